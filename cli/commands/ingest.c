@@ -1,0 +1,42 @@
+/* qwatt ingest: add sources to a store. */
+#include "cli/console.h"
+#include "cli/run.h"
+#include "ingest/load.h"
+
+static int ingest(const struct invocation *invocation, struct error *error)
+{
+    const char *path = invocation_value(invocation, "db");
+    struct store_change change;
+    struct run run;
+    if (!path)
+        return misuse(error, "ingest needs --db FILE");
+    int status = run_init(&run, invocation, 0, error);
+    if (!status) {
+        run.reading.fields = EVERY_FIELD;
+        status = load_into_store(&run.data, &run.reading, path, &change, error);
+        if (!status || !run.reading.strict)
+            run_tell_faults(&run);
+    }
+    if (!status && !run.quiet)
+        console_say("read %s, %s of them new; %s now holds %s.",
+                    say_counted((double)change.read, "job").text,
+                    say_count((double)change.added).text, path,
+                    say_count((double)change.total).text);
+    run_release(&run);
+    return status;
+}
+
+const struct command ingest_command = {
+    .name = "ingest",
+    .usage = "SOURCE... --db FILE",
+    .summary = "Add sources to a lasting SQLite store",
+    .sets = OPTIONS_SITE | OPTIONS_READING,
+    .options =
+        (const struct option[]){
+            {"db", 0, "FILE", "the store, which is made if need be", 0},
+            {"since", 0, "TIME", "leave out what ended long before this; where --sacct starts", 0},
+            {"until", 0, "TIME",
+             "leave out what was submitted long after this; where --sacct stops", 0},
+            {0}},
+    .run = ingest,
+};

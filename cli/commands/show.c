@@ -1,0 +1,56 @@
+/* qwatt show: one table. */
+#include "cli/run.h"
+#include "report/analysis.h"
+
+static int list_tables(const struct invocation *invocation, struct error *error)
+{
+    const char *name = invocation_value(invocation, "format");
+    enum format format = FORMAT_TEXT;
+    struct table table = {0};
+    if (name && format_parse(name, &format, error))
+        return -1;
+    TABLE_COLUMNS(&table, {"table", "Table", UNIT_TEXT}, {"by", "Default --by", UNIT_TEXT},
+                  {"title", "What it shows", UNIT_TEXT});
+    for (enum section section = 0; section < SECTION_COUNT; section++) {
+        for (size_t i = 0; i < analysis_count; i++) {
+            if (analyses[i]->section != section)
+                continue;
+            table_text(&table, analyses[i]->name);
+            table_text(&table, analyses[i]->by);
+            table_text(&table, analyses[i]->title);
+        }
+    }
+    table_write(&table, format, &zone_utc, stdout);
+    table_release(&table);
+    return 0;
+}
+
+static int show(const struct invocation *invocation, struct error *error)
+{
+    if (!invocation->words.count)
+        return list_tables(invocation, error);
+    const struct analysis *analysis = analysis_find(invocation->words.items[0], error);
+    if (!analysis)
+        return -1;
+    struct run run;
+    struct table table = {0};
+    int status = run_init(&run, invocation, 1, error);
+    run.reading.checksums = analysis == &sources_analysis;
+    if (!status)
+        status = run_load(&run, analysis->reads ? analysis->reads | analysis->needs : EVERY_FIELD,
+                          error) ||
+                 analysis_run(analysis, &run.query, run.request.by, &table, error);
+    if (!status)
+        run_print(&run, &table);
+    table_release(&table);
+    run_release(&run);
+    return status;
+}
+
+const struct command show_command = {
+    .name = "show",
+    .usage = "[TABLE SOURCE...]",
+    .summary = "Print one table, or with no TABLE the list of them",
+    .sets = OPTIONS_SITE | OPTIONS_READING | OPTIONS_SELECTING | OPTIONS_GROUPING | OPTIONS_FORMAT,
+    .run = show,
+};

@@ -1,0 +1,60 @@
+#include "cli/console.h"
+
+#include "base/stats.h"
+#include "base/text.h"
+
+#include <stdio.h>
+#include <time.h>
+
+/* There is one terminal, so this is the program's one piece of global state. stderr's lock guards
+ * it. */
+static struct {
+    double next_s; /* when to draw again; 0 before the first call */
+    bool showing;
+} line;
+
+void console_clear(void)
+{
+    flockfile(stderr);
+    if (line.showing)
+        fputs("\r\033[K", stderr);
+    line.showing = false;
+    funlockfile(stderr);
+}
+
+void console_say(const char *format, ...)
+{
+    struct strbuf text = {0}, shown = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    strbuf_vaddf(&text, format, arguments);
+    va_end(arguments);
+    escape_terminal(&shown, text.data);
+    console_clear();
+    fprintf(stderr, "qwatt: %s\n", strbuf_text(&shown));
+    strbuf_release(&text);
+    strbuf_release(&shown);
+}
+
+void console_progress(const char *task, double done)
+{
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    double now_s = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
+    flockfile(stderr);
+    if (line.next_s == 0) {
+        line.next_s = now_s + 0.5;
+    } else if (now_s >= line.next_s) {
+        struct strbuf clean = {0}, shown = {0};
+        escape_terminal(&clean, task);
+        text_shorten(&shown, strbuf_text(&clean), 60);
+        if (known(done))
+            strbuf_addf(&shown, " %.0f%%", 100 * done);
+        fprintf(stderr, "\r%s\033[K", shown.data);
+        line.next_s = now_s + 0.1;
+        line.showing = true;
+        strbuf_release(&clean);
+        strbuf_release(&shown);
+    }
+    funlockfile(stderr);
+}

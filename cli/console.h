@@ -1,0 +1,14 @@
+/* What goes to standard error: notes, errors, and progress when that is a terminal. */
+#ifndef CLI_CONSOLE_H
+#define CLI_CONSOLE_H
+
+#include "base/error.h"
+
+/* One line, with any control characters in it made visible. */
+void console_say(const char *format, ...) PRINTF_LIKE(1);
+/* For struct context. It shows nothing in a run's first half second. */
+void console_progress(const char *task, double done);
+/* Wipes the progress line, before anything is printed. */
+void console_clear(void);
+
+#endif

@@ -1,0 +1,199 @@
+#include "cli/run.h"
+
+#include "base/text.h"
+#include "cli/console.h"
+#include "ingest/load.h"
+
+#include <omp.h>
+#include <unistd.h>
+
+/* A login node is shared. */
+enum { POLITE_THREADS = 16 };
+
+/* The site file first, so that --set wins wherever it stands. */
+static int take_settings(struct run *run, struct error *error)
+{
+    const struct invocation *invocation = run->invocation;
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < invocation->options.count; i++) {
+            const struct given_option *given = &invocation->options.items[i];
+            struct span value = span_of(given->value), key = span_take(&value, '=');
+            if (strcmp(given->option->name, pass ? "set" : "config") != 0)
+                continue;
+            if (pass && !strchr(given->value, '='))
+                return misuse(error, "--set takes KEY=VALUE, not '%s'", given->value);
+            if (pass ? settings_set(&run->context.settings, span_trim(key), span_trim(value), error)
+                     : settings_load(&run->context.settings, given->value, error))
+                return -1;
+        }
+    }
+    return 0;
+}
+
+static int take_context(struct run *run, struct error *error)
+{
+    const struct invocation *invocation = run->invocation;
+    const char *zone = invocation_value(invocation, "tz"),
+               *log_zone = invocation_value(invocation, "log-tz");
+    long long threads =
+                  omp_get_max_threads() < POLITE_THREADS ? omp_get_max_threads() : POLITE_THREADS,
+              seed = 1;
+    if (take_settings(run, error) ||
+        invocation_whole(invocation, "threads", 1, 1024, &threads, error) ||
+        invocation_whole(invocation, "seed", 0, 999999999999999, &seed, error) ||
+        zone_init(&run->context.zone, zone, error) ||
+        zone_init(&run->context.log_zone, log_zone ? log_zone : zone, error))
+        return -1;
+    run->context.threads = (int)threads;
+    run->context.seed = (uint64_t)seed;
+    if (!run->quiet && isatty(STDERR_FILENO))
+        run->context.progress = console_progress;
+    return 0;
+}
+
+/* A filter given twice adds to its list. */
+static void take_request(struct run *run)
+{
+    for (size_t i = 0; i < run->invocation->options.count; i++) {
+        const struct given_option *given = &run->invocation->options.items[i];
+        const char **slot = request_slot(&run->request, given->option->name);
+        bool is_filter = slot && !strcmp(given->option->argument, "LIST");
+        if (slot)
+            *slot = *slot && is_filter ? arena_format(&run->texts, "%s,%s", *slot, given->value)
+                                       : given->value;
+        for (struct span rest = span_of(given->value);
+             !strcmp(given->option->name, "map") && rest.length;) {
+            struct span map = span_take(&rest, ',');
+            PUSH(run->reading.maps, arena_text(&run->texts, map.at, map.length));
+        }
+    }
+}
+
+int run_init(struct run *run, const struct invocation *invocation, size_t first_source,
+             struct error *error)
+{
+    const char *format = invocation_value(invocation, "format");
+    *run = (struct run){.invocation = invocation, .quiet = invocation_value(invocation, "quiet")};
+    settings_init(&run->context.settings);
+    dataset_init(&run->data, &run->context);
+    take_request(run);
+    for (size_t i = first_source; i < invocation->words.count; i++)
+        PUSH(run->reading.sources, invocation->words.items[i]);
+    run->reading.columns = invocation_value(invocation, "input-columns");
+    run->reading.since = run->request.since;
+    run->reading.until = run->request.until;
+    run->reading.sacct = invocation_value(invocation, "sacct");
+    run->reading.strict = invocation_value(invocation, "strict");
+    run->reading.anonymous = invocation_value(invocation, "anonymous");
+    if (take_context(run, error) || (format && format_parse(format, &run->format, error)) ||
+        request_check(&run->request, &run->reading.fields, error))
+        return -1;
+    if (!run->reading.sources.count && !run->reading.sacct)
+        return misuse(error, "no source was given; usage: qwatt %s %s", invocation->command->name,
+                      invocation->command->usage);
+    return 0;
+}
+
+void run_tell_faults(const struct run *run)
+{
+    enum { MOST_TOLD = 40 };
+    const struct provenance *provenance = &run->data.provenance;
+    for (size_t i = 0; i < provenance->faults.count && i < MOST_TOLD; i++) {
+        char *description = provenance_describe(provenance, &provenance->faults.items[i]);
+        if (!run->quiet || provenance->faults.items[i].severity != FAULT_NOTICE)
+            console_say("%s", description);
+        free(description);
+    }
+    if (provenance->faults.count > MOST_TOLD)
+        console_say("and %zu more kinds of fault; `qwatt show faults` lists all.",
+                    provenance->faults.count - MOST_TOLD);
+    for (size_t i = 0; i < provenance->notes.count && !run->quiet; i++)
+        console_say("%s", provenance->notes.items[i]);
+}
+
+int run_load(struct run *run, uint64_t fields, struct error *error)
+{
+    run->reading.fields |= fields;
+    int status = load_dataset(&run->data, &run->reading, error);
+    if (!status || !run->reading.strict)
+        run_tell_faults(run);
+    return status ? -1 : query_init(&run->query, &run->data, &run->request, error);
+}
+
+void run_release(struct run *run)
+{
+    query_release(&run->query);
+    dataset_release(&run->data);
+    zone_release(&run->context.zone);
+    zone_release(&run->context.log_zone);
+    settings_release(&run->context.settings);
+    free(run->reading.sources.items);
+    free(run->reading.maps.items);
+    arena_release(&run->texts);
+}
+
+void run_print(const struct run *run, const struct table *table)
+{
+    console_clear();
+    table_write(table, run->format, &run->context.zone, stdout);
+    fflush(stdout);
+    for (size_t i = 0; i < table->notes.count && !run->quiet; i++)
+        console_say("%s", table->notes.items[i]);
+}
+
+static void add_word(struct strbuf *line, const char *word)
+{
+    bool plain = !word[strspn(
+        word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/")];
+    strbuf_adds(line, plain ? " " : " '");
+    for (; *word; word++)
+        strbuf_add(line, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    strbuf_adds(line, plain ? "" : "'");
+}
+
+/* The site file's keys are spelled out, so that the record is whole without it. Under --anonymous
+ * only numbers are, since any text may be a name. */
+static void add_settings(const struct run *run, struct strbuf *line)
+{
+    const setting_map *changed = &run->context.settings.changed;
+    for (const struct setting_pair *pair = changed->items;
+         pair && pair < changed->items + changed->count; pair++) {
+        double number;
+        if (run->data.anonymous && !span_number(span_of(pair->value), &number))
+            continue;
+        char *assignment = xformat("%s=%s", pair->key, pair->value);
+        strbuf_adds(line, " --set");
+        add_word(line, assignment);
+        free(assignment);
+    }
+}
+
+const char *run_command(struct run *run)
+{
+    const struct invocation *invocation = run->invocation;
+    struct strbuf line = {0}, value = {0};
+    strbuf_addf(&line, "qwatt %s", invocation->command->name);
+    for (size_t i = 0; i < invocation->words.count; i++)
+        add_word(&line, run->data.anonymous ? "SOURCE" : invocation->words.items[i]);
+    for (size_t i = 0; i < invocation->options.count; i++) {
+        const struct given_option *given = &invocation->options.items[i];
+        const char *name = given->option->name;
+        bool names_people = !strcmp(name, "user") || !strcmp(name, "account");
+        if (list_has("threads,quiet,output,config,set", ',', span_of(name)))
+            continue;
+        strbuf_addf(&line, " --%s", name);
+        strbuf_cut(&value, 0);
+        if (names_people)
+            dataset_alias_list(&run->data, !strcmp(name, "user") ? FIELD_USER : FIELD_ACCOUNT,
+                               given->value, &value);
+        if (given->option->argument)
+            add_word(&line, names_people ? strbuf_text(&value) : given->value);
+    }
+    add_settings(run, &line);
+    strbuf_cut(&value, 0);
+    text_clean(&value, span_of(line.data));
+    const char *kept = arena_text(&run->texts, value.data, value.length);
+    strbuf_release(&line);
+    strbuf_release(&value);
+    return kept;
+}

@@ -1,0 +1,40 @@
+/* What the commands that read sources have in common: options in, a dataset and a query out. */
+#ifndef CLI_RUN_H
+#define CLI_RUN_H
+
+#include "base/table.h"
+#include "cli/options.h"
+#include "ingest/intake.h"
+#include "report/query.h"
+
+/* It must not move between run_init and run_release. */
+struct run {
+    const struct invocation *invocation;
+    struct context context;
+    struct read_options reading; /* a command may adjust it before loading */
+    struct request request;
+    enum format format;
+    bool quiet;
+    struct dataset data;
+    struct query query;
+    struct arena texts;
+};
+
+/* Takes in the options, with the words from `first_source` on as sources. Reads no source yet.
+ * Release the run either way. */
+int run_init(struct run *run, const struct invocation *invocation, size_t first_source,
+             struct error *error);
+/* Loads the dataset, names any faults in it, and makes the query. `fields` are those that will be
+ * used besides the request's own: EVERY_FIELD if in doubt. */
+int run_load(struct run *run, uint64_t fields, struct error *error);
+void run_release(struct run *run);
+
+/* Names each fault of the input, and unless quiet each note, on standard error. */
+void run_tell_faults(const struct run *run);
+/* The table to standard output, and its notes to standard error. */
+void run_print(const struct run *run, const struct table *table);
+/* The command line, without what cannot change the results, and with pseudonyms under --anonymous.
+ * It lasts as long as the run. */
+const char *run_command(struct run *run);
+
+#endif

@@ -1,0 +1,207 @@
+#include "ingest/batch.h"
+
+#include "base/text.h"
+#include "ingest/merge.h"
+
+#include <stdio.h>
+
+enum { CACHED_NAMES = 1 << 13 };
+
+struct cached_name {
+    struct span text;
+    name_id id;
+};
+
+void batch_init(struct batch *batch, struct input *input)
+{
+    const struct context *context = input->intake->data->context;
+    const char *order = context->settings.date_order;
+    *batch = (struct batch){.input = input, .cache = xcalloc(CACHED_NAMES, sizeof(*batch->cache))};
+    batch->draft.zone = &context->log_zone;
+    if (strcmp(order, "auto") != 0)
+        batch->draft.date_order = strcmp(order, "dmy") ? DATE_ORDER_MDY : DATE_ORDER_DMY;
+}
+
+void batch_release(struct batch *batch)
+{
+    struct intake *intake = batch->input->intake;
+    pthread_mutex_lock(&intake->naming);
+    arena_adopt(&intake->data->texts, &batch->texts);
+    arena_adopt(&intake->steps, &batch->steps);
+    pthread_mutex_unlock(&intake->naming);
+    free(batch->jobs.items);
+    free(batch->open_steps.items);
+    free(batch->strays.items);
+    free(batch->faults.items);
+    free(batch->cache);
+}
+
+name_id batch_name(struct batch *batch, struct span text)
+{
+    struct cached_name *cached = &batch->cache[span_hash(text) % CACHED_NAMES];
+    if (!span_equals(cached->text, text)) {
+        struct intake *intake = batch->input->intake;
+        pthread_mutex_lock(&intake->naming);
+        cached->id = names_add(&intake->data->names, text);
+        cached->text = span_of(dataset_name(intake->data, cached->id));
+        pthread_mutex_unlock(&intake->naming);
+    }
+    return cached->id;
+}
+
+const char *batch_text(struct batch *batch, struct span text)
+{
+    bool plain = true;
+    for (size_t i = 0; i < text.length; i++)
+        plain &= text.at[i] >= ' ' && text.at[i] <= '~';
+    if (plain)
+        return arena_text(&batch->texts, text.at, text.length);
+    struct strbuf clean = {0};
+    text_clean(&clean, text);
+    const char *kept = arena_text(&batch->texts, clean.data, clean.length);
+    strbuf_release(&clean);
+    return kept;
+}
+
+void batch_close_job(struct batch *batch)
+{
+    struct job *job = batch_open_job(batch);
+    if (job && batch->open_steps.count)
+        merge_steps(job, batch->open_steps.items, batch->open_steps.count, &batch->steps);
+    batch->open_steps.count = 0;
+    batch->open = false;
+}
+
+struct job *batch_open_job(struct batch *batch)
+{
+    return batch->open ? &batch->jobs.items[batch->jobs.count - 1] : NULL;
+}
+
+void batch_add_record(struct batch *batch, const struct job *job)
+{
+    batch_close_job(batch);
+    PUSH(batch->jobs, *job);
+    batch->open = true;
+}
+
+static void take_field(struct batch *batch, struct job *job, enum field field)
+{
+    const struct draft *draft = &batch->draft;
+    void *member = (char *)job + job_fields[field].offset;
+    if (job_fields[field].type == TYPE_DOUBLE)
+        *(double *)member = draft->values[field];
+    else if (job_fields[field].type == TYPE_NAME)
+        *(name_id *)member = batch_name(batch, draft->texts[field]);
+    else if (job_fields[field].type == TYPE_TEXT)
+        *(const char **)member = batch_text(batch, draft->texts[field]);
+    else
+        job_set_number(job, field, draft->values[field]);
+}
+
+bool batch_add_job(struct batch *batch)
+{
+    struct draft *draft = &batch->draft;
+    batch_close_job(batch);
+    const char *refusal = draft_complete(draft);
+    if (refusal) {
+        batch_fault(batch, FAULT_REJECTED, NO_EXAMPLE, "%s", refusal);
+        return false;
+    }
+    if (draft->twice)
+        batch_fault(batch, FAULT_NOTICE, NO_EXAMPLE,
+                    "a time falls in the hour that the clocks repeated, and was read as the "
+                    "shortest life that fits; SLURM_TIME_FORMAT=%%s avoids this");
+    batch_add_record(batch, &job_blank);
+    struct job *job = batch_open_job(batch);
+    uint64_t fields = draft->have & (FIELD_BIT(FIELD_COUNT) - 1);
+    job->rough = draft->rough & fields;
+    for (; fields; fields &= fields - 1)
+        take_field(batch, job, __builtin_ctzll(fields));
+    /* Up to Slurm 21.08 a lone step is printed as part of its job. */
+    if (draft_has(draft, SLOT_GPU_UTIL) || draft_has(draft, SLOT_USAGE_CPU)) {
+        draft->have &= ~(HAS(MEM_USED) | HAS(ENERGY));
+        PUSH(batch->open_steps, draft_step(draft, 0));
+    }
+    return true;
+}
+
+void batch_add_step(struct batch *batch, const struct step *step)
+{
+    batch->step_rows++;
+    if (step->id == STEP_INTERACTIVE)
+        batch_open_job(batch)->interactive = 1;
+    if (batch->input->intake->options->fields & HAS(STEPS))
+        PUSH(batch->open_steps, *step);
+}
+
+void batch_add_stray(struct batch *batch, struct span job_id, int32_t step_id)
+{
+    const struct draft *draft = &batch->draft;
+    batch->step_rows++;
+    PUSH(batch->strays,
+         (struct stray_step){
+             .job_id = batch_text(batch, job_id),
+             .cluster = batch_name(batch, draft_text(draft, FIELD_CLUSTER)),
+             .start = or_else(draft_get(draft, FIELD_START), draft_get(draft, FIELD_SUBMIT)),
+             .source = batch->input->source,
+             .line = batch->line,
+             .step = draft_step(draft, step_id)});
+}
+
+void batch_fault(struct batch *batch, enum severity severity, struct span example,
+                 const char *format, ...)
+{
+    struct fault fault = fault_at(batch->input->source, batch->line, severity, example, "");
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fault.cause, sizeof(fault.cause), format, arguments);
+    va_end(arguments);
+    faults_add(&batch->faults, &fault, 0);
+}
+
+void batch_fail(struct batch *batch, const char *format, ...)
+{
+    if (batch->failed)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(batch->fatal, sizeof(batch->fatal), format, arguments);
+    va_end(arguments);
+    batch->fatal_line = batch->line;
+    batch->failed = true;
+}
+
+int batch_commit(struct batch *batch, struct error *error)
+{
+    struct input *input = batch->input;
+    struct intake *intake = input->intake;
+    struct provenance *provenance = &intake->data->provenance;
+    struct source *source = &provenance->sources.items[input->source];
+    if (batch->failed)
+        return fail(error, "%s:%zu: %s", input->name, input->lines + batch->fatal_line,
+                    batch->fatal);
+    batch_close_job(batch);
+    RESERVE(intake->jobs, intake->jobs.count + batch->jobs.count);
+    for (size_t i = 0; i < batch->jobs.count; i++) {
+        struct job *job = &intake->jobs.items[intake->jobs.count++];
+        *job = batch->jobs.items[i];
+        job->source = input->source;
+        source->job_rows++;
+        if (!job_is_identified(job))
+            job->position = or_else(job->position, (double)source->job_rows);
+    }
+    for (size_t i = 0; i < batch->strays.count; i++) {
+        batch->strays.items[i].line += input->lines;
+        PUSH(intake->strays, batch->strays.items[i]);
+    }
+    for (size_t i = 0; i < batch->faults.count; i++) {
+        const struct fault *fault = &batch->faults.items[i];
+        faults_add(&provenance->faults, fault, input->lines);
+        source->rejected_rows += fault->severity == FAULT_REJECTED ? fault->count : 0;
+    }
+    source->step_rows += batch->step_rows;
+    input->lines += batch->line;
+    batch->jobs.count = batch->strays.count = batch->faults.count = 0;
+    batch->step_rows = batch->line = 0;
+    return 0;
+}

@@ -1,0 +1,401 @@
+#include "ingest/columns.h"
+
+#include "base/hostlist.h"
+#include "ingest/values.h"
+
+#define PARSER(name)                                                                      \
+    static enum cell_verdict name(struct draft *draft, const struct input_column *column, \
+                                  struct span text)
+
+static enum cell_verdict unless_missing(struct span text)
+{
+    return means_missing(text) ? CELL_READ : CELL_UNREADABLE;
+}
+
+PARSER(read_name)
+{
+    draft_set_text(draft, column->slot, text);
+    return CELL_READ;
+}
+
+PARSER(read_nothing)
+{
+    (void)draft, (void)column, (void)text;
+    return CELL_READ;
+}
+
+/* A job that has not started names every partition that it may run in. */
+PARSER(read_partition)
+{
+    draft->rough |= span_find(text, ',') ? HAS(PARTITION) : 0;
+    return read_name(draft, column, text);
+}
+
+PARSER(read_id)
+{
+    if (!is_digit(text.at[0]) && !is_letter(text.at[0]))
+        return CELL_UNREADABLE;
+    for (size_t i = 0; i < text.length; i++)
+        if (is_blank(text.at[i]))
+            return CELL_UNREADABLE;
+    return read_name(draft, column, text);
+}
+
+PARSER(read_raw_id)
+{
+    int64_t number;
+    if (!span_take_whole(&text, &number) || (text.length && text.at[0] != '.'))
+        return CELL_UNREADABLE;
+    draft_set(draft, column->slot, (double)number);
+    return CELL_READ;
+}
+
+PARSER(read_state)
+{
+    enum state state = state_parse(text);
+    if (!state)
+        return unless_missing(text);
+    draft_set(draft, column->slot, state);
+    return CELL_READ;
+}
+
+PARSER(read_time)
+{
+    struct timestamp time;
+    switch (timestamp_parse(text, draft->zone, draft->date_order, &time)) {
+    case TIMESTAMP_OK:
+        draft_set(draft, column->slot, time.instant);
+        draft->again[column->slot] = time.again;
+        draft->twice |= time.again != time.instant ? FIELD_BIT(column->slot) : 0;
+        return CELL_READ;
+    case TIMESTAMP_NO_DATE:
+        return CELL_NO_DATE;
+    case TIMESTAMP_AMBIGUOUS:
+        return CELL_AMBIGUOUS;
+    case TIMESTAMP_OUT_OF_RANGE:
+        /* Slurm's "never" is 2^32 - 1, in 2106. */
+        if (!means_missing(text) && fabs(time.instant - UINT32_MAX) > DAY_S)
+            return CELL_OVER_LIMIT;
+        break;
+    default:
+        if (!means_missing(text))
+            return CELL_UNREADABLE;
+    }
+    if (column->slot == FIELD_START)
+        draft_set(draft, FIELD_RAN, 0);
+    return CELL_READ;
+}
+
+PARSER(read_duration)
+{
+    double seconds;
+    if (!duration_parse(text, column->unit, &seconds))
+        return unless_missing(text);
+    bool is_wait = column->slot == SLOT_QUEUED || column->slot == FIELD_WAIT;
+    if (seconds < 0 && !is_wait)
+        return unless_missing(text);
+    bool unlimited = column->slot == FIELD_TIMELIMIT && (seconds == 0 || seconds >= 2e9);
+    if (!unlimited && seconds < 1e18)
+        draft_set(draft, column->slot, seconds);
+    return CELL_READ;
+}
+
+PARSER(read_number)
+{
+    double number;
+    if (!span_number(text, &number))
+        return unless_missing(text);
+    draft_set(draft, column->slot, number);
+    return CELL_READ;
+}
+
+PARSER(read_count)
+{
+    struct quantity count;
+    if (!quantity_parse(text, 1024, 1, &count) || count.value > floor(count.value))
+        return unless_missing(text);
+    if (count.value > 1e9)
+        return CELL_OVER_LIMIT;
+    /* No job has no CPUs or nodes: that is how "not allocated" and --units print. */
+    if (count.value > 0 || column->unit == 0)
+        draft_set_rough(draft, column->slot, count.value, count.rough);
+    return CELL_READ;
+}
+
+static enum cell_verdict read_positive(struct draft *draft, int slot, struct span text, double step,
+                                       double unit)
+{
+    struct quantity amount;
+    if (!quantity_parse(text, step, unit, &amount))
+        return unless_missing(text);
+    if (amount.value > 0)
+        draft_set_rough(draft, slot, amount.value, amount.rough);
+    return CELL_READ;
+}
+
+PARSER(read_bytes)
+{
+    return read_positive(draft, column->slot, text, 1024, column->unit);
+}
+
+PARSER(read_energy)
+{
+    return read_positive(draft, column->slot, text, 1000, column->unit);
+}
+
+/* Up to Slurm 20.11 it ends in c, for each CPU, or n, for each node. */
+PARSER(read_req_mem)
+{
+    char per = text.at[text.length - 1];
+    int slot = per == 'c' ? SLOT_MEM_PER_CPU : per == 'n' ? SLOT_MEM_PER_NODE : column->slot;
+    if (slot != column->slot && means_missing(text))
+        return CELL_READ;
+    text.length -= slot != column->slot;
+    return read_positive(draft, slot, text, 1024, column->unit);
+}
+
+PARSER(read_tres)
+{
+    return tres_parse(draft, column->slot, text, true) ? CELL_READ : unless_missing(text);
+}
+
+PARSER(read_gres)
+{
+    struct span type;
+    double count, total = 0;
+    for (bool first = true; gres_take_gpus(&text, &type, &count); total += count) {
+        if (type.length)
+            draft_add_gpu_type(draft, type, first);
+        first &= !type.length;
+    }
+    draft_set(draft, column->slot, total);
+    return CELL_READ;
+}
+
+PARSER(read_node_list)
+{
+    if (span_starts(text, "None ") || span_is(text, "(null)"))
+        draft_set(draft, FIELD_RAN, 0);
+    if (span_starts(text, "None") || text.at[0] == '(')
+        return CELL_READ;
+    long count = span_find(text, '[') || text.length > HOST_NAME_LIMIT ? hostlist_count(text) : 1;
+    if (count < 0 || count > HOSTLIST_LIMIT)
+        return count < 0 ? CELL_UNREADABLE : CELL_OVER_LIMIT;
+    return read_name(draft, column, text);
+}
+
+PARSER(read_exit_code)
+{
+    return is_digit(text.at[0]) || text.at[0] == '-' ? read_name(draft, column, text)
+                                                     : unless_missing(text);
+}
+
+PARSER(read_reason)
+{
+    return span_is(text, "None") ? CELL_READ : read_name(draft, column, text);
+}
+
+/* Other comments are private text that no analysis uses. */
+PARSER(read_comment)
+{
+    return span_starts(text, "JS1:") ? read_name(draft, column, text) : CELL_READ;
+}
+
+enum {
+    CORE = COLUMN_CORE,
+    STEP = COLUMN_STEP,
+    FREE = COLUMN_FREE,
+    LIST = COLUMN_LIST,
+    JOB_ONLY = COLUMN_JOB_ONLY,
+    FILLED = COLUMN_FILLED,
+    UNUSED = COLUMN_UNUSED
+};
+
+const struct input_column input_columns[] = {
+    {"JobID,job,id,job_number,jid", read_id, FIELD_ID, 0, CORE | FILLED | LIST},
+    {"JobIDRaw,id_job,raw_id", read_raw_id, FIELD_RAW_ID, 0, CORE | FILLED},
+    {"ArrayJobID,id_array_job", read_count, SLOT_ARRAY_JOB, 1, 0},
+    {"ArrayTaskID,id_array_task", read_count, SLOT_ARRAY_TASK, 0, 0},
+    {"HetJobID,PackJobID", read_count, SLOT_HET_JOB, 1, 0},
+    {"HetJobOffset,PackJobOffset", read_count, SLOT_HET_OFFSET, 0, 0},
+    {"Cluster,ClusterName", read_name, FIELD_CLUSTER, 0, 0},
+    {"User,UserName,owner,login,UserID,UID,id_user", read_name, FIELD_USER, 0, JOB_ONLY},
+    {"Account,project,AccountName", read_name, FIELD_ACCOUNT, 0, 0},
+    {"Partition,PartitionName,queue,QueueName", read_partition, FIELD_PARTITION, 0,
+     JOB_ONLY | LIST},
+    {"QOS,QOSName", read_name, FIELD_QOS, 0, JOB_ONLY},
+    {"JobName,name", read_name, FIELD_NAME, 0, FREE},
+    {"State,JobState,status,JobStatus", read_state, FIELD_STATE, 0, CORE | FILLED},
+    {"ExitCode,ExitStatus", read_exit_code, FIELD_EXIT_CODE, 0, 0},
+    {"Priority", read_number, FIELD_PRIORITY, 0, JOB_ONLY},
+    {"Reason,StateReason", read_reason, FIELD_REASON, 0, 0},
+    {"Flags", read_name, FIELD_FLAGS, 0, LIST},
+    {"Reservation,ReservationName", read_name, FIELD_RESERVATION, 0, 0},
+    {"Constraints,features", read_name, FIELD_CONSTRAINTS, 0, FREE},
+    {"AdminComment", read_comment, FIELD_COMMENT, 0, FREE},
+
+    {"Submit,SubmitTime,time_submit,submitted,submission,SubmissionTime,SubmitDate,submitted_at",
+     read_time, FIELD_SUBMIT, 0, CORE | FILLED},
+    {"Eligible,EligibleTime,time_eligible", read_time, FIELD_ELIGIBLE, 0, CORE | FILLED},
+    {"Start,StartTime,time_start,started,StartDate,started_at", read_time, FIELD_START, 0,
+     CORE | FILLED},
+    {"End,EndTime,time_end,ended,EndDate,ended_at,FinishTime,finished", read_time, FIELD_END, 0,
+     CORE | FILLED},
+    {"Elapsed,RunTime,ElapsedTime,duration,wallclock_used,WallDuration,wallclock", read_duration,
+     FIELD_ELAPSED, 1, CORE | FILLED},
+    {"ElapsedRaw,elapsed_s", read_duration, FIELD_ELAPSED, 1, CORE | FILLED},
+    {"Suspended,time_suspended", read_duration, FIELD_SUSPENDED, 1, FILLED},
+    {"wallclock_req,timelimit_s,ReqTime,RequestedTime,walltime_req", read_duration, FIELD_TIMELIMIT,
+     1, 0},
+    {"Timelimit", read_duration, FIELD_TIMELIMIT, MINUTE_S, JOB_ONLY},
+    {"TimelimitRaw", read_duration, FIELD_TIMELIMIT, MINUTE_S, JOB_ONLY},
+    {"WaitTime,wait,wait_s,QueueTime,QueueWait,WaitDuration", read_duration, SLOT_QUEUED, 1, 0},
+    {"Planned,Reserved", read_duration, FIELD_WAIT, 1, 0},
+    {"PlannedCPU,ResvCPU", read_duration, SLOT_WAIT_CPU, 1, 0},
+    {"PlannedCPURAW,ResvCPURAW", read_duration, SLOT_WAIT_CPU, 1, 0},
+
+    {"ReqCPUS,cpus_req,processors_req,cores_req,num_cores_req", read_count, FIELD_CPUS_REQ, 1,
+     FILLED},
+    {"ReqNodes,nodes_req,num_nodes_req", read_count, FIELD_NODES_REQ, 1, FILLED},
+    {"ReqGPUS,gpus_req,num_gpus_req", read_count, FIELD_GPUS_REQ, 0, 0},
+    {"ReqMem,mem_req,memory_req,RequestedMemory", read_req_mem, FIELD_MEM_REQ, BYTES_PER_MB, 0},
+    {"mem_req_bytes", read_bytes, FIELD_MEM_REQ, 1, 0},
+    {"ReqGRES,gres,gres_req", read_gres, SLOT_GPUS_PER_NODE, 0, LIST},
+    {"NCPUS,cpus,cores,NumCPUs,ProcCnt,processors,cpus_alloc,num_cores_alloc", read_count,
+     FIELD_CPUS, 1, CORE | FILLED},
+    {"AllocCPUS", read_count, FIELD_CPUS, 1, CORE | FILLED},
+    {"NNodes,NumNodes,NodeCnt,NodeCount,nodes_alloc,num_nodes_alloc,nodes", read_count, FIELD_NODES,
+     1, CORE | FILLED},
+    {"AllocNodes", read_count, FIELD_NODES, 1, FILLED},
+    {"NGPUS,gpus,NumGPUs,AllocGPUS,gpus_alloc,num_gpus_alloc", read_count, FIELD_GPUS, 0, 0},
+    {"gpu_type", read_name, FIELD_GPU_TYPE, 0, 0},
+    {"mem_bytes", read_bytes, FIELD_MEM, 1, 0},
+    {"AllocGRES,gres_alloc", read_gres, FIELD_GPUS, 0, LIST},
+    {"ReqTRES,tres_req", read_tres, TRES_REQUESTED, 0, LIST},
+    {"AllocTRES,tres_alloc", read_tres, TRES_ALLOCATED, 0, LIST},
+    {"NodeList,hosts,HostList,ExecHost", read_node_list, FIELD_NODE_LIST, 0, LIST | FILLED},
+
+    {"NTasks", read_count, SLOT_NTASKS, 1, STEP},
+    {"CPUTime", read_duration, FIELD_CPU_ALLOC, 1, FILLED},
+    {"CPUTimeRAW", read_duration, FIELD_CPU_ALLOC, 1, FILLED},
+    {"TotalCPU,cpu_used,cpu_used_s", read_duration, FIELD_CPU_USED, 1, STEP | FILLED},
+    {"MaxRSS,mem_used_bytes", read_bytes, FIELD_MEM_USED, 1, STEP},
+    {"TRESUsageInTot", read_tres, TRES_USED, 0, STEP | LIST},
+    {"ConsumedEnergy", read_energy, FIELD_ENERGY, 1, STEP},
+    {"ConsumedEnergyRaw,energy_reported_j,energy_j,joules", read_energy, FIELD_ENERGY, 1, STEP},
+
+    {"TRESUsage*", read_tres, TRES_OTHER, 0, UNUSED | LIST},
+    {"Comment,SystemComment,SubmitLine,WorkDir,Extra,Container,StdIn,StdOut,StdErr,WCKey,command",
+     read_nothing, 0, 0, UNUSED | FREE},
+    {"Licenses,QOSREQ", read_nothing, 0, 0, UNUSED | LIST},
+    {"GID,AssocID,DBIndex,QOSRAW,WCKeyID,ReservationId,Restarts", read_number, FIELD_POSITION, 0,
+     UNUSED},
+    {"UserCPU,SystemCPU,AveCPU,MinCPU", read_duration, FIELD_POSITION, 1, UNUSED},
+};
+
+const size_t input_column_count = COUNT_OF(input_columns);
+
+static bool spelled(struct span name, struct span spelling)
+{
+    for (;; name = span_skip(name, 1), spelling = span_skip(spelling, 1)) {
+        while (span_eat(&name, ' ') || span_eat(&name, '_') || span_eat(&name, '-') ||
+               span_eat(&spelling, '_'))
+            continue;
+        if (span_is(spelling, "*") || !name.length || !spelling.length)
+            return span_is(spelling, "*") || name.length == spelling.length;
+        if ((name.at[0] | 32) != (spelling.at[0] | 32))
+            return false;
+    }
+}
+
+const struct input_column *column_find(struct span name, int *rank)
+{
+    for (size_t i = 0; i < input_column_count; i++) {
+        struct span rest = span_of(input_columns[i].spellings);
+        for (int place = 0; rest.length; place++) {
+            if (!spelled(name, span_take(&rest, ',')))
+                continue;
+            if (rank)
+                *rank = place;
+            return &input_columns[i];
+        }
+    }
+    return NULL;
+}
+
+struct span column_name(const struct input_column *column)
+{
+    struct span spellings = span_of(column->spellings);
+    return span_take(&spellings, ',');
+}
+
+bool column_is_time(const struct input_column *column)
+{
+    return column->parse == read_time;
+}
+
+static void report(struct batch *batch, const struct input_column *column, struct span text,
+                   enum cell_verdict verdict)
+{
+    enum severity severity = column->traits & CORE ? FAULT_REJECTED : FAULT_VALUE;
+    struct span name = column_name(column);
+    if (verdict == CELL_NO_DATE)
+        batch_fail(batch,
+                   "%.*s is '%.*s', with no date or year; run sacct again with "
+                   "SLURM_TIME_FORMAT=%%s",
+                   SPAN_BRIEF(name), SPAN_BRIEF(text));
+    else if (verdict == CELL_AMBIGUOUS)
+        batch_fail(batch,
+                   "%.*s is '%.*s', in which day and month could be either way round; say "
+                   "which with --set input.date_order=dmy or mdy",
+                   SPAN_BRIEF(name), SPAN_BRIEF(text));
+    else if (verdict == CELL_OVER_LIMIT)
+        batch_fault(batch, severity, text, "%.*s is past the limit of %s", SPAN_BRIEF(name),
+                    column_is_time(column)        ? "the years 1970 to 2099"
+                    : column->parse == read_count ? "1,000,000,000"
+                                                  : "200,000 hosts");
+    else
+        batch_fault(batch, severity, text, "%.*s is unreadable", SPAN_BRIEF(name));
+}
+
+/* Keeps what is certain of a value that ends in fixed-width output's '+'. */
+static bool read_cut(struct batch *batch, const struct input_column *column, struct span text)
+{
+    struct draft *draft = &batch->draft;
+    struct span name = column_name(column);
+    if (column->parse == read_state || means_missing(text) || span_starts(text, "None "))
+        return column->parse(draft, column, text) == CELL_READ;
+    batch_fault(batch, FAULT_NOTICE, text,
+                "%.*s was cut to its column's width; sacct -P cuts nothing", SPAN_BRIEF(name));
+    if (column->parse == read_tres) {
+        const char *comma = memrchr(text.at, ',', text.length);
+        if (comma)
+            tres_parse(draft, column->slot, span_between(text.at, comma), false);
+    } else if (column->parse == read_name || column->parse == read_id ||
+               column->parse == read_partition || column->parse == read_reason) {
+        read_name(draft, column, text);
+        draft->rough |= FIELD_BIT(column->slot);
+    } else {
+        return !column_is_time(column);
+    }
+    return true;
+}
+
+bool column_read(struct batch *batch, const struct input_column *column, struct span text, bool cut)
+{
+    /* A blank says that there was no start, or no GPU. */
+    if (!text.length) {
+        if (column->parse == read_gres)
+            read_gres(&batch->draft, column, text);
+        else if (column->parse == read_time && column->slot == FIELD_START)
+            read_time(&batch->draft, column, span_of("None"));
+        return true;
+    }
+    if (cut && read_cut(batch, column, text))
+        return true;
+    enum cell_verdict verdict = column->parse(&batch->draft, column, text);
+    if (verdict == CELL_READ)
+        return true;
+    report(batch, column, text, verdict);
+    return !(column->traits & CORE);
+}

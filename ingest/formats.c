@@ -1,0 +1,68 @@
+#include "ingest/formats.h"
+
+#include "ingest/merge.h"
+#include "ingest/unpack.h"
+
+/* The first to recognise an input reads it, so the least particular comes last. */
+static const struct input_format *const formats[] = {&swf_format, &sacct_format};
+
+struct visit {
+    struct intake *intake;
+    bool optional;
+};
+
+static int refuse(struct input *input, bool optional, struct error *error)
+{
+    bool empty = !span_trim(input->head).length;
+    if (optional) {
+        input->source = intake_add_source(input->intake, input->name, "not read");
+        intake_fault(input->intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
+                     empty ? "passed over, as it is empty"
+                           : "passed over, as it is in no format that qwatt reads");
+        return 0;
+    }
+    if (empty)
+        return fail(error, "%s: it is empty", input->name);
+    return fail(error,
+                "%s:1: not in any format that qwatt reads. A table of jobs needs a header with "
+                "sacct's column names; give others with --input-columns or --map",
+                input->name);
+}
+
+static int read_plain(void *context, struct stream *stream, const char *name, bool member,
+                      struct error *error)
+{
+    const struct visit *visit = context;
+    struct intake *intake = visit->intake;
+    struct input input = {.intake = intake, .stream = stream, .name = name};
+    if (stream_peek(stream, HEAD_BYTES, &input.head, error)) {
+        error_prefix(error, "%s", name);
+        return -1;
+    }
+    if (intake->options->checksums)
+        stream_start_sum(stream);
+    if (span_starts(input.head, "\xef\xbb\xbf"))
+        input_skip_to(&input, input.head.at + 3);
+    size_t which = 0;
+    while (which < COUNT_OF(formats) && !formats[which]->recognise(&input))
+        which++;
+    if (which == COUNT_OF(formats))
+        return refuse(&input, visit->optional || member, error);
+    input.source = intake_add_source(intake, name, formats[which]->name);
+    if (formats[which]->read(&input, error))
+        return -1;
+    struct source *source = &intake->data->provenance.sources.items[input.source];
+    source->bytes = stream->total;
+    source->crc = stream->crc;
+    source->has_crc = stream->summing;
+    /* A year of daily dumps repeats most jobs many times, so do not hold them all. */
+    if (input.source && intake->jobs.count > 2 * intake->merged_count + (1 << 20))
+        merge_records(intake);
+    return 0;
+}
+
+int formats_read(struct intake *intake, struct stream *stream, const char *name, bool optional,
+                 struct error *error)
+{
+    return unpack(stream, name, read_plain, &(struct visit){intake, optional}, error);
+}

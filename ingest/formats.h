@@ -1,0 +1,22 @@
+/* The formats that qwatt reads. Each has one file, and one line in formats.c. */
+#ifndef INGEST_FORMATS_H
+#define INGEST_FORMATS_H
+
+#include "ingest/intake.h"
+
+struct input_format {
+    const char *name;
+    /* Whether the input's head is in this format. */
+    bool (*recognise)(const struct input *input);
+    /* Reads it. An error names the input. */
+    int (*read)(struct input *input, struct error *error);
+};
+
+extern const struct input_format sacct_format, swf_format;
+
+/* Unpacks a stream, and reads each file inside in whatever format it has. If the stream is
+ * `optional`, as one of a folder's files is, an unknown format is a fault and not an error. */
+int formats_read(struct intake *intake, struct stream *stream, const char *name, bool optional,
+                 struct error *error);
+
+#endif

@@ -1,0 +1,77 @@
+/* The records read so far, on their way to a dataset or a store; and one input among many. */
+#ifndef INGEST_INTAKE_H
+#define INGEST_INTAKE_H
+
+#include "base/dataset.h"
+#include "ingest/stream.h"
+
+#include <pthread.h>
+
+/* What to read, and how. */
+struct read_options {
+    ARRAY(const char *) sources; /* files, folders, stores, or "-" */
+    const char *columns;         /* --input-columns, or null */
+    ARRAY(const char *) maps;    /* each --map FIELD=COLUMN */
+    const char *since, *until;   /* the window, or null: jobs far outside it are not loaded */
+    uint64_t fields;             /* those that will be used; others may be left unread */
+    bool sacct;                  /* ask the cluster itself */
+    bool strict;                 /* any rejected row or value is an error */
+    bool checksums;              /* note each source's CRC */
+    bool anonymous;
+};
+
+/* A step whose job row did not come just before it. */
+struct stray_step {
+    const char *job_id;
+    name_id cluster;
+    double start;
+    uint32_t source;
+    size_t line;
+    struct step step;
+};
+
+typedef ARRAY(struct job) job_list;
+typedef ARRAY(struct stray_step) stray_list;
+
+struct intake {
+    const struct read_options *options;
+    struct dataset *data; /* takes the names, the site and the provenance as they come */
+    job_list jobs;
+    size_t merged_count; /* how many of `jobs` there were after the last merge */
+    stray_list strays;
+    ARRAY(const char *) stores; /* paths, put by until the logs are read */
+    struct arena steps;
+    pthread_mutex_t naming; /* guards data->names while blocks are parsed */
+};
+
+void intake_init(struct intake *intake, const struct read_options *options, struct dataset *data);
+void intake_release(struct intake *intake);
+
+/* One plain stream, after unpacking. */
+struct input {
+    struct intake *intake;
+    struct stream *stream;
+    const char *name;
+    struct span head; /* its first bytes, not yet used up: all of it, or at least HEAD_BYTES */
+    uint32_t source;  /* its entry in the provenance */
+    size_t lines;     /* how many have been used up */
+};
+
+enum { HEAD_BYTES = 1 << 20 };
+
+/* Adds an entry to the provenance, and returns its index. */
+uint32_t intake_add_source(struct intake *intake, const char *name, const char *format);
+/* Records one fault; `line` is from 1, or 0 for the source as a whole. */
+void intake_fault(struct intake *intake, uint32_t source, size_t line, enum severity severity,
+                  struct span example, const char *cause);
+/* Uses up the head as far as `to`, counting its lines. */
+void input_skip_to(struct input *input, const char *to);
+
+/* For a fault with nothing to quote. */
+#define NO_EXAMPLE ((struct span){"", 0})
+
+/* One occurrence of a fault. */
+struct fault fault_at(uint32_t source, size_t line, enum severity severity, struct span example,
+                      const char *cause);
+
+#endif

@@ -1,0 +1,266 @@
+#include "ingest/layout.h"
+
+#include "base/text.h"
+#include "ingest/values.h"
+
+enum { TITLE_LINES = 40, SAMPLE_LINES = 20000 };
+
+/* Open XDMoD's sacct export has no header. Its columns, by version. */
+#define XDMOD(qos, gres, tres)                              \
+    "JobID,JobIDRaw,Cluster,Partition," qos                 \
+    "Account,Group,GID,User,UID,Submit,Eligible,Start,End," \
+    "Elapsed,ExitCode,State,NNodes,NCPUS,ReqCPUS,ReqMem," gres tres "Timelimit,NodeList,JobName"
+static const char *const xdmod_exports[] = {
+    XDMOD("QOS,", "", "ReqTRES,AllocTRES,"),     XDMOD("", "", "ReqTRES,AllocTRES,"),
+    XDMOD("", "ReqGRES,", "ReqTRES,AllocTRES,"), XDMOD("QOS,", "ReqGRES,", "ReqTRES,AllocTRES,"),
+    XDMOD("", "ReqGRES,", "ReqTRES,"),           XDMOD("", "", "")};
+
+/* Scratch space, too large for a stack. */
+struct survey {
+    const struct input *input;
+    struct layout *layout;
+    struct cells cells;
+    struct arena scratch;
+    int ranks[MOST_COLUMNS];
+};
+
+static int apply_map(struct survey *survey, const char *map, bool *used, struct error *error)
+{
+    struct span theirs = span_of(map), ours = span_take(&theirs, '=');
+    const struct input_column *column = column_find(ours, NULL);
+    if (!theirs.length)
+        return misuse(error, "--map takes FIELD=COLUMN, not '%s'", map);
+    if (!column)
+        return misuse(error,
+                      "--map names the field '%.*s', which is none of sacct's that qwatt reads",
+                      SPAN_BRIEF(ours));
+    for (size_t at = 0; at < survey->layout->count; at++) {
+        if (span_is_nocase(span_trim(survey->cells.items[at]), theirs.at)) {
+            survey->layout->columns[at] = column;
+            survey->ranks[at] = -1;
+            *used = true;
+        }
+    }
+    return 0;
+}
+
+static void add_to_plan(struct plan *plan, const struct input_column *column, size_t at)
+{
+    plan->steps[plan->count].column = column;
+    plan->steps[plan->count++].at = at;
+}
+
+/* Of several cells with names for the same column, reads the best named. */
+static void make_plans(struct survey *survey)
+{
+    struct layout *layout = survey->layout;
+    layout->job_plan.count = layout->step_plan.count = 0;
+    layout->id_at = layout->name_at = -1;
+    for (const struct input_column *column = input_columns;
+         column < input_columns + input_column_count; column++) {
+        int best = -1;
+        for (size_t at = 0; at < layout->count; at++)
+            if (layout->columns[at] == column &&
+                (best < 0 || survey->ranks[at] < survey->ranks[best]))
+                best = (int)at;
+        if (best < 0 || column->traits & COLUMN_UNUSED)
+            continue;
+        add_to_plan(&layout->job_plan, column, best);
+        if (column->traits & COLUMN_STEP)
+            add_to_plan(&layout->step_plan, column, best);
+        struct span name = column_name(column);
+        if (span_starts(name, "JobID") && layout->id_at < 0)
+            layout->id_at = best;
+        if (span_is(name, "JobName"))
+            layout->name_at = best;
+    }
+}
+
+/* Takes the cells in hand for the columns' names. */
+static void name_columns(struct survey *survey)
+{
+    struct layout *layout = survey->layout;
+    layout->count = survey->cells.count < MOST_COLUMNS ? survey->cells.count : MOST_COLUMNS;
+    for (size_t at = 0; at < layout->count; at++) {
+        struct span name = span_trim(survey->cells.items[at]);
+        if (!at)
+            span_eat(&name, '#');
+        layout->columns[at] = name.length ? column_find(name, &survey->ranks[at]) : NULL;
+    }
+    make_plans(survey);
+}
+
+static void name_columns_from(struct survey *survey, const char *names)
+{
+    split_line(&(struct dialect){.delimiter = span_of(",")}, span_of(names), &survey->cells,
+               &survey->scratch);
+    name_columns(survey);
+}
+
+/* Whether the columns can describe jobs, and not, say, nodes, events or GPU samples. */
+static bool describes_jobs(const struct layout *layout)
+{
+    size_t when = 0, what = 0;
+    for (size_t i = 0; i < layout->job_plan.count; i++) {
+        struct span name = column_name(layout->job_plan.steps[i].column);
+        when += list_has("Submit,Elapsed,ElapsedRaw,CPUTimeRAW,CPUTime,WaitTime", ',', name);
+        what += list_has("Start,End,State", ',', name);
+    }
+    return layout->job_plan.count >= 2 &&
+           (when || (what && layout->id_at >= 0) || (what >= 2 && layout->job_plan.count >= 3));
+}
+
+bool layout_is_header(const struct dialect *dialect, struct span line)
+{
+    struct cells *cells = xmalloc(1, sizeof(*cells));
+    struct arena scratch = {0};
+    size_t named = 0;
+    split_line(dialect, line, cells, &scratch);
+    for (size_t at = 0; at < cells->count && at < MOST_COLUMNS; at++)
+        named += column_find(span_trim(cells->items[at]), NULL) != NULL;
+    bool header = named >= 3 && named * 3 >= cells->count;
+    arena_release(&scratch);
+    free(cells);
+    return header;
+}
+
+static int find_header(struct survey *survey, struct error *error)
+{
+    struct layout *layout = survey->layout;
+    const struct read_options *options = survey->input->intake->options;
+    struct span rest = survey->input->head;
+    for (int number = 0; number < TITLE_LINES && rest.length; number++) {
+        struct span line = span_take_line(&rest), after = rest;
+        bool fixed = dialect_from_dashes(&layout->dialect, span_take_line(&after));
+        if (!fixed && !dialect_from_header(&layout->dialect, line))
+            continue;
+        split_line(&layout->dialect, line, &survey->cells, &survey->scratch);
+        name_columns(survey);
+        const char *unused = NULL;
+        for (size_t i = 0; i < options->maps.count; i++) {
+            bool used = false;
+            if (apply_map(survey, options->maps.items[i], &used, error))
+                return -1;
+            unused = used ? unused : options->maps.items[i];
+        }
+        make_plans(survey);
+        if (!describes_jobs(layout))
+            continue;
+        if (unused)
+            return misuse(error, "%s:%d: the header lacks the column that --map %s names",
+                          survey->input->name, number + 1, unused);
+        if (survey->cells.count > MOST_COLUMNS)
+            return fail(error, "%s:%d: more columns than the limit of %d", survey->input->name,
+                        number + 1, MOST_COLUMNS);
+        layout->header = line;
+        layout->body = fixed ? after.at : rest.at;
+        layout->format = fixed ? "sacct, fixed width" : layout->dialect.quoted ? "CSV" : "sacct";
+        return 1;
+    }
+    return 0;
+}
+
+/* How many of the first lines have all their columns, with every core one readable. */
+static size_t fitting_lines(struct survey *survey)
+{
+    const struct layout *layout = survey->layout;
+    struct draft draft = {.zone = &zone_utc, .date_order = DATE_ORDER_DMY};
+    struct span rest = survey->input->head;
+    size_t fitting = 0;
+    for (int number = 0; number < TITLE_LINES && rest.length; number++) {
+        split_line(&layout->dialect, span_take_line(&rest), &survey->cells, &survey->scratch);
+        bool fits = survey->cells.count >= layout->count;
+        for (size_t at = 0; fits && at < layout->count; at++) {
+            struct span text = span_trim(survey->cells.items[at]);
+            const struct input_column *column = layout->columns[at];
+            if (layout_traits(layout, at) & (COLUMN_CORE | COLUMN_FILLED) && text.length)
+                fits = column->parse(&draft, column, text) != CELL_UNREADABLE;
+            else if (column && span_is(column_name(column), "State"))
+                fits = false;
+        }
+        fitting += fits;
+    }
+    return fitting;
+}
+
+static int find_xdmod(struct survey *survey)
+{
+    size_t most = 0, best = 0;
+    survey->layout->dialect = (struct dialect){.delimiter = span_of("|")};
+    for (size_t i = 0; i < COUNT_OF(xdmod_exports); i++) {
+        name_columns_from(survey, xdmod_exports[i]);
+        size_t fitting = fitting_lines(survey);
+        if (fitting > most) {
+            most = fitting;
+            best = i;
+        }
+    }
+    name_columns_from(survey, xdmod_exports[best]);
+    survey->layout->format = "Open XDMoD export";
+    return most > 0;
+}
+
+static int use_given_columns(struct survey *survey, const char *names, struct error *error)
+{
+    static const char *const delimiters[] = {"|", "\t", "\x1f", ";", ",", "^|^"};
+    struct layout *layout = survey->layout;
+    size_t most = 0, best = 0;
+    name_columns_from(survey, names);
+    if (!describes_jobs(layout))
+        return misuse(error, "--input-columns names no times or states: '%s'", names);
+    for (size_t i = 0; i < COUNT_OF(delimiters); i++) {
+        layout->dialect =
+            (struct dialect){.delimiter = span_of(delimiters[i]), .quoted = i == 3 || i == 4};
+        size_t fitting = fitting_lines(survey);
+        if (fitting > most) {
+            most = fitting;
+            best = i;
+        }
+    }
+    if (!most)
+        return fail(error, "%s:1: no line has the %zu columns that --input-columns names",
+                    survey->input->name, layout->count);
+    layout->dialect =
+        (struct dialect){.delimiter = span_of(delimiters[best]), .quoted = best == 3 || best == 4};
+    layout->format = "table with given columns";
+    return 1;
+}
+
+/* The order of day and month, if the first rows prove one and never the other. */
+static enum date_order find_date_order(struct survey *survey)
+{
+    const struct layout *layout = survey->layout;
+    struct span rest = span_between(layout->body, span_end(survey->input->head));
+    unsigned proven = 0;
+    for (int number = 0; number < SAMPLE_LINES && rest.length; number++) {
+        split_line(&layout->dialect, span_take_line(&rest), &survey->cells, &survey->scratch);
+        for (size_t at = 0; survey->cells.count == layout->count && at < layout->count; at++) {
+            struct timestamp time;
+            if (!layout->columns[at] || !column_is_time(layout->columns[at]))
+                continue;
+            timestamp_parse(span_trim(survey->cells.items[at]), &zone_utc, DATE_ORDER_UNKNOWN,
+                            &time);
+            proven |= time.order;
+        }
+    }
+    return proven == (DATE_ORDER_DMY | DATE_ORDER_MDY) ? DATE_ORDER_UNKNOWN
+                                                       : (enum date_order)proven;
+}
+
+int layout_detect(struct layout *layout, const struct input *input, struct error *error)
+{
+    struct survey *survey = xcalloc(1, sizeof(*survey));
+    const char *names = input->intake->options->columns;
+    survey->input = input;
+    survey->layout = layout;
+    memset(layout, 0, sizeof(*layout));
+    layout->body = input->head.at;
+    int found = find_header(survey, error);
+    if (!found)
+        found = names ? use_given_columns(survey, names, error) : find_xdmod(survey);
+    if (found > 0)
+        layout->date_order = find_date_order(survey);
+    arena_release(&survey->scratch);
+    free(survey);
+    return found;
+}

@@ -1,0 +1,41 @@
+/* How a table of text is laid out: its delimiter or fixed widths, and what its columns are. */
+#ifndef INGEST_LAYOUT_H
+#define INGEST_LAYOUT_H
+
+#include "ingest/columns.h"
+#include "ingest/split.h"
+
+/* The columns to read from a row, in the order in which they override each other. */
+struct plan {
+    size_t count;
+    struct {
+        const struct input_column *column;
+        size_t at; /* its place in the row */
+    } steps[MOST_COLUMNS];
+};
+
+struct layout {
+    struct dialect dialect;
+    size_t count;                                     /* of columns */
+    const struct input_column *columns[MOST_COLUMNS]; /* null where we know nothing of one */
+    struct span header;                               /* empty if there is none */
+    const char *body;                                 /* where the rows start in the head */
+    const char *format;                               /* its name, for people */
+    enum date_order date_order;                       /* as the first rows prove it */
+    struct plan job_plan, step_plan;
+    int id_at;   /* JobID, else JobIDRaw, else -1 */
+    int name_at; /* JobName, or -1 */
+};
+
+/* Works out the layout from the input's head and the options: 1 if it is a table of jobs, 0 if it
+ * is not, and -1 if the options do not fit it. The layout points into the head. */
+int layout_detect(struct layout *layout, const struct input *input, struct error *error);
+/* Whether a line names enough known columns to be a header in this dialect. */
+bool layout_is_header(const struct dialect *dialect, struct span line);
+
+static inline unsigned layout_traits(const struct layout *layout, size_t at)
+{
+    return layout->columns[at] ? layout->columns[at]->traits : 0;
+}
+
+#endif

@@ -1,0 +1,22 @@
+/* The two ways in: sources to a dataset, and sources to a store. */
+#ifndef INGEST_LOAD_H
+#define INGEST_LOAD_H
+
+#include "ingest/intake.h"
+
+/* Fills an initialised dataset. A log with no usable job is an error. The provenance is filled in
+ * either way. */
+int load_dataset(struct dataset *data, const struct read_options *options, struct error *error);
+
+struct store_change {
+    size_t read;  /* jobs in the sources */
+    size_t added; /* of which the store had no record */
+    size_t total; /* in the store now */
+};
+
+/* Adds the sources to the store at `path`, which is made if need be: all of them, or none. `data`
+ * takes only the provenance. */
+int load_into_store(struct dataset *data, const struct read_options *options, const char *path,
+                    struct store_change *change, struct error *error);
+
+#endif

@@ -1,0 +1,111 @@
+#include "ingest/pseudonyms.h"
+
+#include "base/files.h"
+#include "base/keyed_hash.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+enum { KEY_BYTES = 16 };
+
+static char *default_key_path(struct error *error)
+{
+    const char *config = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
+    if (!(config && *config) && !(home && *home)) {
+        error_set(error, false, "--anonymous needs a key file: set HOME, or privacy.key_file");
+        return NULL;
+    }
+    char *folder =
+        config && *config ? xformat("%s/qwatt", config) : xformat("%s/.config/qwatt", home);
+    char *path = folder_make(folder, error) ? NULL : xformat("%s/pseudonym-key", folder);
+    free(folder);
+    return path;
+}
+
+/* Written aside and then linked, so that two first runs at once agree on one whole key. */
+static int make_key(const char *path, struct error *error)
+{
+    unsigned char secret[KEY_BYTES];
+    struct strbuf text = {0};
+    if (getentropy(secret, sizeof(secret)))
+        return fail(error, "cannot make a key: %s", strerror(errno));
+    for (size_t i = 0; i < sizeof(secret); i++)
+        strbuf_addf(&text, "%02x", secret[i]);
+    char *aside = xformat("%s.XXXXXX", path);
+    int fd = mkstemp(aside), status = 0;
+    if (fd < 0 || write(fd, text.data, text.length) != (ssize_t)text.length ||
+        (link(aside, path) && errno != EEXIST))
+        status = fail(error, "cannot write the key file '%s': %s", path, strerror(errno));
+    if (fd >= 0) {
+        close(fd);
+        unlink(aside);
+    }
+    free(aside);
+    strbuf_release(&text);
+    return status;
+}
+
+static int read_key(const char *given, uint64_t key[2], struct error *error)
+{
+    char *path = *given ? xstrdup(given) : default_key_path(error);
+    struct strbuf text = {0};
+    int status =
+        !path || (access(path, F_OK) && make_key(path, error)) || file_read(path, &text, error) ? -1
+                                                                                                : 0;
+    struct span secret = span_trim((struct span){strbuf_text(&text), text.length});
+    if (!status && secret.length < KEY_BYTES)
+        status = fail(error, "the key file '%s' holds fewer than %d characters", path, KEY_BYTES);
+    key[0] = keyed_hash((const uint64_t[]){0, 0}, secret);
+    key[1] = keyed_hash((const uint64_t[]){0, 1}, secret);
+    strbuf_release(&text);
+    free(path);
+    return status;
+}
+
+static void forget_free_text(struct dataset *data)
+{
+    struct provenance *provenance = &data->provenance;
+    for (size_t i = 0; i < provenance->faults.count; i++)
+        provenance->faults.items[i].example[0] = '\0';
+    for (size_t i = 0; i < provenance->sources.count; i++)
+        provenance->sources.items[i].name = arena_format(&provenance->texts, "source-%zu", i + 1);
+    for (size_t i = 0; i < data->site.outages.count; i++)
+        data->site.outages.items[i].reason = "";
+}
+
+/* Every name moves to a new pool, which so holds no real one, and is sorted by the new texts. */
+static void rename_field(struct dataset *data, struct names *pool, enum field field)
+{
+    name_id *renamed = xcalloc(names_limit(&data->names), sizeof(*renamed));
+    for (size_t i = 0; i < data->count; i++) {
+        name_id *id = job_name_member(&data->jobs[i], field);
+        if (*id && !renamed[*id]) {
+            struct words alias;
+            renamed[*id] = names_add(
+                pool, span_of(dataset_alias(data, field, dataset_name(data, *id), &alias)));
+        }
+        *id = renamed[*id];
+    }
+    free(renamed);
+}
+
+int pseudonyms_apply(struct dataset *data, struct error *error)
+{
+    struct names pool = {0};
+    if (read_key(dataset_settings(data)->key_file, data->pseudonym_key, error))
+        return -1;
+    data->anonymous = true;
+    for (int field = 0; field < FIELD_COUNT; field++)
+        if (job_fields[field].type == TYPE_NAME)
+            rename_field(data, &pool, field);
+    names_release(&data->names);
+    data->names = pool;
+    name_id *renumbered = names_sort(&data->names);
+    for (size_t i = 0; i < data->count; i++)
+        job_renumber(&data->jobs[i], renumbered);
+    free(renumbered);
+    forget_free_text(data);
+    return 0;
+}

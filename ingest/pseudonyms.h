@@ -1,0 +1,12 @@
+/* --anonymous. Names are replaced in the dataset itself, so that no output can miss one. */
+#ifndef INGEST_PSEUDONYMS_H
+#define INGEST_PSEUDONYMS_H
+
+#include "base/dataset.h"
+
+/* Replaces users, accounts, job names and reservations by keyed pseudonyms, and drops the quoted
+ * rows, paths and free text that could hold them. The key comes from the key file, which is made if
+ * need be. Afterwards dataset_alias gives the pseudonym of a real name. */
+int pseudonyms_apply(struct dataset *data, struct error *error);
+
+#endif

@@ -1,0 +1,361 @@
+/* sacct's text output, delimited or in fixed widths, and any other table with a row for each job.
+ */
+#include "ingest/blocks.h"
+#include "ingest/formats.h"
+#include "ingest/realign.h"
+
+enum { MOST_LINES_IN_ROW = 2000 };
+
+/* One thread's place in a block. */
+struct cursor {
+    const struct layout *layout;
+    struct batch *batch;
+    struct span rest;
+    struct span row;     /* the lines in hand */
+    size_t more_lines;   /* how many of them follow the first */
+    struct span lost_id; /* of the last job row, if it was rejected: its steps go with it */
+    int32_t step_count;  /* of the last job, to number steps that have no id */
+    struct cells cells;
+    struct arena scratch;
+};
+
+static bool is_free(const struct layout *layout, size_t at)
+{
+    return layout_traits(layout, at) & COLUMN_FREE;
+}
+
+static bool is_cut(const struct layout *layout, size_t at, struct span text)
+{
+    return layout->dialect.width_count && text.length == layout->dialect.widths[at] &&
+           text.at[text.length - 1] == '+';
+}
+
+static struct span cell_at(const struct cells *cells, int at)
+{
+    return at >= 0 && (size_t)at < cells->count ? span_trim(cells->items[at]) : span_of("");
+}
+
+/* The ".batch" of 12.batch, with its dot; empty for a job. The dots of 7.server and of a task list
+ * that was cut short are no such mark. */
+static struct span step_suffix(struct span id)
+{
+    size_t at = 0;
+    while (at < id.length && id.at[at] != '.' && id.at[at] != '[')
+        at++;
+    struct span suffix = span_skip(id, at);
+    bool step =
+        suffix.length > 1 && suffix.at[0] == '.' &&
+        (is_digit(suffix.at[1]) || id.at[id.length - 1] == '+' || span_is(suffix, ".batch") ||
+         span_is(suffix, ".extern") || span_is(suffix, ".interactive") || span_is(suffix, ".TBD"));
+    return step ? suffix : span_skip(id, id.length);
+}
+
+static int32_t step_id(struct span name, int32_t fallback)
+{
+    int64_t number, component = 0;
+    if (span_take_whole(&name, &number)) {
+        bool whole = !span_eat(&name, '+') || span_take_whole(&name, &component);
+        return whole && number < 1 << 24 && component < 64 ? (int32_t)(number + (component << 24))
+                                                           : fallback;
+    }
+    if (span_is(name, "batch") || span_is(name, "ba+") || span_is(name, "bat+") ||
+        span_is(name, "b+"))
+        return STEP_BATCH;
+    if (span_is(name, "extern") || (span_starts(name, "e") && name.at[name.length - 1] == '+'))
+        return STEP_EXTERN;
+    return span_is(name, "interactive") || span_starts(name, "int") ? STEP_INTERACTIVE : fallback;
+}
+
+/* Without a whole id, a step shows by being blank wherever only jobs have a value. */
+static bool is_step(const struct layout *layout, const struct cells *cells)
+{
+    struct span id = cell_at(cells, layout->id_at);
+    if (id.length && (step_suffix(id).length || !is_cut(layout, layout->id_at, id)))
+        return step_suffix(id).length;
+    bool blank = false;
+    for (size_t at = 0; at < layout->count; at++) {
+        if (layout_traits(layout, at) & COLUMN_JOB_ONLY && cell_at(cells, (int)at).length)
+            return false;
+        blank |= layout_traits(layout, at) & COLUMN_JOB_ONLY;
+    }
+    struct span name = cell_at(cells, layout->name_at);
+    return blank || span_is(name, "batch") || span_is(name, "extern");
+}
+
+static bool read_cells(struct cursor *cursor, const struct plan *plan)
+{
+    draft_clear(&cursor->batch->draft);
+    for (size_t i = 0; i < plan->count; i++) {
+        size_t at = plan->steps[i].at;
+        struct span text = span_trim(cursor->cells.items[at]);
+        if (!column_read(cursor->batch, plan->steps[i].column, text,
+                         is_cut(cursor->layout, at, text)))
+            return false;
+    }
+    return true;
+}
+
+static bool belongs_to(const struct job *job, struct span parent, bool cut)
+{
+    double raw_id;
+    if (!job || !parent.length)
+        return job;
+    if (job->id &&
+        (cut ? !strncmp(job->id, parent.at, parent.length - 1) : span_is(parent, job->id)))
+        return true;
+    return span_number(parent, &raw_id) && raw_id == job->raw_id;
+}
+
+static void read_step(struct cursor *cursor)
+{
+    const struct layout *layout = cursor->layout;
+    struct batch *batch = cursor->batch;
+    struct span id = cell_at(&cursor->cells, layout->id_at), name = step_suffix(id);
+    struct span parent = {id.at, id.length - name.length};
+    int32_t unnamed = (1 << 30) + cursor->step_count++;
+    if (!span_eat(&name, '.') || span_is(name, "+"))
+        name = cell_at(&cursor->cells, layout->name_at);
+    struct step step = {.id = step_id(name, unnamed)};
+    if (cursor->lost_id.at && span_equals(parent, cursor->lost_id))
+        return;
+    if (belongs_to(batch_open_job(batch), parent, id.length && is_cut(layout, layout->id_at, id))) {
+        if (batch->input->intake->options->fields & HAS(STEPS) &&
+            read_cells(cursor, &layout->step_plan))
+            step = draft_step(&batch->draft, step.id);
+        batch_add_step(batch, &step);
+    } else if (read_cells(cursor, &layout->job_plan)) {
+        batch_add_stray(batch, parent, step.id);
+    }
+}
+
+static void lose_job(struct cursor *cursor)
+{
+    struct span id = cell_at(&cursor->cells, cursor->layout->id_at);
+    if (id.length && is_digit(id.at[0]) && !step_suffix(id).length) {
+        batch_close_job(cursor->batch);
+        cursor->lost_id = id;
+    }
+}
+
+static void split_row(struct cursor *cursor)
+{
+    split_line(&cursor->layout->dialect, cursor->row, &cursor->cells, &cursor->scratch);
+}
+
+static void extend_row(struct cursor *cursor)
+{
+    struct span line = span_take_line(&cursor->rest);
+    cursor->row = span_between(cursor->row.at, span_end(line));
+    cursor->more_lines++;
+}
+
+static size_t count_cells(const struct layout *layout, struct span line)
+{
+    struct span delimiter = layout->dialect.delimiter;
+    size_t count = 1;
+    if (!delimiter.length)
+        return line.length > layout->dialect.starts[layout->count - 1] ? layout->count : 1;
+    for (const char *at; (at = memmem(line.at, line.length, delimiter.at, delimiter.length));
+         count++)
+        line = span_between(at + delimiter.length, span_end(line));
+    return count;
+}
+
+/* Whether the next line is the rest of a final name, and not a row, however damaged. */
+static bool name_goes_on(const struct cursor *cursor)
+{
+    const struct layout *layout = cursor->layout;
+    struct span rest = cursor->rest, line;
+    size_t at = 0;
+    while (layout->id_at == 0 && at < rest.length && is_digit(rest.at[at]))
+        at++;
+    if (at && (at == rest.length || !(is_letter(rest.at[at]) || rest.at[at] == ' ')))
+        return false;
+    do
+        line = span_take_line(&rest);
+    while (!span_trim(line).length && rest.length && rest.at - cursor->rest.at < 80);
+    return span_trim(line).length && line.at[0] != '#' &&
+           count_cells(layout, line) <= layout->count / 2;
+}
+
+static void take_final_lines(struct cursor *cursor)
+{
+    const struct layout *layout = cursor->layout;
+    size_t last = layout->count - 1;
+    if (layout->dialect.quoted || !layout->dialect.delimiter.length || !is_free(layout, last) ||
+        !name_goes_on(cursor))
+        return;
+    struct span id = cell_at(&cursor->cells, layout->id_at);
+    if (span_is(step_suffix(id), ".batch") || span_is(step_suffix(id), ".extern"))
+        return;
+    while (cursor->more_lines < MOST_LINES_IN_ROW && name_goes_on(cursor))
+        extend_row(cursor);
+    cursor->cells.items[last] = span_between(cursor->cells.items[last].at, span_end(cursor->row));
+    batch_fault(cursor->batch, FAULT_NOTICE, NO_EXAMPLE,
+                "the next line is not a row, and was read as part of this row's last column");
+}
+
+static bool is_short(const struct cursor *cursor)
+{
+    return cursor->cells.unclosed || cursor->cells.count < cursor->layout->count;
+}
+
+/* Whether a short row may have been broken by a line break in a user's text. */
+static bool may_be_broken(const struct cursor *cursor)
+{
+    const struct layout *layout = cursor->layout;
+    struct span rest = cursor->rest;
+    size_t count = cursor->cells.count;
+    if (cursor->cells.unclosed || !count)
+        return cursor->cells.unclosed;
+    /* Anything after a break in the first column is a whole row. */
+    if (count > 1 || !is_free(layout, 0))
+        if (count_cells(layout, span_take_line(&rest)) >= layout->count &&
+            layout->dialect.delimiter.length && !span_is(layout->dialect.delimiter, ","))
+            return false;
+    for (size_t at = layout->dialect.width_count ? count - 1 : 0; at < count && at < layout->count;
+         at++)
+        if (is_free(layout, at))
+            return true;
+    return false;
+}
+
+/* Whether every line break fell in a column that can hold one. */
+static bool breaks_fit(const struct cursor *cursor)
+{
+    const struct layout *layout = cursor->layout;
+    for (size_t at = 0; at < layout->count; at++)
+        if (layout->columns[at] && !is_free(layout, at) && span_find(cursor->cells.items[at], '\n'))
+            return false;
+    return true;
+}
+
+static bool fit_cells(struct cursor *cursor)
+{
+    const struct layout *layout = cursor->layout;
+    struct cells *cells = &cursor->cells;
+    /* Editors trim a fixed-width row's last blanks. */
+    while (layout->dialect.width_count && cells->count < layout->count &&
+           !(layout_traits(layout, cells->count) & COLUMN_CORE) && cells->count > layout->count / 2)
+        cells->items[cells->count++] = span_of("");
+    return !is_short(cursor) && (cells->count == layout->count || realign(layout, cells));
+}
+
+/* Makes one cell for each column of a line that does not have them, taking more lines if it must.
+ */
+static bool repair_row(struct cursor *cursor)
+{
+    struct span first = cursor->row, rest = cursor->rest;
+    while (is_short(cursor) && cursor->rest.length && cursor->more_lines < MOST_LINES_IN_ROW &&
+           may_be_broken(cursor)) {
+        extend_row(cursor);
+        split_row(cursor);
+    }
+    if (cursor->more_lines) {
+        size_t width = cursor->layout->dialect.starts[cursor->layout->count - 1] +
+                       cursor->layout->dialect.widths[cursor->layout->count - 1];
+        if (!(width && cursor->row.length > width + 1) && fit_cells(cursor) && breaks_fit(cursor))
+            return true;
+        cursor->row = first;
+        cursor->rest = rest;
+        cursor->more_lines = 0;
+        split_row(cursor);
+    }
+    return fit_cells(cursor);
+}
+
+/* Blank lines, comments, and the header again where dumps were joined end to end. */
+static bool is_filler(const struct layout *layout, struct span line)
+{
+    struct dialect dashes;
+    if (line.length && is_digit(line.at[0]))
+        return false;
+    if (span_starts(line, "\xef\xbb\xbf"))
+        line = span_skip(line, 3);
+    if (span_equals(line, layout->header) ||
+        (layout->dialect.width_count && dialect_from_dashes(&dashes, line)))
+        return true;
+    if (span_starts(line, "#") && !is_free(layout, 0))
+        return true;
+    for (size_t i = 0; i < line.length; i++)
+        if (!is_blank(line.at[i]) && line.at[i] != '"' &&
+            !span_find(layout->dialect.delimiter, line.at[i]))
+            return false;
+    return true;
+}
+
+static void read_row(struct cursor *cursor)
+{
+    const struct layout *layout = cursor->layout;
+    struct batch *batch = cursor->batch;
+    split_row(cursor);
+    if ((cursor->cells.count != layout->count || cursor->cells.unclosed) && !repair_row(cursor)) {
+        batch_fault(batch, FAULT_REJECTED, cursor->row, "%s than the %zu columns expected",
+                    is_short(cursor) ? "fewer fields" : "more fields", layout->count);
+    } else {
+        take_final_lines(cursor);
+        if (is_step(layout, &cursor->cells)) {
+            read_step(cursor);
+            return;
+        }
+        cursor->lost_id = (struct span){0};
+        cursor->step_count = 0;
+        if (read_cells(cursor, &layout->job_plan) && batch_add_job(batch))
+            return;
+    }
+    lose_job(cursor);
+    if (!is_digit(cursor->row.at[0]) && layout_is_header(&layout->dialect, cursor->row) &&
+        layout->header.length)
+        batch_fail(
+            batch,
+            "another header starts here, with other columns; give the parts as separate files");
+}
+
+static void parse_block(const void *context, struct span block, struct batch *batch)
+{
+    struct cursor cursor = {.layout = context, .batch = batch, .rest = block};
+    if (!batch->draft.date_order)
+        batch->draft.date_order = cursor.layout->date_order;
+    while (cursor.rest.length && !batch->failed) {
+        cursor.row = span_take_line(&cursor.rest);
+        cursor.more_lines = 0;
+        batch->line++;
+        if (!is_filler(cursor.layout, cursor.row))
+            read_row(&cursor);
+        batch->line += cursor.more_lines;
+    }
+    arena_release(&cursor.scratch);
+}
+
+static bool opens_job(const void *context, struct span line)
+{
+    const struct layout *layout = context;
+    struct cells cells;
+    struct arena scratch = {0};
+    split_line(&layout->dialect, line, &cells, &scratch);
+    bool whole =
+        cells.count == layout->count || (cells.count > layout->count && realign(layout, &cells));
+    bool opens = whole && !cells.unclosed && !is_step(layout, &cells) && !is_filler(layout, line);
+    arena_release(&scratch);
+    return opens;
+}
+
+static bool recognise(const struct input *input)
+{
+    struct layout layout;
+    struct error error;
+    return layout_detect(&layout, input, &error) != 0;
+}
+
+static int read_sacct(struct input *input, struct error *error)
+{
+    struct layout layout;
+    if (layout_detect(&layout, input, error) < 0)
+        return -1;
+    input->intake->data->provenance.sources.items[input->source].format = layout.format;
+    input_skip_to(input, layout.body);
+    return blocks_read(input, &(struct block_parser){opens_job, parse_block, &layout, false},
+                       error);
+}
+
+const struct input_format sacct_format = {"sacct", recognise, read_sacct};

@@ -1,0 +1,225 @@
+#include "ingest/store/store.h"
+
+#include "base/template.h"
+#include "ingest/merge.h"
+#include "ingest/settle.h"
+#include "ingest/store/rows.h"
+
+/* As in schema.sql: a job that lived longer than this is in an index. */
+#define LONG_LIFE_S (7 * DAY_S)
+/* What settling needs to place any job in time. */
+#define TIME_FIELDS                                                                   \
+    (HAS(SUBMIT) | HAS(ELIGIBLE) | HAS(START) | HAS(END) | HAS(WAIT) | HAS(ELAPSED) | \
+     HAS(SUSPENDED) | HAS(STATE) | HAS(RAN))
+
+enum { ROWS_PER_COMMIT = 2048 };
+
+static struct store_summary read_summary(struct database *database)
+{
+    struct store_summary summary = {.last = MISSING};
+    sqlite3_stmt *statement = database_prepare(database, QUERIES, "summary", NULL);
+    if (database_step(database, statement))
+        summary =
+            (struct store_summary){(size_t)sqlite3_column_int64(statement, 0),
+                                   column_number(statement, 1), sqlite3_column_int64(statement, 2)};
+    sqlite3_finalize(statement);
+    return summary;
+}
+
+int store_summarise(const char *path, struct store_summary *summary, struct error *error)
+{
+    struct database database;
+    database_open(&database, path, false, error);
+    *summary = read_summary(&database);
+    return database_close(&database);
+}
+
+/* Reads rows from the store into the intake. */
+struct loader {
+    struct database *database;
+    uint64_t fields;
+    struct input input;
+    struct batch batch;
+    sqlite3_stmt *range, *survivors;
+    size_t expected; /* rows, for progress; 0 if unknown */
+};
+
+static void loader_init(struct loader *loader, struct database *database, struct intake *intake,
+                        uint64_t fields)
+{
+    char *columns = row_columns(fields, false);
+    *loader = (struct loader){.database = database, .fields = fields};
+    loader->input = (struct input){.intake = intake, .name = database->path};
+    loader->input.source = intake_add_source(intake, database->path, "qwatt store");
+    batch_init(&loader->batch, &loader->input);
+    loader->range = database_prepare(database, QUERIES, "select_range", VALUES("columns", columns));
+    loader->survivors =
+        database_prepare(database, QUERIES, "select_survivors", VALUES("columns", columns));
+    free(columns);
+}
+
+static void loader_release(struct loader *loader)
+{
+    sqlite3_finalize(loader->range);
+    sqlite3_finalize(loader->survivors);
+    batch_release(&loader->batch);
+}
+
+static void bind_pair(struct database *database, sqlite3_stmt *statement, int64_t first,
+                      int64_t second)
+{
+    if (database->failed)
+        return;
+    sqlite3_bind_int64(statement, 1, first);
+    sqlite3_bind_int64(statement, 2, second);
+}
+
+static void load_rows(struct loader *loader, sqlite3_stmt *statement, int64_t first, int64_t second)
+{
+    struct intake *intake = loader->input.intake;
+    bind_pair(loader->database, statement, first, second);
+    for (bool more = true; more;) {
+        while (loader->batch.jobs.count < ROWS_PER_COMMIT &&
+               (more = database_step(loader->database, statement)))
+            row_read(statement, loader->fields, &loader->batch);
+        batch_commit(&loader->batch, loader->database->error);
+        context_progress(intake->data->context, loader->input.name,
+                         ratio((double)intake->jobs.count, (double)loader->expected));
+    }
+}
+
+static void note_rejected(struct database *database, struct intake *intake)
+{
+    sqlite3_stmt *statement = database_prepare(database, QUERIES, "rejected_rows", NULL);
+    if (database_step(database, statement) && column_number(statement, 0) > 0)
+        provenance_note(
+            &intake->data->provenance,
+            "Ingests into the store rejected %s; its table `sources` says from which files.",
+            say_counted(column_number(statement, 0), "row").text);
+    sqlite3_finalize(statement);
+}
+
+int store_load(struct intake *intake, const char *path, struct window horizon, uint64_t fields,
+               struct error *error)
+{
+    struct database database;
+    struct loader loader;
+    database_open(&database, path, false, error);
+    loader_init(&loader, &database, intake, fields | TIME_FIELDS);
+    int64_t from = row_first_key(or_else(horizon.from - LONG_LIFE_S, 0));
+    if (known(horizon.from))
+        load_rows(&loader, loader.survivors, from, (int64_t)horizon.from);
+    else if (!known(horizon.to))
+        loader.expected = read_summary(&database).jobs;
+    load_rows(&loader, loader.range, from, row_first_key(or_else(ceil(horizon.to), LAST_INSTANT)));
+    load_rows(&loader, loader.range, row_first_key(MISSING), INT64_MAX);
+    loader_release(&loader);
+    note_rejected(&database, intake);
+    return database_close(&database);
+}
+
+static void move_out(struct loader *loader, sqlite3_stmt *deletion, int64_t from, int64_t to)
+{
+    load_rows(loader, loader->range, from, to);
+    bind_pair(loader->database, deletion, from, to);
+    database_step(loader->database, deletion);
+}
+
+/* Moves into the intake every stored job that a new one could be a record of: those submitted in
+ * the same stretches of time, and those with no submit time. A new record that has none, or a step
+ * without its job, could belong to any. */
+static void take_out_neighbours(struct database *database, struct intake *intake)
+{
+    struct loader loader;
+    size_t count = intake->jobs.count;
+    loader_init(&loader, database, intake, EVERY_FIELD);
+    sqlite3_stmt *deletion = database_prepare(database, QUERIES, "delete_range", NULL);
+    if (intake->strays.count || (count && !known(intake->jobs.items[count - 1].submit))) {
+        move_out(&loader, deletion, 0, row_first_key(MISSING));
+        count = 0;
+    }
+    for (size_t from = 0, to; from < count; from = to) {
+        const struct job *jobs = intake->jobs.items;
+        for (to = from + 1; to < count && jobs[to].submit - jobs[to - 1].submit < HOUR_S;)
+            to++;
+        move_out(&loader, deletion, row_first_key(jobs[from].submit),
+                 row_first_key(jobs[to - 1].submit) + KEYS_PER_SECOND);
+    }
+    move_out(&loader, deletion, row_first_key(MISSING), INT64_MAX);
+    sqlite3_finalize(deletion);
+    loader_release(&loader);
+}
+
+/* Returns the latest moment that the jobs tell of. */
+static double insert_jobs(struct database *database, const struct intake *intake)
+{
+    char *columns = row_columns(EVERY_FIELD, false), *marks = row_columns(EVERY_FIELD, true);
+    sqlite3_stmt *insert =
+        database_prepare(database, QUERIES, "insert", VALUES("columns", columns, "marks", marks));
+    struct strbuf scratch = {0};
+    double last = MISSING;
+    int64_t key = -1;
+    for (size_t i = 0; i < intake->jobs.count && !database->failed; i++) {
+        const struct job *job = &intake->jobs.items[i];
+        double last_time = record_last_time(job);
+        key = row_first_key(job->submit) > key ? row_first_key(job->submit) : key + 1;
+        last = fmax(last, last_time);
+        sqlite3_bind_int64(insert, 1, key);
+        bind_number(insert, 2, job_is_over(job) ? ceil(last_time) : MISSING);
+        row_bind(insert, 3, job, &intake->data->names, &scratch);
+        database_step(database, insert);
+        if (i % ROWS_PER_COMMIT == 0)
+            context_progress(intake->data->context, database->path,
+                             (double)i / (double)intake->jobs.count);
+    }
+    sqlite3_finalize(insert);
+    strbuf_release(&scratch);
+    free(columns);
+    free(marks);
+    return last;
+}
+
+static void record_ingest(struct database *database, const struct provenance *provenance,
+                          size_t source_count, double added, double last)
+{
+    sqlite3_stmt *update = database_prepare(database, QUERIES, "update_summary", NULL);
+    sqlite3_stmt *insert = database_prepare(database, QUERIES, "add_source", NULL);
+    if (!database->failed) {
+        bind_number(update, 1, added);
+        bind_number(update, 2, last);
+        database_step(database, update);
+    }
+    for (size_t i = 0; i < source_count && !database->failed; i++) {
+        const struct source *source = &provenance->sources.items[i];
+        const uint64_t counts[] = {source->bytes, source->job_rows, source->step_rows,
+                                   source->rejected_rows};
+        bind_text(insert, 1, source->name);
+        bind_text(insert, 2, source->format);
+        for (size_t k = 0; k < COUNT_OF(counts); k++)
+            bind_number(insert, 3 + (int)k, (double)counts[k]);
+        database_step(database, insert);
+    }
+    sqlite3_finalize(update);
+    sqlite3_finalize(insert);
+}
+
+int store_add(struct intake *intake, const char *path, size_t *added, size_t *total,
+              struct error *error)
+{
+    struct database database;
+    size_t source_count = intake->data->provenance.sources.count, incoming = intake->jobs.count;
+    database_open(&database, path, true, error);
+    struct store_summary before = read_summary(&database);
+    if (before.jobs)
+        take_out_neighbours(&database, intake);
+    size_t taken_out = intake->jobs.count - incoming;
+    if (taken_out)
+        merge_records(intake);
+    merge_strays(intake);
+    double last = fmax(before.last, insert_jobs(&database, intake));
+    *total = before.jobs + intake->jobs.count - taken_out;
+    *added = *total > before.jobs ? *total - before.jobs : 0;
+    record_ingest(&database, &intake->data->provenance, source_count,
+                  (double)*total - (double)before.jobs, last);
+    return database_close(&database);
+}

@@ -1,0 +1,22 @@
+/* The lasting SQLite store. docs/store.md describes it for those who query it themselves. */
+#ifndef INGEST_STORE_STORE_H
+#define INGEST_STORE_STORE_H
+
+#include "base/window.h"
+#include "ingest/intake.h"
+
+struct store_summary {
+    size_t jobs;
+    double last;     /* the latest moment that any job tells of; missing if none does */
+    int64_t ingests; /* grows with every change */
+};
+
+int store_summarise(const char *path, struct store_summary *summary, struct error *error);
+/* Adds to the intake the jobs that were alive within `horizon`, with at least `fields` of each. */
+int store_load(struct intake *intake, const char *path, struct window horizon, uint64_t fields,
+               struct error *error);
+/* Merges the intake's jobs, which must be merged themselves, into the store, in one transaction. */
+int store_add(struct intake *intake, const char *path, size_t *added, size_t *total,
+              struct error *error);
+
+#endif

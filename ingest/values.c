@@ -1,0 +1,202 @@
+#include "ingest/values.h"
+
+#include <stdio.h>
+
+/* Slurm's NO_VAL and INFINITE, in 32 and 64 bits. */
+static bool is_sentinel(double value)
+{
+    return value == 4294967294.0 || value == 4294967295.0 || value >= 1e18;
+}
+
+/* 1,234 could be a thousand or one; any other comma is a decimal mark. */
+static char decimal_mark(struct span text)
+{
+    const char *comma = span_find(text, ',');
+    size_t digits = 0;
+    while (comma && comma + 1 + digits < span_end(text) && is_digit(comma[1 + digits]))
+        digits++;
+    return digits == 3 ? '.' : ',';
+}
+
+bool quantity_parse(struct span text, double step, double bare_unit, struct quantity *out)
+{
+    static const char suffixes[] = "KMGTP";
+    struct span rest = text;
+    int64_t whole;
+    double number, unit = bare_unit;
+    *out = (struct quantity){MISSING, false};
+    if (span_take_whole(&rest, &whole) &&
+        (!rest.length || (rest.length == 1 && is_letter(*rest.at)))) {
+        number = (double)whole;
+    } else {
+        rest = text;
+        if (!span_take_number(&rest, decimal_mark(text), &number) || number < 0)
+            return false;
+        out->rough = span_find(text, '.') || span_find(text, ',');
+        span_eat(&rest, ' ');
+    }
+    if (span_starts(rest, "?"))
+        return true;
+    const char *suffix =
+        rest.length && is_letter(*rest.at) ? strchr(suffixes, *rest.at & ~32) : NULL;
+    out->rough = suffix && (out->rough || step == 1000);
+    if (suffix) {
+        unit = step;
+        for (const char *smaller = suffixes; smaller < suffix; smaller++)
+            unit *= step;
+        rest = span_skip(rest, 1);
+        span_eat(&rest, 'i');
+    }
+    if ((span_eat(&rest, 'B') || span_eat(&rest, 'b')) && !suffix)
+        unit = 1;
+    if (!is_sentinel(number) && number * unit < 1e18)
+        out->value = out->rough ? round(number * unit) : number * unit;
+    return !rest.length;
+}
+
+bool means_missing(struct span text)
+{
+    static const char *const words[] = {"Unknown", "None",     "UNLIMITED", "Partition_Limit",
+                                        "INVALID", "INFINITE", "N/A",       "NA",
+                                        "#N/A",    "NaN",      "NaT",       "null",
+                                        "(null)",  "\\N",      "-",         "-1"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (span_is_nocase(text, words[i]))
+            return true;
+    /* Fixed-width output cuts it. */
+    return span_is(text, "Partition+");
+}
+
+void draft_add_gpu_type(struct draft *draft, struct span type, bool first)
+{
+    if (first) {
+        draft_set_text(draft, FIELD_GPU_TYPE, type);
+        return;
+    }
+    char both[sizeof(draft->gpu_types)];
+    struct span earlier = draft_text(draft, FIELD_GPU_TYPE);
+    snprintf(both, sizeof(both), "%.*s+%.*s", SPAN_BRIEF(earlier), SPAN_BRIEF(type));
+    memcpy(draft->gpu_types, both, sizeof(both));
+    draft_set_text(draft, FIELD_GPU_TYPE, span_of(draft->gpu_types));
+}
+
+static bool set_quantity(struct draft *draft, int slot, struct span text, double step, double unit,
+                         bool zero_counts)
+{
+    struct quantity quantity;
+    if (!quantity_parse(text, step, unit, &quantity))
+        return false;
+    if (zero_counts || quantity.value > 0)
+        draft_set_rough(draft, slot, quantity.value, quantity.rough);
+    return true;
+}
+
+static bool take_usage(struct draft *draft, struct span key, struct span value)
+{
+    double seconds;
+    if (span_is(key, "mem"))
+        return set_quantity(draft, SLOT_USAGE_MEM, value, 1024, 1, false);
+    if (span_is(key, "gres/gpuutil"))
+        return set_quantity(draft, SLOT_GPU_UTIL, value, 1024, 1, true);
+    if (span_is(key, "gres/gpumem"))
+        return set_quantity(draft, SLOT_GPU_MEM, value, 1024, 1, true);
+    if (span_is(key, "energy"))
+        return set_quantity(draft, FIELD_ENERGY, value, 1024, 1, false);
+    if (!span_is(key, "cpu"))
+        return true;
+    if (!duration_parse(value, 1, &seconds))
+        return means_missing(value);
+    draft_set(draft, SLOT_USAGE_CPU, seconds);
+    return true;
+}
+
+struct gpu_tally {
+    double untyped, typed;
+};
+
+static bool take_resource(struct draft *draft, bool requested, struct span key, struct span value,
+                          struct gpu_tally *gpus)
+{
+    struct quantity count;
+    if (span_is(key, "cpu"))
+        return set_quantity(draft, requested ? FIELD_CPUS_REQ : FIELD_CPUS, value, 1024, 1, false);
+    if (span_is(key, "mem"))
+        return set_quantity(draft, requested ? FIELD_MEM_REQ : FIELD_MEM, value, 1024, BYTES_PER_MB,
+                            false);
+    if (span_is(key, "node"))
+        return set_quantity(draft, requested ? FIELD_NODES_REQ : FIELD_NODES, value, 1024, 1,
+                            false);
+    if (span_is(key, "energy"))
+        return requested || set_quantity(draft, FIELD_ENERGY, value, 1000, 1, false);
+    bool typed = span_starts(key, "gres/gpu:");
+    if (!typed && !span_is(key, "gres/gpu"))
+        return true;
+    if (!quantity_parse(value, 1024, 1, &count))
+        return false;
+    if (!typed) {
+        gpus->untyped = count.value;
+    } else if (count.value > 0) {
+        draft_add_gpu_type(draft, span_skip(key, strlen("gres/gpu:")), gpus->typed == 0);
+        gpus->typed += count.value;
+    }
+    return true;
+}
+
+/* Short pieces, for which a loop beats memchr. */
+static struct span take_until(struct span *rest, char mark)
+{
+    struct span head = {rest->at, 0};
+    while (head.length < rest->length && head.at[head.length] != mark &&
+           head.at[head.length] != ',')
+        head.length++;
+    *rest = span_skip(*rest, head.length);
+    return head;
+}
+
+bool tres_parse(struct draft *draft, enum tres_kind kind, struct span list, bool whole)
+{
+    struct gpu_tally gpus = {MISSING, 0};
+    do {
+        struct span key = take_until(&list, '=');
+        if (!span_eat(&list, '='))
+            return false;
+        struct span value = take_until(&list, ',');
+        if (kind != TRES_OTHER &&
+            !(kind == TRES_USED ? take_usage(draft, key, value)
+                                : take_resource(draft, kind == TRES_REQUESTED, key, value, &gpus)))
+            return false;
+    } while (span_eat(&list, ','));
+    /* The same GPUs are listed twice, with and without their type. */
+    if (kind <= TRES_ALLOCATED && (whole || known(gpus.untyped))) {
+        int slot = kind == TRES_REQUESTED ? FIELD_GPUS_REQ : FIELD_GPUS;
+        draft_set(draft, slot, fmax(draft_get(draft, slot), or_else(gpus.untyped, gpus.typed)));
+    }
+    return true;
+}
+
+bool gres_take_gpus(struct span *list, struct span *type, double *count)
+{
+    while (list->length) {
+        struct span entry = take_until(list, '(');
+        if (span_eat(list, '('))
+            span_take(list, ')');
+        span_eat(list, ',');
+        entry = span_trim(entry);
+        if (span_starts(entry, "gres:") || span_starts(entry, "gres/"))
+            entry = span_skip(entry, strlen("gres:"));
+        if (!span_is_nocase(span_take(&entry, ':'), "gpu"))
+            continue;
+        *type = span_of("");
+        *count = 1;
+        while (entry.length) {
+            struct span part = span_take(&entry, ':');
+            double number;
+            if (!entry.length && span_number(part, &number) && number >= 0)
+                *count = number;
+            else if (!type->length)
+                *type = part;
+        }
+        return true;
+    }
+    return false;
+}

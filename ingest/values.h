@@ -1,0 +1,31 @@
+/* Slurm's ways of writing a value: sizes with suffixes, TRES and GRES lists, words for "none". */
+#ifndef INGEST_VALUES_H
+#define INGEST_VALUES_H
+
+#include "ingest/draft.h"
+
+#define BYTES_PER_MB 1048576.0
+
+struct quantity {
+    double value; /* missing for a sentinel such as 0? or 2^64 - 2 */
+    bool rough;   /* it was rounded to fit its suffix */
+};
+
+/* Reads 12, 1.5G, 1,5G or 16gb. K, M, G, T and P go up by `step`; a bare number is in `bare_unit`.
+ */
+bool quantity_parse(struct span text, double step, double bare_unit, struct quantity *out);
+/* Unknown, None, N/A, UNLIMITED and the like. */
+bool means_missing(struct span text);
+
+enum tres_kind { TRES_REQUESTED, TRES_ALLOCATED, TRES_USED, TRES_OTHER };
+
+/* Reads a list such as cpu=2,mem=4G,gres/gpu:a100=1 into the draft. Unless it is `whole`, a list
+ * with no GPU says nothing about GPUs. False when it is malformed. */
+bool tres_parse(struct draft *draft, enum tres_kind kind, struct span list, bool whole);
+
+/* Takes entries off a GRES list such as gpu:a100:2(S:0-1),shard:8 until one is of GPUs. */
+bool gres_take_gpus(struct span *list, struct span *type, double *count);
+/* Adds to the draft's GPU type; a job on two types has both, as a100+v100. */
+void draft_add_gpu_type(struct draft *draft, struct span type, bool first);
+
+#endif

@@ -1,0 +1,27 @@
+# make lint: formatting, static analysis and the order of the folders. make format: reformat.
+# FILES='a.c b.h' narrows format and tidy to those.
+CODE := $(FOLDERS) tests data-samples scripts
+FILES ?= $(call files_in,$(CODE),-name '*.[ch]')
+SHELL_FILES := .ci/run $(call files_in,$(CODE) $(wildcard packaging),\( -name '*.sh' -o -name '*.bash' \))
+PYTHON_FILES := $(call files_in,$(CODE),-name '*.py')
+SCRIPT_FILES := $(call files_in,$(FOLDERS),-name '*.js')
+TIDY_TARGETS := $(addprefix tidy/,$(filter %.c,$(FILES)))
+
+.PHONY: lint format tidy $(TIDY_TARGETS)
+
+format:
+	@clang-format -i $(FILES)
+
+tidy: $(TIDY_TARGETS)
+$(TIDY_TARGETS): tidy/%:
+	@clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) 2>/dev/null
+
+lint:
+	@clang-format --dry-run --Werror $(FILES)
+	@shellcheck -x $(SHELL_FILES)
+	@sh scripts/check-layers.sh $(FOLDERS)
+	$(if $(PYTHON_FILES),@pyflakes3 $(PYTHON_FILES))
+	@eslint --no-eslintrc -c scripts/eslint.json $(SCRIPT_FILES)
+	@for script in $(SCRIPT_FILES); do \
+		tsc --noEmit --allowJs --checkJs --strict --target es2020 --types '' $$script || exit; done
+	@+$(REMAKE) -k tidy

@@ -1,0 +1,227 @@
+#include "plots/gnuplot.h"
+
+#include "base/files.h"
+#include "base/process.h"
+#include "base/stats.h"
+#include "base/template.h"
+
+enum { WIDTH = 880, LONGEST_LABEL = 38, LONGEST_TITLE = 96, MOST_TICKS = 60 };
+
+/* For the inside of double quotes, where gnuplot would run a backquoted command. */
+static void escape_gnuplot(struct strbuf *out, const char *text)
+{
+    for (; *text; text++) {
+        if ((unsigned char)*text < ' ')
+            strbuf_addc(out, ' ');
+        else if (strchr("\"\\`@", *text))
+            strbuf_addf(out, "\\%03o", (unsigned)*text);
+        else
+            strbuf_addc(out, *text);
+    }
+}
+
+/* A data file has no escape for a quote. gnuplot's SVG passes "&#" through as markup, so a
+ * zero-width space parts them. */
+static void add_label(struct strbuf *out, const char *text, size_t width)
+{
+    struct strbuf shown = {0};
+    text_shorten(&shown, text ? text : "", width);
+    for (const char *c = shown.data; *c; c++) {
+        if (*c == '"' || *c == '\\')
+            strbuf_adds(out, *c == '"' ? "″" : "⧵");
+        else if (*c == '&' && c[1] != ' ')
+            strbuf_adds(out, "&\xe2\x80\x8b");
+        else
+            strbuf_addc(out, (char)((unsigned char)*c < ' ' ? ' ' : *c));
+    }
+    strbuf_release(&shown);
+}
+
+static void add_quoted(struct strbuf *out, const char *text)
+{
+    strbuf_addc(out, '"');
+    add_label(out, text, LONGEST_LABEL);
+    strbuf_adds(out, "\"\t");
+}
+
+static void add_value(struct strbuf *out, double value)
+{
+    if (known(value))
+        strbuf_add_number(out, value, 6);
+    else
+        strbuf_adds(out, "NaN");
+    strbuf_addc(out, '\t');
+}
+
+static void add_data(struct strbuf *out, const struct chart *chart)
+{
+    strbuf_adds(out, "\"label\"\t\"x\"\t\"note\"\t");
+    for (size_t i = 0; i < chart->series.count; i++)
+        add_quoted(out, chart->series.items[i].label);
+    out->data[out->length - 1] = '\n';
+    for (size_t row = 0; row < chart->rows.count; row++) {
+        add_quoted(out, chart->rows.items[row].label);
+        add_value(out, chart->time_x ? round(chart->rows.items[row].x) : chart->rows.items[row].x);
+        add_quoted(out, chart->rows.items[row].note);
+        for (size_t i = 0; i < chart->series.count; i++)
+            add_value(out, chart->values.items[row * chart->series.count + i] *
+                               (chart->percent ? 100 : 1));
+        out->data[out->length - 1] = '\n';
+    }
+}
+
+/* What a script needs to know of the data, to lay it out. */
+struct extent {
+    double x_from, x_to, low, high;
+    size_t label_width, note_width, series_width; /* in characters */
+};
+
+static size_t wider(size_t width, const char *text)
+{
+    size_t own = text_width(text) < LONGEST_LABEL ? text_width(text) : LONGEST_LABEL;
+    return own > width ? own : width;
+}
+
+static struct extent extent_of(const struct chart *chart)
+{
+    struct extent extent = {MISSING, MISSING, MISSING, MISSING, 0, 0, 0};
+    bool stacked = chart->stacked || chart->kind == CHART_COLUMNS;
+    for (size_t row = 0; row < chart->rows.count; row++) {
+        double sum = 0;
+        for (size_t i = 0; i < chart->series.count; i++) {
+            double value = chart->values.items[row * chart->series.count + i];
+            sum += or_else(value, 0);
+            extent.low = fmin(extent.low, value);
+            extent.high = fmax(extent.high, stacked ? sum : value);
+        }
+        extent.x_from = fmin(extent.x_from, chart->rows.items[row].x);
+        extent.x_to = fmax(extent.x_to, chart->rows.items[row].x + chart->step);
+        extent.label_width = wider(extent.label_width, chart->rows.items[row].label);
+        extent.note_width = wider(extent.note_width, chart->rows.items[row].note);
+    }
+    for (size_t i = 0; i < chart->series.count; i++)
+        extent.series_width = wider(extent.series_width, chart->series.items[i].label);
+    extent.x_from = or_else(chart->x_from, extent.x_from);
+    extent.x_to = or_else(chart->x_to, extent.x_to);
+    extent.high = or_else(chart->value_to, extent.high) * (chart->percent ? 100 : 1);
+    extent.low *= chart->percent ? 100 : 1;
+    return extent;
+}
+
+static double height_of(const struct chart *chart, const struct extent *extent)
+{
+    double rows = (double)chart->rows.count, series = (double)chart->series.count;
+    double key_rows =
+        series > 1 ? ceil(series / floor(100.0 / ((double)extent->series_width + 9))) : 0;
+    switch (chart->kind) {
+    case CHART_BARS:
+        return 110 + 19 * key_rows + rows * (chart->stacked ? 22 : 12 + 10 * series);
+    case CHART_INTERVALS:
+        return 110 + rows * 22;
+    case CHART_HEAT:
+        return 100 + rows * 26 + (double)extent->series_width * 4.5;
+    case CHART_TIMELINE:
+        return 130 + fmin(rows, MOST_TICKS) * (rows < 12 ? 28 : 15);
+    default:
+        return 360 + 19 * key_rows;
+    }
+}
+
+static void add_variables(struct strbuf *out, const struct chart *chart)
+{
+    struct extent extent = extent_of(chart);
+    const struct {
+        const char *name;
+        double value;
+    } variables[] = {{"width", WIDTH},
+                     {"height", round(height_of(chart, &extent))},
+                     {"rows", (double)chart->rows.count},
+                     {"series", (double)chart->series.count},
+                     {"x_from", extent.x_from},
+                     {"x_to", extent.x_to},
+                     {"step", chart->step},
+                     {"low", extent.low},
+                     {"high", extent.high},
+                     {"label_width", (double)extent.label_width},
+                     {"note_width", (double)extent.note_width},
+                     {"series_width", (double)extent.series_width},
+                     {"stacked", chart->stacked},
+                     {"percent", chart->percent},
+                     {"time_x", chart->time_x},
+                     {"log_x", chart->log_x},
+                     {"log_y", chart->log_y},
+                     {"signed", chart->signed_scale}};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        strbuf_addf(out, "%s = ", variables[i].name);
+        add_value(out, variables[i].value);
+        out->data[out->length - 1] = '\n';
+    }
+    for (size_t i = 0; chart->kind < CHART_HEAT && i < chart->series.count; i++)
+        strbuf_addf(out, "set linetype %zu linecolor rgb \"#%06x\"\n", i + 1,
+                    chart->series.items[i].colour);
+}
+
+static void add_script(struct strbuf *out, const struct chart *chart)
+{
+    static const char *const scripts[] = {
+        [CHART_BARS] = "plots/bars.gp",        [CHART_INTERVALS] = "plots/intervals.gp",
+        [CHART_COLUMNS] = "plots/columns.gp",  [CHART_LINES] = "plots/lines.gp",
+        [CHART_POINTS] = "plots/points.gp",    [CHART_HEAT] = "plots/heat.gp",
+        [CHART_TIMELINE] = "plots/timeline.gp"};
+    struct strbuf variables = {0}, title = {0}, x_label = {0}, y_label = {0};
+    add_variables(&variables, chart);
+    add_label(&title, chart->title, LONGEST_TITLE);
+    add_label(&x_label, chart->x_label, LONGEST_TITLE);
+    add_label(&y_label, chart->y_label, LONGEST_TITLE);
+    template_fill(out, span_of(asset_text("plots/common.gp")), escape_gnuplot,
+                  VALUES("name", chart->name, "variables", variables.data, "title",
+                         strbuf_text(&title), "x_label", strbuf_text(&x_label), "y_label",
+                         strbuf_text(&y_label)));
+    strbuf_adds(out, asset_text(scripts[chart->kind]));
+    strbuf_release(&variables);
+    strbuf_release(&title);
+    strbuf_release(&x_label);
+    strbuf_release(&y_label);
+}
+
+static int write_part(const struct chart *chart, const char *folder, const char *ending,
+                      void (*add)(struct strbuf *, const struct chart *), struct error *error)
+{
+    struct strbuf text = {0};
+    char *path = xformat("%s/%s.%s", folder, chart->name, ending);
+    add(&text, chart);
+    int status = file_write(path, &text, error);
+    free(path);
+    strbuf_release(&text);
+    return status;
+}
+
+int chart_write(const struct chart *chart, const char *folder, struct error *error)
+{
+    return write_part(chart, folder, "tsv", add_data, error)
+               ? -1
+               : write_part(chart, folder, "gp", add_script, error);
+}
+
+int gnuplot_check(struct error *error)
+{
+    return process_run((const char *[]){"gnuplot", "--version", NULL}, error);
+}
+
+int chart_draw(const struct chart *chart, const char *folder, const char *format,
+               struct error *error)
+{
+    struct strbuf setup = {0};
+    /* "./" keeps a folder's name from meaning anything to gnuplot, as a leading ~ would. */
+    template_fill(&setup, span_of("cd \"{{dot}}{{folder}}\"; format = \"{{format}}\""),
+                  escape_gnuplot,
+                  VALUES("dot", folder[0] == '/' ? "" : "./", "folder", folder, "format", format));
+    char *script = xformat("%s.gp", chart->name);
+    int status =
+        process_run((const char *[]){"gnuplot", "-d", "-e", setup.data, script, NULL}, error);
+    if (status)
+        error_prefix(error, "%s", script);
+    free(script);
+    strbuf_release(&setup);
+    return status;
+}

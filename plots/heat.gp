@@ -1,0 +1,22 @@
+set key off
+set border 0
+set xrange [0.5:series + 0.5]
+set yrange [rows - 0.5:-0.5]
+set tics scale 0
+if (series * (series_width + 1) > 104 - label_width) { set xtics rotate by 35 right }
+if (signed) {
+    set palette defined (-1 "#b35806", 0 "#f7f7f7", 1 "#08519c")
+    set cbrange [-1:1]
+} else {
+    set palette defined (0 "#f7fbff", 0.5 "#6baed6", 1 "#08306b")
+    set cbrange [0:top]
+}
+set format cb "%g".unit
+set cbtics scale 0
+number(v) = sprintf((signed ? "%.2f" : top >= 20 ? "%.0f" : top >= 2 ? "%.1f" : "%.2f").(series > 14 ? "" : unit), v)
+ink(v) = abs(v) > 0.6 * (signed ? 1 : top) ? 0xffffff : 0x222222
+plot for [i = 1:series] data \
+        using (i):0:(i - 0.49):(i + 0.49):($0 - 0.48):($0 + 0.48):(column(i + 3)):xtic(columnhead(i + 3)):ytic(1) \
+        with boxxyerror fillcolor palette, \
+    for [i = 1:series] data using (i):0:(valid(i + 3) ? number(value(i)) : ""):(ink(value(i))) \
+        with labels font (series > 14 ? ",10" : ",12") textcolor rgb variable

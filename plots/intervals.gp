@@ -1,0 +1,13 @@
+set key off
+set yrange [rows - 0.4:-0.6]
+set ytics scale 0
+set grid xtics linestyle 100
+set format x value_format
+bottom = low < 0 ? low * 1.05 : 0
+room = 1 + 1.1 * (note_width + 1) / (108.0 - label_width - note_width)
+set xrange [bottom:bottom + (top - bottom) * room]
+reach(a, b) = a > b ? (a > 0 ? a : 0) : (b > 0 ? b : 0)
+plot data using (0):0:(0):(value(1)):($0 - 0.35):($0 + 0.35):ytic(1) with boxxyerror linetype 1, \
+    data using (value(1)):0:(valid(5) ? $5 : value(1)):(valid(6) ? $6 : value(1)) \
+        with xerrorbars pointsize 0 linecolor rgb "#222222", \
+    data using (reach(value(1), value(3))):0:3 with labels left offset 0.6, 0 font ",12"

@@ -1,0 +1,18 @@
+set grid xtics ytics linestyle 100
+set format y value_format
+if (x_to > x_from) { set xrange [x_from:x_to] }
+if (log_x) { set logscale x }
+if (log_y) { set logscale y } else { set yrange [(low < 0 ? low * 1.05 : 0):top * 1.04] }
+# Dashes tell series apart when the colours run out.
+do for [i = 1:series] {
+    set style line i linetype i linewidth 2 dashtype (i - 1) / 12 + 1 \
+        pointtype 7 pointsize (rows > 40 ? 0 : 0.4)
+}
+if (label_width) {
+    # The rows that have labels are the ticks.
+    plot for [i = 1:series] data using 2:(column(i + 3)):xtic(strlen(strcol(1)) ? strcol(1) : NaN) \
+        with linespoints linestyle i title columnhead(i + 3)
+} else {
+    plot for [i = 1:series] data using 2:(column(i + 3)) \
+        with linespoints linestyle i title columnhead(i + 3)
+}

@@ -1,0 +1,103 @@
+#include "report/analysis.h"
+
+#include "base/text.h"
+
+const char *const section_titles[SECTION_COUNT] = {
+    [SECTION_WAITS] = "What predicts the wait?",
+    [SECTION_NODES] = "How well are the nodes used?",
+    [SECTION_REQUESTS] = "Are requests apt?",
+    [SECTION_ENERGY] = "Where does the energy go?",
+    [SECTION_WASTE] = "What is wasted, and why?",
+    [SECTION_GPUS] = "Are the GPUs used?",
+    [SECTION_USAGE] = "Who used how much?",
+    [SECTION_POLICY] = "What would another policy do?",
+    [SECTION_LOG] = "The log itself",
+};
+
+const struct analysis *const analyses[] = {
+#define ANALYSIS(name) &name##_analysis,
+#include "report/catalogue/all.def"
+};
+
+const size_t analysis_count = COUNT_OF(analyses);
+
+const struct analysis *analysis_find(const char *name, struct error *error)
+{
+    struct suggestion suggestion = {.typed = span_of(name)};
+    for (size_t i = 0; i < analysis_count; i++) {
+        if (!strcmp(name, analyses[i]->name))
+            return analyses[i];
+        suggestion_consider(&suggestion, analyses[i]->name);
+    }
+    suggestion_refuse(&suggestion, "table", error);
+    return NULL;
+}
+
+static uint64_t needs_of_keys(const struct query *query)
+{
+    uint64_t needs = 0;
+    for (size_t i = 0; i < query->by.count; i++) {
+        enum key key = query->by.items[i];
+        bool mapped = key == KEY_GROUP && dataset_settings(query->data)->groups.count;
+        bool timed = key_is_period(key) && known(query->data->first);
+        /* A log with no partitions or GPU types is still one group. */
+        if (key != KEY_PARTITION && key != KEY_GPU_TYPE && !mapped && !timed)
+            needs |= FIELD_BIT(key_infos[key].field);
+    }
+    return needs;
+}
+
+static int check_needs(uint64_t lacking, struct error *error)
+{
+    struct strbuf what = {0}, columns = {0};
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        const struct field_info *info = &job_fields[field];
+        if (lacking & FIELD_BIT(field)) {
+            strbuf_join(&what, " or ", info->label ? info->label : info->name);
+            strbuf_join(&columns, ", ", info->unlock);
+        }
+    }
+    int status =
+        lacking ? fail(error, "the log has no %s; ask sacct for %s", what.data, columns.data) : 0;
+    strbuf_release(&what);
+    strbuf_release(&columns);
+    return status;
+}
+
+static void note_selection(const struct query *query, struct table *table)
+{
+    const struct dataset *data = query->data;
+    const struct zone *zone = &data->context->zone;
+    if (!query->selection.count)
+        table_note(table, "No job matches the window and the filters.");
+    else if ((query->request.since && query->selection.from < data->steady_from - DAY_S) ||
+             query->selection.to > data->last + DAY_S)
+        table_note(table, "The window reaches beyond the log, which is complete from %s to %s.",
+                   say_date(zone, data->steady_from).text, say_date(zone, data->last - 1).text);
+}
+
+int analysis_run(const struct analysis *analysis, struct query *query, const char *by,
+                 struct table *table, struct error *error)
+{
+    *table = (struct table){0};
+    if (by && !analysis->by)
+        return misuse(error, "the table '%s' takes no --by", analysis->name);
+    if (keys_parse(&query->by,
+                   by             ? by
+                   : analysis->by ? analysis->by
+                                  : "none",
+                   error) ||
+        check_needs((analysis->needs | needs_of_keys(query)) & ~query->data->fields, error) ||
+        analysis->run(query, table, error))
+        return -1;
+    note_selection(query, table);
+    return 0;
+}
+
+void table_job_id(struct table *table, const struct job *job)
+{
+    if (job->id || !known(job->raw_id))
+        table_text(table, job->id);
+    else
+        table_textf(table, "%.0f", job->raw_id);
+}

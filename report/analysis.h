@@ -1,0 +1,70 @@
+/* The one list of analyses, which `show`, `report`, `serve` and the help all walk. */
+#ifndef REPORT_ANALYSIS_H
+#define REPORT_ANALYSIS_H
+
+#include "plots/chart.h"
+#include "report/findings.h"
+#include "report/groups.h"
+
+/* The parts of a report, in order. */
+enum section {
+    SECTION_WAITS,
+    SECTION_NODES,
+    SECTION_REQUESTS,
+    SECTION_ENERGY,
+    SECTION_WASTE,
+    SECTION_GPUS,
+    SECTION_USAGE,
+    SECTION_POLICY,
+    SECTION_LOG,
+    SECTION_COUNT
+};
+
+extern const char *const section_titles[SECTION_COUNT];
+
+enum analysis_flag {
+    ANALYSIS_SHOW_ONLY = 1, /* not in a report */
+    ANALYSIS_PER_JOB =
+        2,               /* a row for each job: in a report only as CSV, and only for a small log */
+    ANALYSIS_DETAIL = 4, /* folded away on the page */
+};
+
+struct analysis {
+    const char *name; /* a contract, as are its columns */
+    const char *title;
+    const char *about; /* what it shows, in a sentence or two */
+    enum section section;
+    unsigned flags;
+    uint64_t needs;      /* fields without which it cannot run */
+    uint64_t reads;      /* every field that it reads, if it pays to load only those; else 0 */
+    const char *by;      /* its default --by; null if it takes none */
+    const char *also_by; /* other groupings that a report shows, divided by ';' */
+    const char *order;   /* a column by which a page ranks the rows before it cuts them, or null */
+
+    /* Fills an empty table. It may fail, saying what the log or the request lacks. */
+    int (*run)(const struct query *query, struct table *table, struct error *error);
+    /* These two may be null. They get what `run` made, if it has rows. Findings are asked for only
+     * under the default grouping. */
+    void (*chart)(const struct query *query, const struct table *table, struct charts *charts);
+    void (*findings)(const struct query *query, const struct table *table,
+                     struct findings *findings);
+};
+
+/* catalogue/all.def lists them. Each is defined as NAME_analysis. */
+#define ANALYSIS(name) extern const struct analysis name##_analysis;
+#include "report/catalogue/all.def"
+
+extern const struct analysis *const analyses[];
+extern const size_t analysis_count;
+
+/* An unknown name is misuse, with a suggestion. */
+const struct analysis *analysis_find(const char *name, struct error *error);
+/* Sets `query->by`, from `by` or if that is null the analysis's default, checks that the log has
+ * what is needed, and runs it. The table is to be released either way. */
+int analysis_run(const struct analysis *analysis, struct query *query, const char *by,
+                 struct table *table, struct error *error);
+
+/* Adds a job's id as the next cell: its JobID, else its raw id. */
+void table_job_id(struct table *table, const struct job *job);
+
+#endif

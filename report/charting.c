@@ -1,0 +1,291 @@
+#include "report/charting.h"
+
+#include "base/timestamp.h"
+
+/* Each partition's place by number of jobs, so that the largest get the most distinct colours. */
+static void *rank_partitions(const struct dataset *data, const void *unused)
+{
+    (void)unused;
+    size_t limit = names_limit(&data->names);
+    double *fewness = xcalloc(limit, sizeof(*fewness));
+    uint32_t *places = xmalloc(limit, sizeof(*places));
+    for (size_t i = 0; i < data->count; i++)
+        fewness[data->jobs[i].partition]--;
+    uint32_t *order = order_by(fewness, limit);
+    for (size_t i = 0; i < limit; i++)
+        places[order[i]] = (uint32_t)i;
+    free(order);
+    free(fewness);
+    return places;
+}
+
+colour colour_of(const struct dataset *data, enum key key, const char *label, size_t n)
+{
+    static const struct derivation derivation = {rank_partitions, free};
+    static const colour states[STATE_COUNT] = {
+        [STATE_COMPLETED] = COLOUR_BLUE, [STATE_FAILED] = COLOUR_RED,
+        [STATE_TIMEOUT] = COLOUR_ORANGE, [STATE_OUT_OF_MEMORY] = COLOUR_PINK,
+        [STATE_CANCELLED] = COLOUR_GREY, [STATE_NODE_FAIL] = 0x882255,
+        [STATE_PREEMPTED] = 0x332288,    [STATE_REQUEUED] = 0x999933,
+        [STATE_RUNNING] = COLOUR_GREEN,  [STATE_PENDING] = COLOUR_SKY,
+        [STATE_DEADLINE] = 0xddcc77,     [STATE_SUSPENDED] = 0x88ccaa};
+    if (key == KEY_STATE)
+        return states[state_parse(span_of(label))];
+    if (key == KEY_PARTITION)
+        n = ((const uint32_t *)dataset_derived(data, &derivation, 0,
+                                               NULL))[names_find(&data->names, span_of(label))];
+    return colour_nth(n);
+}
+
+struct words say_keys(const struct keys *keys)
+{
+    struct words words = {""};
+    for (size_t i = 0; i < keys->count; i++) {
+        size_t used = strlen(words.text);
+        enum key key = keys->items[i];
+        snprintf(words.text + used, sizeof(words.text) - used, "%s%s",
+                 !i                    ? ""
+                 : i + 1 < keys->count ? ", "
+                                       : " and ",
+                 key == KEY_GPU_TYPE    ? "GPU type"
+                 : key == KEY_EXIT_CODE ? "exit code"
+                 : key == KEY_NAME      ? "job name"
+                                        : key_infos[key].name);
+    }
+    return words;
+}
+
+/* A table's rows sorted into the greatest few series, by the keys that are not periods, and
+ * "other". */
+struct series_split {
+    struct names labels;
+    uint32_t *series_of_row;
+    size_t count; /* of series, with "other" */
+};
+
+static void add_series_label(const struct query *query, const struct table *table, size_t row,
+                             struct strbuf *label)
+{
+    strbuf_cut(label, 0);
+    for (size_t i = 0; i < query->by.count; i++)
+        if (!key_is_period(query->by.items[i]))
+            strbuf_join(label, " / ",
+                        *table_cell(table, row, i).text ? table_cell(table, row, i).text
+                                                        : "(none)");
+    if (!label->length)
+        strbuf_adds(label, "all");
+}
+
+static struct series_split split_series(const struct query *query, const struct table *table,
+                                        const char *column, bool with_other, size_t most,
+                                        struct chart *chart)
+{
+    size_t rows = table_rows(table);
+    struct series_split split = {.series_of_row = xmalloc(rows, sizeof(uint32_t))};
+    double *smallness = xcalloc(rows, sizeof(*smallness));
+    struct strbuf label = {0};
+    for (size_t row = 0; row < rows; row++) {
+        add_series_label(query, table, row, &label);
+        split.series_of_row[row] = names_add(&split.labels, span_of(strbuf_text(&label))) - 1;
+        smallness[split.series_of_row[row]] -= or_else(table_number_at(table, row, column), 0);
+    }
+    size_t count = split.labels.texts.count;
+    uint32_t *order = order_by(smallness, count), *place = xmalloc(count, sizeof(*place));
+    enum key key = query->by.count
+                       ? query->by.items[key_is_period(query->by.items[0]) && query->by.count > 1]
+                       : KEY_COUNT;
+    for (size_t i = 0; i < count; i++) {
+        const char *text = names_text(&split.labels, order[i] + 1);
+        place[order[i]] = (uint32_t)(i < most ? i : most);
+        if (i < most)
+            chart_add_series(chart, text, colour_of(query->data, key, text, i));
+        else if (i == most && with_other)
+            chart_add_series(chart, "other", COLOUR_GREY);
+    }
+    for (size_t row = 0; row < rows; row++)
+        split.series_of_row[row] = place[split.series_of_row[row]];
+    split.count = chart->series.count;
+    names_release(&split.labels);
+    strbuf_release(&label);
+    free(place);
+    free(order);
+    free(smallness);
+    return split;
+}
+
+static void add_known(double *sum, double value)
+{
+    *sum = known(value) ? or_else(*sum, 0) + value : *sum;
+}
+
+/* The table's columns that a chart draws. */
+struct drawn {
+    const struct column *columns[MOST_SERIES];
+    size_t count;
+};
+
+static struct drawn find_columns(const struct table *table, const char *names)
+{
+    struct drawn drawn = {.count = 0};
+    for (struct span rest = span_of(names); rest.length && drawn.count < MOST_SERIES;) {
+        struct span name = span_take(&rest, ',');
+        for (size_t i = 0; i < table->columns.count; i++)
+            if (span_is(name, table->columns.items[i].name) &&
+                known(table_sum(table, table->columns.items[i].name)))
+                drawn.columns[drawn.count++] = &table->columns.items[i];
+    }
+    return drawn;
+}
+
+static void draw_bars(const struct table *table, const struct drawn *drawn, struct table_chart how,
+                      struct chart *chart)
+{
+    size_t rows = table_rows(table), shown = 0;
+    double *smallness = xmalloc(rows, sizeof(*smallness)), values[MOST_SERIES],
+           other[MOST_SERIES] = {0};
+    struct strbuf label = {0}, note = {0};
+    for (size_t row = 0; row < rows; row++) {
+        smallness[row] = MISSING;
+        for (size_t i = 0; i < drawn->count && (how.stacked || !known(smallness[row])); i++)
+            add_known(&smallness[row], -table_number_at(table, row, drawn->columns[i]->name));
+    }
+    uint32_t *order = order_by(smallness, rows);
+    for (; shown < rows && known(smallness[order[shown]]); shown++) {
+        strbuf_cut(&label, 0);
+        strbuf_cut(&note, 0);
+        table_row_label(table, order[shown], &label);
+        for (size_t i = 0; i < drawn->count; i++) {
+            double value = table_number_at(table, order[shown], drawn->columns[i]->name);
+            values[i] = value * how.scale;
+            other[i] += shown >= MOST_BARS ? or_else(values[i], 0) : 0;
+            if (!how.stacked || !i)
+                strbuf_join(&note, " / ",
+                            say_value(drawn->columns[i]->unit,
+                                      how.stacked ? -smallness[order[shown]] : value, NULL)
+                                .text);
+        }
+        if (shown < MOST_BARS)
+            chart_add_row(chart, (struct chart_row){label.data, note.data, 0}, values);
+    }
+    if (shown > MOST_BARS && how.additive)
+        chart_add_row(chart,
+                      (struct chart_row){chart_text(chart, "other (%s)",
+                                                    say_count((double)shown - MOST_BARS).text),
+                                         NULL, 0},
+                      other);
+    else if (shown > MOST_BARS)
+        chart->caption =
+            chart_text(chart, "The greatest %d of %s.", MOST_BARS, say_count((double)shown).text);
+    strbuf_release(&label);
+    strbuf_release(&note);
+    free(order);
+    free(smallness);
+}
+
+/* The local time at which a row's period starts, from its label. */
+static double period_of_row(const struct table *table, size_t row, size_t column)
+{
+    struct timestamp time;
+    char date[] = "0000-00-01";
+    const char *label = table_cell(table, row, column).text;
+    memcpy(date, label, strnlen(label, sizeof(date) - 1));
+    return timestamp_parse(span_of(date), &zone_utc, DATE_ORDER_UNKNOWN, &time) ? MISSING
+                                                                                : time.instant;
+}
+
+static void draw_over_time(const struct query *query, const struct table *table,
+                           const struct drawn *drawn, struct table_chart how, size_t period_at,
+                           struct chart *chart)
+{
+    static const double steps[] = {DAY_S, 7 * DAY_S, 30.4 * DAY_S};
+    size_t rows = table_rows(table);
+    bool by_keys = query->by.count > 1;
+    struct series_split split = {.count = 0};
+    if (by_keys)
+        split = split_series(query, table, drawn->columns[0]->name, how.additive,
+                             how.additive ? MOST_SERIES : 8, chart);
+    double *starts = xmalloc(rows, sizeof(*starts)), values[MOST_SERIES + 1];
+    for (size_t row = 0; row < rows; row++)
+        starts[row] = period_of_row(table, row, period_at);
+    uint32_t *order = order_by(starts, rows);
+    chart->time_x = true;
+    chart->step = chart->kind == CHART_COLUMNS ? steps[query->by.items[period_at] - KEY_DAY] : 0;
+    for (size_t from = 0, to = 0; from < rows && known(starts[order[from]]); from = to) {
+        for (size_t i = 0; i <= MOST_SERIES; i++)
+            values[i] = MISSING;
+        for (; to < rows && starts[order[to]] == starts[order[from]]; to++)
+            for (size_t i = 0; i < (by_keys && !how.stacked ? 1 : drawn->count); i++)
+                add_known(&values[by_keys ? split.series_of_row[order[to]] : i],
+                          table_number_at(table, order[to], drawn->columns[i]->name) * how.scale);
+        chart_add_row(chart, (struct chart_row){.x = starts[order[from]]}, values);
+    }
+    if (by_keys && drawn->count > 1 && !how.stacked)
+        chart->caption = chart_text(chart, "Each series shows: %s.", drawn->columns[0]->label);
+    free(split.series_of_row);
+    free(order);
+    free(starts);
+}
+
+struct chart *chart_table(const struct query *query, const struct table *table,
+                          struct charts *charts, struct table_chart how)
+{
+    struct drawn drawn = find_columns(table, how.columns);
+    size_t period_at = 0;
+    while (period_at < query->by.count && !key_is_period(query->by.items[period_at]))
+        period_at++;
+    bool over_time = period_at < query->by.count;
+    bool summed = how.additive && (how.stacked || drawn.count == 1 || query->by.count > 1);
+    struct chart *chart = charts_add(charts,
+                                     !over_time ? CHART_BARS
+                                     : summed   ? CHART_COLUMNS
+                                                : CHART_LINES,
+                                     how.subject, "%s%s%s", how.title,
+                                     query->by.count ? " by " : "", say_keys(&query->by).text);
+    *(over_time ? &chart->y_label : &chart->x_label) = chart_text(chart, "%s", how.axis);
+    how.scale = how.scale != 0 ? how.scale : 1;
+    if (!drawn.count)
+        return chart;
+    chart->stacked = how.stacked && !over_time;
+    chart->percent = drawn.columns[0]->unit == UNIT_SHARE;
+    for (size_t i = 0; i < drawn.count && !(over_time && query->by.count > 1); i++)
+        chart_add_series(chart, drawn.columns[i]->label, colour_nth(i));
+    if (over_time)
+        draw_over_time(query, table, &drawn, how, period_at, chart);
+    else
+        draw_bars(table, &drawn, how, chart);
+    return chart;
+}
+
+size_t bucket_of(const struct bucket *buckets, double value)
+{
+    size_t at = 0;
+    while (value >= buckets[at].below && buckets[at].below < INFINITY)
+        at++;
+    return at;
+}
+
+struct chart *chart_buckets(const struct query *query, const struct table *table,
+                            struct charts *charts, const struct bucket *buckets, const char *column,
+                            const char *title)
+{
+    enum { FEW_SERIES = 8 };
+    struct chart *chart = charts_add(charts, CHART_COLUMNS, column, "%s", title);
+    struct series_split split = split_series(query, table, column, true, FEW_SERIES, chart);
+    const struct column *drawn = &table->columns.items[table_find(table, column)];
+    double all = table_sum(table, column);
+    chart->y_label = drawn->label;
+    for (size_t at = 0; !at || buckets[at - 1].below < INFINITY; at++) {
+        double values[FEW_SERIES + 1] = {0}, sum = 0;
+        for (size_t row = 0; row < table_rows(table); row++) {
+            if (strcmp(table_text_at(table, row, "bucket"), buckets[at].label) != 0)
+                continue;
+            values[split.series_of_row[row]] += or_else(table_number_at(table, row, column), 0);
+            sum += or_else(table_number_at(table, row, column), 0);
+        }
+        chart_add_row(chart,
+                      (struct chart_row){buckets[at].label, say_share(ratio(sum, all)).text, 0},
+                      values);
+    }
+    free(split.series_of_row);
+    return chart;
+}

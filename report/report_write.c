@@ -1,0 +1,139 @@
+/* A report's files. They are made in a hidden folder, and moved into place when all are whole. */
+#include "report/report.h"
+
+#include "base/files.h"
+#include "plots/gnuplot.h"
+#include "report/page/page.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+static const char *const parts[] = {"tables", "charts", "report.md", "index.html"};
+
+int report_check_folder(const char *folder, struct error *error)
+{
+    struct arena paths = {0};
+    struct strbuf page = {0};
+    struct stat status;
+    bool ours = !file_read(arena_format(&paths, "%s/index.html", folder), &page, error) &&
+                page_is_ours(strbuf_text(&page));
+    const char *foreign = NULL;
+    for (size_t i = 0; i < COUNT_OF(parts) && !ours; i++)
+        if (!lstat(arena_format(&paths, "%s/%s", folder, parts[i]), &status))
+            foreign = parts[i];
+    strbuf_release(&page);
+    arena_release(&paths);
+    return foreign ? fail(error,
+                          "'%s/%s' is not from a qwatt report, and would be replaced; choose "
+                          "another folder with -o",
+                          folder, foreign)
+                   : 0;
+}
+
+static int write_tables(struct report *report, const char *folder, struct error *error)
+{
+    int status = folder_make(folder, error);
+    for (size_t i = 0; i < report->exhibits.count && !status; i++) {
+        const struct exhibit *exhibit = &report->exhibits.items[i];
+        if (!exhibit->absent)
+            status =
+                table_save(&exhibit->table,
+                           arena_format(&report->texts, "%s/%s.csv", folder, exhibit->name), error);
+    }
+    return status;
+}
+
+static int draw(const struct chart *chart, const char *folder, const char *formats,
+                struct strbuf *svg, struct error *error)
+{
+    static const char *const others[] = {"png", "pdf"};
+    char *path = xformat("%s/%s.svg", folder, chart->name);
+    int status = chart_draw(chart, folder, "svg", error) || file_read(path, svg, error) ? -1 : 0;
+    for (size_t i = 0; i < COUNT_OF(others) && !status; i++)
+        if (list_has(formats, ',', span_of(others[i])))
+            status = chart_draw(chart, folder, others[i], error);
+    free(path);
+    return status;
+}
+
+/* A chart that gnuplot cannot draw costs only itself, and the report says so. */
+static int write_charts(struct report *report, const char *folder, const char *formats,
+                        const volatile sig_atomic_t *stop, struct error *error)
+{
+    const struct context *context = report->query->data->context;
+    struct chart **charts = report->charts.all.items;
+    size_t count = report->charts.all.count, first_failed = count;
+    struct error trouble;
+    int status = folder_make(folder, error);
+    for (size_t i = 0; i < count && !status; i++)
+        status = chart_is_empty(charts[i]) ? 0 : chart_write(charts[i], folder, error);
+    if (status)
+        return -1;
+    if (gnuplot_check(&trouble)) {
+        strbuf_addf(&report->chart_note,
+                    "There are no charts (%s). Their scripts and data are in charts/.",
+                    trouble.message);
+        return 0;
+    }
+#pragma omp parallel for num_threads(context->threads) schedule(dynamic)
+    for (size_t i = 0; i < count; i++) {
+        struct error own;
+        context_progress(context, "drawing charts", (double)i / (double)count);
+        if (*stop || chart_is_empty(charts[i]) ||
+            !draw(charts[i], folder, formats, &report->pictures[i], &own))
+            continue;
+#pragma omp critical
+        if (i < first_failed) {
+            first_failed = i;
+            trouble = own;
+        }
+    }
+    if (first_failed < count)
+        strbuf_addf(&report->chart_note, "Some charts could not be drawn (%s).", trouble.message);
+    return 0;
+}
+
+static int write_page(struct report *report, const char *path, enum page_form form,
+                      struct error *error)
+{
+    struct strbuf page = {0};
+    page_render(&page, report, form);
+    int status = file_write(path, &page, error);
+    strbuf_release(&page);
+    return status;
+}
+
+static int move_into_place(struct arena *paths, const char *stage, const char *folder,
+                           struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const char *place = arena_format(paths, "%s/%s", folder, parts[i]);
+        if (!strchr(parts[i], '.'))
+            rename(place, arena_format(paths, "%s/old-%s", stage, parts[i]));
+        if (rename(arena_format(paths, "%s/%s", stage, parts[i]), place))
+            return fail(error, "cannot write '%s': %s", place, strerror(errno));
+    }
+    return 0;
+}
+
+int report_write(struct report *report, const char *folder, const char *formats,
+                 const volatile sig_atomic_t *stop, struct error *error)
+{
+    struct arena *paths = &report->texts;
+    char *stage = report_check_folder(folder, error) || folder_make(folder, error)
+                      ? NULL
+                      : folder_make_temporary(arena_format(paths, "%s/.qwatt-", folder), error);
+    if (!stage)
+        return -1;
+    int status =
+        write_tables(report, arena_format(paths, "%s/tables", stage), error) ||
+        write_charts(report, arena_format(paths, "%s/charts", stage), formats, stop, error) ||
+        write_page(report, arena_format(paths, "%s/report.md", stage), PAGE_MARKDOWN, error) ||
+        write_page(report, arena_format(paths, "%s/index.html", stage), PAGE_HTML, error);
+    if (!status)
+        status = *stop ? fail(error, "interrupted; '%s' is as it was", folder)
+                       : move_into_place(paths, stage, folder, error);
+    folder_remove(stage);
+    free(stage);
+    return status ? -1 : 0;
+}
