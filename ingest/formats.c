@@ -3,8 +3,10 @@
 #include "ingest/merge.h"
 #include "ingest/unpack.h"
 
-/* The first to recognise an input reads it, so the least particular comes last. */
-static const struct input_format *const formats[] = {&swf_format, &sacct_format};
+static const struct input_format *const formats[] = {
+#define FORMAT(name) &name##_format,
+#include "ingest/formats.def"
+};
 
 struct visit {
     struct intake *intake;

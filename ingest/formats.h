@@ -1,4 +1,4 @@
-/* The formats that qwatt reads. Each has one file, and one line in formats.c. */
+/* The formats that qwatt reads. Each has one file, and one line in formats.def. */
 #ifndef INGEST_FORMATS_H
 #define INGEST_FORMATS_H
 
@@ -12,7 +12,8 @@ struct input_format {
     int (*read)(struct input *input, struct error *error);
 };
 
-extern const struct input_format sacct_format, swf_format;
+#define FORMAT(name) extern const struct input_format name##_format;
+#include "ingest/formats.def"
 
 /* Unpacks a stream, and reads each file inside in whatever format it has. If the stream is
  * `optional`, as one of a folder's files is, an unknown format is a fault and not an error. */

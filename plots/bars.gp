@@ -8,8 +8,8 @@ set xrange [bottom:bottom + (top - bottom) * room]
 thick = stacked ? 0.7 : 0.76 / series
 edge(i) = stacked ? $0 - 0.35 : $0 - 0.38 + (i - 1) * thick
 start(i) = stacked ? below(i) : 0
-reach(i) = i < 1 ? 0 : stacked ? below(i + 1) : value(i) > reach(i - 1) ? value(i) : reach(i - 1)
+reach(i) = i < 1 ? 0 : stacked ? below(i + 1) : val(i) > reach(i - 1) ? val(i) : reach(i - 1)
 plot for [i = 1:series] data \
-        using (0):0:(start(i)):(start(i) + value(i)):(edge(i)):(edge(i) + thick):ytic(1) \
+        using (0):0:(start(i)):(start(i) + val(i)):(edge(i)):(edge(i) + thick):ytic(1) \
         with boxxyerror linetype i title columnhead(i + 3), \
     data using (reach(series)):0:3 with labels left offset 0.6, 0 font ",12" notitle

@@ -29,8 +29,8 @@ if (series > 1) { set key below left Left reverse samplen 1.5 width 1 } else { s
 unit = percent ? "%%" : ""
 top = high > 0 ? high : 1
 value_format = (top >= 1e6 ? "%.1s%c" : top >= 1e3 && !log_y ? "%.0f" : "%g").unit
-value(i) = valid(i + 3) ? column(i + 3) : 0
-below(i) = sum [k = 1:i - 1] value(k)
+val(i) = valid(i + 3) ? column(i + 3) : 0
+below(i) = sum [k = 1:i - 1] val(k)
 days = (x_to - x_from) / 86400.0
 if (time_x) {
     set xtics time format (days > 400 ? "%b %Y" : days > 8 ? "%d %b\n%Y" : days > 0.01 ? "%H:%M\n%d %b" : "%H:%M:%S")
