@@ -1,6 +1,7 @@
 #include "base/hostlist.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { MOST_DIGITS = 18 };
 
@@ -116,4 +117,80 @@ bool hostlist_each(struct span list, void (*visit)(void *context, struct span ho
             expand(&expansion, 0, pattern);
     }
     return true;
+}
+
+/* A name such as r1n007, as r1n and 007. */
+struct numbered_host {
+    struct span prefix, digits;
+    int64_t number;
+};
+
+static struct numbered_host split_host(const char *host)
+{
+    struct numbered_host split = {.prefix = span_of(host)};
+    const char *end = span_end(split.prefix);
+    while (split.prefix.length && is_digit(host[split.prefix.length - 1]) &&
+           end - span_end(split.prefix) < MOST_DIGITS)
+        split.prefix.length--;
+    struct span rest = split.digits = span_between(span_end(split.prefix), end);
+    if (!span_take_whole(&rest, &split.number))
+        split.number = -1;
+    return split;
+}
+
+static int by_prefix_and_number(const void *first, const void *second)
+{
+    struct numbered_host a = split_host(*(const char *const *)first);
+    struct numbered_host b = split_host(*(const char *const *)second);
+    size_t shared = a.prefix.length < b.prefix.length ? a.prefix.length : b.prefix.length;
+    int order = memcmp(a.prefix.at, b.prefix.at, shared);
+    order = order ? order : (int)a.prefix.length - (int)b.prefix.length;
+    order = order ? order : (int)a.digits.length - (int)b.digits.length;
+    return order ? order : strcmp(a.digits.at, b.digits.at);
+}
+
+/* Whether `next` comes straight after `last` in a range that starts at `low`. */
+static bool continues(struct numbered_host low, struct numbered_host last,
+                      struct numbered_host next)
+{
+    return next.number == last.number + 1 &&
+           (next.digits.length == low.digits.length || next.digits.at[0] != '0');
+}
+
+/* The hosts are sorted and distinct, and share a prefix. */
+static void add_ranges(struct strbuf *out, const char **hosts, size_t count)
+{
+    for (size_t from = 0, to; from < count; from = to) {
+        struct numbered_host low = split_host(hosts[from]), last = low;
+        for (to = from + 1; to < count && continues(low, last, split_host(hosts[to])); to++)
+            last = split_host(hosts[to]);
+        strbuf_addf(out, "%s%s", from ? "," : "", low.digits.at);
+        if (to - from > 1)
+            strbuf_addf(out, "-%s", last.digits.at);
+    }
+}
+
+void hostlist_compress(struct strbuf *out, const char **hosts, size_t count)
+{
+    size_t distinct = 0;
+    if (count)
+        qsort(hosts, count, sizeof(*hosts), by_prefix_and_number);
+    for (size_t i = 0; i < count; i++)
+        if (!distinct || strcmp(hosts[distinct - 1], hosts[i]) != 0)
+            hosts[distinct++] = hosts[i];
+    for (size_t from = 0, to; from < distinct; from = to) {
+        struct numbered_host first = split_host(hosts[from]);
+        bool groups = first.digits.length && first.prefix.length + MOST_DIGITS <= HOST_NAME_LIMIT;
+        for (to = from + 1;
+             groups && to < distinct && span_equals(split_host(hosts[to]).prefix, first.prefix);)
+            to++;
+        strbuf_adds(out, from ? "," : "");
+        if (to - from == 1) {
+            strbuf_adds(out, hosts[from]);
+            continue;
+        }
+        strbuf_addf(out, "%.*s[", (int)first.prefix.length, first.prefix.at);
+        add_ranges(out, hosts + from, to - from);
+        strbuf_addc(out, ']');
+    }
 }

@@ -3,6 +3,7 @@
 #define BASE_HOSTLIST_H
 
 #include "base/span.h"
+#include "base/strbuf.h"
 
 enum { HOSTLIST_LIMIT = 200000, HOST_NAME_LIMIT = 255 };
 
@@ -12,5 +13,7 @@ long hostlist_count(struct span list);
 /* Calls `visit` with each name in turn. False, with no call, when the list is malformed or too
  * long. */
 bool hostlist_each(struct span list, void (*visit)(void *context, struct span host), void *context);
+/* Appends the shortest usual list of `hosts`, which it sorts, each named once. */
+void hostlist_compress(struct strbuf *out, const char **hosts, size_t count);
 
 #endif

@@ -10,12 +10,12 @@ const char *site_text(struct site *site, struct span text)
 
 struct site_node site_node_blank(void)
 {
-    return (struct site_node){"", "", "", NAN, NAN, NAN, NAN, NAN, NAN, {{0}}};
+    return (struct site_node){"", "", "", NAN, NAN, NAN, NAN, NAN, NAN, {{0}}, 0};
 }
 
 struct site_partition site_partition_blank(void)
 {
-    return (struct site_partition){"", "", "", NAN, NAN, NAN, NAN, NAN, false, false};
+    return (struct site_partition){"", "", "", NAN, NAN, NAN, NAN, NAN, false, false, 0};
 }
 
 const char *site_option(const struct site *site, const char *key)

@@ -5,10 +5,11 @@
 
 #include "base/names.h"
 
-enum { GPU_KINDS_PER_NODE = 4 };
+enum { GPU_KINDS_PER_NODE = 8 };
 
 /* Texts belong to the site (site_text) and are "" when unknown; numbers are NaN. An unknown cluster
- * matches any. */
+ * matches any. `seen` is when the description held, or 0 if it bears no date: the latest wins.
+ * In a dataset there is one entry for each node, partition, outage and option. */
 struct site_node {
     const char *cluster, *name;
     const char *features; /* a comma list */
@@ -17,10 +18,11 @@ struct site_node {
     double mem_bytes;
     double weight; /* lighter nodes are allocated first */
     double gpus;   /* of all kinds */
-    struct {
+    struct gpu_kind {
         const char *type; /* "" for untyped; null ends the list */
         double count;
     } gpu_kinds[GPU_KINDS_PER_NODE];
+    double seen;
 };
 
 struct site_partition {
@@ -31,17 +33,21 @@ struct site_partition {
     double default_mem_per_cpu_bytes;
     bool is_default;
     bool exclusive; /* jobs get whole nodes */
+    double seen;
 };
 
-/* A node down or drained over [from, to); `to` is missing while it lasts. */
+/* A node down or drained over [from, to); `to` is missing while it lasts. An entry with no node
+ * only tells that its cluster's down time is known. */
 struct site_outage {
     const char *cluster, *node, *state, *reason;
     double from, to;
 };
 
-/* A scheduler setting, such as PriorityWeightAge from slurm.conf or MaxProcs from an SWF header. */
+/* A scheduler setting, such as PriorityWeightAge from slurm.conf or MaxProcs from an SWF header.
+ * A partition's own have keys such as partition.batch.QOS. */
 struct site_option {
     const char *cluster, *key, *value;
+    double seen;
 };
 
 /* One poll of one GPU. */

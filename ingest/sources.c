@@ -2,6 +2,7 @@
 
 #include "base/strbuf.h"
 #include "ingest/formats.h"
+#include "ingest/nodes/site_merge.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -80,5 +81,6 @@ int sources_read(struct intake *intake, struct error *error)
                                 : read_fd(intake, STDIN_FILENO, "standard input", false, error))
             return -1;
     }
+    site_settle(&intake->data->site, &intake->data->provenance);
     return 0;
 }

@@ -98,7 +98,7 @@ static double read_header(struct input *input)
             origin = 0;
         if (span_is(key, "MaxProcs") || span_is(key, "MaxNodes"))
             PUSH(site->options,
-                 (struct site_option){"", site_text(site, key), site_text(site, value)});
+                 (struct site_option){"", site_text(site, key), site_text(site, value), 0});
     }
     return floor(origin);
 }

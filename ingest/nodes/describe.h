@@ -1,0 +1,50 @@
+/* What the readers of node descriptions share. Each puts a record into slurm.conf's keys, and this
+ * turns those into the site's nodes, partitions and options. */
+#ifndef INGEST_NODES_DESCRIBE_H
+#define INGEST_NODES_DESCRIBE_H
+
+#include "base/numbering.h"
+#include "ingest/intake.h"
+
+struct pair {
+    struct span key, value;
+};
+
+/* Of two pairs with one key, whatever its case, the first counts. */
+typedef ARRAY(struct pair) pair_list;
+
+/* The value, or a span whose `at` is null. `keys` is a comma list of spellings. */
+struct span pairs_find(const pair_list *pairs, const char *keys);
+
+/* One input's description, as it is read. */
+struct description {
+    struct input *input;
+    struct site *site;
+    size_t line;         /* of the record in hand: the reader keeps it up */
+    const char *cluster; /* these two are given to every entry at the end */
+    double seen;
+
+    size_t first_node, first_option;
+    size_t hosts; /* named so far, which is limited */
+    struct numbering partition_places, option_places;
+    ARRAY(struct gathered_partition) partitions;
+};
+
+void description_init(struct description *description, struct input *input);
+/* Hands everything to the site, and releases the rest. Fails if the input was past a limit. */
+int description_finish(struct description *description, struct error *error);
+void description_fault(struct description *description, enum severity severity, struct span example,
+                       const char *cause);
+
+/* Adds a node for each of `hosts`, and makes them members of any Partitions. With no Gres among the
+ * pairs, their GPUs are unknown. */
+void describe_nodes(struct description *description, struct span hosts, const pair_list *pairs);
+/* Adds to what is known of a partition. A * after its name marks the default one. */
+void describe_partition(struct description *description, struct span name, const pair_list *pairs);
+/* A later value replaces an earlier one. */
+void describe_option(struct description *description, struct span key, struct span value);
+
+/* Reads the rest of a small input into `out`. */
+int input_read_whole(struct input *input, struct strbuf *out, struct error *error);
+
+#endif
