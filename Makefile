@@ -52,7 +52,7 @@ $(BUILD)/assets.o: $(BUILD)/assets.c
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	@echo CC $<
+	$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,@echo CC $<)
 	@$(COMPILE)
 
 # Each file in cli/commands/ is a command.

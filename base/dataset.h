@@ -75,12 +75,22 @@ struct selection {
     double from, to; /* half open; missing if the log has no times */
 };
 
+/* For EACH_JOB. Jobs are large and a group's are far apart, so later ones are fetched early. */
+static inline const struct job *selection_job(const struct selection *selection,
+                                              const struct job *all, size_t at)
+{
+    enum { AHEAD = 8, LINE_BYTES = 64 };
+    for (size_t byte = 0; at + AHEAD < selection->count && byte < sizeof(*all); byte += LINE_BYTES)
+        __builtin_prefetch((const char *)&all[selection->jobs[at + AHEAD]] + byte);
+    return &all[selection->jobs[at]];
+}
+
 /* A loop in which `job` points at each selected job in turn. */
 #define EACH_JOB(job, selection)                                                               \
     for (const struct job *job, *job##_all = (selection)->data->jobs, *job##_once = job##_all; \
          job##_once; job##_once = NULL)                                                        \
         for (size_t job##_at = 0; job##_at < (selection)->count &&                             \
-                                  (job = job##_all + (selection)->jobs[job##_at], true);       \
+                                  (job = selection_job(selection, job##_all, job##_at), true); \
              job##_at++)
 
 /* A job's index, for arrays that run parallel to `jobs`. */

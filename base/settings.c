@@ -196,6 +196,8 @@ bool patterns_match(const char *patterns, const char *text)
             found = pattern.length && span_is(pattern, text);
             continue;
         }
+        if (pattern.at[0] != *text && !strchr("*?[\\", pattern.at[0]))
+            continue;
         char *terminated = xformat("%.*s", (int)pattern.length, pattern.at);
         found = !fnmatch(terminated, text, 0);
         free(terminated);

@@ -60,6 +60,12 @@ bool span_take_number(struct span *rest, char point, double *value)
 
 bool span_number(struct span s, double *value)
 {
+    struct span rest = s;
+    int64_t whole;
+    if (span_take_whole(&rest, &whole) && !rest.length) {
+        *value = (double)whole;
+        return true;
+    }
     return span_take_number(&s, '.', value) && !s.length;
 }
 

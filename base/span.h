@@ -97,11 +97,29 @@ static inline struct span span_take_line(struct span *rest)
     return line;
 }
 
+/* Reads eight digits at once, as most numbers in a log are times. False if any byte is not one. */
+static inline bool eight_digits(const char *at, uint64_t *value)
+{
+    const uint64_t each = 0x0101010101010101u;
+    uint64_t word;
+    memcpy(&word, at, sizeof(word));
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    word ^= '0' * each;
+    if ((word | (word + 6 * each)) & 0xf0 * each)
+        return false;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffu;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffu;
+    *value = (uint32_t)(word * 10000 + (word >> 32));
+    return true;
+}
+
 /* Takes leading digits off `rest`. False when there are none, or over 18. */
 static inline bool span_take_whole(struct span *rest, int64_t *value)
 {
-    size_t count = 0;
     uint64_t sum = 0;
+    size_t count = rest->length >= 8 && eight_digits(rest->at, &sum) ? 8 : 0;
     for (; count < rest->length && is_digit(rest->at[count]); count++)
         sum = sum * 10 + (uint64_t)(rest->at[count] - '0');
     if (!count || count > 18)

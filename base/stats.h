@@ -24,6 +24,23 @@ static inline double or_else(double value, double fallback)
     return known(value) ? value : fallback;
 }
 
+/* As fmax and fmin, which are calls into libm: missing only if both are. */
+static inline double greater(double a, double b)
+{
+    return b > a || !known(a) ? b : a;
+}
+
+static inline double lesser(double a, double b)
+{
+    return b < a || !known(a) ? b : a;
+}
+
+/* A sum that stays missing until something known is added. */
+static inline double add_known(double sum, double value)
+{
+    return known(value) ? or_else(sum, 0) + value : sum;
+}
+
 /* Missing unless the denominator is positive. */
 static inline double ratio(double numerator, double denominator)
 {

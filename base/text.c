@@ -200,6 +200,9 @@ void suggestion_consider(struct suggestion *suggestion, const char *candidate)
     bool part = typed.length >= 4 && memmem(word.at, word.length, typed.at, typed.length);
     if (!part && distance > 1 + typed.length / 4)
         return;
+    /* An abbreviation is likelier than two slips. */
+    if (part && distance > 1)
+        distance = 1;
     if (!suggestion->best || distance < suggestion->distance)
         *suggestion = (struct suggestion){typed, candidate, distance};
 }

@@ -216,9 +216,15 @@ static enum timestamp_status in_range(const struct timestamp *out)
 enum timestamp_status timestamp_parse(struct span text, const struct zone *zone,
                                       enum date_order order, struct timestamp *out)
 {
+    struct span rest = text;
+    int64_t epoch;
+    out->order = DATE_ORDER_UNKNOWN;
+    if (text.length == 10 && span_take_whole(&rest, &epoch) && !rest.length) {
+        out->instant = out->again = (double)epoch;
+        return in_range(out);
+    }
     struct parts parts = {.offset_s = MISSING};
     double number;
-    out->order = DATE_ORDER_UNKNOWN;
     if (!read_iso(text, &parts.civil)) {
         bool packed = (text.length == 8 || text.length == 14) &&
                       (span_starts(text, "20") || span_starts(text, "19")) && !span_find(text, '.');
@@ -263,7 +269,12 @@ bool duration_parse(struct span text, double bare_unit_s, double *seconds)
     struct span rest = text;
     int64_t days = 0, part[3] = {0};
     int count = 1;
-    if (!span_take_whole(&rest, &part[0]) || !rest.length || !strchr(":- ", rest.at[0])) {
+    bool digits = span_take_whole(&rest, &part[0]);
+    if (digits && !rest.length) {
+        *seconds = (double)part[0] * bare_unit_s;
+        return true;
+    }
+    if (!digits || (rest.at[0] != ':' && rest.at[0] != '-' && rest.at[0] != ' ')) {
         bool number = span_number(text, seconds);
         *seconds = number ? *seconds * bare_unit_s : MISSING;
         return number;

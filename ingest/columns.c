@@ -329,6 +329,15 @@ struct span column_name(const struct input_column *column)
     return span_take(&spellings, ',');
 }
 
+bool column_feeds_only(const struct input_column *column, uint64_t fields)
+{
+    const uint64_t leaves = HAS(USER) | HAS(ACCOUNT) | HAS(QOS) | HAS(NAME) | HAS(PRIORITY) |
+                            HAS(TIMELIMIT) | HAS(REASON) | HAS(FLAGS) | HAS(RESERVATION) |
+                            HAS(CONSTRAINTS) | HAS(COMMENT) | HAS(EXIT_CODE) | HAS(CPU_USED) |
+                            HAS(MEM_USED) | HAS(ENERGY);
+    return column->parse != read_tres && (FIELD_BIT(column->slot) & fields & leaves);
+}
+
 bool column_is_time(const struct input_column *column)
 {
     return column->parse == read_time;

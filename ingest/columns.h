@@ -40,6 +40,8 @@ extern const size_t input_column_count;
 const struct input_column *column_find(struct span name, int *rank);
 /* sacct's spelling. */
 struct span column_name(const struct input_column *column);
+/* Whether only these fields' values depend on it, so that it can be left unread with them. */
+bool column_feeds_only(const struct input_column *column, uint64_t fields);
 bool column_is_time(const struct input_column *column);
 
 /* Reads one cell into the batch's draft, and records any fault. False when the row is lost. `cut`

@@ -73,7 +73,7 @@ static double implausibility(const double *times, double ran_s)
     double cost = 0, latest = -INFINITY;
     for (int i = 0; i < 4; i++) {
         cost += times[i] < latest ? 1e12 : 0;
-        latest = fmax(latest, times[i]);
+        latest = greater(latest, times[i]);
     }
     return cost + or_else(fabs(times[3] - times[2] - ran_s), 0) * 1e3 +
            or_else(times[2] - times[0], 0) + or_else(times[3] - times[0], 0) +
@@ -166,8 +166,8 @@ static void complete_resources(struct draft *draft)
     if (draft_has(draft, SLOT_GPUS_PER_NODE)) {
         double nodes = or_else(draft_get(draft, FIELD_NODES_REQ), draft_get(draft, FIELD_NODES));
         draft_set(draft, FIELD_GPUS_REQ,
-                  fmax(draft_get(draft, FIELD_GPUS_REQ),
-                       draft->values[SLOT_GPUS_PER_NODE] * or_else(nodes, 1)));
+                  greater(draft_get(draft, FIELD_GPUS_REQ),
+                          draft->values[SLOT_GPUS_PER_NODE] * or_else(nodes, 1)));
     }
     /* AllocTRES lists GPUs only where the site accounts for them. */
     if (draft_get(draft, FIELD_GPUS) == 0 && draft_get(draft, FIELD_GPUS_REQ) > 0)
@@ -198,7 +198,7 @@ const char *draft_complete(struct draft *draft)
         (draft_has(draft, FIELD_ELAPSED) ||
          draft_get(draft, FIELD_END) < draft_get(draft, FIELD_START)))
         return "it ends before it starts";
-    double first = fmin(draft_get(draft, FIELD_SUBMIT), draft_get(draft, FIELD_START));
+    double first = lesser(draft_get(draft, FIELD_SUBMIT), draft_get(draft, FIELD_START));
     double last = or_else(draft_get(draft, FIELD_START),
                           or_else(first, 0) + or_else(draft_get(draft, FIELD_WAIT), 0)) +
                   or_else(draft_get(draft, FIELD_ELAPSED), 0) +

@@ -90,6 +90,19 @@ static void name_columns(struct survey *survey)
     make_plans(survey);
 }
 
+/* Rows with no id are told apart by all their values, and --strict checks them all. */
+static void skip_unwanted(struct layout *layout, const struct read_options *options)
+{
+    struct plan *plan = &layout->job_plan;
+    size_t kept = 0;
+    if (layout->id_at < 0 || layout->dialect.width_count || options->strict)
+        return;
+    for (size_t i = 0; i < plan->count; i++)
+        if (!column_feeds_only(plan->steps[i].column, ~options->fields))
+            plan->steps[kept++] = plan->steps[i];
+    plan->count = kept;
+}
+
 static void name_columns_from(struct survey *survey, const char *names)
 {
     split_line(&(struct dialect){.delimiter = span_of(",")}, span_of(names), &survey->cells,
@@ -258,8 +271,10 @@ int layout_detect(struct layout *layout, const struct input *input, struct error
     int found = find_header(survey, error);
     if (!found)
         found = names ? use_given_columns(survey, names, error) : find_xdmod(survey);
-    if (found > 0)
+    if (found > 0) {
         layout->date_order = find_date_order(survey);
+        skip_unwanted(layout, input->intake->options);
+    }
     arena_release(&survey->scratch);
     free(survey);
     return found;

@@ -8,12 +8,13 @@
 #include "ingest/sources.h"
 #include "ingest/store/store.h"
 
-static double latest_time(const job_list *jobs)
+static double latest_time(const struct intake *intake)
 {
-    double last = MISSING;
-    for (size_t i = 0; i < jobs->count; i++)
-        last = fmax(last, record_last_time(&jobs->items[i]));
-    return last;
+    double last = -INFINITY;
+#pragma omp parallel for num_threads(intake->data->context->threads) reduction(max : last)
+    for (size_t i = 0; i < intake->jobs.count; i++)
+        last = greater(last, record_last_time(&intake->jobs.items[i]));
+    return isfinite(last) ? last : MISSING;
 }
 
 /* The window and its margin: the same jobs are kept from a log as a store is asked for. */
@@ -74,12 +75,12 @@ static int gather(struct intake *intake, bool for_store, double *last, struct er
     if (sources_read(intake, error))
         return -1;
     bool lone_store = intake->stores.count == 1 && !intake->jobs.count && !intake->strays.count;
-    *last = latest_time(&intake->jobs);
+    *last = latest_time(intake);
     for (size_t i = 0; i < intake->stores.count; i++) {
         struct store_summary summary;
         if (store_summarise(intake->stores.items[i], &summary, error))
             return -1;
-        *last = fmax(*last, summary.last);
+        *last = greater(*last, summary.last);
     }
     if (find_horizon(intake, *last, &horizon, error))
         return -1;

@@ -37,7 +37,7 @@ static struct span cell_at(const struct cells *cells, int at)
 
 /* The ".batch" of 12.batch, with its dot; empty for a job. The dots of 7.server and of a task list
  * that was cut short are no such mark. */
-static struct span step_suffix(struct span id)
+static inline struct span step_suffix(struct span id)
 {
     size_t at = 0;
     while (at < id.length && id.at[at] != '.' && id.at[at] != '[')
@@ -155,6 +155,8 @@ static size_t count_cells(const struct layout *layout, struct span line)
     size_t count = 1;
     if (!delimiter.length)
         return line.length > layout->dialect.starts[layout->count - 1] ? layout->count : 1;
+    if (delimiter.length == 1)
+        return count + count_byte(line, delimiter.at[0]);
     for (const char *at; (at = memmem(line.at, line.length, delimiter.at, delimiter.length));
          count++)
         line = span_between(at + delimiter.length, span_end(line));
@@ -284,6 +286,23 @@ static bool is_filler(const struct layout *layout, struct span line)
     return true;
 }
 
+/* Most rows are the batch and extern steps of the job just read. When steps are not wanted, such a
+ * row need only be whole. */
+static bool pass_over_step(struct cursor *cursor)
+{
+    const struct layout *layout = cursor->layout;
+    const struct job *job = batch_open_job(cursor->batch);
+    if (cursor->batch->input->intake->options->fields & HAS(STEPS) || layout->id_at != 0 ||
+        layout->dialect.delimiter.length != 1 || !job || !job->id ||
+        !span_starts(cursor->row, job->id))
+        return false;
+    struct span rest = span_skip(cursor->row, strlen(job->id));
+    bool whole = (span_starts(rest, ".batch") || span_starts(rest, ".extern")) &&
+                 count_byte(rest, layout->dialect.delimiter.at[0]) + 1 == layout->count;
+    cursor->batch->step_rows += whole;
+    return whole;
+}
+
 static void read_row(struct cursor *cursor)
 {
     const struct layout *layout = cursor->layout;
@@ -320,7 +339,7 @@ static void parse_block(const void *context, struct span block, struct batch *ba
         cursor.row = span_take_line(&cursor.rest);
         cursor.more_lines = 0;
         batch->line++;
-        if (!is_filler(cursor.layout, cursor.row))
+        if (!is_filler(cursor.layout, cursor.row) && !pass_over_step(&cursor))
             read_row(&cursor);
         batch->line += cursor.more_lines;
     }

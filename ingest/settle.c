@@ -9,7 +9,7 @@ double record_last_time(const struct job *job)
     /* A pending job's eligible time may be in the future. */
     if (!job_ran(job) && (!job_is_over(job) || known(job->end)))
         start = job->submit;
-    return fmax(fmax(job->submit, start), or_else(job->end, start + job_held_s(job)));
+    return greater(greater(job->submit, start), or_else(job->end, start + job_held_s(job)));
 }
 
 /* What the steps say together. */
@@ -18,16 +18,6 @@ struct step_sums {
     double extern_j, batch_j, numbered_j;
     double gpu_util, gpu_mem_bytes;
 };
-
-static double add_known(double sum, double value)
-{
-    return known(value) ? or_else(sum, 0) + value : sum;
-}
-
-static double greater(double a, double b)
-{
-    return b > a || !known(a) ? b : a;
-}
 
 static struct step_sums sum_steps(const struct job *job)
 {
@@ -131,11 +121,13 @@ static uint64_t fields_of(const struct job *job, uint64_t wanted)
 static void find_steady_period(struct dataset *data, double first_stop, double last_submit)
 {
     enum { FEWEST_JOBS = 100, THINNER = 10 };
-    double span = data->last - data->first, count = (double)data->count, before = 0, after = 0;
+    double span = data->last - data->first, count = (double)data->count;
+    size_t before = 0, after = 0;
     data->steady_from = data->first;
     data->steady_to = data->last;
     if (data->count < FEWEST_JOBS || !(first_stop < last_submit))
         return;
+#pragma omp parallel for num_threads(data->context->threads) reduction(+ : before, after)
     for (size_t i = 0; i < data->count; i++) {
         before += data->jobs[i].submit < first_stop;
         after += data->jobs[i].stop > last_submit;
@@ -151,6 +143,8 @@ static void find_steady_period(struct dataset *data, double first_stop, double l
 /* A site that gathers no usage still prints TotalCPU, as zero. */
 static void forget_idle_meters(struct dataset *data)
 {
+    if (!dataset_has(data, HAS(CPU_USED)))
+        return;
     for (size_t i = 0; i < data->count; i++)
         if (data->jobs[i].cpu_used_s > 0)
             return;
@@ -159,12 +153,22 @@ static void forget_idle_meters(struct dataset *data)
     data->fields &= ~HAS(CPU_USED);
 }
 
+static bool *find_interactive_names(const struct dataset *data)
+{
+    bool *interactive = xcalloc(names_limit(&data->names), sizeof(*interactive));
+#pragma omp parallel for num_threads(data->context->threads)
+    for (size_t id = 1; id < names_limit(&data->names); id++)
+        interactive[id] = patterns_match(dataset_settings(data)->interactive_names,
+                                         dataset_name(data, (name_id)id));
+    return interactive;
+}
+
 void settle_dataset(struct dataset *data, double last)
 {
     const struct settings *settings = dataset_settings(data);
     bool from_submit = !strcmp(settings->wait_from, "submit");
     name_id *renumbered = names_sort(&data->names);
-    signed char *interactive = xcalloc(names_limit(&data->names), 1);
+    bool *interactive = find_interactive_names(data);
     double first = INFINITY, first_stop = INFINITY, last_submit = -INFINITY;
     uint64_t fields = 0;
     size_t negative = 0;
@@ -176,19 +180,13 @@ void settle_dataset(struct dataset *data, double last)
         negative += settle_times(job, last, from_submit);
         settle_resources(job, data);
         settle_usage(job);
+        job->interactive = job->interactive > 0 || interactive[job->name];
         job->steps = NULL;
         fields |= fields_of(job, (FIELD_BIT(FIELD_COUNT) - 1) & ~fields);
         fields |= known(job->energy_read_j) ? HAS(ENERGY) : 0;
-        first = fmin(first, fmin(job->submit, fmin(job->start, job->end)));
-        first_stop = fmin(first_stop, job->stop);
-        last_submit = fmax(last_submit, job->submit);
-    }
-    for (size_t i = 0; i < data->count; i++) {
-        struct job *job = &data->jobs[i];
-        if (job->name && !interactive[job->name])
-            interactive[job->name] =
-                patterns_match(settings->interactive_names, dataset_name(data, job->name)) ? 1 : -1;
-        job->interactive = job->interactive > 0 || interactive[job->name] > 0;
+        first = lesser(first, lesser(job->submit, lesser(job->start, job->end)));
+        first_stop = lesser(first_stop, job->stop);
+        last_submit = greater(last_submit, job->submit);
     }
     data->fields = fields;
     forget_idle_meters(data);

@@ -17,17 +17,20 @@ static void split_on_byte(char delimiter, struct span line, struct cells *cells)
 #ifdef __SSE2__
     const __m128i wanted = _mm_set1_epi8(delimiter);
     size_t count = 0;
-    for (; end - at >= 64 && count + 64 <= MOST_CELLS; at += 64) {
+    /* A word of hits at a time, since each turn of the outer loop costs a mispredicted branch. */
+    while (end - at >= 16 && count + 64 <= MOST_CELLS) {
         uint64_t hits = 0;
-        for (size_t i = 0; i < 64; i += 16) {
-            __m128i bytes = _mm_loadu_si128((const __m128i *)(at + i));
-            hits |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, wanted)) << i;
+        int seen = 0;
+        for (; seen < 64 && end - at >= seen + 16; seen += 16) {
+            __m128i bytes = _mm_loadu_si128((const __m128i *)(at + seen));
+            hits |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, wanted)) << seen;
         }
         for (; hits; hits &= hits - 1) {
             const char *hit = at + __builtin_ctzll(hits);
             cells->items[count++] = span_between(from, hit);
             from = hit + 1;
         }
+        at += seen;
     }
     cells->count = count;
 #endif
@@ -38,6 +41,24 @@ static void split_on_byte(char delimiter, struct span line, struct cells *cells)
         }
     }
     add_cell(cells, from, end);
+}
+
+size_t count_byte(struct span text, char byte)
+{
+    size_t count = 0, at = 0;
+#ifdef __SSE2__
+    __m128i sums = _mm_setzero_si128();
+    for (; at + 16 <= text.length; at += 16) {
+        __m128i hits =
+            _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(text.at + at)), _mm_set1_epi8(byte));
+        sums = _mm_add_epi64(
+            sums, _mm_sad_epu8(_mm_and_si128(hits, _mm_set1_epi8(1)), _mm_setzero_si128()));
+    }
+    count = (size_t)_mm_cvtsi128_si32(sums) + (size_t)_mm_cvtsi128_si32(_mm_srli_si128(sums, 8));
+#endif
+    for (; at < text.length; at++)
+        count += text.at[at] == byte;
+    return count;
 }
 
 /* Takes a quoted cell off `rest`, which starts just inside the quote. */

@@ -24,6 +24,8 @@ struct cells {
  * `scratch`. A fixed-width line has as many cells as it reaches. */
 void split_line(const struct dialect *dialect, struct span line, struct cells *cells,
                 struct arena *scratch);
+/* How often a byte occurs. */
+size_t count_byte(struct span text, char byte);
 /* Sets fixed widths from the line of dashes under a header; false if it is no such line. */
 bool dialect_from_dashes(struct dialect *dialect, struct span line);
 /* Finds the delimiter of a header line: what stands between its names. */

@@ -25,8 +25,12 @@ bool quantity_parse(struct span text, double step, double bare_unit, struct quan
     int64_t whole;
     double number, unit = bare_unit;
     *out = (struct quantity){MISSING, false};
-    if (span_take_whole(&rest, &whole) &&
-        (!rest.length || (rest.length == 1 && is_letter(*rest.at)))) {
+    bool digits = span_take_whole(&rest, &whole);
+    if (digits && whole < INT32_MAX && (!rest.length || (step == 1024 && span_is(rest, "M")))) {
+        out->value = (double)whole * (rest.length ? BYTES_PER_MB : bare_unit);
+        return true;
+    }
+    if (digits && (!rest.length || (rest.length == 1 && is_letter(*rest.at)))) {
         number = (double)whole;
     } else {
         rest = text;
@@ -169,7 +173,7 @@ bool tres_parse(struct draft *draft, enum tres_kind kind, struct span list, bool
     /* The same GPUs are listed twice, with and without their type. */
     if (kind <= TRES_ALLOCATED && (whole || known(gpus.untyped))) {
         int slot = kind == TRES_REQUESTED ? FIELD_GPUS_REQ : FIELD_GPUS;
-        draft_set(draft, slot, fmax(draft_get(draft, slot), or_else(gpus.untyped, gpus.typed)));
+        draft_set(draft, slot, greater(draft_get(draft, slot), or_else(gpus.untyped, gpus.typed)));
     }
     return true;
 }

@@ -20,7 +20,7 @@ lint:
 	@clang-format --dry-run --Werror $(FILES)
 	@shellcheck -x $(SHELL_FILES)
 	@sh scripts/check-layers.sh $(FOLDERS)
-	$(if $(PYTHON_FILES),@pyflakes3 $(PYTHON_FILES))
+	@pyflakes3 $(PYTHON_FILES)
 	@eslint --no-eslintrc -c scripts/eslint.json $(SCRIPT_FILES)
 	@for script in $(SCRIPT_FILES); do \
 		tsc --noEmit --allowJs --checkJs --strict --target es2020 --types '' $$script || exit; done

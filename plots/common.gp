@@ -10,10 +10,11 @@ if (format eq "svg") {
         font "Helvetica,Arial,sans-serif,13" background "#ffffff"
 }
 if (format eq "png") {
-    set terminal pngcairo size 2 * width, 2 * height noenhanced font "sans,9.5" fontscale 2 linewidth 2
+    set terminal pngcairo size 2 * width, 2 * height noenhanced font "sans,13" \
+        fontscale 1.4 linewidth 2
 }
 if (format eq "pdf") {
-    set terminal pdfcairo size width / 128.0, height / 128.0 noenhanced font "sans,11"
+    set terminal pdfcairo size width / 128.0, height / 128.0 noenhanced font "sans,13" fontscale 0.4
 }
 set output "{{name}}.".format
 set datafile separator "\t"
@@ -25,7 +26,7 @@ set tics nomirror out scale 0.6 textcolor rgb "#222222"
 set style line 100 linecolor rgb "#e2e4e7" linewidth 1
 set style fill solid 1.0 noborder
 set key autotitle columnhead
-if (series > 1) { set key below left Left reverse samplen 1.5 width 1 } else { set key off }
+if (series > 1) { set key below left Left reverse samplen 1.5 width 1 height 1 } else { set key off }
 unit = percent ? "%%" : ""
 top = high > 0 ? high : 1
 value_format = (top >= 1e6 ? "%.1s%c" : top >= 1e3 && !log_y ? "%.0f" : "%g").unit

@@ -19,4 +19,4 @@ plot for [i = 1:series] data \
         using (i):0:(i - 0.49):(i + 0.49):($0 - 0.48):($0 + 0.48):(column(i + 3)):xtic(columnhead(i + 3)):ytic(1) \
         with boxxyerror fillcolor palette, \
     for [i = 1:series] data using (i):0:(valid(i + 3) ? number(val(i)) : ""):(ink(val(i))) \
-        with labels font (series > 14 ? ",10" : ",12") textcolor rgb variable
+        with labels font (series > 14 ? ",9" : series > 9 ? ",11" : ",12") textcolor rgb variable

@@ -5,7 +5,7 @@ if (log_x) { set logscale x }
 if (log_y) { set logscale y } else { set yrange [(low < 0 ? low * 1.05 : 0):top * 1.04] }
 # Dashes tell series apart when the colours run out.
 do for [i = 1:series] {
-    set style line i linetype i linewidth 2 dashtype (i - 1) / 12 + 1 \
+    set style line i linetype i linewidth 2 dashtype 1 + (i - 1) / 12 \
         pointtype 7 pointsize (rows > 40 ? 0 : 0.4)
 }
 if (label_width) {

@@ -113,11 +113,6 @@ static struct series_split split_series(const struct query *query, const struct 
     return split;
 }
 
-static void add_known(double *sum, double value)
-{
-    *sum = known(value) ? or_else(*sum, 0) + value : *sum;
-}
-
 /* The table's columns that a chart draws. */
 struct drawn {
     const struct column *columns[MOST_SERIES];
@@ -147,7 +142,8 @@ static void draw_bars(const struct table *table, const struct drawn *drawn, stru
     for (size_t row = 0; row < rows; row++) {
         smallness[row] = MISSING;
         for (size_t i = 0; i < drawn->count && (how.stacked || !known(smallness[row])); i++)
-            add_known(&smallness[row], -table_number_at(table, row, drawn->columns[i]->name));
+            smallness[row] =
+                add_known(smallness[row], -table_number_at(table, row, drawn->columns[i]->name));
     }
     uint32_t *order = order_by(smallness, rows);
     for (; shown < rows && known(smallness[order[shown]]); shown++) {
@@ -213,12 +209,17 @@ static void draw_over_time(const struct query *query, const struct table *table,
     for (size_t from = 0, to = 0; from < rows && known(starts[order[from]]); from = to) {
         for (size_t i = 0; i <= MOST_SERIES; i++)
             values[i] = MISSING;
-        for (; to < rows && starts[order[to]] == starts[order[from]]; to++)
-            for (size_t i = 0; i < (by_keys && !how.stacked ? 1 : drawn->count); i++)
-                add_known(&values[by_keys ? split.series_of_row[order[to]] : i],
-                          table_number_at(table, order[to], drawn->columns[i]->name) * how.scale);
+        for (; to < rows && starts[order[to]] == starts[order[from]]; to++) {
+            for (size_t i = 0; i < (by_keys && !how.stacked ? 1 : drawn->count); i++) {
+                double *sum = &values[by_keys ? split.series_of_row[order[to]] : i];
+                *sum = add_known(*sum, table_number_at(table, order[to], drawn->columns[i]->name) *
+                                           how.scale);
+            }
+        }
         chart_add_row(chart, (struct chart_row){.x = starts[order[from]]}, values);
     }
+    if (how.additive)
+        chart->caption = "The first and last periods may be partial.";
     if (by_keys && drawn->count > 1 && !how.stacked)
         chart->caption = chart_text(chart, "Each series shows: %s.", drawn->columns[0]->label);
     free(split.series_of_row);

@@ -2,7 +2,8 @@
 BEGIN;
 -- @@ begin_writing
 -- The rollback journal stays, as WAL fails on network file systems.
-PRAGMA cache_size = -65536;
+PRAGMA page_size = 16384;
+PRAGMA cache_size = -16384;
 BEGIN IMMEDIATE;
 -- @@ commit
 COMMIT;

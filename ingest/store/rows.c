@@ -2,7 +2,7 @@
 
 int64_t row_first_key(double submit)
 {
-    return (int64_t)(known(submit) ? fmin(fmax(floor(submit), 0), LAST_INSTANT)
+    return (int64_t)(known(submit) ? lesser(greater(floor(submit), 0), LAST_INSTANT)
                                    : 2 * LAST_INSTANT) *
            KEYS_PER_SECOND;
 }
@@ -79,20 +79,50 @@ static bool unpack_steps(struct span rest, struct batch *batch)
     return !rest.length || span_is(rest, "]");
 }
 
-void row_bind(sqlite3_stmt *statement, int first, const struct job *job, const struct names *names,
-              struct strbuf *scratch)
+static struct row_value number_value(double number)
 {
-    for (int field = 0; field < FIELD_COUNT; field++) {
-        if (job_fields[field].type <= TYPE_FLOAT)
-            bind_number(statement, first++, job_number(job, field));
-        else
-            bind_text(statement, first++, job_text(job, field, names));
-    }
+    if (!known(number))
+        return (struct row_value){.type = SQLITE_NULL};
+    if (fabs(number) < 9e18 && number == (double)(sqlite3_int64)number)
+        return (struct row_value){.type = SQLITE_INTEGER, .whole = (sqlite3_int64)number};
+    return (struct row_value){.type = SQLITE_FLOAT, .real = number};
+}
+
+static struct row_value text_value(const char *text)
+{
+    struct row_value value = {.type = *text ? SQLITE_TEXT : SQLITE_NULL,
+                              .length = (int)strlen(text)};
+    value.text = *text ? text : NULL;
+    return value;
+}
+
+void row_prepare(struct row_value *values, const struct job *job, const struct names *names,
+                 struct strbuf *scratch, struct arena *texts)
+{
+    for (int field = 0; field < FIELD_COUNT; field++)
+        *values++ = job_fields[field].type <= TYPE_FLOAT ? number_value(job_number(job, field))
+                                                         : text_value(job_text(job, field, names));
     strbuf_cut(scratch, 0);
     pack_steps(scratch, job);
-    sqlite3_bind_int64(statement, first++, (sqlite3_int64)job->rough);
-    sqlite3_bind_int64(statement, first++, (sqlite3_int64)job->borrowed);
-    bind_text(statement, first, strbuf_text(scratch));
+    values[0] = (struct row_value){.type = SQLITE_INTEGER, .whole = (sqlite3_int64)job->rough};
+    values[1] = (struct row_value){.type = SQLITE_INTEGER, .whole = (sqlite3_int64)job->borrowed};
+    values[2] = text_value(arena_text(texts, scratch->data, scratch->length));
+}
+
+void row_bind(sqlite3_stmt *statement, int first, const struct row_value *values,
+              const struct row_value *bound)
+{
+    for (int i = 0; i < ROW_VALUES; i++) {
+        const struct row_value *value = &values[i];
+        if (bound && value->type == bound[i].type && value->whole == bound[i].whole)
+            continue;
+        if (value->type == SQLITE_INTEGER)
+            sqlite3_bind_int64(statement, first + i, value->whole);
+        else if (value->type == SQLITE_TEXT)
+            sqlite3_bind_text(statement, first + i, value->text, value->length, SQLITE_STATIC);
+        else
+            bind_number(statement, first + i, value->type == SQLITE_FLOAT ? value->real : MISSING);
+    }
 }
 
 static struct span text_of(sqlite3_value *value)

@@ -12,10 +12,27 @@ int64_t row_first_key(double submit);
 
 /* The columns that hold `fields`, as a list for SQL; or as many question marks. */
 char *row_columns(uint64_t fields, bool marks);
-/* Binds every field from parameter `first` on. `scratch` must last until the statement is stepped.
+
+enum { ROW_VALUES = FIELD_COUNT + 3 };
+
+/* One column's value, made ready on any thread for the one that talks to SQLite. */
+struct row_value {
+    int type; /* SQLITE_NULL and the like */
+    int length;
+    union {
+        sqlite3_int64 whole;
+        double real;
+        const char *text;
+    };
+};
+
+/* Fills one value for each of row_columns(EVERY_FIELD). Packed steps go in `texts`. */
+void row_prepare(struct row_value *values, const struct job *job, const struct names *names,
+                 struct strbuf *scratch, struct arena *texts);
+/* Binds them from parameter `first` on, but for those that are as in `bound`, if that is not null.
  */
-void row_bind(sqlite3_stmt *statement, int first, const struct job *job, const struct names *names,
-              struct strbuf *scratch);
+void row_bind(sqlite3_stmt *statement, int first, const struct row_value *values,
+              const struct row_value *bound);
 /* Adds the statement's row, of row_columns(fields), to the batch. */
 void row_read(sqlite3_stmt *statement, uint64_t fields, struct batch *batch);
 

@@ -150,33 +150,63 @@ static void take_out_neighbours(struct database *database, struct intake *intake
     loader_release(&loader);
 }
 
-/* Returns the latest moment that the jobs tell of. */
+struct inserter {
+    struct database *database;
+    sqlite3_stmt *statement;
+    int64_t key; /* the last one used */
+    double last; /* the latest moment that a job told of */
+};
+
+static void insert_rows(struct inserter *inserter, const struct job *jobs,
+                        const struct row_value *values, size_t count)
+{
+    for (size_t i = 0; i < count && !inserter->database->failed; i++, values += ROW_VALUES) {
+        int64_t first_key = row_first_key(jobs[i].submit);
+        double last_time = record_last_time(&jobs[i]);
+        inserter->key = first_key > inserter->key ? first_key : inserter->key + 1;
+        inserter->last = greater(inserter->last, last_time);
+        sqlite3_bind_int64(inserter->statement, 1, inserter->key);
+        bind_number(inserter->statement, 2, job_is_over(&jobs[i]) ? ceil(last_time) : MISSING);
+        row_bind(inserter->statement, 3, values, i ? values - ROW_VALUES : NULL);
+        database_step(inserter->database, inserter->statement);
+    }
+}
+
+/* While one thread inserts a stretch of jobs, another prepares the next. Returns the latest moment
+ * that they tell of. */
 static double insert_jobs(struct database *database, const struct intake *intake)
 {
+    const struct context *context = intake->data->context;
     char *columns = row_columns(EVERY_FIELD, false), *marks = row_columns(EVERY_FIELD, true);
-    sqlite3_stmt *insert =
-        database_prepare(database, QUERIES, "insert", VALUES("columns", columns, "marks", marks));
-    struct strbuf scratch = {0};
-    double last = MISSING;
-    int64_t key = -1;
-    for (size_t i = 0; i < intake->jobs.count && !database->failed; i++) {
-        const struct job *job = &intake->jobs.items[i];
-        double last_time = record_last_time(job);
-        key = row_first_key(job->submit) > key ? row_first_key(job->submit) : key + 1;
-        last = fmax(last, last_time);
-        sqlite3_bind_int64(insert, 1, key);
-        bind_number(insert, 2, job_is_over(job) ? ceil(last_time) : MISSING);
-        row_bind(insert, 3, job, &intake->data->names, &scratch);
-        database_step(database, insert);
-        if (i % ROWS_PER_COMMIT == 0)
-            context_progress(intake->data->context, database->path,
-                             (double)i / (double)intake->jobs.count);
+    struct inserter inserter = {
+        database,
+        database_prepare(database, QUERIES, "insert", VALUES("columns", columns, "marks", marks)),
+        -1, MISSING};
+    size_t total = intake->jobs.count;
+#pragma omp parallel num_threads(context->threads > 1 ? 2 : 1)
+    {
+        struct row_value *values = xmalloc(ROWS_PER_COMMIT, ROW_VALUES * sizeof(*values));
+        struct strbuf scratch = {0};
+#pragma omp for ordered schedule(static, 1)
+        for (size_t from = 0; from < total; from += ROWS_PER_COMMIT) {
+            const struct job *jobs = intake->jobs.items + from;
+            size_t count = total - from < ROWS_PER_COMMIT ? total - from : ROWS_PER_COMMIT;
+            struct arena texts = {0};
+            for (size_t i = 0; i < count; i++)
+                row_prepare(values + i * ROW_VALUES, &jobs[i], &intake->data->names, &scratch,
+                            &texts);
+#pragma omp ordered
+            insert_rows(&inserter, jobs, values, count);
+            context_progress(context, database->path, (double)from / (double)total);
+            arena_release(&texts);
+        }
+        strbuf_release(&scratch);
+        free(values);
     }
-    sqlite3_finalize(insert);
-    strbuf_release(&scratch);
+    sqlite3_finalize(inserter.statement);
     free(columns);
     free(marks);
-    return last;
+    return inserter.last;
 }
 
 static void record_ingest(struct database *database, const struct provenance *provenance,
@@ -216,7 +246,7 @@ int store_add(struct intake *intake, const char *path, size_t *added, size_t *to
     if (taken_out)
         merge_records(intake);
     merge_strays(intake);
-    double last = fmax(before.last, insert_jobs(&database, intake));
+    double last = greater(before.last, insert_jobs(&database, intake));
     *total = before.jobs + intake->jobs.count - taken_out;
     *added = *total > before.jobs ? *total - before.jobs : 0;
     record_ingest(&database, &intake->data->provenance, source_count,

@@ -78,8 +78,9 @@ static void judge_skill(struct ranking *ranking, const struct matrix *x, const d
         ranking->baseline_log_error += fabs(log1p(median) - log1p(later.y[i])) / count;
     }
     ranking->r2 = spread > 1e-12 * mean * mean * count ? 1 - missed / spread : MISSING;
-    bool skilled = ranking->r2 >= 0.1 || ranking->log_error < 0.95 * ranking->baseline_log_error;
-    ranking->verdict = skilled ? RANKING_TRUSTED : RANKING_NO_SKILL;
+    /* These importances are shares of squared error, so that is the error in which they must hold.
+     */
+    ranking->verdict = ranking->r2 >= 0.1 ? RANKING_TRUSTED : RANKING_NO_SKILL;
     forest_release(&forest);
     free(predicted);
     sample_release(&earlier);

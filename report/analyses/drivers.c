@@ -17,9 +17,8 @@ static void note_verdicts(const struct query *query, const struct rankings *rank
     }
     if (names[RANKING_NO_SKILL].length)
         table_note(table,
-                   "No skill in %s: a model fitted to the earlier 70%% of jobs does no better than "
-                   "a constant on the "
-                   "later 30%%, so the ranking means nothing.",
+                   "No skill in %s: a model fitted to the earlier 70%% of jobs has an R² under 0.1 "
+                   "on the later 30%%, so the ranking means nothing.",
                    names[RANKING_NO_SKILL].data);
     if (names[RANKING_NO_QUEUE].length)
         table_note(table,
@@ -182,6 +181,7 @@ const struct analysis wait_drivers_analysis = {
              "later jobs.",
     .section = SECTION_WAITS,
     .needs = HAS(WAIT),
+    .reads = EVERY_FIELD & ~HAS(STEPS),
     .order = "importance",
     .run = run_wait,
     .chart = chart_wait,

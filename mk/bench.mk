@@ -1,0 +1,6 @@
+# make bench: speed and memory as ratios against peers. It takes some ten minutes.
+.PHONY: bench
+bench:
+	@sh scripts/setup.sh build bench
+	@+$(REMAKE) all $(BUILD)/generate
+	@bash tests/bench/run.sh $(BUILD)
