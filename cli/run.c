@@ -132,13 +132,18 @@ void run_release(struct run *run)
     arena_release(&run->texts);
 }
 
+void run_tell_notes(const struct run *run, const struct table *table)
+{
+    fflush(stdout);
+    for (size_t i = 0; i < table->notes.count && !run->quiet; i++)
+        console_say("%s", table->notes.items[i]);
+}
+
 void run_print(const struct run *run, const struct table *table)
 {
     console_clear();
     table_write(table, run->format, &run->context.zone, stdout);
-    fflush(stdout);
-    for (size_t i = 0; i < table->notes.count && !run->quiet; i++)
-        console_say("%s", table->notes.items[i]);
+    run_tell_notes(run, table);
 }
 
 static void add_word(struct strbuf *line, const char *word)

@@ -31,6 +31,8 @@ void run_release(struct run *run);
 
 /* Names each fault of the input, and unless quiet each note, on standard error. */
 void run_tell_faults(const struct run *run);
+/* A table's notes, on standard error unless quiet. */
+void run_tell_notes(const struct run *run, const struct table *table);
 /* The table to standard output, and its notes to standard error. */
 void run_print(const struct run *run, const struct table *table);
 /* The command line, without what cannot change the results, and with pseudonyms under --anonymous.

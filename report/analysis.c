@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 const char *const section_titles[SECTION_COUNT] = {
-    [SECTION_WAITS] = "What predicts the wait?",
+    [SECTION_WAITS] = "Why do jobs wait?",
     [SECTION_NODES] = "How well are the nodes used?",
     [SECTION_REQUESTS] = "Are requests apt?",
     [SECTION_ENERGY] = "Where does the energy go?",

@@ -27,6 +27,7 @@ enum analysis_flag {
     ANALYSIS_PER_JOB =
         2,               /* a row for each job: in a report only as CSV, and only for a small log */
     ANALYSIS_DETAIL = 4, /* folded away on the page */
+    ANALYSIS_NEEDS_MOMENT = 8, /* in a report only with --at */
 };
 
 struct analysis {

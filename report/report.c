@@ -76,6 +76,8 @@ void report_init(struct report *report, const struct query *query, const char *c
         for (size_t i = 0; i < analysis_count; i++) {
             if (analyses[i]->section != section || analyses[i]->flags & ANALYSIS_SHOW_ONLY)
                 continue;
+            if (analyses[i]->flags & ANALYSIS_NEEDS_MOMENT && !known(query->at))
+                continue;
             context_progress(query->data->context, analyses[i]->name,
                              (double)done++ / (double)analysis_count);
             add_analysis(report, analyses[i]);

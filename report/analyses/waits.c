@@ -8,7 +8,7 @@ struct waiting {
     numbers waits;
     numbers first_starts; /* the shortest wait of each submission */
     struct total sum, gave_up_s;
-    double long_waits, gave_up, still_pending;
+    double long_waits, within_target, gave_up, still_pending;
 };
 
 /* Tasks of an array, and a user's burst, share their second of submission. */
@@ -18,7 +18,27 @@ static uint64_t submission_of(const struct job *job)
     return key_mix(key, job_array_id(job));
 }
 
-static void gather(const struct selection *selection, struct waiting *waiting)
+/* Each partition's target in seconds, by name. */
+static int read_targets(const struct dataset *data, double *targets_s, struct error *error)
+{
+    const struct settings *settings = dataset_settings(data);
+    for (size_t id = 0; id < names_limit(&data->names); id++)
+        targets_s[id] = settings->wait_target_minutes * MINUTE_S;
+    for (size_t i = 0; i < settings->wait_targets.count; i++) {
+        struct setting_pair target = settings->wait_targets.items[i];
+        name_id partition = names_find(&data->names, span_of(target.key));
+        double minutes;
+        if (!span_number(span_of(target.value), &minutes))
+            return misuse(error, "wait_target_minutes.%s takes a number, not '%s'", target.key,
+                          target.value);
+        if (partition)
+            targets_s[partition] = minutes * MINUTE_S;
+    }
+    return 0;
+}
+
+static void gather(const struct selection *selection, const double *targets_s,
+                   struct waiting *waiting)
 {
     struct numbering submissions = {0}; /* of the second in hand */
     size_t first_of_second = 0;
@@ -36,6 +56,7 @@ static void gather(const struct selection *selection, struct waiting *waiting)
         PUSH(waiting->waits, job->wait_s);
         total_add(&waiting->sum, job->wait_s);
         waiting->long_waits += job->wait_s > MINUTE_S;
+        waiting->within_target += job->wait_s <= targets_s[job->partition];
         if (job->submit != second) {
             numbering_release(&submissions);
             first_of_second = waiting->first_starts.count;
@@ -51,13 +72,19 @@ static void gather(const struct selection *selection, struct waiting *waiting)
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    (void)error;
+    const struct settings *settings = dataset_settings(query->data);
+    double *targets_s = xmalloc(names_limit(&query->data->names), sizeof(*targets_s));
     struct groups groups;
+    if (read_targets(query->data, targets_s, error)) {
+        free(targets_s);
+        return -1;
+    }
     groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"jobs", "Jobs started", UNIT_COUNT}, {"mean_s", "Mean", UNIT_SECONDS},
                   {"p50_s", "Median", UNIT_SECONDS}, {"p90_s", "90th percentile", UNIT_SECONDS},
                   {"p99_s", "99th percentile", UNIT_SECONDS},
                   {"over_minute_share", "Over a minute", UNIT_SHARE},
+                  {"within_target_share", "Within target", UNIT_SHARE},
                   {"submissions", "Submissions", UNIT_COUNT},
                   {"first_start_p50_s", "First start, median", UNIT_SECONDS},
                   {"first_start_p90_s", "First start, 90th", UNIT_SECONDS},
@@ -66,7 +93,7 @@ static int run(const struct query *query, struct table *table, struct error *err
                   {"still_pending", "Still pending", UNIT_COUNT});
     EACH_GROUP (group, &groups) {
         struct waiting w = {.gave_up = 0};
-        gather(&group->selection, &w);
+        gather(&group->selection, targets_s, &w);
         size_t count = sort_values(w.waits.items, w.waits.count);
         size_t firsts = sort_values(w.first_starts.items, w.first_starts.count);
         if (count || w.gave_up > 0 || w.still_pending > 0 || !query->by.count) {
@@ -74,8 +101,8 @@ static int run(const struct query *query, struct table *table, struct error *err
             TABLE_NUMBERS(
                 table, (double)count, total_mean(w.sum), percentile(w.waits.items, count, 0.5),
                 percentile(w.waits.items, count, 0.9), percentile(w.waits.items, count, 0.99),
-                ratio(w.long_waits, (double)count), (double)firsts,
-                percentile(w.first_starts.items, firsts, 0.5),
+                ratio(w.long_waits, (double)count), ratio(w.within_target, (double)count),
+                (double)firsts, percentile(w.first_starts.items, firsts, 0.5),
                 percentile(w.first_starts.items, firsts, 0.9), w.gave_up, total_mean(w.gave_up_s),
                 w.still_pending);
         }
@@ -83,6 +110,10 @@ static int run(const struct query *query, struct table *table, struct error *err
         free(w.first_starts.items);
     }
     groups_release(&groups);
+    free(targets_s);
+    table_note(table, "The target is a wait of %s%s.",
+               say_seconds(settings->wait_target_minutes * MINUTE_S).text,
+               settings->wait_targets.count ? ", or the partition's own" : "");
     if (!dataset_has(query->data, HAS(START)))
         table_note(
             table,
