@@ -1,0 +1,40 @@
+/* What each job's ending means: waste, or a failure in name only; and runs of failures in a row. */
+#ifndef FEATURES_OUTCOMES_H
+#define FEATURES_OUTCOMES_H
+
+#include "base/dataset.h"
+#include "base/numbering.h"
+
+enum outcome {
+    OUTCOME_OTHER, /* it never ran, or its state is not among waste.states */
+    OUTCOME_WASTED,
+    OUTCOME_EXCUSED, /* by the site file */
+    OUTCOME_CHAINED, /* a timeout in what looks like a deliberate checkpoint chain */
+};
+
+/* Failures in a row of one user's jobs of one name. Members are indices of jobs. */
+struct streak {
+    bool is_chain;     /* a checkpoint chain; otherwise a resubmit loop */
+    uint32_t attempts; /* jobs that were submitted together count as one */
+    uint32_t first, last;
+    uint32_t finisher; /* the completed job that ended it, or NO_INDEX */
+};
+
+struct outcomes {
+    uint8_t *of_job;         /* enum outcome */
+    uint32_t *streak_of_job; /* or NO_INDEX */
+    ARRAY(struct streak) streaks;
+};
+
+/* Always from all jobs, so that no filter makes or breaks a streak. */
+const struct outcomes *outcomes_of(const struct dataset *data);
+
+/* The key of a job's family: its user and name, else its partition and request. */
+uint64_t job_family(const struct job *job);
+
+static inline bool job_is_named(const struct job *job)
+{
+    return job->user && job->name;
+}
+
+#endif
