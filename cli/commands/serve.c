@@ -1,0 +1,147 @@
+/* qwatt serve: the dashboard. */
+#include "cli/console.h"
+#include "cli/server/http.h"
+#include "cli/server/watch.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { DEFAULT_PORT = 8765, GRACE_MS = 2000, STEP_MS = 20 };
+
+/* Posted by a signal handler, which can reach nothing but a global. */
+static sem_t stop_asked;
+
+static void note_signal(int number)
+{
+    (void)number;
+    sem_post(&stop_asked);
+}
+
+static void catch_signals(void)
+{
+    sem_init(&stop_asked, 0, 0);
+    signal(SIGINT, note_signal);
+    signal(SIGTERM, note_signal);
+    if (signal(SIGHUP, note_signal) == SIG_IGN)
+        signal(SIGHUP, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+struct server {
+    struct http http;
+    struct watch watch;
+    struct dashboard dashboard;
+    sem_t watch_ends;
+};
+
+static void *keep_watch(void *argument)
+{
+    struct server *server = argument;
+    for (;;) {
+        struct timespec next;
+        clock_gettime(CLOCK_REALTIME, &next);
+        next.tv_sec++;
+        if (!sem_timedwait(&server->watch_ends, &next))
+            return NULL;
+        atomic_fetch_add(&server->http.busy, 1);
+        watch_check(&server->watch, &server->dashboard.shelf);
+        atomic_fetch_sub(&server->http.busy, 1);
+    }
+}
+
+/* A model cannot be interrupted, and nothing is lost with it: after a moment, just leave. */
+static void finish_or_leave(struct server *server)
+{
+    for (int waited_ms = 0; atomic_load(&server->http.busy); waited_ms += STEP_MS) {
+        if (waited_ms >= GRACE_MS) {
+            dashboard_stop_drawing(&server->dashboard);
+            _exit(EXIT_SUCCESS);
+        }
+        nanosleep(&(struct timespec){.tv_nsec = STEP_MS * 1000000L}, NULL);
+    }
+}
+
+static int announce(const struct http *http, const struct run *run, struct error *error)
+{
+    bool six = strchr(http->address, ':');
+    console_clear();
+    if (!http->loopback)
+        console_say("listening beyond this machine, unencrypted: anyone who sees the URL can read "
+                    "everything. An ssh tunnel is safer.");
+    if (!run->quiet)
+        console_say("open this URL, and keep it to yourself. Ctrl-C stops the server.");
+    printf("http://%s%s%s:%u/%s/\n", six ? "[" : "", http->address, six ? "]" : "", http->port,
+           http->token);
+    return fflush(stdout) ? fail(error, "cannot print the URL: %s", strerror(errno)) : 0;
+}
+
+static int answer_until_stopped(struct server *server, const struct run *run, struct error *error)
+{
+    pthread_t watcher;
+    catch_signals();
+    if (http_start(&server->http, &server->dashboard, error) || announce(&server->http, run, error))
+        return -1;
+    sem_init(&server->watch_ends, 0, 0);
+    int cause = pthread_create(&watcher, NULL, keep_watch, server);
+    if (cause)
+        return fail(error, "cannot start a thread: %s", strerror(cause));
+    while (sem_wait(&stop_asked))
+        continue;
+    sem_post(&server->watch_ends);
+    finish_or_leave(server);
+    pthread_join(watcher, NULL);
+    return 0;
+}
+
+static int load_and_serve(struct server *server, struct run *run, struct error *error)
+{
+#ifdef M_MMAP_THRESHOLD
+    /* Or each connection's thread would keep the largest arrays that it ever freed. */
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+#endif
+    watch_init(&server->watch, run);
+    int status = run_load(run, EVERY_FIELD, error);
+    run->context.progress = NULL;
+    dashboard_init(&server->dashboard, &run->data, &run->request);
+    if (!status)
+        status = answer_until_stopped(server, run, error);
+    http_stop(&server->http);
+    dashboard_release(&server->dashboard);
+    watch_release(&server->watch);
+    return status;
+}
+
+static int serve(const struct invocation *invocation, struct error *error)
+{
+    const char *address = invocation_value(invocation, "bind"),
+               *hosts = invocation_value(invocation, "allow-host");
+    struct server server = {
+        .http = {.address = address ? address : "127.0.0.1", .hosts = hosts ? hosts : ""}};
+    long long port = DEFAULT_PORT;
+    struct run run;
+    int status = run_init(&run, invocation, 0, error) ||
+                 invocation_whole(invocation, "port", 0, UINT16_MAX, &port, error);
+    server.http.port = (unsigned)port;
+    run.reading.checksums = true;
+    /* The port first, so that a long read is not wasted. */
+    status = status || http_listen(&server.http, error) || load_and_serve(&server, &run, error);
+    run_release(&run);
+    return status;
+}
+
+const struct command serve_command = {
+    .name = "serve",
+    .usage = "SOURCE... [--port N]",
+    .summary = "Explore every table and chart in a browser",
+    .sets = OPTIONS_SITE | OPTIONS_READING | OPTIONS_SELECTING,
+    .options =
+        (const struct option[]){
+            {"port", 0, "N", "where to listen (default 8765); 0 picks a free port", 0},
+            {"bind", 0, "ADDRESS", "listen on this IP address (default 127.0.0.1)", 0},
+            {"allow-host", 0, "LIST", "other names by which browsers may reach the server", 0},
+            {0}},
+    .run = serve,
+};
