@@ -20,7 +20,9 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wno-format-truncation 
 # Fused multiply-adds would make results differ between processors.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -fopenmp -ffp-contract=off $(FEATURES) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
-LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lsvm -lm -pthread
+# conda-forge's iconv.h is GNU libiconv's, and not the C library's own.
+ICONV = $(shell $(CC) $(LANGUAGE) $(CPPFLAGS) -E -dM -include iconv.h -xc /dev/null | grep -q _LIBICONV_VERSION && echo -liconv)
+LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(ICONV) -lsvm -lm -pthread
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 LINK = $(CC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ -o $@
 

@@ -11,6 +11,9 @@ static int list_tables(const struct invocation *invocation, struct error *error)
         return -1;
     TABLE_COLUMNS(&table, {"table", "Table", UNIT_TEXT}, {"by", "Default --by", UNIT_TEXT},
                   {"title", "What it shows", UNIT_TEXT});
+    /* Too wide for a terminal. */
+    if (format != FORMAT_TEXT)
+        TABLE_COLUMNS(&table, {"about", "About", UNIT_TEXT});
     for (enum section section = 0; section < SECTION_COUNT; section++) {
         for (size_t i = 0; i < analysis_count; i++) {
             if (analyses[i]->section != section)
@@ -18,6 +21,8 @@ static int list_tables(const struct invocation *invocation, struct error *error)
             table_text(&table, analyses[i]->name);
             table_text(&table, analyses[i]->by);
             table_text(&table, analyses[i]->title);
+            if (format != FORMAT_TEXT)
+                table_text(&table, analyses[i]->about);
         }
     }
     table_write(&table, format, &zone_utc, stdout);

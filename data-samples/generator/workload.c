@@ -56,7 +56,7 @@ int64_t workload_next_submit(struct rng *rng, const struct app *app, int64_t now
         return next_arrival(rng, kind, now);
     if (kind->rhythm == CAMPAIGN)
         return now + (int64_t)((double)kind->pause_s * rng_uniform(rng, 0.1, 1.9));
-    if (app->submitted > kind->story->failure_count)
+    if (!kind->story || app->submitted > kind->story->failure_count)
         return NEVER;
     return now + (int64_t)rng_around(rng, (double)kind->story->pause_s, 0.3);
 }

@@ -51,7 +51,7 @@ static double load_on(const struct study *study, name_id partition, int day)
 /* Jobs of a partition are alike when their CPUs, memory and limit are within a factor of four. */
 static uint64_t stratum_of(const struct job *job)
 {
-    uint64_t key = key_mix(key_mix(job->partition, job->gpus), floor(log2(job->cpus) / 2));
+    uint64_t key = key_mix(key_mix(job->partition, job->gpus), floor(log2((double)job->cpus) / 2));
     return key_mix(key_mix(key, floor(log2(job->mem_bytes) / 2)),
                    floor(log2(job->timelimit_s) / 2));
 }

@@ -24,11 +24,11 @@ static int run(const struct query *query, struct table *table, struct error *err
             PUSH(waits[when.weekday * HOURS + when.hour], job->wait_s);
         }
         for (int cell = 0; cell < DAYS * HOURS; cell++) {
-            size_t count = sort_values(waits[cell].items, waits[cell].count);
+            size_t count = waits[cell].count;
             struct total sum = {0};
             for (size_t i = 0; i < count; i++)
                 total_add(&sum, waits[cell].items[i]);
-            if (count) {
+            if (sort_values(waits[cell].items, count)) {
                 group_row(&groups, group, table);
                 table_text(table, weekdays[cell / HOURS]);
                 TABLE_NUMBERS(table, cell % HOURS, (double)count, total_mean(sum),

@@ -131,13 +131,13 @@ test_the_printed_site_file_changes_nothing_and_a_bad_line_is_named() {
 test_each_format_suits_its_reader() {
     qwatt show waits "$INPUTS/waits.txt" >text
     has text '2 h 48 min'
-    qwatt show jobs "$INPUTS/waits.txt" --format json >json
-    jq -e '.rows[0].start == "2025-03-01T11:00:00Z"' json
-    jq -e '.rows | map(select(.job_id == "3"))[0].wait_s == null' json
-    qwatt show efficiency "$INPUTS/steps.txt" --format latex >latex
-    has latex 'cpu & 57\% & 57\%'
-    qwatt show efficiency "$INPUTS/steps.txt" --format markdown >markdown
-    has markdown '| cpu | 57% | 57% |'
+    qwatt show jobs "$INPUTS/waits.txt" --format json >text
+    jq -e '.rows[0].start == "2025-03-01T11:00:00Z"' text
+    jq -e '.rows | map(select(.job_id == "3"))[0].wait_s == null' text
+    qwatt show efficiency "$INPUTS/steps.txt" --format latex >text
+    has text 'cpu & 57\% & 57\%'
+    qwatt show efficiency "$INPUTS/steps.txt" --format markdown >text
+    has text '| cpu | 57% | 57% |'
 }
 
 test_no_real_name_is_anywhere_in_an_anonymous_report() {

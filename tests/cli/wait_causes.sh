@@ -82,6 +82,8 @@ test_before_and_after_finds_the_planted_change_and_no_other() {
     [ "$(grep -v '^batch' table | grep -cE 'rose|fell|nearer')" = 0 ]
     show before-after "$SAMPLE" --at 2025-02-10
     [ "$(grep -cE 'rose|fell|nearer' table)" = 0 ]
+    show before-after "$SAMPLE" --at 2025-03-21
+    expect 'partition=batch measure=wait_mean_hours' 'verdict=changed nearer 2025-03-17'
     refuses 2 'needs --at' show before-after "$SAMPLE"
     refuses 1 '7 days on each side' show before-after "$SAMPLE" --at 2025-01-08
 }
