@@ -1,80 +1,94 @@
 /* Energy as reported and as corrected, and how much of it was wasted. */
-#include "features/energy.h"
 #include "report/charting.h"
+#include "report/energy_sums.h"
 
-struct energy_sums {
-    double jobs, metered_jobs;
-    struct total reported, corrected, wasted, wasted_reported, completed;
-    struct fraction metered;
-};
-
-static struct energy_sums add_up(const struct group *group)
+static void add_cells(const struct energy_sums *sums, struct table *table)
 {
-    const struct dataset *data = group->selection.data;
-    const struct job_energy *energies = energy_of(data);
-    struct energy_sums sums = {.jobs = 0};
-    EACH_JOB (job, &group->selection) {
-        const struct job_energy *energy = &energies[job_index(data, job)];
-        double part =
-            job_ran(job) ? selection_part(&group->selection, job) * group_weight(group, job) : 0;
-        if (part == 0)
-            continue;
-        double kwh = energy->joules * part / JOULES_PER_KWH,
-               reported_kwh = job->energy_reported_j * part / JOULES_PER_KWH;
-        bool wasted = job_is_wasted(data, job);
-        sums.jobs++;
-        sums.metered_jobs += energy_is_metered(energy);
-        total_add(&sums.reported, reported_kwh);
-        total_add(&sums.corrected, kwh);
-        total_add(&sums.wasted, kwh * wasted);
-        total_add(&sums.wasted_reported, reported_kwh * wasted);
-        total_add(&sums.completed, kwh * (job->state == STATE_COMPLETED));
-        fraction_add(&sums.metered, job->cpu_alloc_s * part * energy_is_metered(energy),
-                     job->cpu_alloc_s * part);
-    }
-    return sums;
+    double all = total_sum(sums->corrected);
+    /* Where nothing is known of the energy, none of its parts is zero. */
+    double unknown = all * 0, wasted = total_sum(sums->wasted) + unknown,
+           completed = total_sum(sums->completed) + unknown;
+    double other = all - or_else(wasted, 0) - or_else(completed, 0) - energy_sums_apart(sums);
+    TABLE_NUMBERS(
+        table, sums->jobs, total_sum(sums->reported), all, completed, wasted,
+        energy_sums_apart(sums) + unknown, other < 1e-9 * all ? 0 : other, ratio(wasted, all),
+        total_sum(sums->wasted_reported) + total_sum(sums->reported) * 0,
+        total_sum(sums->avoidable) + unknown, sums->metered_jobs,
+        ratio(sums->metered_cpu_s, sums->cpu_s), ratio(sums->estimated_cpu_s, sums->cpu_s),
+        ratio(sums->set_aside_cpu_s, sums->cpu_s));
+}
+
+static void add_notes(const struct query *query, struct table *table)
+{
+    const struct dataset *data = query->data;
+    const struct energy_sums *all = energy_sums_in_all(query);
+    struct estimator_trial trial = estimator_trials(data)[ESTIMATOR_COUNT];
+    if (dataset_has(data, HAS(ENERGY)) && all->metered_jobs < all->jobs)
+        table_note(table, "Jobs without a reading are estimated from those with one. The metered, "
+                          "estimated and set-aside shares are of allocated CPU-hours.");
+    if (all->metered_jobs < all->jobs && trial.metered_j > 0)
+        table_note(table,
+                   "Tried on %s that it had not seen, the estimate was off by %s job by job, and "
+                   "by %s in total.",
+                   say_counted(trial.jobs, "metered job").text,
+                   say_share(trial.missed_j / trial.metered_j).text,
+                   say_share(fabs(trial.estimated_j / trial.metered_j - 1)).text);
+    if (all->set_aside_jobs > 0)
+        table_note(table,
+                   "Set aside and estimated instead: %s of over %s W a node. The reported figure "
+                   "still holds them, as sreport's does.",
+                   say_counted(all->set_aside_jobs, "reading").text,
+                   say_count(dataset_settings(data)->max_node_w).text);
+    if (dataset_has(data, HAS(ENERGY)) &&
+        !dataset_has(data, HAS(NODE_LIST) | HAS(START) | HAS(ELAPSED)))
+        table_note(table, "Without NodeList, Start and End, shared nodes cannot be divided, so "
+                          "totals may count a node more than once.");
+    note_waste(query, table);
+    if (all->idle_assumed > 0)
+        table_note(table,
+                   "Avoidable energy is the waste above idle power. For %s of the waste, idle "
+                   "power is not known and is taken as %s of full power (energy.idle_share).",
+                   say_share(all->idle_assumed / all->wasted.sum).text,
+                   say_share(dataset_settings(data)->idle_share).text);
+    else if (all->wasted_jobs > 0)
+        table_note(table, "Avoidable energy is the waste above idle power.");
 }
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    (void)error;
+    struct energy_adder adder;
     struct groups groups;
+    if (energy_adder_init(&adder, query->data, error))
+        return -1;
     groups_begin(&groups, query, table);
     TABLE_COLUMNS(
         table, {"jobs", "Jobs", UNIT_COUNT}, {"reported_kwh", "Reported", UNIT_KWH},
         {"energy_kwh", "Corrected", UNIT_KWH}, {"completed_kwh", "Completed", UNIT_KWH},
-        {"wasted_kwh", "Wasted", UNIT_KWH}, {"other_kwh", "Cancelled or running", UNIT_KWH},
-        {"wasted_share", "Wasted share", UNIT_SHARE}, {"metered_jobs", "Metered jobs", UNIT_COUNT},
-        {"metered_share", "Metered share", UNIT_SHARE});
+        {"wasted_kwh", "Wasted", UNIT_KWH}, APART_COLUMN,
+        {"other_kwh", "Cancelled or running", UNIT_KWH},
+        {"wasted_share", "Wasted share", UNIT_SHARE},
+        {"reported_wasted_kwh", "Reported waste, at least", UNIT_KWH},
+        {"avoidable_kwh", "Avoidable", UNIT_KWH}, {"metered_jobs", "Metered jobs", UNIT_COUNT},
+        {"metered_share", "Metered", UNIT_SHARE}, {"estimated_share", "Estimated", UNIT_SHARE},
+        {"set_aside_share", "Set aside", UNIT_SHARE});
+    cost_columns(query->data, true, table);
     EACH_GROUP (group, &groups) {
-        struct energy_sums sums = add_up(group);
-        double all = total_sum(sums.corrected), wasted = total_sum(sums.wasted),
-               completed = total_sum(sums.completed);
+        struct energy_sums sums = energy_sums_of(&adder, group);
         if (sums.jobs == 0 && query->by.count)
             continue;
         group_row(&groups, group, table);
-        TABLE_NUMBERS(table, sums.jobs, total_sum(sums.reported), all, completed, wasted,
-                      all - wasted - completed < 1e-9 * all ? 0 : all - wasted - completed,
-                      ratio(wasted, all), sums.metered_jobs, fraction_value(sums.metered));
+        add_cells(&sums, table);
+        cost_cells(adder.tariff, &sums, true, table);
     }
     groups_release(&groups);
-    if (!dataset_has(query->data, HAS(ENERGY)))
-        table_note(
-            table,
-            "The log has no energy readings, so every figure is an estimate from nominal watts.");
-    else if (table_sum(table, "metered_jobs") < table_sum(table, "jobs"))
-        table_note(table, "Jobs without a reading are estimated from those with one. The metered "
-                          "share is by allocated CPU-hours.");
-    if (dataset_has(query->data, HAS(ENERGY)) &&
-        !dataset_has(query->data, HAS(NODE_LIST) | HAS(START) | HAS(ELAPSED)))
-        table_note(table, "Without NodeList, Start and End, shared nodes cannot be divided, so "
-                          "totals may count a node more than once.");
+    add_notes(query, table);
     return 0;
 }
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
 {
-    if (keys_have(&query->by, KEY_STATE) && dataset_has(query->data, HAS(ENERGY))) {
+    bool metered = dataset_has(query->data, HAS(ENERGY));
+    if (keys_have(&query->by, KEY_STATE) && metered) {
         chart_table(query, table, charts,
                     (struct table_chart){.title = "What the meters cover",
                                          .columns = "metered_share",
@@ -84,46 +98,86 @@ static void chart(const struct query *query, const struct table *table, struct c
     }
     chart_table(query, table, charts,
                 (struct table_chart){.title = "Energy, completed against wasted,",
-                                     .axis = "kWh, with estimates",
-                                     .columns = "completed_kwh,wasted_kwh,other_kwh",
+                                     .axis = metered ? "kWh, with estimates" : "kWh, estimated",
+                                     .columns = table_sum(table, "apart_kwh") > 0
+                                                    ? "completed_kwh,wasted_kwh,other_kwh,apart_kwh"
+                                                    : "completed_kwh,wasted_kwh,other_kwh",
                                      .stacked = true,
                                      .additive = true});
+    if (metered && query->by.count == 1 && query->by.items[0] == KEY_PARTITION)
+        chart_table(query, table, charts,
+                    (struct table_chart){.title = "Energy, reported against corrected,",
+                                         .subject = "reported",
+                                         .axis = "kWh",
+                                         .columns = "reported_kwh,energy_kwh",
+                                         .additive = true});
+}
+
+static void find_waste(const struct query *query, const struct table *table,
+                       struct findings *findings)
+{
+    const struct energy_sums *all = energy_sums_in_all(query);
+    double wasted = total_sum(all->wasted), share = share_of_energy(query, wasted);
+    long top = table_top_row(table, "wasted_kwh");
+    struct strbuf more = {0};
+    if (!(share >= ENERGY_THAT_MATTERS))
+        return;
+    if (top >= 0 && table_rows(table) > 1)
+        strbuf_addf(&more, " Partition %s holds %s of it.", table_text_at(table, top, "partition"),
+                    say_share(table_number_at(table, top, "wasted_kwh") / wasted).text);
+    if (all->metered_jobs == 0)
+        strbuf_adds(&more, " Nothing is metered: this is an estimate from nominal watts.");
+    else if (all->estimated_cpu_s > 0)
+        strbuf_addf(&more, " Meters cover %s of allocated CPU-hours; the rest is estimated.",
+                    say_share(all->metered_cpu_s / all->cpu_s).text);
+    /* Where shared nodes were divided, the reported figure may be the greater, and is no floor. */
+    if (all->wasted_reported.count && all->wasted_reported.sum < wasted)
+        strbuf_addf(&more, " As Slurm reports it, the waste is at least %s.",
+                    say_kwh(all->wasted_reported.sum).text);
+    findings_add(findings, share, "Jobs that failed used %s, %s of the %s that all jobs used.%s",
+                 say_energy(query->data, wasted).text, say_share(share).text,
+                 say_kwh(total_sum(all->corrected)).text, strbuf_text(&more));
+    findings_advise(findings,
+                    "Start with the greatest causes and families of failures. Nodes draw power "
+                    "when idle too, so ending every failure would save %s%s.",
+                    all->idle_assumed > 0.1 * wasted ? "an estimated " : "",
+                    say_energy(query->data, total_sum(all->avoidable)).text);
+    strbuf_release(&more);
+}
+
+static void find_miscount(const struct query *query, struct findings *findings)
+{
+    const struct energy_sums *all = energy_sums_in_all(query);
+    double reported = total_sum(all->reported), corrected = total_sum(all->corrected);
+    if (!(fabs(reported - corrected) > 0.1 * corrected))
+        return;
+    /* No energy is lost by a miscount, so it weighs less than waste of the same size. */
+    findings_add(findings, fmin(fabs(reported / corrected - 1), 1) / 10,
+                 "Slurm reports %s for these jobs, but they used about %s: %s.",
+                 say_kwh(reported).text, say_kwh(corrected).text,
+                 reported < corrected ? "many job rows have no reading"
+                 : all->set_aside_jobs > 0
+                     ? "it counts impossible readings, and charges each job its nodes' whole power"
+                     : "it charges each job its nodes' whole power");
+    findings_advise(findings, "Use the corrected figure, not sreport's, for bills and budgets.");
 }
 
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
-    struct energy_sums all = add_up(&(struct group){.selection = query->selection});
-    double wasted = total_sum(all.wasted), share = ratio(wasted, total_sum(all.corrected));
-    long top = table_top_row(table, "wasted_kwh");
-    struct strbuf more = {0};
-    if (!known(share))
-        return;
-    if (top >= 0 && table_rows(table) > 1 && wasted > 0)
-        strbuf_addf(&more, " %s holds %s of it.", table_text_at(table, top, "partition"),
-                    say_share(table_number_at(table, top, "wasted_kwh") / wasted).text);
-    if (all.metered.above > 0)
-        strbuf_addf(&more, " Meters cover %s of allocated CPU-hours; the rest is estimated.",
-                    say_share(fraction_value(all.metered)).text);
-    else
-        strbuf_adds(&more, " Nothing is metered: this is an estimate from nominal watts.");
-    findings_add(findings, share + 0.3,
-                 "Jobs that failed used %s, %s of the %s that all jobs used.%s",
-                 say_kwh(wasted).text, say_share(share).text,
-                 say_kwh(total_sum(all.corrected)).text, more.data);
-    strbuf_release(&more);
+    find_waste(query, table, findings);
+    find_miscount(query, findings);
 }
 
 const struct analysis energy_analysis = {
     .name = "energy",
     .title = "Energy",
     .about = "Slurm charges each job its nodes' whole power, and often leaves killed jobs blank. "
-             "The corrected figure "
-             "divides shared nodes and estimates what has no reading.",
+             "The corrected figure divides shared nodes and estimates what has no reading.",
     .section = SECTION_ENERGY,
     .needs = HAS(STATE),
     .by = "partition",
-    .also_by = "state",
+    .also_by = "state;month",
     .order = "energy_kwh",
     .run = run,
     .chart = chart,

@@ -1,33 +1,20 @@
 /* Failures that are one piece of work: by user and name, or else by partition and request. */
-#include "base/numbering.h"
-#include "features/energy.h"
+#include "features/excuses.h"
 #include "report/charting.h"
+#include "report/energy_sums.h"
 
 struct family {
     const struct job *example;
-    double failed, completed;
-    struct total joules, reported_j;
+    double completed;
+    struct energy_sums sums; /* of its failures */
 };
-
-static bool is_named(const struct job *job)
-{
-    return job->user && job->name;
-}
-
-static uint64_t family_of(const struct job *job)
-{
-    if (is_named(job))
-        return key_pair(job->user, job->name);
-    uint64_t key = key_mix(key_mix(key_pair(job->user, job->partition), job->cpus), job->nodes);
-    return key_mix(key_mix(key_mix(key, job->mem_bytes), job->gpus), job->timelimit_s);
-}
 
 static void describe(const struct dataset *data, const struct job *job, struct table *table)
 {
     struct strbuf text = {0};
     if (job->user)
         strbuf_addf(&text, "%s's ", dataset_name(data, job->user));
-    if (is_named(job)) {
+    if (job_is_named(job)) {
         strbuf_adds(&text, dataset_name(data, job->name));
     } else {
         strbuf_addf(&text, "%s%s%s", dataset_name(data, job->partition), job->partition ? ": " : "",
@@ -43,44 +30,53 @@ static void describe(const struct dataset *data, const struct job *job, struct t
     strbuf_release(&text);
 }
 
+static void add_row(const struct dataset *data, const struct family *family,
+                    const struct energy_sums *all, struct table *table)
+{
+    const struct energy_sums *sums = &family->sums;
+    struct strbuf excuse = {0};
+    describe(data, family->example, table);
+    TABLE_NUMBERS(table, sums->wasted_jobs, family->completed, total_sum(sums->wasted),
+                  ratio(total_sum(sums->wasted), total_sum(all->wasted)),
+                  ratio(total_sum(sums->wasted_reported), total_sum(all->wasted_reported)),
+                  energy_sums_apart(sums));
+    excuse_suggest(data, family->example, &excuse);
+    table_textf(table, "%s", strbuf_text(&excuse));
+    strbuf_release(&excuse);
+}
+
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    (void)error;
-    const struct job_energy *energies = energy_of(query->data);
+    struct energy_adder adder;
     struct numbering numbers = {0};
     ARRAY(struct family) families = {0};
-    double all = 0, all_reported = 0;
-    EACH_JOB (job, &query->selection) {
-        double part = job_ran(job) ? selection_part(&query->selection, job) : 0;
-        uint32_t number = numbering_add(&numbers, family_of(job));
+    if (energy_adder_init(&adder, query->data, error))
+        return -1;
+    const struct energy_sums *all = energy_sums_in_all(query);
+    struct group failures = {.selection = query_of_failures(query).selection};
+    EACH_JOB (job, &failures.selection) {
+        uint32_t number = numbering_add(&numbers, job_family(job));
         if (number == families.count)
             PUSH(families, (struct family){.example = job});
-        struct family *family = &families.items[number];
-        family->completed += part > 0 && job->state == STATE_COMPLETED;
-        if (part == 0 || !job_is_wasted(query->data, job))
-            continue;
-        family->failed++;
-        total_add(&family->joules, energies[job_index(query->data, job)].joules * part);
-        total_add(&family->reported_j, job->energy_reported_j * part);
-        all += or_else(energies[job_index(query->data, job)].joules * part, 0);
-        all_reported += or_else(job->energy_reported_j * part, 0);
+        energy_sums_add(&families.items[number].sums, &adder, &failures, job);
+    }
+    EACH_JOB (job, &query->selection) {
+        uint32_t number =
+            job->state == STATE_COMPLETED ? numbering_find(&numbers, job_family(job)) : NO_INDEX;
+        if (number < families.count && job_ran(job) && selection_part(&query->selection, job) > 0)
+            families.items[number].completed++;
     }
     TABLE_COLUMNS(table, {"family", "Family", UNIT_TEXT}, {"failed", "Failed", UNIT_COUNT},
                   {"completed", "Completed", UNIT_COUNT}, {"wasted_kwh", "Wasted", UNIT_KWH},
                   {"share_of_waste", "Share of waste", UNIT_SHARE},
-                  {"share_of_reported_waste", "Share of reported waste", UNIT_SHARE});
+                  {"share_of_reported_waste", "Share of reported waste", UNIT_SHARE}, APART_COLUMN,
+                  {"conditions", "To excuse it", UNIT_TEXT});
     table->key_count = 1;
-    for (size_t i = 0; i < families.count; i++) {
-        const struct family *family = &families.items[i];
-        if (family->failed == 0)
-            continue;
-        describe(query->data, family->example, table);
-        TABLE_NUMBERS(table, family->failed, family->completed,
-                      total_sum(family->joules) / JOULES_PER_KWH,
-                      ratio(total_sum(family->joules), all),
-                      ratio(total_sum(family->reported_j), all_reported));
-    }
+    for (size_t i = 0; i < families.count; i++)
+        if (families.items[i].sums.jobs > 0)
+            add_row(query->data, &families.items[i], all, table);
     table_sort(table, "wasted_kwh", true);
+    note_waste(query, table);
     free(families.items);
     numbering_release(&numbers);
     return 0;
@@ -95,33 +91,46 @@ static void chart(const struct query *query, const struct table *table, struct c
                                      .additive = true});
 }
 
+static void find_family(const struct query *query, const struct table *table, size_t row,
+                        struct findings *findings)
+{
+    double own = table_number_at(table, row, "wasted_kwh"), wasted = table_sum(table, "wasted_kwh");
+    double reported_share = table_number_at(table, row, "share_of_reported_waste");
+    double failed = table_number_at(table, row, "failed"),
+           completed = table_number_at(table, row, "completed");
+    char *as_reported =
+        xformat(" (%s of the waste that Slurm reports)", say_share(reported_share).text);
+    findings_add(findings, share_of_energy(query, own),
+                 "One family of jobs (%s) holds %s of the waste%s: it failed %s, completed %s, and "
+                 "wasted %s. If its work is good, waste is %s of all energy and not %s.",
+                 table_text_at(table, row, "family"), say_share(own / wasted).text,
+                 known(reported_share) ? as_reported : "", say_counted(failed, "time").text,
+                 say_counted(completed, "time").text, say_energy(query->data, own).text,
+                 say_share(share_of_energy(query, wasted - own)).text,
+                 say_share(share_of_energy(query, wasted)).text);
+    findings_advise(findings,
+                    "%s If its work is good, excuse it in the site file, under [excused].",
+                    completed < failed / 10 ? "Ask its owner whether these jobs really fail, or "
+                                              "only end with a non-zero exit code."
+                                            : "Ask its owner why these jobs fail.");
+    free(as_reported);
+}
+
+/* Estimates and readings may point at different families, and then both are named. */
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
-    const struct job_energy *energies = energy_of(query->data);
-    double share = table_number_at(table, 0, "share_of_waste"),
-           own = table_number_at(table, 0, "wasted_kwh");
-    double reported_share = table_number_at(table, 0, "share_of_reported_waste"),
-           wasted = table_sum(table, "wasted_kwh"), all = 0;
-    if (!(share > 0.2))
+    long reported = table_top_row(table, "share_of_reported_waste");
+    const struct energy_sums *all = energy_sums_in_all(query);
+    bool undivided = !dataset_has(query->data, HAS(NODE_LIST) | HAS(START) | HAS(ELAPSED));
+    bool by_reports = reported >= 0 && undivided &&
+                      table_number_at(table, reported, "share_of_reported_waste") > 0.2;
+    if (!(share_of_energy(query, total_sum(all->wasted)) >= ENERGY_THAT_MATTERS))
         return;
-    EACH_JOB (job, &query->selection)
-        all += or_else(energies[job_index(query->data, job)].joules, 0) *
-               selection_part(&query->selection, job) / JOULES_PER_KWH;
-    char *as_reported =
-        xformat(" (%s of the waste that Slurm reports)", say_share(reported_share).text);
-    findings_add(findings, own / all + 0.3,
-                 "One family of jobs (%s) holds %s of the waste%s: it failed %s and completed %s. "
-                 "If its work is good, waste is %s of all energy and not %s.",
-                 table_text_at(table, 0, "family"), say_share(share).text,
-                 known(reported_share) ? as_reported : "",
-                 say_counted(table_number_at(table, 0, "failed"), "time").text,
-                 say_counted(table_number_at(table, 0, "completed"), "time").text,
-                 say_share((wasted - own) / all).text, say_share(wasted / all).text);
-    findings_advise(
-        findings,
-        "Ask its owner whether these jobs really fail, or only end with a non-zero exit code.");
-    free(as_reported);
+    if (table_number_at(table, 0, "share_of_waste") > 0.2 || (by_reports && !reported))
+        find_family(query, table, 0, findings);
+    if (by_reports && reported)
+        find_family(query, table, reported, findings);
 }
 
 const struct analysis failure_families_analysis = {

@@ -1,6 +1,6 @@
 /* How long jobs ran before they failed. */
-#include "features/energy.h"
 #include "report/charting.h"
+#include "report/energy_sums.h"
 
 static const struct bucket buckets[] = {{10, "under 10 s"},           {MINUTE_S, "to 1 min"},
                                         {10 * MINUTE_S, "to 10 min"}, {HOUR_S, "to 1 h"},
@@ -9,29 +9,30 @@ static const struct bucket buckets[] = {{10, "under 10 s"},           {MINUTE_S,
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    (void)error;
-    const struct job_energy *energies = energy_of(query->data);
+    struct energy_adder adder;
     struct groups groups;
-    groups_begin(&groups, query, table);
+    if (energy_adder_init(&adder, query->data, error))
+        return -1;
+    struct query failures = query_of_failures(query);
+    groups_begin(&groups, &failures, table);
     TABLE_COLUMNS(table, {"bucket", "Ran for", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT},
-                  {"wasted_kwh", "Wasted kWh", UNIT_KWH});
+                  {"wasted_kwh", "Wasted kWh", UNIT_KWH}, APART_COLUMN);
     EACH_GROUP (group, &groups) {
-        struct total joules[COUNT_OF(buckets)] = {{0}};
+        struct energy_sums sums[COUNT_OF(buckets)] = {{0}};
         EACH_JOB (job, &group->selection)
-            if (job_is_wasted(query->data, job) && known(job->elapsed_s) &&
-                selection_holds(&group->selection, job_booked_end(job)))
-                total_add(&joules[bucket_of(buckets, job->elapsed_s)],
-                          energies[job_index(query->data, job)].joules * group_weight(group, job));
+            if (known(job->elapsed_s))
+                energy_sums_add(&sums[bucket_of(buckets, job->elapsed_s)], &adder, group, job);
         for (size_t i = 0; i < COUNT_OF(buckets); i++) {
-            if (!joules[i].count && !joules[i].missing)
+            if (sums[i].jobs == 0)
                 continue;
             group_row(&groups, group, table);
             table_text(table, buckets[i].label);
-            TABLE_NUMBERS(table, (double)(joules[i].count + joules[i].missing),
-                          total_sum(joules[i]) / JOULES_PER_KWH);
+            TABLE_NUMBERS(table, sums[i].wasted_jobs, total_sum(sums[i].wasted),
+                          energy_sums_apart(&sums[i]));
         }
     }
     groups_release(&groups);
+    note_waste(query, table);
     return 0;
 }
 

@@ -1,0 +1,103 @@
+/* Jobs that completed, and so count as useful, but left what they held idle. */
+#include "features/gpu.h"
+#include "report/charting.h"
+#include "report/energy_sums.h"
+
+#define LEAST_RUN_S (10 * MINUTE_S)
+#define MEMORY_IN_USE 0.5 /* a job that fills its memory may hold CPUs only to get it */
+
+/* Whatever is not measured may have been busy, except memory. */
+static bool held_idle(const struct dataset *data, const struct job *job)
+{
+    double least = dataset_settings(data)->idle_job_use;
+    return job->state == STATE_COMPLETED && job->elapsed_s >= LEAST_RUN_S &&
+           job_cpu_eff(job) < least && !(job_mem_eff(job) >= MEMORY_IN_USE) &&
+           (!(job->gpus > 0) || job_gpu_util(data, job) < least);
+}
+
+static int run(const struct query *query, struct table *table, struct error *error)
+{
+    struct energy_adder adder;
+    struct groups groups;
+    struct query idle = *query;
+    ARRAY(uint32_t) jobs = {0};
+    if (energy_adder_init(&adder, query->data, error))
+        return -1;
+    double all = total_sum(energy_sums_in_all(query)->corrected);
+    EACH_JOB (job, &query->selection)
+        if (held_idle(query->data, job))
+            PUSH(jobs, (uint32_t)job_index(query->data, job));
+    idle.selection.jobs = jobs.items;
+    idle.selection.count = jobs.count;
+    groups_begin(&groups, &idle, table);
+    TABLE_COLUMNS(
+        table, {"jobs", "Jobs", UNIT_COUNT}, {"cpu_hours", "Allocated CPU-hours", UNIT_NUMBER},
+        {"cpu_eff", "CPU use", UNIT_SHARE}, {"gpu_hours", "GPU-hours", UNIT_NUMBER},
+        {"energy_kwh", "Energy", UNIT_KWH}, {"share_of_energy", "Share of all energy", UNIT_SHARE});
+    EACH_GROUP (group, &groups) {
+        struct energy_sums sums = energy_sums_of(&adder, group);
+        struct total used_s = {0}, gpu_s = {0};
+        if (sums.jobs == 0)
+            continue;
+        EACH_JOB (job, &group->selection) {
+            double part = selection_part(&group->selection, job) * group_weight(group, job);
+            total_add(&used_s, job->cpu_used_s * part);
+            total_add(&gpu_s, job->gpus * job_held_s(job) * part);
+        }
+        group_row(&groups, group, table);
+        TABLE_NUMBERS(table, sums.jobs, sums.cpu_s / HOUR_S, ratio(total_sum(used_s), sums.cpu_s),
+                      total_sum(gpu_s) / HOUR_S, total_sum(sums.corrected),
+                      ratio(total_sum(sums.corrected), all));
+    }
+    groups_release(&groups);
+    free(jobs.items);
+    table_note(table,
+               "Completed jobs of %s or more that used under %s of their CPUs and of any GPUs, and "
+               "under half of their memory. Their energy, which includes estimates, is not counted "
+               "as waste. Low use does not mean low scientific value.",
+               say_seconds(LEAST_RUN_S).text,
+               say_share(dataset_settings(query->data)->idle_job_use).text);
+    return 0;
+}
+
+static void chart(const struct query *query, const struct table *table, struct charts *charts)
+{
+    if (table_rows(table) > 1)
+        chart_table(query, table, charts,
+                    (struct table_chart){.title = "Energy of completed jobs that sat idle",
+                                         .axis = "kWh, with estimates",
+                                         .columns = "energy_kwh",
+                                         .additive = true});
+}
+
+static void findings(const struct query *query, const struct table *table,
+                     struct findings *findings)
+{
+    double kwh = table_sum(table, "energy_kwh"), share = share_of_energy(query, kwh);
+    long top = table_top_row(table, "energy_kwh");
+    if (top < 0 || !(share >= 5 * ENERGY_THAT_MATTERS))
+        return;
+    findings_add(findings, share,
+                 "%s left what they held idle, over %s allocated CPU-hours and %s; %s of that "
+                 "energy is %s's.",
+                 say_counted(table_sum(table, "jobs"), "completed job").text,
+                 say_number(table_sum(table, "cpu_hours")).text, say_energy(query->data, kwh).text,
+                 say_share(table_number_at(table, top, "energy_kwh") / kwh).text,
+                 table_text_at(table, top, "user"));
+    findings_advise(findings, "Ask whether these programs run in parallel at all; if not, one CPU "
+                              "will do. Work started outside Slurm, as by ssh, also looks idle.");
+}
+
+const struct analysis idle_jobs_analysis = {
+    .name = "idle-jobs",
+    .title = "Completed, but idle",
+    .about = "Jobs that ended well and hardly used what they held.",
+    .section = SECTION_WASTE,
+    .flags = ANALYSIS_DETAIL,
+    .needs = HAS(STATE) | HAS(ELAPSED) | HAS(CPU_USED),
+    .by = "user",
+    .order = "energy_kwh",
+    .run = run,
+    .chart = chart,
+    .findings = findings,
+};
