@@ -1,0 +1,13 @@
+/* Steps of gpu_uses_of: which type of card each job had, and how much memory that has. */
+#ifndef FEATURES_GPU_MODELS_H
+#define FEATURES_GPU_MODELS_H
+
+#include "features/gpu.h"
+
+/* Sets each use's `type` and `slice`. */
+void gpu_name_types(const struct dataset *data, struct gpu_uses *uses);
+/* Fills in `mem_total_bytes` where the job's own telemetry did not, and lists the models. It comes
+ * from the site file, the type's name, or other jobs' telemetry if all of that agrees. */
+void gpu_size_cards(const struct dataset *data, struct gpu_uses *uses);
+
+#endif

@@ -1,0 +1,78 @@
+/* A row for each job with its GPU use, as some other tool has summed it up. */
+#include "ingest/formats.h"
+#include "ingest/telemetry/sheet.h"
+
+struct reader {
+    struct sheet *sheet;
+    ARRAY(size_t) bare; /* summaries whose use has no unit, and is not scaled yet */
+    bool in_percent;    /* some value of the column showed that it is */
+};
+
+static double read_bytes(const struct sheet *sheet, enum role role, struct batch *batch)
+{
+    struct measure measure = sheet_measure(sheet, role, batch);
+    if (measure.number > 0 && !known(measure.unit))
+        batch_fault(batch, FAULT_VALUE, sheet_text(sheet, role),
+                    "GPU memory with no unit; end the column's name in _bytes, _mb or _gb");
+    return measure.number == 0 ? 0 : measure.number * measure.unit;
+}
+
+static void parse_line(const void *context, struct span line, struct batch *batch)
+{
+    struct reader *reader = *(struct reader *const *)context;
+    struct sheet *sheet = reader->sheet;
+    struct site *site = &batch->input->intake->data->site;
+    if (!sheet_take_row(sheet, line, batch))
+        return;
+    struct span id = sheet_text(sheet, ROLE_JOB);
+    if (!id.length || !is_digit(id.at[0])) {
+        batch_fault(batch, FAULT_REJECTED, line, "no job id");
+        return;
+    }
+    struct measure use = sheet_measure(sheet, ROLE_UTIL, batch);
+    if (use.number > 100) {
+        batch_fault(batch, FAULT_VALUE, sheet_text(sheet, ROLE_UTIL),
+                    "GPU use over 100%%; give the mean over the job's cards, not their sum");
+        use.number = MISSING;
+    }
+    reader->in_percent |= use.number > 1 || (known(use.number) && known(use.unit));
+    if (known(use.number) && !known(use.unit))
+        PUSH(reader->bare, site->gpu_summaries.count);
+    PUSH(site->gpu_summaries,
+         (struct gpu_summary){.cluster = site_text(site, sheet_text(sheet, ROLE_CLUSTER)),
+                              .job_id = site_text(site, id),
+                              .util = known(use.unit) ? use.number / 100 : use.number,
+                              .mem_used_bytes = read_bytes(sheet, ROLE_MEM_USED, batch),
+                              .mem_total_bytes = read_bytes(sheet, ROLE_MEM_TOTAL, batch)});
+}
+
+static int read_summaries(struct input *input, struct error *error)
+{
+    struct site *site = &input->intake->data->site;
+    const char *header_end = input->head.at;
+    struct reader reader = {.sheet = sheet_open(input, &header_end)}, *changing = &reader;
+    input_skip_to(input, header_end);
+    int status = lines_read(input, parse_line, &changing, true, error);
+    for (size_t i = 0; i < reader.bare.count && reader.in_percent; i++)
+        site->gpu_summaries.items[reader.bare.items[i]].util /= 100;
+    if (reader.bare.count && !reader.in_percent)
+        intake_fault(input->intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
+                     "no GPU use is over 1, so 1 is read as full use; if these are percentages, "
+                     "name the column gpu_util_percent");
+    free(reader.bare.items);
+    sheet_free(reader.sheet);
+    return status;
+}
+
+/* A column that is not known to belong here may make the table a log of jobs, so leave it. */
+static bool recognise(const struct input *input)
+{
+    const char *header_end;
+    struct sheet *sheet = sheet_open(input, &header_end);
+    bool ours = sheet && sheet_has(sheet, ROLE_JOB) && !sheet_has(sheet, ROLE_TIME) &&
+                !sheet_has(sheet, ROLE_OF_LOG) && !sheet_has(sheet, ROLE_UNKNOWN);
+    sheet_free(sheet);
+    return ours;
+}
+
+const struct input_format gpu_jobs_format = {"GPU use by job", recognise, read_summaries};

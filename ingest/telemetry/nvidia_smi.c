@@ -1,0 +1,150 @@
+/* Polls of GPUs, as `nvidia-smi --query-gpu=timestamp,index,utilization.gpu,... --format=csv`. */
+#include "base/timestamp.h"
+#include "ingest/formats.h"
+#include "ingest/telemetry/sheet.h"
+#include "ingest/values.h"
+
+/* The rows of one poll are milliseconds apart. */
+#define SAME_POLL_S 0.25
+
+struct poller {
+    struct sheet *sheet;
+    const char *file_node;     /* for rows that name no host */
+    const char *first_heading; /* a host's name, if one was put before every line */
+    bool prefixed;             /* it was */
+    struct gpu_sample last;
+    enum date_order order;
+};
+
+/* The file's name without its folder, endings and date: logs/g3-2025-03-01.csv.gz is of g3. */
+static struct span node_of_file(const char *path)
+{
+    const char *name = path;
+    for (const char *at = path; *at; at++)
+        name = *at == '/' || *at == ':' ? at + 1 : name;
+    size_t length = strcspn(name, ".");
+    for (size_t i = 1; i + 7 <= length; i++) {
+        size_t digits = strspn(name + i + 1, "0123456789");
+        bool dated = digits >= 8 || (digits == 4 && strspn(name + i + 5, "0123456789-_") >= 3);
+        if (strchr("-_", name[i]) && !strncmp(name + i + 1, "20", 2) && dated)
+            length = i;
+    }
+    return (struct span){name, length};
+}
+
+static double fraction_of_second(struct span text)
+{
+    double fraction = 0;
+    for (size_t i = 3; i < text.length; i++) {
+        struct span rest = span_skip(text, i);
+        if (text.at[i] == '.' && text.at[i - 3] == ':' && span_take_number(&rest, '.', &fraction))
+            break;
+    }
+    return fraction < 1 ? fraction : 0;
+}
+
+static double read_time(struct poller *poller, struct batch *batch)
+{
+    struct span text = sheet_text(poller->sheet, ROLE_TIME);
+    struct timestamp time;
+    enum timestamp_status status =
+        timestamp_parse(text, &batch->input->intake->data->context->log_zone, poller->order, &time);
+    if (status != TIMESTAMP_OK) {
+        batch_fault(batch, FAULT_REJECTED, text,
+                    status == TIMESTAMP_AMBIGUOUS
+                        ? "day and month could be either way round; write the year first"
+                        : "unreadable time of a GPU sample");
+        return MISSING;
+    }
+    poller->order = time.order ? time.order : poller->order;
+    /* In an hour that the clocks repeated, time does not run backwards. */
+    bool second_time =
+        time.instant < poller->last.time - MINUTE_S && poller->last.time < time.again + MINUTE_S;
+    return (second_time ? time.again : time.instant) + fraction_of_second(text);
+}
+
+static double read_card(const struct poller *poller, const struct gpu_sample *sample)
+{
+    enum { EXACT_IN_FLOAT = 1 << 24 };
+    double index;
+    if (span_number(sheet_text(poller->sheet, ROLE_INDEX), &index) && index >= 0 &&
+        index < EXACT_IN_FLOAT)
+        return index;
+    struct span name =
+        sheet_text(poller->sheet, sheet_has(poller->sheet, ROLE_CARD) ? ROLE_CARD : ROLE_INDEX);
+    if (name.length)
+        return (double)(span_hash(name) % EXACT_IN_FLOAT);
+    bool same_poll =
+        sample->node == poller->last.node && fabs(sample->time - poller->last.time) < SAME_POLL_S;
+    return same_poll ? poller->last.index + 1 : 0;
+}
+
+static float read_bytes(const struct sheet *sheet, enum role role, struct batch *batch)
+{
+    struct measure measure = sheet_measure(sheet, role, batch);
+    return (float)(measure.number * or_else(measure.unit, BYTES_PER_MB));
+}
+
+static void parse_line(const void *context, struct span line, struct batch *batch)
+{
+    struct poller *poller = *(struct poller *const *)context;
+    struct sheet *sheet = poller->sheet;
+    struct site *site = &batch->input->intake->data->site;
+    if (!sheet_take_row(sheet, line, batch))
+        return;
+    struct span first = span_trim(sheet->cells.items[0]);
+    poller->prefixed |= first.length && span_is(first, poller->first_heading);
+    struct gpu_sample sample = {.node = poller->file_node, .time = read_time(poller, batch)};
+    if (poller->prefixed || sheet_has(sheet, ROLE_HOST))
+        sample.node = site_text(site, poller->prefixed ? first : sheet_text(sheet, ROLE_HOST));
+    if (!known(sample.time))
+        return;
+    double percent = sheet_measure(sheet, ROLE_UTIL, batch).number;
+    if (percent > 100)
+        batch_fault(batch, FAULT_VALUE, sheet_text(sheet, ROLE_UTIL), "GPU use over 100%%");
+    sample.util = (float)(percent <= 100 ? percent / 100 : MISSING);
+    sample.index = (float)read_card(poller, &sample);
+    sample.mem_used_bytes = read_bytes(sheet, ROLE_MEM_USED, batch);
+    sample.mem_total_bytes = read_bytes(sheet, ROLE_MEM_TOTAL, batch);
+    PUSH(site->gpu_samples, sample);
+    poller->last = sample;
+}
+
+static int read_polls(struct input *input, struct error *error)
+{
+    struct site *site = &input->intake->data->site;
+    const char *header_end = input->head.at;
+    struct poller poller = {.sheet = sheet_open(input, &header_end),
+                            .file_node = site_text(site, node_of_file(input->name)),
+                            .last = {.time = MISSING}};
+    struct poller *changing = &poller;
+    int status = 0;
+    if (!poller.sheet || !sheet_has(poller.sheet, ROLE_TIME)) {
+        status = fail(error,
+                      "%s:1: GPU samples with no time cannot be joined to jobs; add timestamp to "
+                      "nvidia-smi's --query-gpu",
+                      input->name);
+    } else {
+        poller.first_heading = site_text(site, span_trim(poller.sheet->cells.items[0]));
+        input_skip_to(input, header_end);
+        status = lines_read(input, parse_line, &changing, true, error);
+    }
+    sheet_free(poller.sheet);
+    return status;
+}
+
+static bool recognise(const struct input *input)
+{
+    const char *header_end;
+    struct sheet *sheet = sheet_open(input, &header_end);
+    bool polled = sheet && !sheet_has(sheet, ROLE_OF_LOG) &&
+                  (!sheet_has(sheet, ROLE_JOB) ||
+                   (sheet_has(sheet, ROLE_TIME) && sheet_has(sheet, ROLE_INDEX))) &&
+                  (sheet_has(sheet, ROLE_INDEX) || sheet_has(sheet, ROLE_CARD) ||
+                   span_contains(sheet_text(sheet, ROLE_UTIL), "utilization.gpu") ||
+                   (sheet_has(sheet, ROLE_TIME) && !sheet_has(sheet, ROLE_UNKNOWN)));
+    sheet_free(sheet);
+    return polled;
+}
+
+const struct input_format nvidia_smi_format = {"nvidia-smi", recognise, read_polls};

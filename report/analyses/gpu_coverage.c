@@ -1,0 +1,68 @@
+/* Where each GPU job's measurement came from, or why it has none. */
+#include "report/analyses/gpu_query.h"
+
+enum { KINDS = GPU_SOURCE_COUNT + GAP_COUNT };
+
+static const char *const kinds[KINDS] = {
+    [GPU_PEAKS] = "gres/gpuutil (upper bound)",
+    [GPU_JOBSTATS] = "Jobstats",
+    [GPU_SUMMARY] = "per-job table",
+    [GPU_POLLS] = "polled samples",
+    [GPU_SOURCE_COUNT + GAP_NONE] = "not measured",
+    [GPU_SOURCE_COUNT + GAP_FEW_POLLS] = "not measured: too few samples",
+    [GPU_SOURCE_COUNT + GAP_WHICH_CARD] = "not measured: card unknown",
+    [GPU_SOURCE_COUNT + GAP_DAMAGED] = "not measured: damaged comment",
+    [GPU_SOURCE_COUNT + GAP_DISPUTED] = "not measured: rows disagree"};
+
+static void fill(const struct query *query, struct table *table)
+{
+    const struct gpu_uses *uses = gpu_uses_of(query->data);
+    struct groups groups;
+    groups_begin(&groups, query, table);
+    TABLE_COLUMNS(table, {"source", "Source", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT},
+                  {"gpu_hours", "GPU-hours", UNIT_NUMBER},
+                  {"zero_jobs", "Measured at zero", UNIT_COUNT});
+    table->key_count++;
+    EACH_GROUP (group, &groups) {
+        struct total hours[KINDS] = {{0}};
+        double zeros[KINDS] = {0};
+        EACH_JOB (job, &group->selection) {
+            const struct gpu_use *use = gpu_use_at(uses, job_index(query->data, job));
+            if (!use || selection_part(&group->selection, job) == 0)
+                continue;
+            int kind = use->source ? use->source : GPU_SOURCE_COUNT + use->gap;
+            total_add(&hours[kind], group_gpu_hours(group, job));
+            zeros[kind] += use->util == 0;
+        }
+        for (int kind = 0; kind < KINDS; kind++) {
+            if (!hours[kind].count && !hours[kind].missing)
+                continue;
+            group_row(&groups, group, table);
+            table_text(table, kinds[kind]);
+            TABLE_NUMBERS(table, (double)(hours[kind].count + hours[kind].missing),
+                          total_sum(hours[kind]), kind < GPU_SOURCE_COUNT ? zeros[kind] : MISSING);
+        }
+    }
+    groups_release(&groups);
+}
+
+static int run(const struct query *query, struct table *table, struct error *error)
+{
+    struct query narrowed;
+    int status = gpu_query_init(&narrowed, query, table, error);
+    if (!status)
+        fill(&narrowed, table);
+    query_release(&narrowed);
+    return status;
+}
+
+const struct analysis gpu_coverage_analysis = {
+    .name = "gpu-coverage",
+    .title = "Sources of GPU measurements",
+    .about = "Each job is measured by the best source that it has: polled samples, a per-job "
+             "table, Jobstats, then gres/gpuutil.",
+    .section = SECTION_GPUS,
+    .flags = ANALYSIS_DETAIL,
+    .by = "gpu_type",
+    .run = run,
+};

@@ -1,0 +1,27 @@
+/* What the analyses of GPUs share: a query narrowed to the jobs that had or wanted one. */
+#ifndef REPORT_ANALYSES_GPU_QUERY_H
+#define REPORT_ANALYSES_GPU_QUERY_H
+
+#include "features/gpu.h"
+#include "report/charting.h"
+
+#define NOT_A_VERDICT "Low use does not mean low scientific value."
+
+/* Fails, in the same words for every table, if the log has no GPU job. */
+int gpu_check_log(const struct dataset *data, struct error *error);
+/* If a recent window (--since 7d) has no such job, takes the latest of that length that has, and
+ * says so in `table`, which may be null. Release it either way. */
+int gpu_query_init(struct query *narrowed, const struct query *query, struct table *table,
+                   struct error *error);
+
+/* A job's GPU-hours in a group. */
+static inline double group_gpu_hours(const struct group *group, const struct job *job)
+{
+    return job->gpus * job_held_s(job) / HOUR_S * selection_part(&group->selection, job) *
+           group_weight(group, job);
+}
+
+/* Of all the cluster's jobs in the query's window, whatever the filters. */
+double cluster_gpu_hours(const struct query *query);
+
+#endif
