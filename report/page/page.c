@@ -1,212 +1,214 @@
 #include "report/page/page.h"
 
-#include "base/template.h"
+#include "report/page/parts.h"
 
-enum { OPEN_ROWS = 12, OPEN_FINDINGS = 10 };
-
-struct page {
-    struct strbuf *out;
-    const struct report *report;
-    const struct dataset *data;
-    struct template template;
-    bool self_contained;
-    struct strbuf scratch;
-};
-
-#define PUT(page, part, ...) template_put((page)->out, &(page)->template, part, VALUES(__VA_ARGS__))
-
-static void put(struct page *page, const char *part)
-{
-    template_put(page->out, &page->template, part, NULL);
-}
+/* How much is unfolded: findings, each section's exhibits, and each exhibit's charts. */
+enum { OPEN_FINDINGS = 8, OPEN_EXHIBITS = 3, OPEN_CHARTS = 2, OPEN_ROWS = 12 };
 
 bool page_is_ours(const char *html)
 {
     return strstr(html, "<meta name=\"generator\" content=\"qwatt ");
 }
 
-static bool is_blank_column(const struct table *table, const uint32_t *rows, size_t count,
-                            size_t column)
+static bool is_main_evidence(const struct findings *findings, const struct exhibit *exhibit)
 {
-    bool is_text = table->columns.items[column].unit == UNIT_TEXT;
-    for (size_t i = 0; i < count; i++)
-        if (is_text ? *table_cell(table, rows[i], column).text
-                    : known(table_cell(table, rows[i], column).number))
-            return false;
-    return true;
-}
-
-static void put_cell(struct page *page, const struct table *table, size_t row, size_t column)
-{
-    struct strbuf value = {0};
-    bool is_text = table->columns.items[column].unit == UNIT_TEXT;
-    if (!is_text && known(table_cell(table, row, column).number))
-        strbuf_add_number(&value, table_cell(table, row, column).number, 6);
-    strbuf_cut(&page->scratch, 0);
-    table_say(table, row, column, &page->data->context->zone, &page->scratch);
-    PUT(page, is_text ? "text_cell" : "number_cell", "text", strbuf_text(&page->scratch), "value",
-        strbuf_text(&value));
-    strbuf_release(&value);
-}
-
-/* Columns that are blank in all of these rows are left out. */
-static void put_rows(struct page *page, const struct table *table, const uint32_t *rows,
-                     size_t count)
-{
-    bool *blank = xmalloc(table->columns.count, sizeof(*blank));
-    for (size_t column = 0; column < table->columns.count; column++)
-        blank[column] = is_blank_column(table, rows, count, column);
-    put(page, "table");
-    for (int rule = 0; rule < 2; rule++) {
-        for (size_t column = 0; column < table->columns.count; column++) {
-            const struct column *about = &table->columns.items[column];
-            if (!blank[column])
-                PUT(page, rule ? "rule" : "heading", "label", about->label, "name", about->name,
-                    "kind", about->unit == UNIT_TEXT ? "text" : "number", "align",
-                    about->unit == UNIT_TEXT ? "-" : ":");
-        }
-        put(page, rule ? "rule_end" : "heading_end");
-    }
-    for (size_t i = 0; i < count; i++) {
-        PUT(page, "row", "class",
-            table_number_at(table, rows[i], "trusted") == 0 ? "untrusted" : "");
-        for (size_t column = 0; column < table->columns.count; column++)
-            if (!blank[column])
-                put_cell(page, table, rows[i], column);
-        put(page, "row_end");
-    }
-    put(page, "table_end");
-    free(blank);
-}
-
-static void put_table(struct page *page, const struct exhibit *exhibit)
-{
-    const struct table *table = &exhibit->table;
-    size_t rows = table_rows(table), most = (size_t)dataset_settings(page->data)->report_rows;
-    const char *order_name = rows > most ? exhibit->analysis->order : NULL;
-    double *keys = xcalloc(rows, sizeof(*keys));
-    for (size_t row = 0; order_name && row < rows; row++)
-        keys[row] = -table_number_at(table, row, order_name);
-    uint32_t *order = order_by(keys, rows);
-    bool folded = rows > OPEN_ROWS && exhibit->chart_count;
-    PUT(page, "table_fold", "open", folded ? "" : "open", "rows",
-        say_counted((double)rows, "row").text);
-    put_rows(page, table, order, rows < most ? rows : most);
-    PUT(page, rows > most ? "table_cut" : "table_whole", "name", exhibit->name, "shown",
-        say_count((double)most).text, "rows", say_count((double)rows).text, "which",
-        order_name ? "greatest" : "first");
-    put(page, "table_fold_end");
-    free(order);
-    free(keys);
-}
-
-/* As an image, so that nothing in it can run. */
-static void put_chart(struct page *page, size_t index)
-{
-    const struct chart *chart = page->report->charts.all.items[index];
-    const struct strbuf *svg = &page->report->pictures[index];
-    if (!svg->length)
-        return;
-    strbuf_cut(&page->scratch, 0);
-    if (page->self_contained)
-        text_base64(&page->scratch, (struct span){svg->data, svg->length});
-    PUT(page, "chart", "name", chart->name, "title", chart->title, "caption", chart->caption,
-        "base64", strbuf_text(&page->scratch));
-}
-
-static void put_exhibit(struct page *page, const struct exhibit *exhibit)
-{
-    const struct analysis *analysis = exhibit->analysis;
-    bool folded = exhibit->regrouped || analysis->flags & ANALYSIS_DETAIL, in_partitions = false;
-    PUT(page, folded ? "detail" : "exhibit", "name", exhibit->name, "title", exhibit->title,
-        "about", exhibit->regrouped ? "" : analysis->about);
-    for (size_t i = exhibit->first_chart; i < exhibit->first_chart + exhibit->chart_count; i++) {
-        const char *partition = page->report->charts.all.items[i]->partition;
-        if (partition && *partition)
-            in_partitions |= page->report->pictures[i].length > 0;
-        else
-            put_chart(page, i);
-    }
-    if (in_partitions)
-        put(page, "see_partitions");
-    for (size_t i = 0; i < exhibit->table.notes.count; i++)
-        PUT(page, "note", "text", exhibit->table.notes.items[i]);
-    if (analysis->flags & ANALYSIS_PER_JOB)
-        PUT(page, "table_whole", "name", exhibit->name);
-    else if (table_rows(&exhibit->table))
-        put_table(page, exhibit);
-    else
-        PUT(page, "note", "text", "There are none.");
-    put(page, folded ? "detail_end" : "exhibit_end");
-}
-
-static void put_section(struct page *page, enum section section)
-{
-    PUT(page, "section", "number", say_count(section + 1).text, "title", section_titles[section]);
-    for (int absent = 0; absent < 2; absent++) {
-        for (size_t i = 0; i < page->report->exhibits.count; i++) {
-            const struct exhibit *exhibit = &page->report->exhibits.items[i];
-            if (exhibit->analysis->section != section || !exhibit->absent != !absent)
-                continue;
-            if (absent)
-                PUT(page, "absent", "title", exhibit->title, "why", exhibit->absent);
-            else
-                put_exhibit(page, exhibit);
-        }
-    }
-    put(page, "section_end");
-}
-
-static bool has_section(const struct report *report, enum section section)
-{
-    for (size_t i = 0; i < report->exhibits.count; i++)
-        if (report->exhibits.items[i].analysis->section == section)
+    for (size_t i = 0; i < findings->all.count && i < OPEN_FINDINGS; i++)
+        if (!strcmp(findings->all.items[i].evidence, exhibit->name))
             return true;
     return false;
 }
 
-/* Its row of each table that has one for each partition, and the charts that are its own. */
-static void put_partition(struct page *page, const char *name, size_t jobs)
+/* However many tables there are, only the first few of each section are unfolded, and those behind
+ * the main findings. Returns a flag for each exhibit, for the caller to free. */
+static bool *choose_open(const struct report *report)
 {
-    const struct report *report = page->report;
-    PUT(page, "partition", "title", name, "jobs", say_counted((double)jobs, "job").text);
+    bool *open = xcalloc(report->exhibits.count, sizeof(*open));
+    size_t opened[SECTION_COUNT] = {0};
     for (size_t i = 0; i < report->exhibits.count; i++) {
         const struct exhibit *exhibit = &report->exhibits.items[i];
-        ARRAY(uint32_t) rows = {0};
-        if (exhibit->absent || exhibit->table.key_count != 1 ||
-            table_find(&exhibit->table, "partition") != 0 || exhibit->analysis->flags)
+        const struct analysis *analysis = exhibit->analysis;
+        if (exhibit->absent || exhibit->regrouped || !table_rows(&exhibit->table))
             continue;
-        for (uint32_t row = 0; row < table_rows(&exhibit->table); row++)
-            if (!strcmp(table_cell(&exhibit->table, row, 0).text, name))
-                PUSH(rows, row);
-        if (rows.count == 1 && exhibit->analysis->section != SECTION_LOG) {
-            PUT(page, "partition_table", "title", exhibit->title);
-            put_rows(page, &exhibit->table, rows.items, rows.count);
-        }
-        free(rows.items);
+        open[i] = is_main_evidence(&report->findings, exhibit) ||
+                  (!(analysis->flags & (ANALYSIS_DETAIL | ANALYSIS_PER_JOB)) &&
+                   opened[analysis->section] < OPEN_EXHIBITS);
+        opened[analysis->section] += open[i];
     }
-    for (size_t i = 0; i < report->charts.all.count; i++)
-        if (report->charts.all.items[i]->partition &&
-            !strcmp(report->charts.all.items[i]->partition, name))
-            put_chart(page, i);
-    put(page, "detail_end");
+    return open;
 }
 
-static void put_partitions(struct page *page)
+/* Returns how many it put. */
+static size_t put_charts(struct page *page, const struct exhibit *exhibit)
 {
-    struct groups groups;
-    groups_init(&groups, &page->report->query->selection, &(struct keys){{KEY_PARTITION}, 1});
-    put(page, "partitions");
-    EACH_GROUP (group, &groups)
-        if (group->partition)
-            put_partition(page, group->labels[0], group->selection.count);
-    put(page, "section_end");
-    groups_release(&groups);
+    size_t count = 0;
+    bool in_partitions = false;
+    for (size_t i = exhibit->first_chart; i < exhibit->first_chart + exhibit->chart_count; i++) {
+        if (!chart_belongs(page, i, NULL)) {
+            in_partitions |= page->report->pictures[i].length > 0;
+            continue;
+        }
+        if (count++ == OPEN_CHARTS)
+            put(page, "more_charts");
+        put_chart(page, i);
+    }
+    if (count > OPEN_CHARTS)
+        put(page, "fold_end");
+    if (in_partitions)
+        put(page, "see_partitions");
+    return count;
+}
+
+static void put_table(struct page *page, const struct exhibit *exhibit, bool folded)
+{
+    struct excerpt all = {.table = &exhibit->table, .count = table_rows(&exhibit->table)};
+    all.rows = xmalloc(all.count, sizeof(*all.rows));
+    for (uint32_t row = 0; row < all.count; row++)
+        all.rows[row] = row;
+    if (folded)
+        PUT(page, "table_fold", "rows", say_counted((double)all.count, "row").text);
+    put_cut_rows(page, exhibit, all, (size_t)dataset_settings(page->data)->report_rows);
+    if (folded)
+        put(page, "fold_end");
+    free(all.rows);
+}
+
+/* What it found, then the charts, how to read them, and the numbers. */
+static void put_body(struct page *page, const struct exhibit *exhibit, bool open)
+{
+    const struct findings *findings = &page->report->findings;
+    size_t rows = table_rows(&exhibit->table);
+    for (size_t i = 0; i < findings->all.count; i++)
+        if (!strcmp(findings->all.items[i].evidence, exhibit->name))
+            PUT(page, "upshot", "text", findings->all.items[i].text);
+    size_t charts = put_charts(page, exhibit);
+    for (size_t i = 0; i < exhibit->table.notes.count; i++)
+        PUT(page, "note", "text", exhibit->table.notes.items[i]);
+    if (exhibit->analysis->flags & ANALYSIS_PER_JOB)
+        PUT(page, "table_whole", "name", exhibit->name);
+    else if (rows)
+        put_table(page, exhibit, charts ? open || rows > OPEN_ROWS : open && rows > OPEN_ROWS);
+    else
+        put(page, "no_rows");
+}
+
+/* The exhibit after this one, if that is another grouping of the same table; else null. */
+static const struct exhibit *next_grouping(const struct report *report,
+                                           const struct exhibit *exhibit)
+{
+    return ++exhibit < report->exhibits.items + report->exhibits.count && exhibit->regrouped
+               ? exhibit
+               : NULL;
+}
+
+static void put_exhibit(struct page *page, const struct exhibit *exhibit, bool open)
+{
+    PUT(page, open ? "exhibit" : "detail", "name", exhibit->name, "title", exhibit->title, "about",
+        exhibit->analysis->about, "remark", table_rows(&exhibit->table) ? "" : "no rows");
+    put_body(page, exhibit, open);
+    while ((exhibit = next_grouping(page->report, exhibit))) {
+        PUT(page, "grouping", "name", exhibit->name, "title", exhibit->title);
+        put_body(page, exhibit, false);
+        put(page, "fold_end");
+    }
+    put(page, open ? "exhibit_end" : "detail_end");
+}
+
+static void put_contents_entry(struct page *page, const struct exhibit *exhibit, bool open)
+{
+    (void)open;
+    PUT(page, "contents_table", "name", exhibit->name, "title", exhibit->title);
+    /* Another grouping's title is the table's, and then "by" its keys. */
+    size_t common = strlen(exhibit->title);
+    while ((exhibit = next_grouping(page->report, exhibit)))
+        PUT(page, "contents_grouping", "name", exhibit->name, "title",
+            exhibit->title + strnlen(exhibit->title, common + 1));
+    put(page, "contents_table_end");
+}
+
+/* The contents and the body are the same walk: each section's open exhibits, then its folded ones.
+ */
+struct walk {
+    const char *opening, *closing; /* a section's parts */
+    void (*visit)(struct page *page, const struct exhibit *exhibit, bool open);
+};
+
+static void walk_sections(struct page *page, const bool *open, struct walk walk)
+{
+    for (enum section section = 0; section < SECTION_COUNT; section++) {
+        size_t visited = 0;
+        for (int folded = 0; folded < 2; folded++) {
+            for (size_t i = 0; i < page->report->exhibits.count; i++) {
+                const struct exhibit *exhibit = &page->report->exhibits.items[i];
+                if (exhibit->analysis->section != section || exhibit->absent ||
+                    exhibit->regrouped || open[i] == folded)
+                    continue;
+                if (!visited++)
+                    PUT(page, walk.opening, "number", say_count(section + 1).text, "title",
+                        section_titles[section]);
+                walk.visit(page, exhibit, open[i]);
+            }
+        }
+        if (visited)
+            put(page, walk.closing);
+    }
+}
+
+static size_t count_absent(const struct report *report)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < report->exhibits.count; i++)
+        count += report->exhibits.items[i].absent != NULL;
+    return count;
+}
+
+/* Each reason once, with all the tables that it keeps out; the one that keeps out most is first. */
+static void put_absent(struct page *page)
+{
+    const struct report *report = page->report;
+    struct names reasons = {0};
+    name_id *reason_of = xcalloc(report->exhibits.count, sizeof(*reason_of));
+    double *fewness = xcalloc(report->exhibits.count, sizeof(*fewness));
+    for (size_t i = 0; i < report->exhibits.count; i++) {
+        if (report->exhibits.items[i].absent)
+            reason_of[i] = names_add(&reasons, span_of(report->exhibits.items[i].absent));
+        if (reason_of[i])
+            fewness[reason_of[i] - 1]--;
+    }
+    uint32_t *order = order_by(fewness, reasons.texts.count);
+    put(page, "absences");
+    for (size_t n = 0; n < reasons.texts.count; n++) {
+        strbuf_cut(&page->scratch, 0);
+        for (size_t i = 0; i < report->exhibits.count; i++)
+            if (reason_of[i] == order[n] + 1)
+                strbuf_join(&page->scratch, " · ", report->exhibits.items[i].title);
+        PUT(page, "absent", "why", names_text(&reasons, order[n] + 1), "titles",
+            strbuf_text(&page->scratch));
+    }
+    put(page, "absences_end");
+    names_release(&reasons);
+    free(order);
+    free(fewness);
+    free(reason_of);
+}
+
+static void put_contents(struct page *page, const bool *open)
+{
+    size_t absent = count_absent(page->report);
+    put(page, "contents");
+    walk_sections(page, open,
+                  (struct walk){"contents_section", "contents_section_end", put_contents_entry});
+    if (has_partition_sections(page))
+        PUT(page, "contents_partitions", "count", say_count((double)page->partition_count).text);
+    if (absent)
+        PUT(page, "contents_absences", "count", say_counted((double)absent, "table").text);
+    put(page, "contents_end");
 }
 
 static void put_findings(struct page *page)
 {
     const struct findings *findings = &page->report->findings;
+    if (!findings->all.count)
+        return;
     put(page, "findings");
     for (size_t i = 0; i < findings->all.count; i++) {
         const struct finding *finding = &findings->all.items[i];
@@ -246,33 +248,57 @@ static void put_head(struct page *page)
     strbuf_release(&scope);
 }
 
+static void rank_partitions(struct page *page)
+{
+    groups_init(&page->partitions, &page->report->query->selection,
+                &(struct keys){{KEY_PARTITION}, 1});
+    size_t count = page->partitions.all.count;
+    double *fewness = xcalloc(count, sizeof(*fewness));
+    for (size_t i = 0; i < count; i++) {
+        const struct group *group = &page->partitions.all.items[i];
+        fewness[i] = group->partition ? -(double)group->selection.count : MISSING;
+        page->partition_count += group->partition != 0;
+    }
+    page->busiest = order_by(fewness, count);
+    free(fewness);
+}
+
+static void page_release(struct page *page)
+{
+    for (size_t i = 0; page->embedded && i < page->report->charts.all.count; i++)
+        strbuf_release(&page->embedded[i]);
+    free(page->embedded);
+    free(page->busiest);
+    groups_release(&page->partitions);
+    strbuf_release(&page->scratch);
+}
+
 void page_render(struct strbuf *out, const struct report *report, enum page_form form)
 {
     static const struct template templates[] = {
         [PAGE_HTML] = {"report/page/page.html", escape_html},
         [PAGE_MARKDOWN] = {"report/page/page.md", escape_markdown}};
-    struct page page = {out, report, report->query->data, templates[form], form == PAGE_HTML, {0}};
-    bool partitioned = dataset_has(page.data, HAS(PARTITION));
+    struct page page = {
+        .out = out, .report = report, .data = report->query->data, .template = templates[form]};
+    bool *open = choose_open(report);
+    rank_partitions(&page);
+    if (form == PAGE_HTML)
+        embed_pictures(&page, open);
     put_head(&page);
+    put_summary(&page);
     put_findings(&page);
     if (report->chart_note.length)
         PUT(&page, "note", "text", report->chart_note.data);
-    put(&page, "contents");
-    for (enum section section = 0; section < SECTION_COUNT; section++)
-        if (has_section(report, section))
-            PUT(&page, "contents_entry", "number", say_count(section + 1).text, "title",
-                section_titles[section]);
-    if (partitioned)
-        PUT(&page, "contents_entry", "number", "partitions", "title", "Partition by partition");
-    put(&page, "contents_end");
-    for (enum section section = 0; section < SECTION_COUNT; section++)
-        if (has_section(report, section))
-            put_section(&page, section);
-    if (partitioned)
+    put_contents(&page, open);
+    walk_sections(&page, open, (struct walk){"section", "section_end", put_exhibit});
+    if (has_partition_sections(&page))
         put_partitions(&page);
+    if (count_absent(report))
+        put_absent(&page);
     strbuf_cut(&page.scratch, 0);
     strbuf_addf(&page.scratch, "%llu", (unsigned long long)page.data->context->seed);
     PUT(&page, "foot", "command", report->command, "version", QWATT_VERSION, "seed",
         page.scratch.data, "script", asset_text("report/page/page.js"));
-    strbuf_release(&page.scratch);
+    page_release(&page);
+    free(open);
 }

@@ -28,15 +28,52 @@ function sortBy(heading) {
     table.tBodies[0].append(...rows);
 }
 
-/** A link into a folded part unfolds it. */
-function reveal() {
-    const target = document.getElementById(location.hash.slice(1));
-    if (target instanceof HTMLDetailsElement) target.open = true;
+/**
+ * A link into a folded part unfolds it, and the parts around it.
+ * @param {string} hash
+ */
+function reveal(hash) {
+    const target = document.getElementById(hash.slice(1));
+    for (let part = target; part; part = part.parentElement) {
+        if (part instanceof HTMLDetailsElement) part.open = true;
+    }
+    target?.scrollIntoView();
+}
+
+/** @type {HTMLDetailsElement[]} */
+let unfoldedForPrint = [];
+
+/** @returns {HTMLDetailsElement[]} the parts that were folded */
+function unfoldAll() {
+    const folded = Array.from(document.querySelectorAll("details")).filter((part) => !part.open);
+    for (const part of folded) part.open = true;
+    return folded;
 }
 
 for (const heading of document.querySelectorAll("th")) {
+    heading.tabIndex = 0;
     heading.addEventListener("click", () => sortBy(heading));
     heading.addEventListener("keydown", (event) => event.key === "Enter" && sortBy(heading));
 }
-addEventListener("hashchange", reveal);
-reveal();
+document.querySelector(".tools")?.removeAttribute("hidden");
+document.getElementById("unfold")?.addEventListener("click", (event) => {
+    const unfolded = unfoldAll().length > 0;
+    for (const part of document.querySelectorAll("details")) part.open = unfolded;
+    /** @type {HTMLElement} */ (event.target).textContent = unfolded ? "Fold all" : "Unfold all";
+});
+document.getElementById("print-summary")?.addEventListener("click", () => {
+    document.body.classList.add("summary-only");
+    print();
+});
+addEventListener("beforeprint", () => unfoldedForPrint.push(...unfoldAll()));
+addEventListener("afterprint", () => {
+    for (const part of unfoldedForPrint) part.open = false;
+    unfoldedForPrint = [];
+    document.body.classList.remove("summary-only");
+});
+document.addEventListener("click", (event) => {
+    const link = event.target instanceof Element && event.target.closest("a[href^='#']");
+    if (link instanceof HTMLAnchorElement) reveal(link.hash);
+});
+addEventListener("hashchange", () => reveal(location.hash));
+reveal(location.hash);
