@@ -43,7 +43,8 @@ static void shrink_svg(struct strbuf *out, const struct strbuf *svg)
 {
     const char *text = strbuf_text(svg), *font_at = strstr(text, " font-family=\"");
     const char *font_end = font_at ? strchr(font_at + strlen(" font-family=\""), '"') : NULL;
-    char *font = xformat("%.*s", font_end ? (int)(font_end + 1 - font_at) : 0, text + (font_end ? font_at - text : 0));
+    char *font = xformat("%.*s", font_end ? (int)(font_end + 1 - font_at) : 0,
+                         text + (font_end ? font_at - text : 0));
     struct span rest = {text, svg->length}, unused = unused_definitions(text);
     while (rest.length) {
         size_t breaks = strspn(rest.at, "\n\t");

@@ -48,7 +48,8 @@ void put_rows(struct page *page, struct excerpt excerpt)
         put(page, rule ? "rule_end" : "heading_end");
     }
     for (size_t i = 0; i < excerpt.count; i++) {
-        put(page, table_number_at(table, excerpt.rows[i], "trusted") == 0 ? "untrusted_row" : "row");
+        put(page,
+            table_number_at(table, excerpt.rows[i], "trusted") == 0 ? "untrusted_row" : "row");
         for (size_t column = 0; column < table->columns.count; column++)
             if (!blank[column])
                 put_cell(page, table, excerpt.rows[i], column);

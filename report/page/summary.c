@@ -70,7 +70,8 @@ static void put_totals(struct page *page, const double *totals)
                  metered < 1 ? ", the rest estimated" : "");
     put(page, "figures");
     PUT(page, "figure", "label", "Jobs", "value",
-        say_count((double)page->report->query->selection.count).text, "name", "usage", "remark", "");
+        say_count((double)page->report->query->selection.count).text, "name", "usage", "remark",
+        "");
     for (size_t i = 0; i + 1 < FIGURE_COUNT; i++) {
         const struct table *table = table_of(page->report, &figures[i]);
         if (table && known(totals[i]))
