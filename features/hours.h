@@ -1,16 +1,56 @@
-/* A job's resource-hours within a window. Each is 0 for a job that never ran. */
+/* A job's resource-hours within a window, and its time in the queue. */
 #ifndef FEATURES_HOURS_H
 #define FEATURES_HOURS_H
 
-#include "base/dataset.h"
+#include "features/machine.h"
 
+/* Each is 0 for a job that never ran. */
 struct hours {
     double cpu; /* allocated, not used; without suspension, as in sreport */
     double gpu; /* the others go on during suspension */
     double mem_gb;
-    double node; /* its share of described nodes' CPUs, and otherwise whole nodes */
+    double node; /* by job_node_share */
 };
 
 struct hours job_hours(const struct selection *window, const struct job *job);
+/* Its share of its nodes' CPUs: 1 on an exclusive partition, or where their size is unknown. */
+double job_node_share(const struct dataset *data, const struct job *job);
+
+enum hours_kind { HOURS_CPU, HOURS_GPU, HOURS_MEM, HOURS_NODE, HOURS_KINDS };
+
+static inline double hours_get(const struct hours *hours, enum hours_kind kind)
+{
+    return kind == HOURS_CPU   ? hours->cpu
+           : kind == HOURS_GPU ? hours->gpu
+           : kind == HOURS_MEM ? hours->mem_gb
+                               : hours->node;
+}
+
+/* The fields that job_hours reads, besides times. */
+#define HOURS_FIELDS                                                                       \
+    (HAS(CPUS) | HAS(CPUS_REQ) | HAS(NODES) | HAS(NODES_REQ) | HAS(GPUS) | HAS(GPUS_REQ) | \
+     HAS(MEM) | HAS(MEM_REQ) | HAS(CPU_ALLOC) | HAS(NODE_LIST))
+
+/* Whether it is over, and booked to the window. */
+static inline bool job_ended_within(const struct selection *window, const struct job *job)
+{
+    return job_is_over(job) && selection_holds(window, job_booked_end(job));
+}
+
+/* When it left the queue, by starting or otherwise; the log's end if it had not; or missing. */
+static inline double job_dequeued(const struct job *job)
+{
+    return job_ran(job) ? or_else(job->start, job->submit + job->wait_s) : job->stop;
+}
+
+/* The part of [from, to) for which it could have started and had not; empty if that is unknown. */
+struct interval job_waiting_within(const struct dataset *data, const struct job *job, double from,
+                                   double to);
+
+/* Seconds of [from, to) for which it was in the queue, held or not. */
+static inline double job_queued_s(const struct job *job, double from, double to)
+{
+    return job_dequeued(job) > job->submit ? overlap(job->submit, job_dequeued(job), from, to) : 0;
+}
 
 #endif

@@ -2,6 +2,7 @@ set yrange [rows - 0.4:-0.6]
 set ytics scale 0
 set grid xtics linestyle 100
 set format x value_format
+if (mark) { set arrow from first mark, graph 0 to first mark, graph 1 arrowstyle 1 }
 bottom = low < 0 ? low * 1.05 : 0
 room = 1 + 1.1 * (note_width + 1) / (108.0 - label_width - note_width)
 set xrange [bottom:bottom + (top - bottom) * room]

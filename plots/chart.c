@@ -8,9 +8,10 @@
 /* Okabe and Ito's palette, then some of Paul Tol's muted one. */
 colour colour_nth(size_t n)
 {
-    static const colour palette[] = {COLOUR_BLUE, COLOUR_ORANGE, COLOUR_GREEN, COLOUR_RED,
-                                     COLOUR_SKY,  COLOUR_PINK,   0x332288,     0xddcc77,
-                                     0x882255,    0x999933,      0x222222,     0x88ccaa};
+    static const colour palette[] = {
+        COLOUR_BLUE, COLOUR_ORANGE, COLOUR_GREEN, COLOUR_RED, COLOUR_SKY, COLOUR_PINK, 0x332288,
+        0xddcc77,    0x882255,      0x999933,     0x222222,   0x88ccaa,   0xb3d9f2,    0x7a5200,
+        0xf2c6de,    0x004d38,      0xf0e442,     0x9988dd,   0xffb380,   0x003f63};
     return palette[n % COUNT_OF(palette)];
 }
 
@@ -33,7 +34,8 @@ struct chart *charts_add(struct charts *charts, enum chart_kind kind, const char
     struct chart *chart = xmalloc(1, sizeof(*chart));
     struct strbuf text = {0};
     va_list arguments;
-    *chart = (struct chart){.kind = kind, .x_from = MISSING, .x_to = MISSING, .value_to = MISSING};
+    *chart = (struct chart){
+        .kind = kind, .x_from = MISSING, .x_to = MISSING, .value_to = MISSING, .mark = MISSING};
     va_start(arguments, title_format);
     strbuf_vaddf(&text, title_format, arguments);
     va_end(arguments);

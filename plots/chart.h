@@ -30,7 +30,8 @@ enum {
     COLOUR_GREY = 0xb0b4b8
 };
 
-/* Colours that people with colour blindness can tell apart; they repeat after the twelfth. */
+/* The first twelve are colours that people with colour blindness can tell apart, and the next eight
+ * differ from them in lightness. Then they repeat. */
 colour colour_nth(size_t n);
 
 struct chart_series {
@@ -59,6 +60,7 @@ struct chart {
     bool signed_scale;   /* a heat map runs from -1 to 1 */
     double x_from, x_to; /* the range across; missing to fit the data */
     double value_to;     /* the top of the values' axis or scale; missing to fit the data */
+    double mark;         /* a value to draw a line at, such as the capacity; or missing */
     double step;         /* the width of a column, with `time_x` */
 
     ARRAY(struct chart_series) series;

@@ -1,5 +1,6 @@
 set grid ytics linestyle 100
 set format y value_format
+if (mark) { set arrow from graph 0, first mark to graph 1, first mark arrowstyle 1 }
 set yrange [0:top * (note_width ? 1.1 : 1.02)]
 if (time_x) {
     set xrange [x_from:x_to]

@@ -30,6 +30,7 @@ if (series > 1) { set key below left Left reverse samplen 1.5 width 1 height 1 }
 unit = percent ? "%%" : ""
 top = high > 0 ? high : 1
 value_format = (top >= 1e6 ? "%.1s%c" : top >= 1e3 && !log_y ? "%.0f" : "%g").unit
+set style arrow 1 nohead front dashtype 2 linecolor rgb "#222222"
 val(i) = valid(i + 3) ? column(i + 3) : 0
 below(i) = sum [k = 1:i - 1] val(k)
 days = (x_to - x_from) / 86400.0

@@ -103,7 +103,8 @@ static struct extent extent_of(const struct chart *chart)
         extent.series_width = wider(extent.series_width, chart->series.items[i].label);
     extent.x_from = or_else(chart->x_from, extent.x_from);
     extent.x_to = or_else(chart->x_to, extent.x_to);
-    extent.high = or_else(chart->value_to, extent.high) * (chart->percent ? 100 : 1);
+    extent.high =
+        or_else(chart->value_to, fmax(extent.high, chart->mark)) * (chart->percent ? 100 : 1);
     extent.low *= chart->percent ? 100 : 1;
     return extent;
 }
@@ -140,6 +141,7 @@ static void add_variables(struct strbuf *out, const struct chart *chart)
                      {"x_from", extent.x_from},
                      {"x_to", extent.x_to},
                      {"step", chart->step},
+                     {"mark", or_else(chart->mark, 0) * (chart->percent ? 100 : 1)},
                      {"low", extent.low},
                      {"high", extent.high},
                      {"label_width", (double)extent.label_width},

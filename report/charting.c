@@ -55,6 +55,29 @@ struct words say_keys(const struct keys *keys)
     return words;
 }
 
+size_t keys_period(const struct keys *keys)
+{
+    size_t at = 0;
+    while (at < keys->count && !key_is_period(keys->items[at]))
+        at++;
+    return at;
+}
+
+enum { REST_COUNT = 2, MOST_DRAWN = MOST_SERIES + 1 + REST_COUNT };
+
+static const struct chart_series rests[REST_COUNT] = {{FILTERED_LABEL, 0x7d8287},
+                                                      {UNUSED_LABEL, 0xe4e6e9}};
+
+/* Which of `rests` a row is, or REST_COUNT. */
+static size_t rest_of_row(const struct table *table, size_t row)
+{
+    for (size_t key = 0; key < table->key_count; key++)
+        for (size_t i = 0; table->columns.items[key].unit == UNIT_TEXT && i < REST_COUNT; i++)
+            if (!strcmp(table_cell(table, row, key).text, rests[i].label))
+                return i;
+    return REST_COUNT;
+}
+
 /* A table's rows sorted into the greatest few series, by the keys that are not periods, and
  * "other". */
 struct series_split {
@@ -84,15 +107,21 @@ static struct series_split split_series(const struct query *query, const struct 
     struct series_split split = {.series_of_row = xmalloc(rows, sizeof(uint32_t))};
     double *smallness = xcalloc(rows, sizeof(*smallness));
     struct strbuf label = {0};
+    bool has_rest[REST_COUNT + 1] = {false};
     for (size_t row = 0; row < rows; row++) {
+        has_rest[rest_of_row(table, row)] = true;
+        if (rest_of_row(table, row) < REST_COUNT)
+            continue;
         add_series_label(query, table, row, &label);
         split.series_of_row[row] = names_add(&split.labels, span_of(strbuf_text(&label))) - 1;
         smallness[split.series_of_row[row]] -= or_else(table_number_at(table, row, column), 0);
     }
     size_t count = split.labels.texts.count;
     uint32_t *order = order_by(smallness, count), *place = xmalloc(count, sizeof(*place));
-    enum key key = query->by.count
-                       ? query->by.items[key_is_period(query->by.items[0]) && query->by.count > 1]
+    /* A label of several keys is no partition's or state's name, and has no fixed colour. */
+    size_t period_at = keys_period(&query->by);
+    enum key key = query->by.count - (period_at < query->by.count) == 1
+                       ? query->by.items[period_at == 0]
                        : KEY_COUNT;
     for (size_t i = 0; i < count; i++) {
         const char *text = names_text(&split.labels, order[i] + 1);
@@ -102,8 +131,17 @@ static struct series_split split_series(const struct query *query, const struct 
         else if (i == most && with_other)
             chart_add_series(chart, "other", COLOUR_GREY);
     }
-    for (size_t row = 0; row < rows; row++)
-        split.series_of_row[row] = place[split.series_of_row[row]];
+    uint32_t rest_places[REST_COUNT];
+    for (size_t i = 0; i < REST_COUNT; i++) {
+        rest_places[i] = (uint32_t)chart->series.count;
+        if (has_rest[i])
+            chart_add_series(chart, rests[i].label, rests[i].colour);
+    }
+    for (size_t row = 0; row < rows; row++) {
+        size_t rest = rest_of_row(table, row);
+        split.series_of_row[row] =
+            rest < REST_COUNT ? rest_places[rest] : place[split.series_of_row[row]];
+    }
     split.count = chart->series.count;
     names_release(&split.labels);
     strbuf_release(&label);
@@ -132,6 +170,22 @@ static struct drawn find_columns(const struct table *table, const char *names)
     return drawn;
 }
 
+static void draw_rest_bars(const struct table *table, const struct drawn *drawn, double scale,
+                           struct chart *chart)
+{
+    for (size_t row = 0; row < table_rows(table); row++) {
+        size_t rest = rest_of_row(table, row);
+        double values[MOST_SERIES] = {0};
+        if (rest == REST_COUNT)
+            continue;
+        for (size_t i = 0; i < drawn->count; i++)
+            values[i] = table_number_at(table, row, drawn->columns[i]->name) * scale;
+        struct words note = say_value(drawn->columns[0]->unit, values[0] / scale, NULL);
+        if (known(values[0]))
+            chart_add_row(chart, (struct chart_row){rests[rest].label, note.text, 0}, values);
+    }
+}
+
 static void draw_bars(const struct table *table, const struct drawn *drawn, struct table_chart how,
                       struct chart *chart)
 {
@@ -141,6 +195,8 @@ static void draw_bars(const struct table *table, const struct drawn *drawn, stru
     struct strbuf label = {0}, note = {0};
     for (size_t row = 0; row < rows; row++) {
         smallness[row] = MISSING;
+        if (rest_of_row(table, row) < REST_COUNT)
+            continue;
         for (size_t i = 0; i < drawn->count && (how.stacked || !known(smallness[row])); i++)
             smallness[row] =
                 add_known(smallness[row], -table_number_at(table, row, drawn->columns[i]->name));
@@ -172,6 +228,7 @@ static void draw_bars(const struct table *table, const struct drawn *drawn, stru
     else if (shown > MOST_BARS)
         chart->caption =
             chart_text(chart, "The greatest %d of %s.", MOST_BARS, say_count((double)shown).text);
+    draw_rest_bars(table, drawn, how.scale, chart);
     strbuf_release(&label);
     strbuf_release(&note);
     free(order);
@@ -200,14 +257,14 @@ static void draw_over_time(const struct query *query, const struct table *table,
     if (by_keys)
         split = split_series(query, table, drawn->columns[0]->name, how.additive,
                              how.additive ? MOST_SERIES : 8, chart);
-    double *starts = xmalloc(rows, sizeof(*starts)), values[MOST_SERIES + 1];
+    double *starts = xmalloc(rows, sizeof(*starts)), values[MOST_DRAWN];
     for (size_t row = 0; row < rows; row++)
         starts[row] = period_of_row(table, row, period_at);
     uint32_t *order = order_by(starts, rows);
     chart->time_x = true;
     chart->step = chart->kind == CHART_COLUMNS ? steps[query->by.items[period_at] - KEY_DAY] : 0;
     for (size_t from = 0, to = 0; from < rows && known(starts[order[from]]); from = to) {
-        for (size_t i = 0; i <= MOST_SERIES; i++)
+        for (size_t i = 0; i < MOST_DRAWN; i++)
             values[i] = MISSING;
         for (; to < rows && starts[order[to]] == starts[order[from]]; to++) {
             for (size_t i = 0; i < (by_keys && !how.stacked ? 1 : drawn->count); i++) {
@@ -231,9 +288,7 @@ struct chart *chart_table(const struct query *query, const struct table *table,
                           struct charts *charts, struct table_chart how)
 {
     struct drawn drawn = find_columns(table, how.columns);
-    size_t period_at = 0;
-    while (period_at < query->by.count && !key_is_period(query->by.items[period_at]))
-        period_at++;
+    size_t period_at = keys_period(&query->by);
     bool over_time = period_at < query->by.count;
     bool summed = how.additive && (how.stacked || drawn.count == 1 || query->by.count > 1);
     struct chart *chart = charts_add(charts,
@@ -269,14 +324,13 @@ struct chart *chart_buckets(const struct query *query, const struct table *table
                             struct charts *charts, const struct bucket *buckets, const char *column,
                             const char *title)
 {
-    enum { FEW_SERIES = 8 };
     struct chart *chart = charts_add(charts, CHART_COLUMNS, column, "%s", title);
-    struct series_split split = split_series(query, table, column, true, FEW_SERIES, chart);
+    struct series_split split = split_series(query, table, column, true, MOST_SERIES, chart);
     const struct column *drawn = &table->columns.items[table_find(table, column)];
     double all = table_sum(table, column);
     chart->y_label = drawn->label;
     for (size_t at = 0; !at || buckets[at - 1].below < INFINITY; at++) {
-        double values[FEW_SERIES + 1] = {0}, sum = 0;
+        double values[MOST_DRAWN] = {0}, sum = 0;
         for (size_t row = 0; row < table_rows(table); row++) {
             if (strcmp(table_text_at(table, row, "bucket"), buckets[at].label) != 0)
                 continue;

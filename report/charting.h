@@ -4,12 +4,20 @@
 
 #include "report/analysis.h"
 
-enum { MOST_BARS = 25, MOST_SERIES = 20 };
+enum { MOST_BARS = 20, MOST_SERIES = 20 };
+
+/* The keys of rows that stand for capacity that no job shown held. Charts put them last, in grey.
+ */
+#define FILTERED_LABEL "(filtered out)"
+#define UNUSED_LABEL "(unused)"
 
 /* A partition or a state has one colour throughout; any other label gets the nth. */
 colour colour_of(const struct dataset *data, enum key key, const char *label, size_t n);
 /* "partition", "user and month", or "" for no keys. */
 struct words say_keys(const struct keys *keys);
+
+/* Where the period is among the keys; their count if there is none. */
+size_t keys_period(const struct keys *keys);
 
 /* Which of a table's columns to draw, and how. */
 struct table_chart {

@@ -1,4 +1,5 @@
 /* What jobs used of the CPUs, memory and time that they were given. */
+#include "features/hours.h"
 #include "report/charting.h"
 
 struct efficiency {
@@ -10,8 +11,7 @@ static struct efficiency measure(const struct group *group)
 {
     struct efficiency sums = {.jobs = 0};
     EACH_JOB (job, &group->selection) {
-        if (!job_ran(job) || !job_is_over(job) ||
-            !selection_holds(&group->selection, job_booked_end(job)))
+        if (!job_ran(job) || !job_ended_within(&group->selection, job))
             continue;
         double weight = group_weight(group, job), seconds = job->elapsed_s * weight;
         sums.jobs++;

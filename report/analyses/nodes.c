@@ -1,5 +1,5 @@
 /* Each node's idle and down time, and the Gantt chart of it. */
-#include "features/machine.h"
+#include "features/idleness.h"
 #include "report/charting.h"
 
 enum { TIME_STEPS = 480, MOST_BANDS = 120 };
@@ -18,21 +18,6 @@ static bool *choose_nodes(const struct query *query, const struct machine *machi
         chosen[i] = (chosen[i] || !query->request.filters[KEY_PARTITION]) &&
                     query_admits(query, KEY_CLUSTER, machine->nodes[i].cluster);
     return chosen;
-}
-
-/* Calls `visit` for each stretch of [from, to) in which the node had no job. */
-static void each_gap(const struct dataset *data, const struct node *node, struct interval window,
-                     void (*visit)(void *context, const struct node *node, struct interval gap),
-                     void *context)
-{
-    double free_from = window.from;
-    for (size_t i = 0; i <= node->jobs.count && free_from < window.to; i++) {
-        const struct job *job = i < node->jobs.count ? &data->jobs[node->jobs.items[i]] : NULL;
-        double until = job ? fmin(job->start, window.to) : window.to;
-        if (until > free_from)
-            visit(context, node, (struct interval){free_from, until});
-        free_from = fmax(free_from, job ? job->stop : window.to);
-    }
 }
 
 /* A draining node that still runs jobs is in service. */
@@ -55,7 +40,7 @@ static void add_node(const struct query *query, const struct machine *machine,
     struct empty_time empty = {0};
     struct fraction efficiency = {0};
     double seconds = window.to - window.from, cpu_s = 0, jobs = 0;
-    each_gap(query->data, node, window, add_gap, &empty);
+    node_each_gap(query->data, node, window, add_gap, &empty);
     for (size_t i = 0; i < node->jobs.count; i++) {
         const struct job *job = &query->data->jobs[node->jobs.items[i]];
         double part = job_part_within(job, window.from, window.to);
@@ -133,7 +118,7 @@ static void add_band(const struct query *query, const struct node *const *nodes,
     double values[TIME_STEPS],
         node_s = (band.window.to - band.window.from) / TIME_STEPS * (double)count;
     for (size_t i = 0; i < count; i++)
-        each_gap(query->data, nodes[i], band.window, spread_gap, &band);
+        node_each_gap(query->data, nodes[i], band.window, spread_gap, &band);
     for (size_t i = 0; i < TIME_STEPS; i++)
         values[i] = band.steps[i].down_s > node_s / 2
                         ? -0.1

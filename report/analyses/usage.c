@@ -9,12 +9,6 @@ struct usage {
     struct total cpu, gpu, mem, node;
 };
 
-static bool was_queueing(const struct selection *window, const struct job *job)
-{
-    double left = job_ran(job) ? or_else(job->start, job->submit + job->wait_s) : job->stop;
-    return left > job->submit && overlap(job->submit, left, window->from, window->to) > 0;
-}
-
 static void add_job(const struct group *group, const struct job *job, struct usage *usage)
 {
     const struct selection *window = &group->selection;
@@ -22,7 +16,7 @@ static void add_job(const struct group *group, const struct job *job, struct usa
     bool running = job_ran(job) && selection_part(window, job) > 0;
     usage->jobs += booked;
     usage->running += running;
-    usage->queueing += was_queueing(window, job);
+    usage->queueing += job_queued_s(job, window->from, window->to) > 0;
     if (job->user && (booked || running))
         numbering_add(&usage->users, job->user);
     if (!running)
@@ -85,18 +79,15 @@ static int run(const struct query *query, struct table *table, struct error *err
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
 {
-    chart_table(query, table, charts,
-                (struct table_chart){.title = "Allocated CPU time",
-                                     .axis = "Allocated CPU-hours",
-                                     .columns = "cpu_hours",
-                                     .subject = "cpu",
-                                     .additive = true});
-    chart_table(query, table, charts,
-                (struct table_chart){.title = "Allocated GPU time",
-                                     .axis = "GPU-hours",
-                                     .columns = "gpu_hours",
-                                     .subject = "gpu",
-                                     .additive = true});
+    static const struct table_chart kinds[HOURS_KINDS] = {
+        {"Allocated CPU time", "Allocated CPU-hours", "cpu_hours", "cpu", .additive = true},
+        {"Allocated GPU time", "GPU-hours", "gpu_hours", "gpu", .additive = true},
+        {"Allocated memory", "GB-hours", "mem_gb_hours", "memory", .additive = true},
+        {"Allocated node time", "Node-hours", "node_hours", "nodes", .additive = true}};
+    /* A report's further groupings make do with the first two. */
+    bool all = query->request.by || (query->by.count == 1 && keys_have(&query->by, KEY_PARTITION));
+    for (int kind = 0; kind < (all ? HOURS_KINDS : HOURS_MEM); kind++)
+        chart_table(query, table, charts, kinds[kind]);
 }
 
 const struct analysis usage_analysis = {
@@ -105,8 +96,7 @@ const struct analysis usage_analysis = {
     .about = "Hours allocated within the window. A job counts when it ends, and as running or "
              "queueing whenever it was.",
     .section = SECTION_USAGE,
-    .reads = HAS(USER) | HAS(CPUS) | HAS(CPUS_REQ) | HAS(NODES) | HAS(NODES_REQ) | HAS(GPUS) |
-             HAS(GPUS_REQ) | HAS(MEM) | HAS(MEM_REQ) | HAS(CPU_ALLOC) | HAS(NODE_LIST),
+    .reads = HAS(USER) | HOURS_FIELDS,
     .by = "partition",
     .also_by = "account;user;week,partition",
     .order = "cpu_hours",

@@ -1,0 +1,81 @@
+/* The main figures of each ended job, for the first so many. */
+#include "features/hours.h"
+#include "report/charting.h"
+
+static const struct column columns[] = {{"job_id", "Job", UNIT_TEXT},
+                                        {"array_index", "Array index", UNIT_PLAIN},
+                                        {"cluster", "Cluster", UNIT_TEXT},
+                                        {"user", "User", UNIT_TEXT},
+                                        {"account", "Account", UNIT_TEXT},
+                                        {"name", "Name", UNIT_TEXT},
+                                        {"cpus_req", "CPUs requested", UNIT_COUNT},
+                                        {"mem_req_gb", "GB requested", UNIT_NUMBER},
+                                        {"gpus_req", "GPUs requested", UNIT_COUNT},
+                                        {"gpu_hours", "GPU-hours", UNIT_NUMBER},
+                                        {"expansion", "Expansion", UNIT_NUMBER},
+                                        {"cpu_used_hours", "CPU-hours used", UNIT_NUMBER},
+                                        {"mem_used_gb", "GB used", UNIT_NUMBER},
+                                        {"submit", "Submit", UNIT_TIME},
+                                        {"start", "Start", UNIT_TIME},
+                                        {"end", "End", UNIT_TIME},
+                                        {"run_hours", "Hours run", UNIT_NUMBER},
+                                        {"queue_hours", "Hours queued", UNIT_NUMBER}};
+
+static void add_job(const struct dataset *data, const struct job *job, struct table *table)
+{
+    const name_id names[] = {job->cluster, job->user, job->account, job->name};
+    table_job_id(table, job);
+    TABLE_NUMBERS(table, job_array_index(job));
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        table_text(table, dataset_name(data, names[i]));
+    double queued_s = job_dequeued(job) - job->submit;
+    TABLE_NUMBERS(table, or_else(job->cpus_req, job->cpus),
+                  or_else(job->mem_req_bytes, job->mem_bytes) / BYTES_PER_GB,
+                  or_else(job->gpus_req, job->gpus), job->gpus * job_held_s(job) / HOUR_S,
+                  job_expansion(job), job->cpu_used_s / HOUR_S, job->mem_used_bytes / BYTES_PER_GB,
+                  job->submit, job->start, job->end, job->elapsed_s / HOUR_S,
+                  queued_s >= 0 ? queued_s / HOUR_S : MISSING);
+}
+
+static int run(const struct query *query, struct table *table, struct error *error)
+{
+    (void)error;
+    double most = floor(dataset_settings(query->data)->summary_rows), jobs = 0;
+    table_columns(table, columns, COUNT_OF(columns));
+    table->key_count = 1;
+    EACH_JOB (job, &query->selection)
+        if (job_ended_within(&query->selection, job) && ++jobs <= most)
+            add_job(query->data, job, table);
+    if (jobs > most)
+        table_note(table,
+                   "These are the first %s of %s, by submission. Narrow the window or the filters, "
+                   "raise summary.rows, or use `qwatt show jobs`.",
+                   say_count(most).text, say_counted(jobs, "job").text);
+    return 0;
+}
+
+static void chart(const struct query *query, const struct table *table, struct charts *charts)
+{
+    (void)query;
+    struct chart *chart = charts_add(charts, CHART_POINTS, NULL, "Time queued against time run");
+    chart->log_x = chart->log_y = true;
+    chart->x_label = "Hours run";
+    chart->y_label = "Hours queued";
+    chart->caption = "A point for each job in the table, unless it started at once or never ran.";
+    chart_add_series(chart, "Jobs", COLOUR_BLUE);
+    for (size_t row = 0; row < table_rows(table); row++)
+        if (table_number_at(table, row, "run_hours") > 0)
+            chart_add_row(chart, (struct chart_row){.x = table_number_at(table, row, "run_hours")},
+                          (double[]){table_number_at(table, row, "queue_hours")});
+}
+
+const struct analysis job_summary_analysis = {
+    .name = "job-summary",
+    .title = "Job summary",
+    .about = "The main figures of each job that ended in the window. Where the log has no request, "
+             "the allocation stands in for it.",
+    .section = SECTION_USAGE,
+    .flags = ANALYSIS_DETAIL,
+    .run = run,
+    .chart = chart,
+};

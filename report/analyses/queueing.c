@@ -1,0 +1,104 @@
+/* Time spent in the queue, and how deep the queue was. */
+#include "features/hours.h"
+#include "report/charting.h"
+
+/* The waits of one group. The arrays are reused from group to group. */
+struct queue {
+    ARRAY(double) starts, ends, tasks;
+    double jobs, started_s, unstarted_s, waiting_s;
+};
+
+static void add_job(const struct selection *window, const struct job *job, struct queue *queue)
+{
+    double tasks = or_else(job->tasks, 1), queued_s = job_queued_s(job, window->from, window->to);
+    struct interval waiting = job_waiting_within(window->data, job, window->from, window->to);
+    queue->jobs += queued_s > 0;
+    *(job_ran(job) ? &queue->started_s : &queue->unstarted_s) += queued_s * tasks;
+    queue->waiting_s += (waiting.to - waiting.from) * tasks;
+    if (waiting.to > waiting.from) {
+        PUSH(queue->starts, waiting.from);
+        PUSH(queue->ends, waiting.to);
+        PUSH(queue->tasks, tasks);
+    }
+}
+
+static double peak_depth(const struct queue *queue)
+{
+    size_t count = queue->tasks.count;
+    if (!count)
+        return 0;
+    uint32_t *arrivals = order_by(queue->starts.items, count);
+    uint32_t *departures = order_by(queue->ends.items, count);
+    double depth = 0, peak = 0;
+    for (size_t i = 0, left = 0; i < count; i++) {
+        for (; queue->ends.items[departures[left]] <= queue->starts.items[arrivals[i]]; left++)
+            depth -= queue->tasks.items[departures[left]];
+        depth += queue->tasks.items[arrivals[i]];
+        peak = greater(peak, depth);
+    }
+    free(arrivals);
+    free(departures);
+    return peak;
+}
+
+static int run(const struct query *query, struct table *table, struct error *error)
+{
+    (void)error;
+    struct groups groups;
+    struct queue queue = {.jobs = 0};
+    groups_begin(&groups, query, table);
+    TABLE_COLUMNS(table, {"queueing_jobs", "Queueing", UNIT_COUNT},
+                  {"queueing_hours", "Hours queueing, then started", UNIT_NUMBER},
+                  {"unstarted_hours", "Hours queueing, not started", UNIT_NUMBER},
+                  {"mean_depth", "Mean depth", UNIT_NUMBER},
+                  {"peak_depth", "Peak depth", UNIT_COUNT});
+    EACH_GROUP (group, &groups) {
+        struct selection window = group->selection;
+        queue.starts.count = queue.ends.count = queue.tasks.count = 0;
+        queue.jobs = queue.started_s = queue.unstarted_s = queue.waiting_s = 0;
+        EACH_JOB (job, &window)
+            add_job(&window, job, &queue);
+        group_row(&groups, group, table);
+        TABLE_NUMBERS(table, queue.jobs, queue.started_s / HOUR_S, queue.unstarted_s / HOUR_S,
+                      ratio(queue.waiting_s, window.to - window.from), peak_depth(&queue));
+    }
+    groups_release(&groups);
+    free(queue.starts.items);
+    free(queue.ends.items);
+    free(queue.tasks.items);
+    if (keys_have(&query->by, KEY_NODE))
+        table_note(table, "A job counts in full for each node that it went on to run on.");
+    return 0;
+}
+
+static void chart(const struct query *query, const struct table *table, struct charts *charts)
+{
+    chart_table(query, table, charts,
+                (struct table_chart){.title = "Time spent queueing",
+                                     .axis = "Hours, summed over jobs",
+                                     .columns = "queueing_hours,unstarted_hours",
+                                     .subject = "hours",
+                                     .stacked = true,
+                                     .additive = true});
+    chart_table(query, table, charts,
+                (struct table_chart){.title = "Queue depth",
+                                     .axis = "Eligible jobs waiting",
+                                     .columns = "peak_depth,mean_depth",
+                                     .subject = "depth"});
+}
+
+const struct analysis queueing_analysis = {
+    .name = "queueing",
+    .title = "Time queueing and queue depth",
+    .about = "Hours from submission to start that fall within the window, holds included. Depth is "
+             "the number of eligible jobs waiting; each task of a pending array counts.",
+    .section = SECTION_WAITS,
+    .flags = ANALYSIS_DETAIL,
+    .needs = HAS(SUBMIT) | HAS(WAIT),
+    .reads = HAS(ID) | HAS(TASKS),
+    .by = "partition",
+    .also_by = "day",
+    .order = "queueing_hours",
+    .run = run,
+    .chart = chart,
+};
