@@ -137,12 +137,14 @@ static bool recognise(const struct input *input)
 {
     const char *header_end;
     struct sheet *sheet = sheet_open(input, &header_end);
-    bool polled = sheet && !sheet_has(sheet, ROLE_OF_LOG) &&
-                  (!sheet_has(sheet, ROLE_JOB) ||
-                   (sheet_has(sheet, ROLE_TIME) && sheet_has(sheet, ROLE_INDEX))) &&
-                  (sheet_has(sheet, ROLE_INDEX) || sheet_has(sheet, ROLE_CARD) ||
-                   span_contains(sheet_text(sheet, ROLE_UTIL), "utilization.gpu") ||
-                   (sheet_has(sheet, ROLE_TIME) && !sheet_has(sheet, ROLE_UNKNOWN)));
+    bool polled = sheet && !sheet_has(sheet, ROLE_OF_LOG);
+    if (polled) {
+        bool timed = sheet_has(sheet, ROLE_TIME),
+             by_card = sheet_has(sheet, ROLE_INDEX) || sheet_has(sheet, ROLE_CARD),
+             own_spelling = span_starts(sheet_text(sheet, ROLE_UTIL), "utilization.gpu");
+        polled = (own_spelling || (timed && (by_card || !sheet_has(sheet, ROLE_UNKNOWN)))) &&
+                 (!sheet_has(sheet, ROLE_JOB) || (timed && by_card));
+    }
     sheet_free(sheet);
     return polled;
 }

@@ -74,7 +74,11 @@ static bool take_header(struct sheet *sheet)
         return false;
     memset(columns, -1, sizeof(columns));
     for (size_t i = sheet->cells.count; i--;) {
-        enum role role = role_of(sheet->cells.items[i], &unit);
+        struct span heading = span_trim(sheet->cells.items[i]);
+        /* A row of a log, in which some name happens to be one of ours. */
+        if (i && heading.length && is_digit(heading.at[0]))
+            return false;
+        enum role role = role_of(heading, &unit);
         columns[role] = (int)i;
         sizes[role] = unit;
     }

@@ -7,7 +7,7 @@
 
 #define NOT_A_VERDICT "Low use does not mean low scientific value."
 
-/* Fails, in the same words for every table, if the log has no GPU job. */
+/* Fails, in the same words for every table, if the log has no GPU job; and on a bad card size. */
 int gpu_check_log(const struct dataset *data, struct error *error);
 /* If a recent window (--since 7d) has no such job, takes the latest of that length that has, and
  * says so in `table`, which may be null. Release it either way. */

@@ -1,0 +1,142 @@
+/* The drafts' files, and the list by which a later run knows them. */
+#include "base/files.h"
+#include "report/letters/letters.h"
+#include "report/letters/mail.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LIST_NAME "letters.csv"
+#define LIST_START "file,name,address,topics,"
+
+static bool exists(const char *path)
+{
+    struct stat status;
+    return !lstat(path, &status);
+}
+
+/* `list` stays empty if there is none. */
+static int read_list(const char *folder, struct strbuf *list, struct error *error)
+{
+    char *path = xformat("%s/" LIST_NAME, folder);
+    int status = exists(path) ? file_read(path, list, error) : 0;
+    if (!status && exists(path) && !span_starts(span_of(strbuf_text(list)), LIST_START))
+        status =
+            fail(error, "'%s' is not qwatt's, and would be replaced; choose another folder with -o",
+                 path);
+    free(path);
+    return status;
+}
+
+/* Takes the next file that the list names. Only names that we could have written count. */
+static bool take_draft(struct span *list, const char *folder, struct strbuf *path)
+{
+    while (list->length) {
+        struct span line = span_take_line(list), file = span_take(&line, ','), ending = file,
+                    stem = span_take(&ending, '.');
+        if (!stem.length || span_find(stem, '/') || !list_has("eml,txt", ',', ending))
+            continue;
+        strbuf_cut(path, 0);
+        strbuf_addf(path, "%s/%.*s", folder, (int)file.length, file.at);
+        if (exists(strbuf_text(path)))
+            return true;
+    }
+    return false;
+}
+
+int letters_check_folder(const char *folder, bool replace, struct error *error)
+{
+    struct strbuf list = {0}, path = {0};
+    int status = read_list(folder, &list, error);
+    struct span rest = span_of(strbuf_text(&list));
+    if (!status && !replace && take_draft(&rest, folder, &path))
+        status = fail(error,
+                      "'%s' holds drafts of an earlier run, which you may have edited; add "
+                      "--replace to remove them, or choose another folder with -o",
+                      folder);
+    strbuf_release(&list);
+    strbuf_release(&path);
+    return status;
+}
+
+static int remove_earlier(const char *folder, struct error *error)
+{
+    struct strbuf list = {0}, path = {0};
+    int status = read_list(folder, &list, error);
+    for (struct span rest = span_of(strbuf_text(&list));
+         !status && take_draft(&rest, folder, &path);)
+        if (unlink(strbuf_text(&path)))
+            status = fail(error, "cannot remove '%s': %s", strbuf_text(&path), strerror(errno));
+    strbuf_release(&list);
+    strbuf_release(&path);
+    return status;
+}
+
+static void list_letters(const struct letters *letters, bool as_mail, struct table *list)
+{
+    struct strbuf stem = {0};
+    TABLE_COLUMNS(list, {"file", "File", UNIT_TEXT}, {"name", "Name", UNIT_TEXT},
+                  {"address", "Address", UNIT_TEXT}, {"topics", "Topics", UNIT_TEXT},
+                  {"low_jobs", "Jobs of low use", UNIT_COUNT}, {"low_use", "Their use", UNIT_SHARE},
+                  {"unused_hours", "Unused", UNIT_NUMBER}, {"unit", "Unit", UNIT_TEXT});
+    for (size_t i = 0; i < letters->all.count; i++) {
+        const struct letter *letter = &letters->all.items[i];
+        strbuf_cut(&stem, 0);
+        escape_file_name(&stem, letter->name);
+        table_textf(list, "%s.%s", strbuf_text(&stem), as_mail ? "eml" : "txt");
+        table_text(list, letter->name);
+        table_text(list, letter->address);
+        table_text(list, letter->topics);
+        TABLE_NUMBERS(list, letter->record.jobs[VERDICT_LOW], fraction_value(letter->record.low),
+                      letter->record.unused_hours);
+        table_text(list, topics[letter->topic].unit);
+    }
+    strbuf_release(&stem);
+}
+
+static int write_letter(const struct letters *letters, const struct letter *letter, bool as_mail,
+                        const char *path, struct error *error)
+{
+    struct strbuf bytes = {0};
+    if (as_mail) {
+        mail_write(&bytes, &(struct mail){letters->from, letter->address, letter->date,
+                                          letter->subject, letter->body});
+    } else {
+        escape_terminal(&bytes, letter->subject);
+        strbuf_addf(&bytes, "\n\n%s", letter->body);
+    }
+    int status = file_write(path, &bytes, error);
+    strbuf_release(&bytes);
+    return status;
+}
+
+static int check_free(const char *path, struct error *error)
+{
+    return exists(path)
+               ? fail(error, "'%s' is in the way of a draft; choose another folder with -o", path)
+               : 0;
+}
+
+int letters_write(const struct letters *letters, const char *folder, bool as_mail,
+                  struct error *error)
+{
+    struct table list = {0};
+    struct arena paths = {0};
+    list_letters(letters, as_mail, &list);
+    int status = folder_make(folder, error) || remove_earlier(folder, error);
+    for (size_t i = 0; i < letters->all.count && !status; i++)
+        status = check_free(arena_format(&paths, "%s/%s", folder, table_text_at(&list, i, "file")),
+                            error);
+    /* The list goes first, so that it knows every draft even of a run that was cut short. */
+    status = status || table_save(&list, arena_format(&paths, "%s/" LIST_NAME, folder), error);
+    for (size_t i = 0; i < letters->all.count && !status; i++) {
+        const char *path = arena_format(&paths, "%s/%s", folder, table_text_at(&list, i, "file"));
+        /* Again, for file systems on which two names that differ in case are one. */
+        status = check_free(path, error) ||
+                 write_letter(letters, &letters->all.items[i], as_mail, path, error);
+    }
+    table_release(&list);
+    arena_release(&paths);
+    return status ? -1 : 0;
+}

@@ -1,0 +1,251 @@
+#include "report/letters/letters.h"
+
+#include "report/letters/change.h"
+#include "report/letters/mail.h"
+
+/* .invalid is reserved, so a draft that is sent unedited goes nowhere. */
+#define NO_SENDER "support@example.invalid"
+
+static int check_addresses(const struct settings *settings, struct error *error)
+{
+    char *example = xformat("user@%s", settings->letter_domain);
+    bool sound = !*settings->letter_domain || mail_address_is_plain(example);
+    free(example);
+    if (!sound)
+        return misuse(error, "letters.domain takes a domain such as example.org, not '%s'",
+                      settings->letter_domain);
+    if (*settings->letter_from && !mail_address_is_plain(settings->letter_from))
+        return misuse(error, "letters.from takes one bare address, NAME@DOMAIN, not '%s'",
+                      settings->letter_from);
+    for (size_t i = 0; i < settings->letter_addresses.count; i++)
+        if (!mail_address_is_plain(settings->letter_addresses.items[i].value))
+            return misuse(error, "addresses.%s takes one bare address, NAME@DOMAIN, not '%s'",
+                          settings->letter_addresses.items[i].key,
+                          settings->letter_addresses.items[i].value);
+    return 0;
+}
+
+int letters_init(struct letters *letters, const struct settings *settings, const char *by,
+                 struct error *error)
+{
+    if (by && !list_has("user,account,group", ',', span_of(by)))
+        return misuse(error, "letters go --by user, account or group, not '%s'", by);
+    letters->key = !by || !strcmp(by, "user") ? KEY_USER
+                   : !strcmp(by, "account")   ? KEY_ACCOUNT
+                                              : KEY_GROUP;
+    letters->topic_count = topics_chosen(settings, letters->topics, error);
+    if (letters->topic_count < 0 || check_addresses(settings, error))
+        return -1;
+    return wording_load(&letters->wording, settings->letter_template, error);
+}
+
+void letters_release(struct letters *letters)
+{
+    free(letters->all.items);
+    free(letters->notes.items);
+    wording_release(&letters->wording);
+    arena_release(&letters->texts);
+}
+
+/* An address would undo a pseudonym. */
+static const char *address_of(struct letters *letters, const struct dataset *data, const char *name)
+{
+    const struct settings *settings = dataset_settings(data);
+    if (data->anonymous)
+        return NULL;
+    for (size_t i = 0; i < settings->letter_addresses.count; i++)
+        if (!strcmp(settings->letter_addresses.items[i].key, name))
+            return settings->letter_addresses.items[i].value;
+    const char *address = arena_format(&letters->texts, "%s@%s", name, settings->letter_domain);
+    return letters->key == KEY_USER && mail_address_is_plain(address) ? address : NULL;
+}
+
+/* A text from the log as one short line. */
+static const char *tame(struct letters *letters, const char *text)
+{
+    enum { WIDEST = 40 };
+    struct strbuf line = {0}, shorter = {0};
+    escape_terminal(&line, text);
+    text_shorten(&shorter, strbuf_text(&line), WIDEST);
+    const char *kept = arena_text(&letters->texts, strbuf_text(&shorter), shorter.length);
+    strbuf_release(&line);
+    strbuf_release(&shorter);
+    return kept;
+}
+
+static struct words say_held(enum topic topic, const struct job *job)
+{
+    return topic == TOPIC_MEMORY ? say_bytes(job->mem_bytes)
+           : topic == TOPIC_GPU  ? say_counted(job->gpus, "GPU")
+                                 : say_counted(job->cpus, "CPU");
+}
+
+static const char *list_latest(struct letters *letters, const struct outreach *outreach,
+                               const struct selection *jobs)
+{
+    enum { MOST_LISTED = 5 };
+    const struct dataset *data = jobs->data;
+    double *ages = xmalloc(jobs->count, sizeof(*ages));
+    struct strbuf list = {0};
+    for (size_t i = 0; i < jobs->count; i++) {
+        const struct job *job = &data->jobs[jobs->jobs[i]];
+        ages[i] = outreach_read(outreach, job).verdict == VERDICT_LOW
+                      ? -or_else(job_booked_end(job), (double)i)
+                      : MISSING;
+    }
+    uint32_t *order = order_by(ages, jobs->count);
+    for (size_t i = 0; i < jobs->count && i < MOST_LISTED && known(ages[order[i]]); i++) {
+        const struct job *job = &data->jobs[jobs->jobs[order[i]]];
+        struct reading reading = outreach_read(outreach, job);
+        strbuf_addf(
+            &list, "%s  %-9s %s  %s for %s, used %s%s", i ? "\n" : "",
+            job->id ? tame(letters, job->id) : say_value(UNIT_PLAIN, job->raw_id, NULL).text,
+            say_date(&data->context->zone, job_booked_end(job)).text,
+            say_held(outreach->topic, job).text, say_seconds(job->elapsed_s).text,
+            reading.bound && reading.use > 0 ? "at most " : "", say_share(reading.use).text);
+        if (letters->key != KEY_USER && job->user)
+            strbuf_addf(&list, "  %s", tame(letters, dataset_name(data, job->user)));
+        if (job->name)
+            strbuf_addf(&list, "  %s", tame(letters, dataset_name(data, job->name)));
+    }
+    const char *kept = arena_text(&letters->texts, strbuf_text(&list), list.length);
+    strbuf_release(&list);
+    free(order);
+    free(ages);
+    return kept;
+}
+
+static void compose(struct letters *letters, const struct outreach *outreach,
+                    const struct selection *jobs, struct letter *letter)
+{
+    static const char *const amounts[TOPIC_COUNT] = {"GPU time", "CPU time", "memory"},
+                             *const wholes[TOPIC_COUNT] = {"GPUs' compute", "CPUs", "memory"};
+    const struct dataset *data = jobs->data;
+    const struct record *record = &letter->record;
+    const char *signature = dataset_settings(data)->letter_signature;
+    struct arena *texts = &letters->texts;
+    struct change change = change_for(outreach, jobs, texts);
+    struct strbuf body = {0};
+    /* The first three are made from the others, the last first. */
+    const char *values[] = {
+        "closing",
+        NULL,
+        "change",
+        NULL,
+        "signature",
+        NULL,
+        "name",
+        tame(letters, letter->name),
+        "resource",
+        amounts[outreach->topic],
+        "resources",
+        wholes[outreach->topic],
+        "period",
+        arena_format(texts, "%s", outreach_period(outreach).text),
+        "judged_jobs",
+        arena_format(
+            texts, "%s",
+            say_counted(record->jobs[VERDICT_LOW] + record->jobs[VERDICT_FINE], "job").text),
+        "low_jobs",
+        arena_format(texts, "%s", say_count(record->jobs[VERDICT_LOW]).text),
+        "threshold",
+        arena_format(texts, "%s", say_share(outreach->low_use).text),
+        "use",
+        arena_format(texts, "%s%s", record->bound && record->low.above > 0 ? "at most " : "",
+                     say_share(fraction_value(record->low)).text),
+        "unused",
+        arena_format(texts, "%s%s %s", record->bound && record->low.above > 0 ? "at least " : "",
+                     say_number(record->unused_hours).text, topics[outreach->topic].unit),
+        "jobs",
+        list_latest(letters, outreach, jobs),
+        "user",
+        change.example->user ? tame(letters, dataset_name(data, change.example->user))
+                             : "their owner",
+        "work",
+        change.example->name
+            ? arena_format(texts, "\"%s\"", tame(letters, dataset_name(data, change.example->name)))
+            : "this work",
+        "peak",
+        change.peak.text,
+        "suggestion",
+        tame(letters, change.suggestion),
+        NULL};
+    values[5] = *signature && !data->anonymous
+                    ? signature
+                    : wording_fill(&letters->wording, "signature", values, texts);
+    values[3] = wording_fill(&letters->wording, change.part, values, texts);
+    values[1] = wording_fill(&letters->wording, "closing", values, texts);
+    letter->subject = wording_fill(
+        &letters->wording, letters->key == KEY_USER ? "subject" : "group_subject", values, texts);
+    wording_wrap(&body,
+                 wording_fill(&letters->wording,
+                              letters->key == KEY_USER ? "letter" : "group_letter", values, texts));
+    letter->body = arena_text(texts, strbuf_text(&body), body.length);
+    strbuf_release(&body);
+}
+
+static void draft_topic(struct letters *letters, const struct outreach *outreach,
+                        struct names *written)
+{
+    struct groups groups;
+    groups_init(&groups, &outreach->query.selection, &(struct keys){{letters->key}, 1});
+    EACH_GROUP (group, &groups) {
+        struct record record = outreach_record(outreach, &group->selection);
+        const char *topic = topics[outreach->topic].name;
+        if (!record.listed || !*group->labels[0])
+            continue;
+        name_id number = names_add(written, span_of(group->labels[0]));
+        if (number <= letters->all.count) {
+            struct letter *earlier = &letters->all.items[number - 1];
+            earlier->topics = arena_format(&letters->texts, "%s,%s", earlier->topics, topic);
+            continue;
+        }
+        struct letter letter = {
+            .name = arena_format(&letters->texts, "%s", group->labels[0]),
+            .address = address_of(letters, outreach->query.data, group->labels[0]),
+            .topics = topic,
+            .topic = outreach->topic,
+            .record = record,
+            .date = or_else(lesser(group->selection.to, outreach->query.data->last), 0)};
+        compose(letters, outreach, &group->selection, &letter);
+        PUSH(letters->all, letter);
+    }
+    groups_release(&groups);
+}
+
+int letters_draft(struct letters *letters, const struct query *query, struct error *error)
+{
+    const struct dataset *data = query->data;
+    const struct settings *settings = dataset_settings(data);
+    const struct field_info *field = &job_fields[key_infos[letters->key].field];
+    struct names written = {0};
+    bool measured = false;
+    if (!dataset_has(data, FIELD_BIT(key_infos[letters->key].field)) &&
+        !(letters->key == KEY_GROUP && settings->groups.count))
+        return fail(error, "the log has no %s to write to; ask sacct for %s", field->label,
+                    field->unlock);
+    letters->from = *settings->letter_from && !data->anonymous ? settings->letter_from : NO_SENDER;
+    for (int i = 0; i < letters->topic_count; i++) {
+        struct outreach outreach;
+        const char *label = topics[letters->topics[i]].label;
+        outreach_init(&outreach, query, letters->topics[i]);
+        if (!outreach.measured)
+            PUSH(letters->notes,
+                 arena_format(&letters->texts, "No job could be judged on its %s use.", label));
+        else
+            draft_topic(letters, &outreach, &written);
+        if (outreach.fell_back)
+            PUSH(letters->notes,
+                 arena_format(&letters->texts,
+                              "No recent job could be judged on its %s use, so that is taken from "
+                              "the latest window that has one, %s.",
+                              label, outreach_period(&outreach).text));
+        measured |= outreach.measured;
+        outreach_release(&outreach);
+    }
+    names_release(&written);
+    return measured
+               ? 0
+               : fail(error, "no job's use was measured, so nobody can be judged; ask sacct for "
+                             "TotalCPU and TRESUsageInTot, with steps, or add GPU telemetry");
+}

@@ -1,0 +1,98 @@
+#include "report/letters/mail.h"
+
+#include "base/text.h"
+#include "base/zone.h"
+
+enum { LONGEST_LINE = 998, LONGEST_HEADER = 78 };
+
+static bool is_dotted(struct span text, const char *marks)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        char c = text.at[i];
+        bool inner_dot = c == '.' && i && i + 1 < text.length && text.at[i - 1] != '.';
+        if (!is_letter(c) && !is_digit(c) && !inner_dot && !strchr(marks, c))
+            return false;
+    }
+    return text.length > 0;
+}
+
+bool mail_address_is_plain(const char *address)
+{
+    struct span domain = span_of(address), name = span_take(&domain, '@');
+    return strlen(address) < 255 && is_dotted(name, "_-+'") && is_dotted(domain, "-");
+}
+
+static bool is_ascii(const char *text)
+{
+    while (*text && !(*text & 0x80))
+        text++;
+    return !*text;
+}
+
+static void add_subject(struct strbuf *out, const char *subject)
+{
+    enum { WORD_BYTES = 39 };
+    struct strbuf line = {0};
+    escape_terminal(&line, subject);
+    struct span rest = span_of(strbuf_text(&line));
+    strbuf_adds(out, "Subject:");
+    if (is_ascii(rest.at) && !strstr(rest.at, "=?") &&
+        rest.length + strlen("Subject: ") <= LONGEST_HEADER) {
+        strbuf_addf(out, " %s\r\n", rest.at);
+        rest.length = 0;
+    }
+    while (rest.length) {
+        size_t length = rest.length < WORD_BYTES ? rest.length : WORD_BYTES;
+        /* An encoded word holds whole characters. */
+        while (length > 1 && (rest.at[length] & 0xc0) == 0x80)
+            length--;
+        strbuf_adds(out, " =?UTF-8?B?");
+        text_base64(out, (struct span){rest.at, length});
+        strbuf_adds(out, "?=\r\n");
+        rest = span_skip(rest, length);
+    }
+    strbuf_release(&line);
+}
+
+static void add_body(struct strbuf *out, const char *body)
+{
+    enum { BASE64_LINE_BYTES = 57 };
+    struct strbuf lines = {0};
+    bool too_long = false;
+    for (struct span rest = span_of(body); rest.length;) {
+        struct span line = span_take_line(&rest);
+        too_long |= line.length > LONGEST_LINE;
+        strbuf_add(&lines, line.at, line.length);
+        strbuf_adds(&lines, "\r\n");
+    }
+    strbuf_addf(out, "Content-Transfer-Encoding: %s\r\n\r\n",
+                too_long         ? "base64"
+                : is_ascii(body) ? "7bit"
+                                 : "8bit");
+    if (!too_long)
+        strbuf_adds(out, strbuf_text(&lines));
+    for (size_t at = 0; too_long && at < lines.length; at += BASE64_LINE_BYTES) {
+        size_t left = lines.length - at;
+        text_base64(out, (struct span){lines.data + at,
+                                       left < BASE64_LINE_BYTES ? left : BASE64_LINE_BYTES});
+        strbuf_adds(out, "\r\n");
+    }
+    strbuf_release(&lines);
+}
+
+void mail_write(struct strbuf *out, const struct mail *mail)
+{
+    static const char days[] = "MonTueWedThuFriSatSun",
+                      months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
+    struct civil date = civil_from(mail->date);
+    strbuf_addf(out, "From: %s\r\nTo: %s\r\n", mail->from,
+                mail->to ? mail->to : "undisclosed-recipients:;");
+    strbuf_addf(out, "Date: %.3s, %02d %.3s %d %02d:%02d:%02d +0000\r\n", &days[3 * date.weekday],
+                date.day, &months[3 * (date.month - 1)], date.year, date.hour, date.minute,
+                date.second);
+    add_subject(out, mail->subject);
+    /* Mail programs that know X-Unsent open the file as a draft. */
+    strbuf_adds(out,
+                "X-Unsent: 1\r\nMIME-Version: 1.0\r\nContent-Type: text/plain; charset=UTF-8\r\n");
+    add_body(out, mail->body);
+}

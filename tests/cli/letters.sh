@@ -1,0 +1,163 @@
+# shellcheck shell=bash
+# Drafts to those who leave resources unused.
+
+# runs COUNT USER TRES USAGE [SECONDS [FIRST_DAY [NAME]]]: a job a day, from 2025-03-01 as day 0.
+runs() {
+    local i id at
+    [ -e log ] || echo 'JobID|User|Account|JobName|State|Start|ElapsedRaw|AllocTRES|TRESUsageInTot' >log
+    id=$(wc -l <log)
+    for ((i = 0; i < $1; i++)); do
+        at=$((1740787200 + (${6-0} + i) * 86400))
+        printf '%s\n' "$((id + i))|$2|physics|${7-train}|COMPLETED|$at|${5-7200}|$3|" \
+            "$((id + i)).batch|||batch|COMPLETED|$at|${5-7200}|$3|$4" >>log
+    done
+}
+
+drafts() { (cd "$1" && echo ./*.*); }
+expect_drafts() { [ "$(drafts "$1")" = "$2" ] || die "drafts: $(drafts "$1")"; }
+says() { tr -s '\r\n ' ' ' <"$1" >flat && has flat "$2"; }
+
+test_only_repeated_and_costly_low_use_gets_a_letter() {
+    runs 4 idle gres/gpu=1 gres/gpuutil=5
+    runs 3 thrice gres/gpu=1 gres/gpuutil=5
+    runs 4 cheap gres/gpu=1 gres/gpuutil=5 3600
+    runs 40 brief gres/gpu=1 gres/gpuutil=5 599
+    runs 4 enough gres/gpu=1 gres/gpuutil=10
+    runs 4 unknown gres/gpu=1 cpu=01:00:00
+    runs 4 reformed gres/gpu=1 gres/gpuutil=5 7200 -100
+    qwatt letters log -o out --set letters.domain=example.org
+    expect_drafts out './idle.eml ./letters.csv'
+    has out/idle.eml 'To: idle@example.org'
+    says out/idle.eml 'used at most 5.0%, which left at least 7.60 GPU-hours unused'
+    says out/idle.eml '4 2025-03-04 1 GPU for 2 h'
+    says out/idle.eml 'Low use does not mean low scientific value'
+    [ "$(stat -c %a out/idle.eml)" = 600 ]
+}
+
+test_explain_says_why_or_why_not() {
+    runs 4 idle gres/gpu=1 gres/gpuutil=5
+    runs 3 thrice gres/gpu=1 gres/gpuutil=5
+    runs 2 thrice gres/gpu=1 cpu=01:00:00
+    qwatt letters log --explain idle >why
+    has why 'idle gets a letter, about GPU use'
+    qwatt letters log --explain thrice >why
+    has why 'thrice gets no letter'
+    has why '2 not measured'
+    has why 'Jobs of low use: 3, which is not over the threshold of 3'
+    qwatt letters log --explain idle --set 'letters.exempt_names=tr*' >why
+    has why '4 exempt by the site file'
+    refuses 1 "no job of the user 'nobody'" letters log --explain nobody
+    [ ! -e qwatt-letters ]
+}
+
+test_the_change_suits_the_jobs() {
+    runs 4 none gres/gpu:a100_80gb=1 gres/gpuutil=0
+    runs 4 many gres/gpu:a100_80gb=4 gres/gpuutil=20
+    runs 4 small gres/gpu:a100_80gb=1 gres/gpuutil=5,gres/gpumem=12G
+    runs 1 other gres/gpu:t4_16gb=1 gres/gpuutil=90
+    runs 4 serial cpu=64,mem=64G,node=1 cpu=10:00:00,mem=60G 36000
+    runs 4 roomy cpu=1,mem=500G,node=1 cpu=10:00:00,mem=10G 36000
+    qwatt letters log -o out --format text
+    says out/none.txt 'no GPU use at all'
+    says out/many.txt '--gpus=1'
+    says out/small.txt '--gres=gpu:t4_16gb:1'
+    says out/serial.txt 'Ask for 1 CPU,'
+    says out/roomy.txt '--mem=11G'
+    cp out/letters.csv table
+    expect name=serial topics=cpu unused_hours=2520
+    expect name=roomy topics=memory unused_hours=19600
+}
+
+test_a_group_gets_one_letter_for_its_members() {
+    runs 2 ann gres/gpu=1 gres/gpuutil=5
+    runs 2 bob gres/gpu=1 gres/gpuutil=1
+    qwatt letters log -o out --by group --set groups.lab=ann,bob --set addresses.lab=head@example.org
+    expect_drafts out './lab.eml ./letters.csv'
+    has out/lab.eml 'To: head@example.org'
+    says out/lab.eml 'suggest to bob'
+}
+
+test_with_no_recent_data_the_latest_window_is_used_and_named() {
+    runs 4 idle gres/gpu=1 gres/gpuutil=5
+    runs 1 other gres/gpu=1 cpu=01:00:00 7200 200
+    qwatt letters log -o out 2>errors
+    has errors 'latest window that has one, from 2025-03-01 to 2025-03-04'
+    says out/idle.eml 'from 2025-03-01 to 2025-03-04'
+}
+
+test_hostile_names_stay_inside_the_folder_and_out_of_the_headers() {
+    runs 4 ../../escaped gres/gpu=1 gres/gpuutil=5
+    runs 4 $'x\rBcc: v@example.org' gres/gpu=1 gres/gpuutil=5 7200 0 '{{closing}}'
+    runs 4 'a@b.org, c' gres/gpu=1 gres/gpuutil=5 7200 0 "$(printf 'é%.0s' {1..900})"
+    runs 4 'Zoë =?utf-8?q?=0A?=' gres/gpu=1 gres/gpuutil=5
+    printf '@@ subject\nFor {{name}}\n{{jobs}}\n' >wording
+    mkdir -p a/b
+    qwatt letters log -o a/b/out --set letters.domain=example.org --set letters.template=wording
+    [ "$(find . -name '*.eml' | grep -c '^./a/b/out/[A-Za-z0-9_][-A-Za-z0-9_]*\.eml$')" = 4 ]
+    python3 - a/b/out/*.eml <<'PYTHON'
+import email, email.policy, sys
+subjects = []
+for path in sys.argv[1:]:
+    raw = open(path, "rb").read()
+    mail = email.message_from_bytes(raw, policy=email.policy.strict)
+    assert mail.keys() == ["From", "To", "Date", "Subject", "X-Unsent", "MIME-Version",
+                           "Content-Type", "Content-Transfer-Encoding"], mail.keys()
+    assert not any(mail[key].defects for key in mail.keys()), path
+    assert not mail["To"].addresses and mail["Date"].datetime.year == 2025
+    assert mail.get_content().count("scientific") == 1
+    assert all(len(line) < 999 and b"\r" not in line and b"\n" not in line for line in raw.split(b"\r\n"))
+    subjects.append(mail["Subject"])
+assert any(subject.startswith("For Zoë =?utf-8?q?=0A?=") for subject in subjects), subjects
+PYTHON
+    refuses 2 'letters.from takes one bare address' letters log --set $'letters.from=a@b.org\nBcc: c@d.org'
+}
+
+test_a_template_changes_the_wording_and_a_slip_in_it_is_named() {
+    runs 4 idle gres/gpu=1 gres/gpuutil=5
+    qwatt letters --template | sed 's/^Hello /Dear /' >wording
+    qwatt letters log -o out --set letters.template=wording
+    has out/idle.eml 'Dear idle,'
+    printf '@@ letter\n%01200d\n' 7 >wording
+    qwatt letters log -o long --set letters.template=wording
+    [ "$(sed '1,/^\r$/d' long/idle.eml | base64 -di | tr -d '\r')" = "$(printf %01200d 7)" ]
+    printf '@@ letter\nHi {{nmae}}\n' >wording
+    refuses 2 "wording:2: letters have no key '{{nmae}}'" letters log --set letters.template=wording
+    printf '@@ leter\n' >wording
+    refuses 2 "wording:1: letters have no part 'leter'" letters log --set letters.template=wording
+}
+
+test_earlier_drafts_are_never_mixed_with_new_ones() {
+    runs 4 ann gres/gpu=1 gres/gpuutil=5
+    runs 4 bob gres/gpu=1 gres/gpuutil=5
+    qwatt letters log -o out
+    refuses 1 'drafts of an earlier run' letters log -o out --user ann
+    echo mine | tee out/notes.txt >outside.txt
+    echo ../outside.txt >>out/letters.csv
+    qwatt letters log -o out --user ann --replace
+    expect_drafts out './ann.eml ./letters.csv ./notes.txt'
+    has outside.txt mine
+    mkdir other && echo mine >other/ann.eml
+    refuses 1 'is in the way' letters log -o other --replace
+    has other/ann.eml mine
+}
+
+test_anonymous_letters_hold_no_real_name() {
+    runs 4 marie gres/gpu=1 gres/gpuutil=5
+    runs 4 pierre gres/gpu=1 gres/gpuutil=5
+    local site=(--anonymous --set letters.domain=example.org --set addresses.marie=marie@example.org
+        --set letters.exempt_users=pierre --set letters.from=pierre@example.org --set letters.signature=pierre)
+    qwatt letters log -o out/users "${site[@]}"
+    qwatt letters log -o out/groups --by account "${site[@]}"
+    qwatt letters log --explain marie "${site[@]}" >out/why
+    find out >names && mv names out
+    [ "$(grep -c '\.eml$' out/names)" = 2 ]
+    has out/why 'gets a letter'
+    for name in marie pierre physics train; do lacks out $name; done
+}
+
+test_the_sample_gives_one_letter_about_gpus() {
+    qwatt letters "$SAMPLE" -o out
+    cp out/letters.csv table
+    expect topics=gpu name=u064 low_jobs=34
+    expect_rows 1
+}
