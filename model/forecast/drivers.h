@@ -2,9 +2,7 @@
 #ifndef MODEL_FORECAST_DRIVERS_H
 #define MODEL_FORECAST_DRIVERS_H
 
-#include "features/features.h"
-
-enum target { TARGET_WAIT, TARGET_COMPLETED_ENERGY, TARGET_FAILED_ENERGY };
+#include "model/forecast/targets.h"
 
 enum ranking_verdict {
     RANKING_TRUSTED,

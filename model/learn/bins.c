@@ -2,7 +2,7 @@
 
 #include "base/stats.h"
 
-enum { SAMPLE_ROWS = 50000 };
+enum { SAMPLE_ROWS = 50000, EVEN_SAMPLE_ROWS = 4000 };
 
 /* Marks the gaps between distinct values at which to cut. Half go by rank. The rest are the widest
  * gaps, since squared error cares most for a long tail that quantiles would put in one bin. */
@@ -77,6 +77,44 @@ void binning_init(struct binning *binning, const struct matrix *matrix, int most
     for (size_t column = 0; column < matrix->columns; column++)
         binning->counts[column] = choose_edges(matrix_column(matrix, column), matrix->rows,
                                                most_bins, binning->edges[column]);
+}
+
+/* Each bin takes an even share of the rows that are left, so that a common value, such as 0, does
+ * not use up the bins of the others. */
+static uint16_t choose_even_edges(double *values, size_t sampled, int most_bins, float *edges)
+{
+    size_t known_count = sort_values(values, sampled), begun = 0;
+    uint16_t count = 0;
+    if (known_count && known_count < sampled)
+        edges[count++] = -INFINITY;
+    for (size_t at = 0, run_end; at < known_count && count + 1 < most_bins; at = run_end) {
+        for (run_end = at + 1; run_end < known_count && values[run_end] == values[at];)
+            run_end++;
+        size_t share = (known_count - begun) / (size_t)(most_bins - count);
+        if (at > begun && (at - begun >= share || run_end - at >= share)) {
+            float middle = (float)((values[at - 1] + values[at]) / 2);
+            edges[count++] = middle < values[at] ? middle : (float)values[at - 1];
+            begun = at;
+        }
+    }
+    for (int bin = count; bin < MOST_BINS; bin++)
+        edges[bin] = INFINITY;
+    return count + 1;
+}
+
+void binning_init_even(struct binning *binning, const struct matrix *matrix, int most_bins)
+{
+    size_t sampled = matrix->rows < EVEN_SAMPLE_ROWS ? matrix->rows : EVEN_SAMPLE_ROWS;
+    double *values = xmalloc(sampled, sizeof(*values));
+    *binning = (struct binning){matrix->columns, xmalloc(matrix->columns, sizeof(uint16_t)),
+                                xmalloc(matrix->columns, sizeof(*binning->edges))};
+    for (size_t column = 0; column < matrix->columns; column++) {
+        for (size_t i = 0; i < sampled; i++)
+            values[i] = matrix_column(matrix, column)[i * matrix->rows / sampled];
+        binning->counts[column] =
+            choose_even_edges(values, sampled, most_bins, binning->edges[column]);
+    }
+    free(values);
 }
 
 void binning_release(struct binning *binning)

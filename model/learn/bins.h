@@ -23,6 +23,9 @@ struct binned {
 
 /* Chooses up to `most_bins` bins for each column. */
 void binning_init(struct binning *binning, const struct matrix *matrix, int most_bins, int threads);
+/* The same by rank alone, from a small sample: quicker, and apt for a loss that tails do not rule.
+ */
+void binning_init_even(struct binning *binning, const struct matrix *matrix, int most_bins);
 void binning_release(struct binning *binning);
 struct binned binning_apply(const struct binning *binning, const struct matrix *matrix,
                             int threads);

@@ -1,0 +1,150 @@
+/* qwatt predict: the wait and energy of a job not yet submitted. */
+#include "base/files.h"
+#include "base/window.h"
+#include "cli/prediction_cache.h"
+#include "report/prediction.h"
+#include "report/sbatch.h"
+
+#include <time.h>
+
+typedef ARRAY(const char *) word_list;
+
+/* Splits a directive as sbatch does: at blanks outside quotes, up to a comment. */
+static void split_directive(struct span rest, struct arena *texts, word_list *words)
+{
+    while ((rest = span_trim(rest)).length && rest.at[0] != '#') {
+        char *word = arena_text(texts, rest.at, rest.length), *to = word, quote = 0;
+        for (; rest.length && (quote || !is_blank(rest.at[0])); rest = span_skip(rest, 1)) {
+            char c = rest.at[0];
+            if (c == quote || (!quote && (c == '"' || c == '\'')))
+                quote = quote ? 0 : c;
+            else
+                *to++ = c;
+        }
+        *to = 0;
+        PUSH(*words, word);
+    }
+}
+
+/* Takes the #SBATCH lines that come before the script's first command. */
+static int read_script(struct submission *submission, const char *path, struct arena *texts,
+                       struct error *error)
+{
+    struct strbuf script = {0};
+    word_list words = {0};
+    int status = file_read(path, &script, error);
+    struct span rest = {strbuf_text(&script), script.length};
+    if (!status && !span_starts(rest, "#"))
+        status = misuse(error, "'%s' is no job script: it does not begin with #!", path);
+    const char *slash = strrchr(path, '/');
+    submission->name = slash ? slash + 1 : path;
+    for (size_t number = 1, taken; !status && rest.length; number++) {
+        struct span line = span_take_line(&rest);
+        if (span_trim(line).length && span_trim(line).at[0] != '#')
+            break;
+        if (!span_starts(line, "#SBATCH"))
+            continue;
+        words.count = 0;
+        split_directive(span_skip(line, strlen("#SBATCH")), texts, &words);
+        status = submission_parse(submission, words.items, words.count, &taken, error);
+        if (!status && taken < words.count)
+            status = misuse(error, "'%.60s' is no sbatch option", words.items[taken]);
+        if (status)
+            error_prefix(error, "%s:%zu", path, number);
+    }
+    free(words.items);
+    strbuf_release(&script);
+    return status;
+}
+
+static int take_job(struct submission *submission, struct run *run, struct error *error)
+{
+    const char *const *words = (const char *const *)run->invocation->passed;
+    size_t count = 0, taken;
+    while (words && words[count])
+        count++;
+    if (!count)
+        return misuse(error, "no job was given; put sbatch's options or a job script after '--'");
+    submission_init(submission);
+    if (submission_parse(submission, words, count, &taken, error))
+        return -1;
+    /* The command line overrides the script, so it is read again after it. */
+    if (taken < count && (read_script(submission, words[taken], &run->texts, error) ||
+                          submission_parse(submission, words, count, &taken, error)))
+        return -1;
+    submission_complete(submission, &run->request);
+    return 0;
+}
+
+/* The predictor for the log's end serves any later moment too. */
+static bool fetch(const struct cache *cache, const struct run *run, struct predictor *kept,
+                  double *at)
+{
+    const char *wordings[] = {NULL, run->request.at};
+    struct error ignored;
+    for (size_t i = 0; i < (run->request.at ? 2 : 1); i++) {
+        if (cache_fetch(cache, wordings[i], kept) &&
+            !moment_parse("--at", run->request.at, &run->context.zone, kept->facts.log_end, at,
+                          &ignored) &&
+            !(*at < kept->facts.moment))
+            return true;
+        predictor_release(kept);
+    }
+    return false;
+}
+
+static int answer(struct run *run, struct submission submission, struct table *table,
+                  struct error *error)
+{
+    struct cache cache;
+    struct predictor kept;
+    const struct predictor *predictor = &kept;
+    struct words room[3];
+    double at = MISSING;
+    int status = 0;
+    cache_init(&cache, run);
+    if (!fetch(&cache, run, &kept, &at)) {
+        status = run_load(run, EVERY_FIELD, error) || prediction_check(&run->data, error);
+        if (!status) {
+            at = run->query.at;
+            predictor = predictor_of(&run->data, at);
+            submission = submission_aliased(&submission, &run->data, room);
+            cache_keep(&cache, predictor->facts.latest ? NULL : run->request.at, predictor);
+        }
+    }
+    if (!status)
+        status = prediction_answer(predictor, &submission, &run->context.zone, at, table, error);
+    if (!status && !known(at) && (double)time(NULL) - predictor->facts.moment > DAY_S)
+        table_note(table,
+                   "The log is stale: it ends over a day ago, so this is a forecast for then "
+                   "and not for now.");
+    predictor_release(&kept);
+    cache_release(&cache);
+    return status ? -1 : 0;
+}
+
+static int predict(const struct invocation *invocation, struct error *error)
+{
+    struct run run;
+    struct submission submission;
+    struct table table = {0};
+    int status = run_init(&run, invocation, 0, error) || take_job(&submission, &run, error) ||
+                 answer(&run, submission, &table, error);
+    if (!status)
+        run_print(&run, &table);
+    table_release(&table);
+    run_release(&run);
+    return status;
+}
+
+const struct command predict_command = {
+    .name = "predict",
+    .usage = "SOURCE... -- SBATCH-OPTIONS [SCRIPT]",
+    .summary = "Forecast the wait and energy of a job not yet submitted",
+    .sets = OPTIONS_SITE | OPTIONS_READING | OPTIONS_SELECTING | OPTIONS_FORMAT,
+    .options =
+        (const struct option[]){
+            {"at", 0, "TIME", "when the job is submitted (default: the log's end)", 0}, {0}},
+    .passes_on = true,
+    .run = predict,
+};

@@ -1,0 +1,196 @@
+#include "cli/prediction_cache.h"
+
+#include "base/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_FILES = 16, MOST_DEPTH = 16 };
+
+static const char prefix[] = "predictor-";
+
+/* A store's first bytes count its changes, which a coarse clock might not show. */
+static bool stamp_file(struct strbuf *stamp, const char *path, const struct stat *status)
+{
+    char head[128];
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = file < 0 ? -1 : read(file, head, sizeof(head));
+    if (file >= 0)
+        close(file);
+    if (got < 0)
+        return false;
+    strbuf_addf(stamp, "%ju %jd %jd.%ld %jd.%ld %jx\n", (uintmax_t)status->st_ino,
+                (intmax_t)status->st_size, (intmax_t)status->st_mtim.tv_sec,
+                status->st_mtim.tv_nsec, (intmax_t)status->st_ctim.tv_sec, status->st_ctim.tv_nsec,
+                (uintmax_t)span_hash((struct span){head, (size_t)got}));
+    return true;
+}
+
+/* False for what cannot be told unchanged, such as a pipe. */
+static bool stamp_path(struct strbuf *stamp, const char *path, int depth)
+{
+    struct stat status;
+    struct dirent **entries;
+    if (stat(path, &status) || depth > MOST_DEPTH)
+        return false;
+    if (!S_ISDIR(status.st_mode))
+        return S_ISREG(status.st_mode) && stamp_file(stamp, path, &status);
+    int count = scandir(path, &entries, NULL, alphasort);
+    bool stamped = count >= 0;
+    for (int i = 0; i < count; i++) {
+        char *inner = xformat("%s/%s", path, entries[i]->d_name);
+        if (stamped && entries[i]->d_name[0] != '.') {
+            strbuf_addf(stamp, "%s/", entries[i]->d_name);
+            stamped = stamp_path(stamp, inner, depth + 1);
+        }
+        free(inner);
+        free(entries[i]);
+    }
+    if (count >= 0)
+        free(entries);
+    return stamped;
+}
+
+static void add_part(struct strbuf *key, const char *text)
+{
+    strbuf_addf(key, "%zu:%s,", text ? strlen(text) : 0, text ? text : "");
+}
+
+static void add_zone(struct strbuf *key, const struct zone *zone)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < zone->changes.count; i++)
+        hash = key_mix(key_mix(hash, zone->changes.items[i]), zone->offsets_s.items[i]);
+    strbuf_addf(key, "%jx,", (uintmax_t)hash);
+}
+
+static void describe_options(struct strbuf *place, const struct run *run)
+{
+    const setting_map *changed = &run->context.settings.changed;
+    strbuf_addf(place, "%ju %d ", (uintmax_t)run->context.seed, run->reading.strict);
+    add_zone(place, &run->context.zone);
+    add_zone(place, &run->context.log_zone);
+    add_part(place, run->reading.columns);
+    add_part(place, run->reading.since);
+    add_part(place, run->reading.until);
+    for (size_t i = 0; i < run->reading.maps.count; i++)
+        add_part(place, run->reading.maps.items[i]);
+    for (size_t i = 0; i < changed->count; i++) {
+        add_part(place, changed->items[i].key);
+        add_part(place, changed->items[i].value);
+    }
+}
+
+void cache_init(struct cache *cache, const struct run *run)
+{
+    const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    /* Pseudonyms depend on a key that the cache must not outlive. */
+    bool possible = !run->reading.sacct && !run->reading.anonymous;
+    *cache = (struct cache){0};
+    strbuf_adds(&cache->stamp, QWATT_VERSION);
+    stamp_path(&cache->stamp, "/proc/self/exe", 0);
+    describe_options(&cache->place, run);
+    for (size_t i = 0; possible && i < run->reading.sources.count; i++) {
+        const char *source = run->reading.sources.items[i];
+        char *path = strcmp(source, "-") != 0 ? realpath(source, NULL) : NULL;
+        possible = path && stamp_path(&cache->stamp, path, 0);
+        add_part(&cache->place, path);
+        free(path);
+    }
+    if (possible && base && *base == '/')
+        cache->folder = xformat("%s/qwatt", base);
+    else if (possible && home && *home == '/')
+        cache->folder = xformat("%s/.cache/qwatt", home);
+}
+
+void cache_release(struct cache *cache)
+{
+    free(cache->folder);
+    strbuf_release(&cache->place);
+    strbuf_release(&cache->stamp);
+}
+
+/* Returns the file's path, for the caller to free, and fills `key`. */
+static char *locate(const struct cache *cache, const char *at, struct strbuf *key)
+{
+    strbuf_adds(key, strbuf_text(&cache->place));
+    add_part(key, at);
+    char *path =
+        xformat("%s/%s%016jx", cache->folder, prefix, (uintmax_t)span_hash(span_of(key->data)));
+    strbuf_adds(key, strbuf_text(&cache->stamp));
+    return path;
+}
+
+/* What someone else could have written is neither read nor written. */
+static bool is_private(const char *path, mode_t type)
+{
+    struct stat status;
+    return !stat(path, &status) && (status.st_mode & S_IFMT) == type &&
+           status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
+bool cache_fetch(const struct cache *cache, const char *at, struct predictor *predictor)
+{
+    struct strbuf key = {0}, bytes = {0};
+    struct error ignored;
+    *predictor = (struct predictor){0};
+    if (!cache->folder)
+        return false;
+    char *path = locate(cache, at, &key);
+    bool found = is_private(cache->folder, S_IFDIR) && is_private(path, S_IFREG) &&
+                 !file_read(path, &bytes, &ignored) &&
+                 predictor_unpack(predictor, span_of(key.data),
+                                  (struct span){strbuf_text(&bytes), bytes.length});
+    free(path);
+    strbuf_release(&key);
+    strbuf_release(&bytes);
+    return found;
+}
+
+static void drop_oldest(const char *folder)
+{
+    DIR *listing = opendir(folder);
+    struct strbuf oldest = {0};
+    time_t oldest_time = 0;
+    size_t count = 0;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        struct stat status;
+        if (!span_starts(span_of(entry->d_name), prefix) ||
+            fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW))
+            continue;
+        if (!count++ || status.st_mtime < oldest_time) {
+            oldest_time = status.st_mtime;
+            strbuf_cut(&oldest, 0);
+            strbuf_adds(&oldest, entry->d_name);
+        }
+    }
+    if (count >= MOST_FILES)
+        unlinkat(dirfd(listing), oldest.data, 0);
+    if (listing)
+        closedir(listing);
+    strbuf_release(&oldest);
+}
+
+void cache_keep(const struct cache *cache, const char *at, const struct predictor *predictor)
+{
+    struct strbuf key = {0}, bytes = {0};
+    struct error ignored;
+    if (!cache->folder)
+        return;
+    mode_t mask = umask(S_IRWXG | S_IRWXO);
+    bool usable = !folder_make(cache->folder, &ignored) && is_private(cache->folder, S_IFDIR);
+    char *path = locate(cache, at, &key), *draft = xformat("%s.%ld", path, (long)getpid());
+    if (usable) {
+        drop_oldest(cache->folder);
+        predictor_pack(predictor, span_of(key.data), &bytes);
+        if (file_write(draft, &bytes, &ignored) || rename(draft, path))
+            unlink(draft);
+    }
+    umask(mask);
+    free(draft);
+    free(path);
+    strbuf_release(&key);
+    strbuf_release(&bytes);
+}

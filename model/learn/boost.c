@@ -1,0 +1,238 @@
+#include "model/learn/boost.h"
+
+#include "base/stats.h"
+#include "model/learn/tree.h"
+
+#include <string.h>
+
+enum { BOOST_BINS = 64, LEAF_SAMPLE = 255, LANES = 8 };
+
+/* Residuals within this of zero pull less, so that rows already fitted stop steering the splits. */
+static const double soft_zone = 0.5;
+
+struct fitting {
+    const struct boost_options *options;
+    struct binning binning;
+    struct binned x;
+    struct grower grower;
+    double *residuals;
+    ARRAY(struct step_node {
+        uint32_t left;
+        uint16_t column;
+        uint8_t last_left_bin;
+    })
+    walk;
+};
+
+/* Hoare's selection; it reorders the values. */
+static double quantile_of(double *values, long count, double share)
+{
+    long wanted = (long)(share * (double)(count - 1) + 0.5), low = 0, high = count - 1;
+    while (low < high) {
+        double pivot = values[wanted];
+        long a = low, b = high;
+        while (a <= b) {
+            while (values[a] < pivot)
+                a++;
+            while (values[b] > pivot)
+                b--;
+            if (a <= b) {
+                double held = values[a];
+                values[a++] = values[b];
+                values[b--] = held;
+            }
+        }
+        low = b < wanted ? a : low;
+        high = wanted < a ? b : high;
+    }
+    return values[wanted];
+}
+
+static double pull_of(const struct boost_options *options, double residual)
+{
+    if (options->quantile == 0)
+        return residual;
+    double side = residual > 0 ? options->quantile : options->quantile - 1;
+    return side * lesser(fabs(residual) / soft_zone, 1);
+}
+
+static void draw_rows(struct fitting *fitting, struct random *random)
+{
+    struct grower *grower = &fitting->grower;
+    size_t rows = fitting->x.rows, count = 0;
+    double share = lesser((double)fitting->options->tree_rows / (double)rows, 0.7), largest = 1;
+    uint32_t limit = (uint32_t)(share * UINT32_MAX);
+    for (uint32_t row = 0; row < rows; row++) {
+        grower->samples[count].row = row;
+        count += random_next(random) >> 32 < limit || row + 1 == rows;
+    }
+    for (size_t i = 0; fitting->options->quantile == 0 && i < count; i++)
+        largest = greater(largest, fabs(fitting->residuals[grower->samples[i].row]));
+    grower->scale = tree_scale(largest, (double)rows);
+    grower->count = count;
+    for (struct tree_sample *sample = grower->samples; sample < grower->samples + count; sample++) {
+        sample->weight = 1;
+        sample->target =
+            (int64_t)(pull_of(fitting->options, fitting->residuals[sample->row]) * grower->scale);
+    }
+}
+
+static double leaf_step(const struct fitting *fitting, const struct tree_node *leaf)
+{
+    double values[LEAF_SAMPLE];
+    size_t all = leaf->to - leaf->from, count = all < LEAF_SAMPLE ? all : LEAF_SAMPLE;
+    if (fitting->options->quantile == 0 || !count)
+        return leaf->value;
+    for (size_t i = 0; i < count; i++)
+        values[i] = fitting->residuals[fitting->grower.samples[leaf->from + i * all / count].row];
+    return quantile_of(values, (long)count, fitting->options->quantile);
+}
+
+/* Appends the tree with its bins turned back into values, and returns its first node. */
+static const struct boost_node *keep_tree(struct boost *boost, struct fitting *fitting,
+                                          const tree *grown)
+{
+    uint32_t first = (uint32_t)boost->nodes.count;
+    PUSH(boost->roots, first);
+    RESERVE(boost->nodes, first + grown->count);
+    RESERVE(fitting->walk, grown->count);
+    boost->nodes.count += grown->count;
+    struct boost_node *kept = boost->nodes.items + first;
+    for (uint32_t i = (uint32_t)grown->count; i--;) {
+        const struct tree_node *node = &grown->items[i], *left = &grown->items[node->left];
+        if (!node->left) {
+            double step = fitting->options->rate * leaf_step(fitting, node);
+            kept[i] = (struct boost_node){INFINITY, (float)step, first + i, 0};
+            fitting->walk.items[i] = (struct step_node){i, 0, UINT8_MAX};
+            continue;
+        }
+        double share = (double)(left->to - left->from) / (node->to - node->from);
+        double mean = share * kept[node->left].value + (1 - share) * kept[node->left + 1].value;
+        kept[i] = (struct boost_node){fitting->binning.edges[node->column][node->last_left_bin],
+                                      (float)mean, first + node->left, node->column};
+        fitting->walk.items[i] = (struct step_node){node->left, node->column, node->last_left_bin};
+    }
+    return kept;
+}
+
+/* Several rows walk together and without branches, so that their loads overlap. */
+static void take_step(struct fitting *fitting, const struct boost_node *kept)
+{
+    const struct step_node *walk = fitting->walk.items;
+    size_t rows = fitting->x.rows;
+    for (size_t from = 0; from < rows; from += LANES) {
+        const uint8_t *lanes[LANES];
+        uint32_t at[LANES] = {0};
+        for (size_t i = 0; i < LANES; i++)
+            lanes[i] = binned_row(&fitting->x, from + i < rows ? from + i : from);
+        for (int level = 0; level < fitting->options->depth; level++)
+#pragma GCC unroll 8
+            for (size_t i = 0; i < LANES; i++)
+                at[i] =
+                    walk[at[i]].left + (lanes[i][walk[at[i]].column] > walk[at[i]].last_left_bin);
+        for (size_t i = 0; i < LANES && from + i < rows; i++)
+            fitting->residuals[from + i] -= kept[at[i]].value;
+    }
+}
+
+static double centre_of(const double *y, size_t rows, double quantile, double *room)
+{
+    double sum = 0;
+    for (size_t row = 0; row < rows; row++)
+        sum += room[row] = y[row];
+    return quantile == 0 ? sum / (double)rows : percentile(room, sort_values(room, rows), quantile);
+}
+
+void boost_fit(struct boost *boost, const struct matrix *x, const double *y,
+               const struct boost_options *options)
+{
+    struct fitting fitting = {.options = options, .residuals = xmalloc(x->rows, sizeof(double))};
+    tree grown = {0};
+    *boost = (struct boost){.base = centre_of(y, x->rows, options->quantile, fitting.residuals),
+                            .depth = options->depth};
+    for (size_t row = 0; row < x->rows; row++)
+        fitting.residuals[row] = y[row] - boost->base;
+    binning_init_even(&fitting.binning, x, BOOST_BINS);
+    fitting.x = binning_apply(&fitting.binning, x, 1);
+    grower_init(
+        &fitting.grower, &fitting.x, &fitting.binning,
+        (struct tree_limits){options->depth, options->leaf_rows, options->column_share, true});
+    for (size_t i = 0; i < options->trees && x->columns; i++) {
+        struct random random = random_stream(options->seed, i);
+        draw_rows(&fitting, &random);
+        tree_grow(&fitting.grower, &random, &grown);
+        take_step(&fitting, keep_tree(boost, &fitting, &grown));
+    }
+    free(grown.items);
+    grower_release(&fitting.grower);
+    binning_release(&fitting.binning);
+    free(fitting.x.bins);
+    free(fitting.residuals);
+    free(fitting.walk.items);
+}
+
+enum { BLOCK_ROWS = 128 };
+
+/* `block` has BLOCK_ROWS values for each column. */
+static void predict_block(const struct boost *boost, const float *block, double *sums)
+{
+    const struct boost_node *nodes = boost->nodes.items;
+    for (size_t t = 0; t < boost->roots.count; t++) {
+        for (size_t from = 0; from < BLOCK_ROWS; from += LANES) {
+            uint32_t at[LANES];
+            for (size_t i = 0; i < LANES; i++)
+                at[i] = boost->roots.items[t];
+            for (int level = 0; level < boost->depth; level++)
+#pragma GCC unroll 8
+                for (size_t i = 0; i < LANES; i++)
+                    at[i] =
+                        nodes[at[i]].left + (block[nodes[at[i]].column * BLOCK_ROWS + from + i] >
+                                             nodes[at[i]].threshold);
+            for (size_t i = 0; i < LANES; i++)
+                sums[from + i] += nodes[at[i]].value;
+        }
+    }
+}
+
+void boost_predict(const struct boost *boost, const struct matrix *x, int threads, double *out)
+{
+#pragma omp parallel num_threads(threads)
+    {
+        float *block = xcalloc(x->columns * BLOCK_ROWS, sizeof(*block));
+#pragma omp for schedule(dynamic)
+        for (size_t from = 0; from < x->rows; from += BLOCK_ROWS) {
+            size_t rows = x->rows - from < BLOCK_ROWS ? x->rows - from : BLOCK_ROWS;
+            double sums[BLOCK_ROWS] = {0};
+            for (size_t column = 0; column < x->columns; column++)
+                memcpy(block + column * BLOCK_ROWS, matrix_column(x, column) + from,
+                       rows * sizeof(*block));
+            predict_block(boost, block, sums);
+            for (size_t i = 0; i < rows; i++)
+                out[from + i] = boost->base + sums[i];
+        }
+        free(block);
+    }
+}
+
+double boost_explain(const struct boost *boost, const float *row, double *parts)
+{
+    const struct boost_node *nodes = boost->nodes.items;
+    double sum = 0;
+    for (size_t t = 0; t < boost->roots.count; t++) {
+        const struct boost_node *node = &nodes[boost->roots.items[t]];
+        while (&nodes[node->left] != node) {
+            const struct boost_node *next =
+                &nodes[node->left + (row[node->column] > node->threshold)];
+            parts[node->column] += next->value - node->value;
+            node = next;
+        }
+        sum += node->value;
+    }
+    return boost->base + sum;
+}
+
+void boost_release(struct boost *boost)
+{
+    free(boost->roots.items);
+    free(boost->nodes.items);
+}
