@@ -25,8 +25,11 @@ static void parse_line(const void *context, struct span line, struct batch *batc
     if (!sheet_take_row(sheet, line, batch))
         return;
     struct span id = sheet_text(sheet, ROLE_JOB);
-    if (!id.length || !is_digit(id.at[0])) {
-        batch_fault(batch, FAULT_REJECTED, line, "no job id");
+    /* Data frames write whole numbers so. */
+    if (id.length > 2 && span_is(span_skip(id, id.length - 2), ".0"))
+        id.length -= 2;
+    if (!id.length || !is_digit(id.at[0]) || span_find(id, '.')) {
+        batch_fault(batch, FAULT_REJECTED, line, "not the id of a whole job");
         return;
     }
     struct measure use = sheet_measure(sheet, ROLE_UTIL, batch);
@@ -51,6 +54,10 @@ static int read_summaries(struct input *input, struct error *error)
     struct site *site = &input->intake->data->site;
     const char *header_end = input->head.at;
     struct reader reader = {.sheet = sheet_open(input, &header_end)}, *changing = &reader;
+    if (sheet_has(reader.sheet, ROLE_UNKNOWN))
+        intake_fault(input->intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
+                     "only each job's GPU use was read; if this is a log of jobs, name its other "
+                     "columns with --map");
     input_skip_to(input, header_end);
     int status = lines_read(input, parse_line, &changing, true, error);
     for (size_t i = 0; i < reader.bare.count && reader.in_percent; i++)
@@ -64,13 +71,14 @@ static int read_summaries(struct input *input, struct error *error)
     return status;
 }
 
-/* A column that is not known to belong here may make the table a log of jobs, so leave it. */
+/* A table that can be read as a log of jobs is one, unless all its columns belong here. */
 static bool recognise(const struct input *input)
 {
     const char *header_end;
     struct sheet *sheet = sheet_open(input, &header_end);
     bool ours = sheet && sheet_has(sheet, ROLE_JOB) && !sheet_has(sheet, ROLE_TIME) &&
-                !sheet_has(sheet, ROLE_OF_LOG) && !sheet_has(sheet, ROLE_UNKNOWN);
+                !sheet_has(sheet, ROLE_OF_LOG) &&
+                (!sheet_has(sheet, ROLE_UNKNOWN) || !sacct_format.recognise(input));
     sheet_free(sheet);
     return ours;
 }

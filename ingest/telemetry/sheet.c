@@ -153,8 +153,9 @@ struct measure sheet_measure(const struct sheet *sheet, enum role role, struct b
     /* nvidia-smi puts what it cannot tell in brackets: [N/A], [Not Supported], [Unknown Error]. */
     if (!text.length || text.at[0] == '[' || (!is_digit(text.at[0]) && means_missing(text)))
         return none;
-    /* Memory is whole numbers as a rule, so there 20,480 has a thousands mark. */
-    const char *comma = role == ROLE_UTIL ? NULL : span_find(text, ',');
+    /* Below GB, memory is in whole numbers, so there 20,480 has a thousands mark. */
+    bool whole = role != ROLE_UTIL && !(measure.unit >= BYTES_PER_GB) && !span_find(text, 'G');
+    const char *comma = whole ? span_find(text, ',') : NULL;
     bool grouped = comma && span_end(text) - comma > 3 && is_digit(comma[2]) && is_digit(comma[3]);
     bool good = span_take_number(&rest, grouped ? '.' : ',', &measure.number);
     for (int64_t group; good && grouped && span_eat(&rest, ',');)

@@ -201,7 +201,7 @@ test_a_table_of_jobs_gives_use_in_percent_or_as_a_share() {
     job 1 a 09 11 g1 gres/gpu=2 gres/gpuutil=200
     job 2 b 09 11 g2 gres/gpu=1
     printf 'job_id,user,gpu_util,gpu_mem_used_gb,gpu_mem_total_gb\n1,a,40,20,80\n2,b,1,,\n9,c,5,,\n' >percent.csv
-    printf 'JobID;GPU util\n1;0,4\n2;0,01\n' >shares.csv
+    printf 'JobID;GPU util;watts\n1.0;0,4;250\n2.0;0,01;60\n' >shares.csv
     for file in shares.csv percent.csv; do
         show gpu log $file $file --by user
         expect user=a gpu_util=0.4
