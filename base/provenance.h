@@ -14,6 +14,7 @@ struct source {
     uint32_t crc;       /* CRC-32 of those bytes, if `has_crc` */
     bool has_crc;
     size_t job_rows, step_rows, rejected_rows;
+    size_t site_rows; /* nodes, events, GPU samples and the like */
 };
 
 enum severity {

@@ -26,6 +26,12 @@ const char *site_option(const struct site *site, const char *key)
     return NULL;
 }
 
+size_t site_size(const struct site *site)
+{
+    return site->nodes.count + site->partitions.count + site->outages.count + site->options.count +
+           site->gpu_samples.count + site->gpu_summaries.count;
+}
+
 void site_release(struct site *site)
 {
     free(site->nodes.items);

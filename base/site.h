@@ -84,6 +84,8 @@ struct site_node site_node_blank(void);
 struct site_partition site_partition_blank(void);
 /* The last value given for `key`, whatever its case, or null. */
 const char *site_option(const struct site *site, const char *key);
+/* Entries of all kinds. */
+size_t site_size(const struct site *site);
 void site_release(struct site *site);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "ingest/merge.h"
+#include "ingest/signs.h"
 
 #include <stdio.h>
 
@@ -102,15 +103,14 @@ bool batch_add_job(struct batch *batch)
 {
     struct draft *draft = &batch->draft;
     batch_close_job(batch);
+    bool ends_while_live =
+        draft_get(draft, FIELD_STATE) == STATE_RUNNING && draft_get(draft, FIELD_END) > DAY_S;
     const char *refusal = draft_complete(draft);
     if (refusal) {
         batch_fault(batch, FAULT_REJECTED, NO_EXAMPLE, "%s", refusal);
         return false;
     }
-    if (draft->twice)
-        batch_fault(batch, FAULT_NOTICE, NO_EXAMPLE,
-                    "a time falls in the hour that the clocks repeated, and was read as the "
-                    "shortest life that fits; SLURM_TIME_FORMAT=%%s avoids this");
+    signs_in_row(batch, ends_while_live);
     batch_add_record(batch, &job_blank);
     struct job *job = batch_open_job(batch);
     uint64_t fields = draft->have & (FIELD_BIT(FIELD_COUNT) - 1);

@@ -1,5 +1,7 @@
 #include "ingest/draft.h"
 
+#include "ingest/arrays.h"
+
 #include <stdio.h>
 
 _Static_assert(SLOT_COUNT <= 64, "a set of slots is one word");
@@ -15,23 +17,6 @@ static void fill(struct draft *draft, int slot, double value)
 {
     if (!draft_has(draft, slot))
         draft_set(draft, slot, value);
-}
-
-/* Tasks in "1-19:3,25%4]". Missing when sacct cut the list short. */
-static double count_tasks(struct span list)
-{
-    double count = 0;
-    do {
-        int64_t low, high, stride = 1;
-        if (!span_take_whole(&list, &low))
-            return MISSING;
-        high = low;
-        if ((span_eat(&list, '-') && !span_take_whole(&list, &high)) ||
-            (span_eat(&list, ':') && !span_take_whole(&list, &stride)) || high < low || !stride)
-            return MISSING;
-        count += floor((double)(high - low) / (double)stride) + 1;
-    } while (span_eat(&list, ','));
-    return span_starts(list, "]") || span_starts(list, "%") ? count : MISSING;
 }
 
 static void compose_id(struct draft *draft)
@@ -56,7 +41,7 @@ static const char *complete_id(struct draft *draft)
         /* Another dump may know it better, as 12_3 or 12+1. */
         compose_id(draft);
     } else if (numbered && span_starts(rest, "_[")) {
-        double tasks = count_tasks(span_skip(rest, 2));
+        double tasks = array_row_count(draft_text(draft, FIELD_ID));
         if (tasks > MOST_ARRAY_TASKS)
             return "an array of over 10,000,000 tasks, which is the limit";
         draft_set(draft, FIELD_TASKS, tasks);
@@ -99,6 +84,7 @@ static void choose_readings(struct draft *draft)
     }
     for (int i = 0; i < 4; i++)
         draft_set(draft, fields[i], best[i]);
+    draft->rough |= draft->twice & draft->have;
 }
 
 static void complete_times(struct draft *draft)

@@ -1,6 +1,7 @@
 #include "ingest/formats.h"
 
 #include "ingest/merge.h"
+#include "ingest/signs.h"
 #include "ingest/unpack.h"
 
 static const struct input_format *const formats[] = {
@@ -51,9 +52,14 @@ static int read_plain(void *context, struct stream *stream, const char *name, bo
     if (which == COUNT_OF(formats))
         return refuse(&input, visit->optional || member, error);
     input.source = intake_add_source(intake, name, formats[which]->name);
+    size_t first_job = intake->jobs.count, site_rows = site_size(&intake->data->site);
     if (formats[which]->read(&input, error))
         return -1;
+    signs_in_jobs(&input, first_job);
     struct source *source = &intake->data->provenance.sources.items[input.source];
+    /* An SWF header is no reason to accept a log with no usable job. */
+    if (formats[which] != &swf_format)
+        source->site_rows = site_size(&intake->data->site) - site_rows;
     source->bytes = stream->total;
     source->crc = stream->crc;
     source->has_crc = stream->summing;

@@ -48,6 +48,26 @@ void intake_fault(struct intake *intake, uint32_t source, size_t line, enum seve
     intake->data->provenance.sources.items[source].rejected_rows += severity == FAULT_REJECTED;
 }
 
+int intake_check(const struct intake *intake, struct error *error)
+{
+    const struct provenance *provenance = &intake->data->provenance;
+    for (size_t i = 0; intake->options->strict && i < provenance->faults.count; i++) {
+        if (provenance->faults.items[i].severity == FAULT_NOTICE)
+            continue;
+        char *description = provenance_describe(provenance, &provenance->faults.items[i]);
+        error_set(error, false, "%s With --strict, that is fatal", description);
+        free(description);
+        return -1;
+    }
+    /* Such a file is not what it was taken for, and going on would hide a hole in the history. */
+    for (size_t i = 0; i < provenance->sources.count; i++) {
+        const struct source *source = &provenance->sources.items[i];
+        if (source->rejected_rows && !source->job_rows && !source->step_rows && !source->site_rows)
+            return fail(error, "%s: no usable job row, nor any other", source->name);
+    }
+    return 0;
+}
+
 void input_skip_to(struct input *input, const char *to)
 {
     for (const char *at = input->head.at; at < to; at++)

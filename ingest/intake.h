@@ -32,6 +32,7 @@ struct stray_step {
 
 typedef ARRAY(struct job) job_list;
 typedef ARRAY(struct stray_step) stray_list;
+typedef ARRAY(double) id_list;
 
 struct intake {
     const struct read_options *options;
@@ -40,6 +41,8 @@ struct intake {
     size_t merged_count; /* how many of `jobs` there were after the last merge */
     stray_list strays;
     ARRAY(const char *) stores; /* paths, put by until the logs are read */
+    const char *asked_cluster;  /* null unless the cluster itself was asked */
+    double asked_until;         /* how far its history is then whole */
     struct arena steps;
     pthread_mutex_t naming; /* guards data->names while blocks are parsed */
 };
@@ -64,6 +67,8 @@ uint32_t intake_add_source(struct intake *intake, const char *name, const char *
 /* Records one fault; `line` is from 1, or 0 for the source as a whole. */
 void intake_fault(struct intake *intake, uint32_t source, size_t line, enum severity severity,
                   struct span example, const char *cause);
+/* Fails for a source of which every row was rejected, and with --strict for any loss at all. */
+int intake_check(const struct intake *intake, struct error *error);
 /* Uses up the head as far as `to`, counting its lines. */
 void input_skip_to(struct input *input, const char *to);
 

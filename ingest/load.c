@@ -2,7 +2,9 @@
 
 #include "base/say.h"
 #include "base/window.h"
+#include "ingest/cluster.h"
 #include "ingest/merge.h"
+#include "ingest/nodes/site_merge.h"
 #include "ingest/pseudonyms.h"
 #include "ingest/settle.h"
 #include "ingest/sources.h"
@@ -42,39 +44,35 @@ static void keep_within(job_list *jobs, struct window horizon)
     jobs->count = kept;
 }
 
-static int check_faults(const struct intake *intake, struct error *error)
+static void keep_samples_within(struct site *site, struct window horizon)
 {
-    const struct provenance *provenance = &intake->data->provenance;
-    for (size_t i = 0; intake->options->strict && i < provenance->faults.count; i++) {
-        if (provenance->faults.items[i].severity == FAULT_NOTICE)
-            continue;
-        char *description = provenance_describe(provenance, &provenance->faults.items[i]);
-        error_set(error, false, "%s With --strict, that is fatal", description);
-        free(description);
-        return -1;
-    }
-    return 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < site->gpu_samples.count; i++)
+        if (time_within(site->gpu_samples.items[i].time, horizon.from, horizon.to))
+            site->gpu_samples.items[kept++] = site->gpu_samples.items[i];
+    site->gpu_samples.count = kept;
 }
 
-/* A file of which every row was rejected is not the log that it was taken for. */
-static int check_usable(const struct intake *intake, struct error *error)
+/* Adds the stores among the sources, and merges all. */
+static int add_stores(struct intake *intake, struct window horizon, struct error *error)
 {
-    const struct provenance *provenance = &intake->data->provenance;
-    for (size_t i = 0; i < provenance->sources.count; i++) {
-        const struct source *source = &provenance->sources.items[i];
-        if (source->rejected_rows && !source->job_rows && !intake->jobs.count)
-            return fail(error, "%s: no usable job row", source->name);
-    }
+    /* Merging compares every field, but a lone store is merged already. */
+    bool lone = intake->stores.count == 1 && !intake->jobs.count && !intake->strays.count;
+    for (size_t i = 0; i < intake->stores.count; i++)
+        if (store_load(intake, intake->stores.items[i], horizon,
+                       lone ? intake->options->fields : EVERY_FIELD, error))
+            return -1;
+    if (!lone)
+        merge_records(intake);
     return 0;
 }
 
 /* Reads and merges all sources. `last` gets the latest moment that any of them tells of. */
-static int gather(struct intake *intake, bool for_store, double *last, struct error *error)
+static int gather(struct intake *intake, double *last, struct error *error)
 {
     struct window horizon;
-    if (sources_read(intake, error))
+    if (sources_read(intake, error) || (intake->options->sacct && cluster_ask(intake, NULL, error)))
         return -1;
-    bool lone_store = intake->stores.count == 1 && !intake->jobs.count && !intake->strays.count;
     *last = latest_time(intake);
     for (size_t i = 0; i < intake->stores.count; i++) {
         struct store_summary summary;
@@ -82,22 +80,16 @@ static int gather(struct intake *intake, bool for_store, double *last, struct er
             return -1;
         *last = greater(*last, summary.last);
     }
-    if (find_horizon(intake, *last, &horizon, error))
+    if (find_horizon(intake, *last, &horizon, error) || add_stores(intake, horizon, error))
         return -1;
-    /* Merging compares every field, but a lone store is merged already. */
-    for (size_t i = 0; i < intake->stores.count; i++)
-        if (store_load(intake, intake->stores.items[i], horizon,
-                       lone_store ? intake->options->fields : EVERY_FIELD, error))
-            return -1;
-    if (!lone_store)
-        merge_records(intake);
-    /* The jobs of stray steps may be in the store. */
-    if (!for_store || intake->options->strict)
-        merge_strays(intake);
-    if (check_faults(intake, error) || check_usable(intake, error))
+    merge_strays(intake);
+    if (intake_check(intake, error))
         return -1;
-    if (known(horizon.from) || known(horizon.to))
+    if (known(horizon.from) || known(horizon.to)) {
         keep_within(&intake->jobs, horizon);
+        keep_samples_within(&intake->data->site, horizon);
+    }
+    site_settle(&intake->data->site, &intake->data->provenance);
     return 0;
 }
 
@@ -107,6 +99,8 @@ static int refuse_empty(const struct intake *intake, double last, struct error *
     if (known(last))
         return fail(error, "no job is in or near the window; the log ends on %s",
                     say_date(&intake->data->context->zone, last).text);
+    if (intake->asked_cluster)
+        return fail(error, "sacct gave no job in that period");
     if (provenance->sources.count == 1)
         return fail(error, "%s: no job rows", provenance->sources.items[0].name);
     return fail(error, "no job rows in any of the sources");
@@ -117,7 +111,7 @@ int load_dataset(struct dataset *data, const struct read_options *options, struc
     struct intake intake;
     double last = MISSING;
     intake_init(&intake, options, data);
-    int status = gather(&intake, false, &last, error);
+    int status = gather(&intake, &last, error);
     if (!status && !intake.jobs.count)
         status = refuse_empty(&intake, last, error);
     if (!status) {
@@ -132,14 +126,27 @@ int load_dataset(struct dataset *data, const struct read_options *options, struc
     return status;
 }
 
+/* Stray steps wait, as their jobs may be in the store. */
+static int gather_for_store(struct intake *intake, const char *path, struct error *error)
+{
+    const struct read_options *options = intake->options;
+    if ((options->since || options->until) && !options->sacct)
+        return misuse(error, "with ingest, --since and --until say only what --sacct asks for; a "
+                             "store takes the whole of any other source");
+    if (sources_read(intake, error) || (options->sacct && cluster_ask(intake, path, error)) ||
+        add_stores(intake, (struct window){MISSING, MISSING}, error) || intake_check(intake, error))
+        return -1;
+    bool nothing = !intake->jobs.count && !intake->strays.count && !site_size(&intake->data->site);
+    return nothing && !options->sacct ? refuse_empty(intake, MISSING, error) : 0;
+}
+
 int load_into_store(struct dataset *data, const struct read_options *options, const char *path,
                     struct store_change *change, struct error *error)
 {
     struct intake intake;
-    double last;
     intake_init(&intake, options, data);
-    int status = gather(&intake, true, &last, error);
-    *change = (struct store_change){.read = intake.jobs.count};
+    int status = gather_for_store(&intake, path, error);
+    *change = (struct store_change){.read = intake.jobs.count, .site_rows = site_size(&data->site)};
     if (!status)
         status = store_add(&intake, path, &change->added, &change->total, error);
     intake_release(&intake);

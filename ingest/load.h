@@ -12,6 +12,7 @@ struct store_change {
     size_t read;  /* jobs in the sources */
     size_t added; /* of which the store had no record */
     size_t total; /* in the store now */
+    size_t site_rows; /* what the sources said of nodes, events and GPUs */
 };
 
 /* Adds the sources to the store at `path`, which is made if need be: all of them, or none. `data`

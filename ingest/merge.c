@@ -2,16 +2,21 @@
 #include "ingest/merge.h"
 
 #include "base/numbering.h"
+#include "ingest/arrays.h"
 
 /* In `source`, these mark a record that has been merged away, and one that has been through a
  * merge: all of those count as one file. */
 #define GONE UINT32_MAX
 #define MERGED (UINT32_MAX - 1)
 
+/* The few records that need more than matching. */
+enum { MARK_PENDING_ARRAY = 1, MARK_REPEATED_HOUR = 2 };
+
 struct merging {
     struct intake *intake;
     struct job *jobs;
     uint64_t *contents; /* a hash of each record that has no id; made when one is met */
+    bool has_pending_array; /* the group in hand has */
 };
 
 typedef int order_fn(const struct merging *merging, const struct job *a, const struct job *b);
@@ -189,13 +194,66 @@ static uint64_t content_of(const struct job *job, const struct names *names)
     return hash;
 }
 
+static bool clusters_agree(name_id a, name_id b)
+{
+    return a == b || !a || !b;
+}
+
+static bool is_pending_array(const struct job *job)
+{
+    return job->state == STATE_PENDING && known(job->tasks) && job->id;
+}
+
+static bool is_of_array(const struct job *job)
+{
+    return has_id(job) && known(job_array_id(job));
+}
+
+/* An old dump's pending row still lists tasks that have since got rows of their own. They leave it,
+ * and it goes with its last task. `run` is the records of its array. */
+static void trim_array(struct merging *merging, struct job *pending, const uint32_t *run,
+                       size_t count)
+{
+    struct span id = span_of(pending->id);
+    double left = array_row_count(id), last = array_row_last(id), previous = MISSING;
+    for (size_t i = 0; i < count; i++) {
+        const struct job *other = &merging->jobs[run[i]];
+        struct span other_id = span_of(other->id);
+        double task = or_else(job_array_index(other), array_row_last(other_id));
+        if (is_pending_array(other) || !clusters_agree(other->cluster, pending->cluster) ||
+            task == previous || !array_row_has(id, task))
+            continue;
+        left -= or_else(array_row_count(other_id), 1);
+        previous = task;
+        if (task == last || left < 1) {
+            pending->source = GONE;
+            return;
+        }
+    }
+    pending->tasks = (float)or_else(left, pending->tasks);
+}
+
+static void trim_arrays(struct merging *merging, uint32_t *group, size_t count)
+{
+    count = pick_and_sort(merging, group, count, is_of_array, by_id);
+    for (size_t from = 0, to; from < count; from = to) {
+        double array = job_array_id(&merging->jobs[group[from]]);
+        for (to = from + 1; to < count && job_array_id(&merging->jobs[group[to]]) == array;)
+            to++;
+        for (size_t i = from; i < to; i++)
+            if (is_pending_array(&merging->jobs[group[i]]))
+                trim_array(merging, &merging->jobs[group[i]], group + from, to - from);
+    }
+}
+
 /* The records of one submit time. */
 static void merge_group(struct merging *merging, uint32_t *group, size_t count)
 {
     bool distinct = true;
     for (size_t i = 1; i < count && distinct; i++)
         distinct = merging->jobs[group[i - 1]].raw_id < merging->jobs[group[i]].raw_id;
-    if (count == 1 || (distinct && known(merging->jobs[group[0]].submit)))
+    if (count == 1 ||
+        (distinct && known(merging->jobs[group[0]].submit) && !merging->has_pending_array))
         return;
     for (size_t i = 0; i < count; i++) {
         if (job_is_identified(&merging->jobs[group[i]]))
@@ -209,6 +267,8 @@ static void merge_group(struct merging *merging, uint32_t *group, size_t count)
     merge_by(merging, group, count, has_id, by_id);
     if (merging->contents)
         merge_by(merging, group, count, has_neither, by_content);
+    if (merging->has_pending_array)
+        trim_arrays(merging, group, count);
     pick_and_sort(merging, group, count, any_job, by_place);
 }
 
@@ -255,11 +315,6 @@ static void release_index(struct id_index *index)
     free(index->earlier);
 }
 
-static bool clusters_agree(name_id a, name_id b)
-{
-    return a == b || !a || !b;
-}
-
 /* A record with no submit time joins the latest attempt with its id that it does not contradict. */
 static void merge_undated(struct merging *merging, const uint32_t *order, size_t dated,
                           size_t count)
@@ -277,6 +332,48 @@ static void merge_undated(struct merging *merging, const uint32_t *order, size_t
             absorb(merging, &merging->jobs[at], job);
     }
     release_index(&index);
+}
+
+static bool same_job(const struct job *a, const struct job *b)
+{
+    if (!clusters_agree(a->cluster, b->cluster))
+        return false;
+    if (has_raw_id(a) && has_raw_id(b))
+        return a->raw_id == b->raw_id;
+    return has_id(a) && has_id(b) && !strcmp(a->id, b->id);
+}
+
+/* A submit time in an hour that the clocks repeated is a guess, which another record of the job may
+ * have made otherwise. The merged record takes the place that its submit time has in the order. */
+static void merge_other_reading(struct merging *merging, struct job *job, const double *submits,
+                                const uint32_t *order, size_t dated)
+{
+    for (int sign = -1; sign <= 1 && job->source != GONE; sign += 2) {
+        double own = job->submit, wanted = own + sign * HOUR_S;
+        size_t at = 0;
+        for (size_t end = dated; at < end;) {
+            size_t middle = at + (end - at) / 2;
+            if (submits[order[middle]] < wanted)
+                at = middle + 1;
+            else
+                end = middle;
+        }
+        for (; at < dated && submits[order[at]] == wanted; at++) {
+            struct job *other = &merging->jobs[order[at]];
+            /* An attempt that was requeued is not the one that followed it. */
+            if (other->source == GONE || !same_job(job, other) ||
+                (job_is_over(job) && job_is_over(other) && job->state != other->state))
+                continue;
+            uint32_t source = job->source;
+            absorb(merging, job, other);
+            if (job->submit != own) {
+                *other = *job;
+                other->source = source;
+                job->source = GONE;
+            }
+            break;
+        }
+    }
 }
 
 /* Puts jobs[order[i]] at i, one cycle at a time: a copy would double the peak memory. */
@@ -301,17 +398,25 @@ void merge_records(struct intake *intake)
     struct merging merging = {.intake = intake, .jobs = intake->jobs.items};
     size_t count = intake->jobs.count, dated = 0, kept = 0;
     double *submits = xmalloc(count, sizeof(*submits));
+    uint8_t *marks = xmalloc(count, sizeof(*marks));
+#pragma omp parallel for num_threads(intake->data->context->threads) reduction(+ : dated)
     for (size_t i = 0; i < count; i++) {
-        submits[i] = merging.jobs[i].submit;
+        const struct job *job = &merging.jobs[i];
+        submits[i] = job->submit;
+        marks[i] = (is_pending_array(job) ? MARK_PENDING_ARRAY : 0) |
+                   (job->rough & HAS(SUBMIT) ? MARK_REPEATED_HOUR : 0);
         dated += known(submits[i]);
     }
     uint32_t *order = order_by(submits, count);
     for (size_t from = 0, to; from < count; from = to) {
-        for (to = from + 1;
-             to < count && !compare_numbers(submits[order[from]], submits[order[to]]);)
-            to++;
+        merging.has_pending_array = false;
+        for (to = from; to < count && !compare_numbers(submits[order[from]], submits[order[to]]);)
+            merging.has_pending_array |= marks[order[to++]] & MARK_PENDING_ARRAY;
         merge_group(&merging, order + from, to - from);
     }
+    for (size_t i = 0; i < dated; i++)
+        if (marks[order[i]] & MARK_REPEATED_HOUR)
+            merge_other_reading(&merging, &merging.jobs[order[i]], submits, order, dated);
     if (dated && dated < count)
         merge_undated(&merging, order, dated, count);
     permute(merging.jobs, order, count);
@@ -327,6 +432,7 @@ void merge_records(struct intake *intake)
     free(merging.contents);
     free(order);
     free(submits);
+    free(marks);
 }
 
 /* The attempt that was last submitted before the step started. */

@@ -1,5 +1,6 @@
 /* The rules for two records of one job. Each field is a maximum under a fixed order, which is what
  * makes the result independent of the order of merging. */
+#include "ingest/arrays.h"
 #include "ingest/merge.h"
 
 enum phase { PHASE_PENDING, PHASE_RUNNING, PHASE_OVER };
@@ -16,7 +17,7 @@ static enum phase phase_of(const struct job *job)
 static double progress_of(const struct job *job)
 {
     if (phase_of(job) == PHASE_PENDING)
-        return -or_else(job->tasks, 1);
+        return -or_else(job->id ? array_row_count(span_of(job->id)) : MISSING, 1);
     return or_else(job->end - job->start, job_held_s(job));
 }
 

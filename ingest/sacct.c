@@ -3,6 +3,7 @@
 #include "ingest/blocks.h"
 #include "ingest/formats.h"
 #include "ingest/realign.h"
+#include "ingest/signs.h"
 
 enum { MOST_LINES_IN_ROW = 2000 };
 
@@ -373,6 +374,7 @@ static int read_sacct(struct input *input, struct error *error)
         return -1;
     input->intake->data->provenance.sources.items[input->source].format = layout.format;
     input_skip_to(input, layout.body);
+    signs_of_units(input, &layout);
     return blocks_read(input, &(struct block_parser){opens_job, parse_block, &layout, false},
                        error);
 }

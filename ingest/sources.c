@@ -2,7 +2,6 @@
 
 #include "base/strbuf.h"
 #include "ingest/formats.h"
-#include "ingest/nodes/site_merge.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -81,6 +80,5 @@ int sources_read(struct intake *intake, struct error *error)
                                 : read_fd(intake, STDIN_FILENO, "standard input", false, error))
             return -1;
     }
-    site_settle(&intake->data->site, &intake->data->provenance);
     return 0;
 }

@@ -17,6 +17,9 @@ static int ingest(const struct invocation *invocation, struct error *error)
         if (!status || !run.reading.strict)
             run_tell_faults(&run);
     }
+    if (!status && !run.quiet && change.site_rows)
+        console_say("read %s on nodes, settings, events and GPUs.",
+                    say_counted((double)change.site_rows, "row").text);
     if (!status && !run.quiet)
         console_say("read %s, %s of them new; %s now holds %s.",
                     say_counted((double)change.read, "job").text,
@@ -34,9 +37,8 @@ const struct command ingest_command = {
     .options =
         (const struct option[]){
             {"db", 0, "FILE", "the store, which is made if need be", 0},
-            {"since", 0, "TIME", "leave out what ended long before this; where --sacct starts", 0},
-            {"until", 0, "TIME",
-             "leave out what was submitted long after this; where --sacct stops", 0},
+            {"since", 0, "TIME", "where --sacct starts (default: where it last stopped)", 0},
+            {"until", 0, "TIME", "where --sacct stops (default: now)", 0},
             {0}},
     .run = ingest,
 };

@@ -4,6 +4,8 @@
 #include "base/template.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* "QWAT", and the version of schema.sql. */
 enum { APPLICATION_ID = 0x51574154, SCHEMA_VERSION = 1, PATIENCE_S = 60 };
@@ -93,6 +95,7 @@ static void check_identity(struct database *database)
 void database_open(struct database *database, const char *path, bool writing, struct error *error)
 {
     *database = (struct database){.path = path, .writing = writing, .error = error};
+    database->is_new = writing && access(path, F_OK);
     /* SQLite gives ":memory:" and "file:" meanings of their own. */
     char *plain = xformat("%s%s", path[0] == '/' ? "" : "./", path);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (writing ? SQLITE_OPEN_CREATE : 0);
@@ -109,6 +112,9 @@ int database_close(struct database *database)
 {
     run_script(database, asset_part(QUERIES, "commit"));
     sqlite3_close(database->sqlite);
+    struct stat about;
+    if (database->failed && database->is_new && !stat(database->path, &about) && !about.st_size)
+        unlink(database->path);
     return database->failed ? -1 : 0;
 }
 

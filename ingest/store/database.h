@@ -11,6 +11,7 @@ struct database {
     sqlite3 *sqlite;
     const char *path;
     bool writing;
+    bool is_new; /* there was no file */
     bool failed;
     struct error *error;
 };
@@ -18,7 +19,7 @@ struct database {
 /* Opens the store inside one transaction. Writing makes a new store if there is no file, and
  * refuses any file that is not one of ours. Always follow it with database_close. */
 void database_open(struct database *database, const char *path, bool writing, struct error *error);
-/* Commits unless something failed. */
+/* Commits unless something failed; then a new store leaves no file. */
 int database_close(struct database *database);
 
 /* A part of an .sql file, filled with `values`, which may be null. Null after a failure. */

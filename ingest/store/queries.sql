@@ -33,3 +33,24 @@ SELECT {{columns}} FROM records WHERE key IN (
 DELETE FROM records WHERE key >= ?1 AND key < ?2;
 -- @@ insert
 INSERT INTO records (key, last_time, {{columns}}) VALUES (?, ?, {{marks}});
+-- @@ all_ids
+SELECT submit, CAST(id AS INTEGER), raw_id FROM records WHERE submit IS NOT NULL;
+-- @@ asked_until
+-- With no name, as when the controller is down, it could be any of them.
+SELECT min(asked_until) FROM clusters WHERE name = ?1 OR ?1 = '';
+-- @@ cluster_last_time
+SELECT max(last_time) FROM records WHERE cluster = ?1 OR cluster IS NULL OR ?1 = '';
+-- @@ live_ids
+SELECT coalesce(raw_id, CAST(id AS INTEGER)) AS number FROM records INDEXED BY live_records
+WHERE last_time IS NULL AND (cluster = ?1 OR cluster IS NULL OR ?1 = '')
+    AND state IN ('PENDING', 'RUNNING', 'SUSPENDED') AND number > 0 AND number < 4294967294;
+-- @@ record_asking
+INSERT OR REPLACE INTO clusters VALUES (?1, ?2);
+-- @@ select_site
+SELECT {{columns}} FROM {{table}} {{where}};
+-- @@ delete_site
+DELETE FROM {{table}} {{where}};
+-- @@ insert_site
+INSERT INTO {{table}} ({{columns}}) VALUES ({{marks}});
+-- @@ within_span
+WHERE time BETWEEN ?1 AND ?2 OR time IS NULL

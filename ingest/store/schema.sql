@@ -32,6 +32,31 @@ CREATE TABLE sources (
     job_rows INTEGER, step_rows INTEGER, rejected_rows INTEGER
 );
 
+-- How far `ingest --sacct` has asked each cluster, without a gap.
+CREATE TABLE clusters (name TEXT PRIMARY KEY, asked_until INTEGER);
+
+-- Every distinct description, with when it was last seen to hold; 0 if it bore no date.
+CREATE TABLE nodes (
+    name TEXT, cluster TEXT, cpus INTEGER, gpus INTEGER, mem_bytes INTEGER, gpu_kinds TEXT,
+    cores INTEGER, sockets INTEGER, weight INTEGER, features TEXT, seen INTEGER
+);
+CREATE TABLE partitions (
+    name TEXT, cluster TEXT, max_time_s INTEGER, default_time_s INTEGER, priority_tier INTEGER,
+    priority_job_factor INTEGER, default_mem_per_cpu_bytes INTEGER, is_default INTEGER,
+    "exclusive" INTEGER, nodes TEXT, seen INTEGER
+);
+CREATE TABLE options ("key" TEXT, cluster TEXT, value TEXT, seen INTEGER);
+CREATE TABLE outages (node TEXT, "from" INTEGER, cluster TEXT, "to" INTEGER, state TEXT, reason TEXT);
+
+CREATE TABLE gpu_samples (
+    time NUMERIC, node TEXT, "index" INTEGER, util NUMERIC, mem_used_bytes INTEGER,
+    mem_total_bytes INTEGER
+);
+CREATE INDEX gpu_samples_by_time ON gpu_samples (time);
+CREATE TABLE gpu_summaries (
+    job_id TEXT, cluster TEXT, util NUMERIC, mem_used_bytes INTEGER, mem_total_bytes INTEGER
+);
+
 CREATE VIEW jobs AS
 SELECT coalesce(id, raw_id) AS job_id, cluster, user, account, partition, qos, name, state, exit_code,
     datetime(submit, 'unixepoch') AS submit,

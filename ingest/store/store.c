@@ -1,9 +1,13 @@
 #include "ingest/store/store.h"
 
+#include "base/numbering.h"
 #include "base/template.h"
 #include "ingest/merge.h"
 #include "ingest/settle.h"
 #include "ingest/store/rows.h"
+#include "ingest/store/site.h"
+
+#include <sys/stat.h>
 
 /* As in schema.sql: a job that lived longer than this is in an index. */
 #define LONG_LIFE_S (7 * DAY_S)
@@ -31,6 +35,38 @@ int store_summarise(const char *path, struct store_summary *summary, struct erro
     struct database database;
     database_open(&database, path, false, error);
     *summary = read_summary(&database);
+    return database_close(&database);
+}
+
+static double ask_about(struct database *database, const char *query, const char *cluster,
+                        id_list *all)
+{
+    double answer = MISSING;
+    sqlite3_stmt *statement = database_prepare(database, QUERIES, query, NULL);
+    if (statement)
+        sqlite3_bind_text(statement, 1, cluster, -1, SQLITE_STATIC);
+    while (database_step(database, statement)) {
+        answer = column_number(statement, 0);
+        if (all)
+            PUSH(*all, answer);
+    }
+    sqlite3_finalize(statement);
+    return answer;
+}
+
+int store_find_unfinished(const char *path, const char *cluster, double *stopped, id_list *live,
+                          struct error *error)
+{
+    struct database database;
+    struct stat about;
+    *stopped = MISSING;
+    if (stat(path, &about) || !about.st_size)
+        return 0;
+    database_open(&database, path, true, error);
+    *stopped = ask_about(&database, "asked_until", cluster, NULL);
+    if (!known(*stopped))
+        *stopped = ask_about(&database, "cluster_last_time", cluster, NULL);
+    ask_about(&database, "live_ids", cluster, live);
     return database_close(&database);
 }
 
@@ -114,6 +150,7 @@ int store_load(struct intake *intake, const char *path, struct window horizon, u
     load_rows(&loader, loader.range, from, row_first_key(or_else(ceil(horizon.to), LAST_INSTANT)));
     load_rows(&loader, loader.range, row_first_key(MISSING), INT64_MAX);
     loader_release(&loader);
+    store_load_site(&database, &intake->data->site, horizon);
     note_rejected(&database, intake);
     return database_close(&database);
 }
@@ -125,29 +162,50 @@ static void move_out(struct loader *loader, sqlite3_stmt *deletion, int64_t from
     database_step(loader->database, deletion);
 }
 
-/* Moves into the intake every stored job that a new one could be a record of: those submitted in
- * the same stretches of time, and those with no submit time. A new record that has none, or a step
- * without its job, could belong to any. */
+/* Pushes the submit times of the stored jobs whose id a stray step or an undated record has. */
+static void find_namesakes(struct database *database, const struct intake *intake, id_list *submits)
+{
+    struct numbering ids = {0};
+    for (size_t i = 0; i < intake->strays.count; i++)
+        numbering_add(&ids, strtoull(intake->strays.items[i].job_id, NULL, 10));
+    for (size_t i = intake->jobs.count; i-- && !known(intake->jobs.items[i].submit);) {
+        const struct job *job = &intake->jobs.items[i];
+        if (job_is_identified(job))
+            numbering_add(&ids, job->id ? strtoull(job->id, NULL, 10) : (uint64_t)job->raw_id);
+    }
+    sqlite3_stmt *all = ids.count ? database_prepare(database, QUERIES, "all_ids", NULL) : NULL;
+    while (all && database_step(database, all))
+        if (numbering_find(&ids, (uint64_t)sqlite3_column_int64(all, 1)) != NO_INDEX ||
+            numbering_find(&ids, (uint64_t)sqlite3_column_int64(all, 2)) != NO_INDEX)
+            PUSH(*submits, column_number(all, 0));
+    sqlite3_finalize(all);
+    numbering_release(&ids);
+}
+
+/* Moves into the intake every stored job that a new record could be of: those submitted within an
+ * hour of one, which allows for a change of the clocks; those with no submit time; and those with
+ * the id of a new record or step that has none. */
 static void take_out_neighbours(struct database *database, struct intake *intake)
 {
     struct loader loader;
-    size_t count = intake->jobs.count;
+    id_list submits = {0};
+    RESERVE(submits, intake->jobs.count);
+    for (size_t i = 0; i < intake->jobs.count; i++)
+        PUSH(submits, intake->jobs.items[i].submit);
+    find_namesakes(database, intake, &submits);
+    size_t count = sort_values(submits.items, submits.count);
     loader_init(&loader, database, intake, EVERY_FIELD);
     sqlite3_stmt *deletion = database_prepare(database, QUERIES, "delete_range", NULL);
-    if (intake->strays.count || (count && !known(intake->jobs.items[count - 1].submit))) {
-        move_out(&loader, deletion, 0, row_first_key(MISSING));
-        count = 0;
-    }
     for (size_t from = 0, to; from < count; from = to) {
-        const struct job *jobs = intake->jobs.items;
-        for (to = from + 1; to < count && jobs[to].submit - jobs[to - 1].submit < HOUR_S;)
+        for (to = from + 1; to < count && submits.items[to] - submits.items[to - 1] < 2 * HOUR_S;)
             to++;
-        move_out(&loader, deletion, row_first_key(jobs[from].submit),
-                 row_first_key(jobs[to - 1].submit) + KEYS_PER_SECOND);
+        move_out(&loader, deletion, row_first_key(submits.items[from] - HOUR_S),
+                 row_first_key(submits.items[to - 1] + HOUR_S) + KEYS_PER_SECOND);
     }
     move_out(&loader, deletion, row_first_key(MISSING), INT64_MAX);
     sqlite3_finalize(deletion);
     loader_release(&loader);
+    free(submits.items);
 }
 
 struct inserter {
@@ -233,6 +291,17 @@ static void record_ingest(struct database *database, const struct provenance *pr
     sqlite3_finalize(insert);
 }
 
+static void record_asking(struct database *database, const struct intake *intake)
+{
+    sqlite3_stmt *statement = database_prepare(database, QUERIES, "record_asking", NULL);
+    if (statement) {
+        sqlite3_bind_text(statement, 1, intake->asked_cluster, -1, SQLITE_STATIC);
+        bind_number(statement, 2, intake->asked_until);
+    }
+    database_step(database, statement);
+    sqlite3_finalize(statement);
+}
+
 int store_add(struct intake *intake, const char *path, size_t *added, size_t *total,
               struct error *error)
 {
@@ -246,6 +315,11 @@ int store_add(struct intake *intake, const char *path, size_t *added, size_t *to
     if (taken_out)
         merge_records(intake);
     merge_strays(intake);
+    if (!database.failed && intake_check(intake, error))
+        database.failed = true;
+    store_add_site(&database, &intake->data->site);
+    if (intake->asked_cluster)
+        record_asking(&database, intake);
     double last = greater(before.last, insert_jobs(&database, intake));
     *total = before.jobs + intake->jobs.count - taken_out;
     *added = *total > before.jobs ? *total - before.jobs : 0;

@@ -12,10 +12,16 @@ struct store_summary {
 };
 
 int store_summarise(const char *path, struct store_summary *summary, struct error *error);
-/* Adds to the intake the jobs that were alive within `horizon`, with at least `fields` of each. */
+/* For resuming --sacct: how far the cluster's history goes, or missing, and the raw ids of its jobs
+ * that have not ended. The store need not exist; one that cannot be written to is an error. */
+int store_find_unfinished(const char *path, const char *cluster, double *stopped, id_list *live,
+                          struct error *error);
+/* Adds to the intake the site, and the jobs that were alive within `horizon`, with at least
+ * `fields` of each. */
 int store_load(struct intake *intake, const char *path, struct window horizon, uint64_t fields,
                struct error *error);
-/* Merges the intake's jobs, which must be merged themselves, into the store, in one transaction. */
+/* Merges the intake's jobs, which must be merged themselves, and its site into the store, in one
+ * transaction. */
 int store_add(struct intake *intake, const char *path, size_t *added, size_t *total,
               struct error *error);
 

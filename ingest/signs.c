@@ -1,0 +1,108 @@
+#include "ingest/signs.h"
+
+#define TRUNCATED \
+    "as with sacct -T, which clips times to its window: waits and efficiencies are then wrong"
+
+enum { SAMPLE_LINES = 2000, SAMPLE_JOBS = 20000, FEWEST_CLIPPED = 5 };
+
+void signs_in_row(struct batch *batch, bool ends_while_live)
+{
+    const struct draft *draft = &batch->draft;
+    double unexplained_s = draft_get(draft, FIELD_END) - draft_get(draft, FIELD_START) -
+                           draft_get(draft, FIELD_ELAPSED) -
+                           or_else(draft_get(draft, FIELD_SUSPENDED), 0);
+    if (draft->twice)
+        batch_fault(batch, FAULT_NOTICE, NO_EXAMPLE,
+                    "a time falls in the hour that the clocks repeated, and was read as the "
+                    "shortest life that fits; SLURM_TIME_FORMAT=%%s avoids this");
+    if (fabs(unexplained_s) == HOUR_S)
+        batch_fault(batch, FAULT_NOTICE, NO_EXAMPLE,
+                    "End - Start is an hour off Elapsed, so the log's clocks probably changed when "
+                    "those of the zone it was read in did not; name its zone with --log-tz");
+    if (ends_while_live)
+        batch_fault(batch, FAULT_NOTICE, NO_EXAMPLE, "a running job has an End, " TRUNCATED);
+}
+
+/* Left to choose the unit, Slurm never prints less than one of it, such as 0.49G. */
+static bool has_forced_unit(struct span text)
+{
+    while (text.length) {
+        struct span value = span_take(&text, ',');
+        if (span_find(value, '='))
+            span_take(&value, '=');
+        if (value.length >= 5 && span_starts(value, "0.") && value.at[4] &&
+            strchr("KMGTP", value.at[4]))
+            return true;
+    }
+    return false;
+}
+
+void signs_of_units(struct input *input, const struct layout *layout)
+{
+    struct cells *cells = xmalloc(1, sizeof(*cells));
+    struct arena scratch = {0};
+    struct span rest = input->head, example = {0};
+    bool scaled[MOST_COLUMNS];
+    size_t line = 0;
+    for (size_t at = 0; at < layout->count; at++)
+        scaled[at] = layout->columns[at] &&
+                     list_has("ReqMem,ReqNodes,AllocNodes,ReqTRES,AllocTRES,MaxRSS,ConsumedEnergy",
+                              ',', column_name(layout->columns[at]));
+    for (; line < SAMPLE_LINES && rest.length && !example.at; line++) {
+        split_line(&layout->dialect, span_take_line(&rest), cells, &scratch);
+        for (size_t at = 0; cells->count == layout->count && at < layout->count; at++)
+            if (scaled[at] && has_forced_unit(span_trim(cells->items[at])))
+                example = span_trim(cells->items[at]);
+    }
+    if (example.at)
+        intake_fault(input->intake, input->source, 0, FAULT_NOTICE, example,
+                     "made with sacct --units, which rounds memory and energy and turns small "
+                     "values into 0, read here as missing; --noconvert keeps them");
+    arena_release(&scratch);
+    free(cells);
+}
+
+/* Jobs submitted at several times all start at the log's first moment, on a whole minute. */
+static bool starts_are_clipped(const struct job *jobs, size_t count)
+{
+    double first = MISSING, submit = MISSING;
+    size_t clipped = 0;
+    for (size_t i = 0; i < count; i++)
+        first = lesser(first, jobs[i].start);
+    for (size_t i = 0; i < count; i++) {
+        if (jobs[i].start == first && jobs[i].submit < first && jobs[i].submit != submit) {
+            submit = jobs[i].submit;
+            clipped++;
+        }
+    }
+    return clipped >= FEWEST_CLIPPED && fmod(first, MINUTE_S) == 0;
+}
+
+static bool cpu_time_is_zero(const struct job *jobs, size_t count)
+{
+    bool zero = false;
+    for (size_t i = 0; i < count; i++) {
+        if (jobs[i].cpu_used_s > 0)
+            return false;
+        zero |= jobs[i].cpu_used_s == 0 && jobs[i].elapsed_s > 0;
+    }
+    return zero;
+}
+
+void signs_in_jobs(struct input *input, size_t first)
+{
+    struct intake *intake = input->intake;
+    size_t count = intake->jobs.count - first;
+    if (!count)
+        return;
+    const struct job *jobs = intake->jobs.items + first;
+    count = count < SAMPLE_JOBS ? count : SAMPLE_JOBS;
+    if (!intake->data->provenance.sources.items[input->source].step_rows &&
+        cpu_time_is_zero(jobs, count))
+        intake_fault(intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
+                     "it has no steps and no CPU time, as with sacct -X: CPU, memory and GPU use "
+                     "are lost, and so is the energy of many killed jobs");
+    if (starts_are_clipped(jobs, count))
+        intake_fault(intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
+                     "many jobs start at its very first moment, " TRUNCATED);
+}

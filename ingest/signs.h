@@ -1,0 +1,15 @@
+/* Signs that a dump was made in a way that loses something, or is read in the wrong zone. Each
+ * becomes a notice that says what is lost. */
+#ifndef INGEST_SIGNS_H
+#define INGEST_SIGNS_H
+
+#include "ingest/layout.h"
+
+/* In the batch's completed draft. `ends_while_live`: the row gave a running job an end. */
+void signs_in_row(struct batch *batch, bool ends_while_live);
+/* sacct --units, in the first rows of the input's head. */
+void signs_of_units(struct input *input, const struct layout *layout);
+/* sacct -X and -T, in the jobs that the input gave: those of the intake from `first` on. */
+void signs_in_jobs(struct input *input, size_t first);
+
+#endif

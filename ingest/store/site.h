@@ -1,0 +1,14 @@
+/* The site's descriptions and GPU telemetry in a store. */
+#ifndef INGEST_STORE_SITE_H
+#define INGEST_STORE_SITE_H
+
+#include "base/site.h"
+#include "base/window.h"
+#include "ingest/store/database.h"
+
+/* Adds all that the store has to `site`, but of the samples only those within `horizon`. */
+void store_load_site(struct database *database, struct site *site, struct window horizon);
+/* Adds to the store whatever of `site` it lacks. */
+void store_add_site(struct database *database, struct site *site);
+
+#endif

@@ -1,0 +1,157 @@
+/* libFuzzer's entry points. FUZZ_TARGET names an entry of ingest/formats.def, `unpack` for the way
+ * in through archives, or `values` for the small parsers. Without it, the names are listed. */
+#include "base/hostlist.h"
+#include "base/ini.h"
+#include "base/text.h"
+#include "ingest/formats.h"
+#include "ingest/merge.h"
+#include "ingest/nodes/site_merge.h"
+#include "ingest/settle.h"
+#include "ingest/values.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+static const struct target {
+    const char *name;
+    const struct input_format *format;
+} targets[] = {
+#define FORMAT(name) {#name, &name##_format},
+#include "ingest/formats.def"
+    {"unpack", NULL},
+    {"values", NULL}};
+
+/* libFuzzer passes no state of ours. */
+static const struct target *target;
+static struct context context = {.threads = 1};
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    const char *name = getenv("FUZZ_TARGET");
+    struct error error;
+    (void)argc, (void)argv;
+    for (size_t i = 0; i < COUNT_OF(targets); i++) {
+        if (!name)
+            puts(targets[i].name);
+        else if (!strcmp(name, targets[i].name))
+            target = &targets[i];
+    }
+    if (!target)
+        exit(name ? 2 : 0);
+    settings_init(&context.settings);
+    return zone_init(&context.log_zone, "CET-1CEST,M3.5.0,M10.5.0/3", &error);
+}
+
+static int read_as(const struct input_format *format, struct intake *intake, struct stream *stream,
+                   struct error *error)
+{
+    struct input input = {.intake = intake, .stream = stream, .name = "fuzz"};
+    if (stream_peek(stream, stream->memory.length, &input.head, error) ||
+        !format->recognise(&input))
+        return -1;
+    input.source = intake_add_source(intake, input.name, format->name);
+    return format->read(&input, error);
+}
+
+/* What was read must also survive merging and settling. */
+static void read_log(struct span text)
+{
+    struct read_options options = {.fields = text.length % 4 ? EVERY_FIELD : HAS(SUBMIT)};
+    struct stream stream = stream_over_memory(text);
+    struct dataset data;
+    struct intake intake;
+    struct error error;
+    dataset_init(&data, &context);
+    intake_init(&intake, &options, &data);
+    if (!(target->format ? read_as(target->format, &intake, &stream, &error)
+                         : formats_read(&intake, &stream, "fuzz", false, &error))) {
+        double last = MISSING;
+        merge_records(&intake);
+        merge_strays(&intake);
+        site_settle(&data.site, &data.provenance);
+        for (size_t i = 0; i < intake.jobs.count; i++)
+            last = greater(last, record_last_time(&intake.jobs.items[i]));
+        data.jobs = intake.jobs.items;
+        data.count = intake.jobs.count;
+        intake.jobs = (job_list){0};
+        settle_dataset(&data, last);
+    }
+    for (size_t i = 0; i < data.provenance.faults.count; i++)
+        free(provenance_describe(&data.provenance, &data.provenance.faults.items[i]));
+    intake_release(&intake);
+    dataset_release(&data);
+    stream_release(&stream);
+}
+
+static void add_host(void *names, struct span host)
+{
+    names_add(names, host);
+}
+
+/* A list that is expanded and compressed must name as many hosts. */
+static void try_hostlist(struct span text)
+{
+    struct names hosts = {0};
+    struct strbuf list = {0};
+    if (hostlist_count(text) > 2000 || !hostlist_each(text, add_host, &hosts))
+        return;
+    const char **texts = xmalloc(hosts.texts.count, sizeof(*texts));
+    for (size_t i = 0; i < hosts.texts.count; i++)
+        texts[i] = hosts.texts.items[i].at;
+    hostlist_compress(&list, texts, hosts.texts.count);
+    if (text.length < HOST_NAME_LIMIT / 4 &&
+        hostlist_count(span_of(strbuf_text(&list))) != (long)hosts.texts.count)
+        abort();
+    free(texts);
+    strbuf_release(&list);
+    names_release(&hosts);
+}
+
+static void try_site_file(struct span text)
+{
+    struct settings settings;
+    struct error error;
+    int fd = memfd_create("site", 0);
+    char *path = xformat("/proc/self/fd/%d", fd);
+    settings_init(&settings);
+    if (write(fd, text.at, text.length) >= 0)
+        settings_load(&settings, path, &error);
+    settings_release(&settings);
+    free(path);
+    close(fd);
+}
+
+static void try_values(struct span text)
+{
+    struct timestamp time;
+    struct quantity quantity;
+    struct draft draft = {0};
+    struct strbuf clean = {0};
+    double number;
+    for (int order = DATE_ORDER_UNKNOWN; order <= DATE_ORDER_MDY; order++)
+        if (timestamp_parse(text, &context.log_zone, order, &time) == TIMESTAMP_OK &&
+            !(time.instant >= 0 && time.instant < LAST_INSTANT))
+            abort();
+    duration_parse(text, 1, &number);
+    duration_parse_unit(text, &number);
+    quantity_parse(text, 1024, 1, &quantity);
+    for (int kind = TRES_REQUESTED; kind <= TRES_OTHER; kind++)
+        tres_parse(&draft, kind, text, true);
+    state_parse(text);
+    text_clean(&clean, text);
+    strbuf_release(&clean);
+    try_hostlist(text);
+    if (span_find(text, '='))
+        try_site_file(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    struct span text = {(const char *)bytes, size};
+    (strcmp(target->name, "values") ? read_log : try_values)(text);
+    return 0;
+}
