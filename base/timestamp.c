@@ -191,7 +191,7 @@ static enum timestamp_status place_date(struct parts *parts, enum date_order ord
     /* 25-03-01 could also start with its year. */
     if (parts->digits[last] == 4)
         out->order = n[0] > 12 ? DATE_ORDER_DMY : n[1] > 12 ? DATE_ORDER_MDY : DATE_ORDER_UNKNOWN;
-    if (!order)
+    if (order != DATE_ORDER_DMY && order != DATE_ORDER_MDY)
         order = parts->dotted ? DATE_ORDER_DMY : DATE_ORDER_UNKNOWN;
     if (!order && (n[0] != n[1] || parts->digits[last] != 4))
         return TIMESTAMP_AMBIGUOUS;
@@ -213,6 +213,21 @@ static enum timestamp_status in_range(const struct timestamp *out)
     return out->instant >= 0 && out->instant < LAST_INSTANT ? TIMESTAMP_OK : TIMESTAMP_OUT_OF_RANGE;
 }
 
+static enum timestamp_status read_number(double number, const struct zone *zone,
+                                         enum date_order order, struct timestamp *out)
+{
+    /* A spreadsheet's day 25569 is the first of 1970. */
+    double local = round((number - 25569) * DAY_S);
+    bool could_be_days = local >= 0 && local < LAST_INSTANT;
+    if (number > 0 && (!could_be_days || number > floor(number)))
+        out->order = could_be_days ? DATE_ORDER_DAYS : DATE_ORDER_SECONDS;
+    if (could_be_days && order == DATE_ORDER_DAYS)
+        out->instant = zone_instant(zone, local, &out->again);
+    else
+        out->instant = out->again = floor(number >= 5e11 ? number / 1000 : number);
+    return in_range(out);
+}
+
 enum timestamp_status timestamp_parse(struct span text, const struct zone *zone,
                                       enum date_order order, struct timestamp *out)
 {
@@ -228,10 +243,9 @@ enum timestamp_status timestamp_parse(struct span text, const struct zone *zone,
     if (!read_iso(text, &parts.civil)) {
         bool packed = (text.length == 8 || text.length == 14) &&
                       (span_starts(text, "20") || span_starts(text, "19")) && !span_find(text, '.');
-        if (!packed && span_number(text, &number)) {
-            out->instant = out->again = floor(number >= 5e11 ? number / 1000 : number);
-            return in_range(out);
-        }
+        struct span after = text;
+        if (!packed && span_take_number(&after, ',', &number) && !after.length)
+            return read_number(number, zone, order, out);
         if (!take_parts(text, &parts))
             return span_starts(text, "Ystday") || span_starts(text, "Tomorr")
                        ? TIMESTAMP_NO_DATE

@@ -5,8 +5,14 @@
 #include "base/span.h"
 #include "base/zone.h"
 
-/* How to read 01/02/2025. */
-enum date_order { DATE_ORDER_UNKNOWN, DATE_ORDER_DMY, DATE_ORDER_MDY };
+/* How to read 01/02/2025; or 45717.5, which is a spreadsheet's count of days or else seconds. */
+enum date_order {
+    DATE_ORDER_UNKNOWN,
+    DATE_ORDER_DMY,
+    DATE_ORDER_MDY,
+    DATE_ORDER_DAYS = 4,
+    DATE_ORDER_SECONDS = 8
+};
 
 enum timestamp_status {
     TIMESTAMP_OK,

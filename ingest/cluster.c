@@ -87,7 +87,8 @@ static const char *ask_for_site(struct intake *intake, struct calls *calls, doub
     struct site *site = &intake->data->site;
     size_t nodes = site->nodes.count, partitions = site->partitions.count;
     size_t options = site->options.count;
-    read_extra(intake, calls, "scontrol show config", (struct call){{"scontrol", "show", "config"}});
+    read_extra(intake, calls, "scontrol show config",
+               (struct call){{"scontrol", "show", "config"}});
     const char *cluster = site->options.count > options ? site->options.items[options].cluster : "";
     const char *private = *cluster ? site_option(site, "PrivateData") : NULL;
     if (private && strstr(private, "jobs") && geteuid())
@@ -166,7 +167,8 @@ static int choose_window(const struct intake *intake, bool for_store, double sto
                      error))
         return -1;
     double end = lesser(window->to, now);
-    window->from = or_else(window->from - margin_s, stopped - settings->sacct_overlap_hours * HOUR_S);
+    window->from =
+        or_else(window->from - margin_s, stopped - settings->sacct_overlap_hours * HOUR_S);
     if (!known(window->from)) {
         window->from = end - settings->sacct_days * DAY_S;
         provenance_note(&intake->data->provenance,
@@ -214,7 +216,7 @@ int cluster_ask(struct intake *intake, const char *store, struct error *error)
     /* To the end of this second. */
     double now = (double)time(NULL) + 1, stopped = MISSING;
     const char *cluster = ask_for_site(intake, &calls, now);
-    int status = store ? store_find_unfinished(store, cluster, &stopped, &ids, error) : 0;
+    int status = store ? store_find_unfinished(intake, store, cluster, &stopped, &ids, error) : 0;
     if (!status && !(status = choose_window(intake, store, stopped, now, &window, error))) {
         status = ask_for_history(intake, &calls, window, cluster, &ids, error);
         /* A period that leaves a gap does not move the mark, so that the next call fills it. */

@@ -89,8 +89,11 @@ PARSER(read_time)
 PARSER(read_duration)
 {
     double seconds;
-    if (!duration_parse(text, column->unit, &seconds))
-        return unless_missing(text);
+    if (!duration_parse(text, column->unit, &seconds)) {
+        if (!grouped_number(text, false, &seconds))
+            return unless_missing(text);
+        seconds *= column->unit;
+    }
     bool is_wait = column->slot == SLOT_QUEUED || column->slot == FIELD_WAIT;
     if (seconds < 0 && !is_wait)
         return unless_missing(text);
@@ -103,7 +106,7 @@ PARSER(read_duration)
 PARSER(read_number)
 {
     double number;
-    if (!span_number(text, &number))
+    if (!span_number(text, &number) && !grouped_number(text, false, &number))
         return unless_missing(text);
     draft_set(draft, column->slot, number);
     return CELL_READ;
@@ -112,7 +115,8 @@ PARSER(read_number)
 PARSER(read_count)
 {
     struct quantity count;
-    if (!quantity_parse(text, 1024, 1, &count) || count.value > floor(count.value))
+    if ((!quantity_parse(text, 1024, 1, &count) && !grouped_number(text, true, &count.value)) ||
+        count.value > floor(count.value))
         return unless_missing(text);
     if (count.value > 1e9)
         return CELL_OVER_LIMIT;
@@ -126,8 +130,11 @@ static enum cell_verdict read_positive(struct draft *draft, int slot, struct spa
                                        double unit)
 {
     struct quantity amount;
-    if (!quantity_parse(text, step, unit, &amount))
-        return unless_missing(text);
+    if (!quantity_parse(text, step, unit, &amount)) {
+        if (!grouped_number(text, false, &amount.value))
+            return unless_missing(text);
+        amount = (struct quantity){amount.value * unit, false};
+    }
     if (amount.value > 0)
         draft_set_rough(draft, slot, amount.value, amount.rough);
     return CELL_READ;

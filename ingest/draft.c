@@ -129,6 +129,9 @@ static void forget_run(struct draft *draft)
     fill(draft, FIELD_GPUS_REQ, draft_get(draft, FIELD_GPUS));
     fill(draft, FIELD_MEM_REQ, draft_get(draft, FIELD_MEM));
     fill(draft, FIELD_END, draft_get(draft, FIELD_START));
+    /* Its ResvCPURAW counts up to Slurm's "never", in 2106. */
+    if (draft_get(draft, FIELD_WAIT) > 3650 * DAY_S)
+        draft->have &= ~HAS(WAIT);
     draft->have &=
         ~(HAS(START) | HAS(ELAPSED) | HAS(SUSPENDED) | HAS(CPUS) | HAS(NODES) | HAS(GPUS) |
           HAS(MEM) | HAS(NODE_LIST) | HAS(CPU_ALLOC) | HAS(CPU_USED) | HAS(MEM_USED) | HAS(ENERGY));

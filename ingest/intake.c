@@ -63,7 +63,7 @@ int intake_check(const struct intake *intake, struct error *error)
     for (size_t i = 0; i < provenance->sources.count; i++) {
         const struct source *source = &provenance->sources.items[i];
         if (source->rejected_rows && !source->job_rows && !source->step_rows && !source->site_rows)
-            return fail(error, "%s: no usable job row, nor any other", source->name);
+            return fail(error, "%s: no usable job row or description", source->name);
     }
     return 0;
 }

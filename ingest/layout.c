@@ -1,6 +1,7 @@
 #include "ingest/layout.h"
 
 #include "base/text.h"
+#include "ingest/realign.h"
 #include "ingest/values.h"
 
 enum { TITLE_LINES = 40, SAMPLE_LINES = 20000 };
@@ -56,6 +57,7 @@ static void make_plans(struct survey *survey)
     struct layout *layout = survey->layout;
     layout->job_plan.count = layout->step_plan.count = 0;
     layout->id_at = layout->name_at = -1;
+    layout->vital = 0;
     for (const struct input_column *column = input_columns;
          column < input_columns + input_column_count; column++) {
         int best = -1;
@@ -69,6 +71,8 @@ static void make_plans(struct survey *survey)
         if (column->traits & COLUMN_STEP)
             add_to_plan(&layout->step_plan, column, best);
         struct span name = column_name(column);
+        if (column_is_time(column) || span_is(name, "State"))
+            layout->vital |= FIELD_BIT(column->slot);
         if (span_starts(name, "JobID") && layout->id_at < 0)
             layout->id_at = best;
         if (span_is(name, "JobName"))
@@ -95,7 +99,7 @@ static void skip_unwanted(struct layout *layout, const struct read_options *opti
 {
     struct plan *plan = &layout->job_plan;
     size_t kept = 0;
-    if (layout->id_at < 0 || layout->dialect.width_count || options->strict)
+    if (layout->id_at < 0 || layout->foreign_ids || layout->dialect.width_count || options->strict)
         return;
     for (size_t i = 0; i < plan->count; i++)
         if (!column_feeds_only(plan->steps[i].column, ~options->fields))
@@ -239,25 +243,37 @@ static int use_given_columns(struct survey *survey, const char *names, struct er
     return 1;
 }
 
-/* The order of day and month, if the first rows prove one and never the other. */
-static enum date_order find_date_order(struct survey *survey)
+/* What the first rows prove: the order of day and month, if they never show the other; and whether
+ * a spreadsheet has made the ids into 12.0 and the like. */
+static void study_rows(struct survey *survey)
 {
-    const struct layout *layout = survey->layout;
+    struct layout *layout = survey->layout;
     struct span rest = span_between(layout->body, span_end(survey->input->head));
     unsigned proven = 0;
+    size_t ids = 0, ids_with_point = 0;
     for (int number = 0; number < SAMPLE_LINES && rest.length; number++) {
         split_line(&layout->dialect, span_take_line(&rest), &survey->cells, &survey->scratch);
+        if (survey->cells.count > layout->count)
+            realign(layout, &survey->cells);
         for (size_t at = 0; survey->cells.count == layout->count && at < layout->count; at++) {
+            struct span text = span_trim(survey->cells.items[at]);
             struct timestamp time;
+            if ((int)at == layout->id_at && text.length && is_digit(text.at[0])) {
+                ids++;
+                ids_with_point += text.length > 2 && !memcmp(span_end(text) - 2, ".0", 2);
+            }
             if (!layout->columns[at] || !column_is_time(layout->columns[at]))
                 continue;
-            timestamp_parse(span_trim(survey->cells.items[at]), &zone_utc, DATE_ORDER_UNKNOWN,
-                            &time);
+            timestamp_parse(text, &zone_utc, DATE_ORDER_UNKNOWN, &time);
             proven |= time.order;
         }
     }
-    return proven == (DATE_ORDER_DMY | DATE_ORDER_MDY) ? DATE_ORDER_UNKNOWN
-                                                       : (enum date_order)proven;
+    layout->ids_have_point = layout->dialect.quoted && ids && ids == ids_with_point;
+    unsigned dates = proven & (DATE_ORDER_DMY | DATE_ORDER_MDY);
+    if (proven == DATE_ORDER_DAYS)
+        layout->date_order = DATE_ORDER_DAYS;
+    else if (dates != (DATE_ORDER_DMY | DATE_ORDER_MDY))
+        layout->date_order = (enum date_order)dates;
 }
 
 int layout_detect(struct layout *layout, const struct input *input, struct error *error)
@@ -272,7 +288,9 @@ int layout_detect(struct layout *layout, const struct input *input, struct error
     if (!found)
         found = names ? use_given_columns(survey, names, error) : find_xdmod(survey);
     if (found > 0) {
-        layout->date_order = find_date_order(survey);
+        study_rows(survey);
+        layout->foreign_ids =
+            layout->id_at >= 0 && (layout->dialect.quoted || survey->ranks[layout->id_at]);
         skip_unwanted(layout, input->intake->options);
     }
     arena_release(&survey->scratch);

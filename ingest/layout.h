@@ -23,8 +23,11 @@ struct layout {
     const char *format;                               /* its name, for people */
     enum date_order date_order;                       /* as the first rows prove it */
     struct plan job_plan, step_plan;
-    int id_at;   /* JobID, else JobIDRaw, else -1 */
-    int name_at; /* JobName, or -1 */
+    int id_at;           /* JobID, else JobIDRaw, else -1 */
+    bool foreign_ids;    /* they are not sure to be sacct's, which tell all jobs apart */
+    bool ids_have_point; /* 12.0 is then job 12, and not its step */
+    uint64_t vital;      /* its times and its state, of which a job has at least one */
+    int name_at;         /* JobName, or -1 */
 };
 
 /* Works out the layout from the input's head and the options: 1 if it is a table of jobs, 0 if it

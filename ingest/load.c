@@ -74,12 +74,9 @@ static int gather(struct intake *intake, double *last, struct error *error)
     if (sources_read(intake, error) || (intake->options->sacct && cluster_ask(intake, NULL, error)))
         return -1;
     *last = latest_time(intake);
-    for (size_t i = 0; i < intake->stores.count; i++) {
-        struct store_summary summary;
-        if (store_summarise(intake->stores.items[i], &summary, error))
+    for (size_t i = 0; i < intake->stores.count; i++)
+        if (store_raise_last(intake, intake->stores.items[i], last, error))
             return -1;
-        *last = greater(*last, summary.last);
-    }
     if (find_horizon(intake, *last, &horizon, error) || add_stores(intake, horizon, error))
         return -1;
     merge_strays(intake);

@@ -39,6 +39,18 @@ static bool extends_list(const struct span *cells, size_t last)
     return true;
 }
 
+/* As they do in a TRES list of any recent release. */
+static bool keys_rise(const struct span *cells, size_t last)
+{
+    for (size_t i = 0; i < last; i++) {
+        size_t shared =
+            cells[i].length < cells[i + 1].length ? cells[i].length : cells[i + 1].length;
+        if (memcmp(cells[i].at, cells[i + 1].at, shared) > 0)
+            return false;
+    }
+    return true;
+}
+
 static int cost_of(const struct layout *layout, size_t at, const struct span *cells, size_t joined)
 {
     const struct input_column *column = layout->columns[at];
@@ -56,7 +68,7 @@ static int cost_of(const struct layout *layout, size_t at, const struct span *ce
     draft.date_order = DATE_ORDER_DMY;
     if (column->parse(&draft, column, text) == CELL_UNREADABLE)
         return COST_UNREADABLE;
-    return joined && !key_of(text).length ? COST_JOINED_LIST : 0;
+    return joined && (!key_of(text).length || !keys_rise(cells, joined)) ? COST_JOINED_LIST : 0;
 }
 
 /* Extends the divisions in `costs` by one column. Both arrays are indexed by extra cells used. */

@@ -164,6 +164,20 @@ static size_t count_cells(const struct layout *layout, struct span line)
     return count;
 }
 
+/* Whether the next lines, none of them whole, are together a row that a line break divided. */
+static bool broken_row_follows(const struct layout *layout, struct span rest)
+{
+    size_t cells = 1;
+    for (size_t lines = 0; rest.length && lines < MOST_LINES_IN_ROW; lines++) {
+        size_t more = count_cells(layout, span_take_line(&rest));
+        if (more >= layout->count)
+            break;
+        if ((cells += more - 1) >= layout->count)
+            return true;
+    }
+    return false;
+}
+
 /* Whether the next line is the rest of a final name, and not a row, however damaged. */
 static bool name_goes_on(const struct cursor *cursor)
 {
@@ -178,7 +192,9 @@ static bool name_goes_on(const struct cursor *cursor)
         line = span_take_line(&rest);
     while (!span_trim(line).length && rest.length && rest.at - cursor->rest.at < 80);
     return span_trim(line).length && line.at[0] != '#' &&
-           count_cells(layout, line) <= layout->count / 2;
+           count_cells(layout, line) <= layout->count / 2 &&
+           (layout->id_at == 0 || count_cells(layout, line) == 1 ||
+            !broken_row_follows(layout, span_between(line.at, span_end(rest))));
 }
 
 static void take_final_lines(struct cursor *cursor)
@@ -304,6 +320,26 @@ static bool pass_over_step(struct cursor *cursor)
     return whole;
 }
 
+static void drop_point(const struct layout *layout, struct cells *cells)
+{
+    if (!layout->ids_have_point)
+        return;
+    struct span id = cell_at(cells, layout->id_at);
+    if (span_is(step_suffix(id), ".0"))
+        cells->items[layout->id_at] = (struct span){id.at, id.length - 2};
+}
+
+static bool is_job(struct cursor *cursor)
+{
+    uint64_t vital = cursor->layout->vital;
+    struct span id = cell_at(&cursor->cells, cursor->layout->id_at);
+    if (cursor->batch->draft.have & vital || !vital || (id.length && is_digit(id.at[0])))
+        return true;
+    batch_fault(cursor->batch, FAULT_REJECTED, cursor->row,
+                "no time and no state, as in a row of totals");
+    return false;
+}
+
 static void read_row(struct cursor *cursor)
 {
     const struct layout *layout = cursor->layout;
@@ -314,13 +350,14 @@ static void read_row(struct cursor *cursor)
                     is_short(cursor) ? "fewer fields" : "more fields", layout->count);
     } else {
         take_final_lines(cursor);
+        drop_point(layout, &cursor->cells);
         if (is_step(layout, &cursor->cells)) {
             read_step(cursor);
             return;
         }
         cursor->lost_id = (struct span){0};
         cursor->step_count = 0;
-        if (read_cells(cursor, &layout->job_plan) && batch_add_job(batch))
+        if (read_cells(cursor, &layout->job_plan) && is_job(cursor) && batch_add_job(batch))
             return;
     }
     lose_job(cursor);
@@ -334,7 +371,7 @@ static void read_row(struct cursor *cursor)
 static void parse_block(const void *context, struct span block, struct batch *batch)
 {
     struct cursor cursor = {.layout = context, .batch = batch, .rest = block};
-    if (!batch->draft.date_order)
+    if (!batch->draft.date_order || cursor.layout->date_order == DATE_ORDER_DAYS)
         batch->draft.date_order = cursor.layout->date_order;
     while (cursor.rest.length && !batch->failed) {
         cursor.row = span_take_line(&cursor.rest);
@@ -355,6 +392,7 @@ static bool opens_job(const void *context, struct span line)
     split_line(&layout->dialect, line, &cells, &scratch);
     bool whole =
         cells.count == layout->count || (cells.count > layout->count && realign(layout, &cells));
+    drop_point(layout, &cells);
     bool opens = whole && !cells.unclosed && !is_step(layout, &cells) && !is_filler(layout, line);
     arena_release(&scratch);
     return opens;
@@ -375,8 +413,12 @@ static int read_sacct(struct input *input, struct error *error)
     input->intake->data->provenance.sources.items[input->source].format = layout.format;
     input_skip_to(input, layout.body);
     signs_of_units(input, &layout);
-    return blocks_read(input, &(struct block_parser){opens_job, parse_block, &layout, false},
-                       error);
+    size_t first = input->intake->jobs.count;
+    if (blocks_read(input, &(struct block_parser){opens_job, parse_block, &layout, false}, error))
+        return -1;
+    if (layout.foreign_ids)
+        signs_of_shared_ids(input, first);
+    return 0;
 }
 
 const struct input_format sacct_format = {"sacct", recognise, read_sacct};

@@ -1,5 +1,7 @@
 #include "ingest/signs.h"
 
+#include "base/numbering.h"
+
 #define TRUNCATED \
     "as with sacct -T, which clips times to its window: waits and efficiencies are then wrong"
 
@@ -105,4 +107,48 @@ void signs_in_jobs(struct input *input, size_t first)
     if (starts_are_clipped(jobs, count))
         intake_fault(intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
                      "many jobs start at its very first moment, " TRUNCATED);
+}
+
+static bool runs_differ(const struct job *a, const struct job *b)
+{
+    return job_is_over(a) && job_is_over(b) &&
+           (fabs(a->start - b->start) > 0 || fabs(a->end - b->end) > 0 ||
+            fabs(a->elapsed_s - b->elapsed_s) > 0);
+}
+
+void signs_of_shared_ids(struct input *input, size_t first)
+{
+    job_list *jobs = &input->intake->jobs;
+    size_t count = jobs->count - first;
+    /* Only sacct prints steps. */
+    bool has_steps = input->intake->data->provenance.sources.items[input->source].step_rows;
+    struct numbering keys = {0};
+    uint32_t *key_of = xmalloc(count, sizeof(*key_of)),
+             *first_with = xmalloc(count, sizeof(*key_of));
+    bool *shared = xcalloc(count, sizeof(*shared));
+    for (uint32_t i = 0; i < count; i++) {
+        const struct job *job = &jobs->items[first + i];
+        uint64_t id = span_hash(span_of(job->id ? job->id : "")) + job->cluster;
+        uint32_t fresh = keys.count;
+        key_of[i] = numbering_add(&keys, key_mix(key_mix(id, job->raw_id), job->submit));
+        if (key_of[i] == fresh)
+            first_with[fresh] = i;
+        else if (known(job->submit) && !has_steps)
+            shared[key_of[i]] |= runs_differ(job, &jobs->items[first + first_with[key_of[i]]]);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        struct job *job = &jobs->items[first + i];
+        if (!shared[key_of[i]] || !job_is_identified(job))
+            continue;
+        job->rough |= HAS(ID);
+        job->raw_id = MISSING;
+        job->position = (double)i + 1;
+        intake_fault(input->intake, input->source, 0, FAULT_NOTICE, span_of(job->id ? job->id : ""),
+                     "rows with one id and submit time ran at different times, as an array's tasks "
+                     "do, and each was kept as a job");
+    }
+    numbering_release(&keys);
+    free(key_of);
+    free(first_with);
+    free(shared);
 }

@@ -139,6 +139,12 @@ static int unpack_members(struct layer *layer, enum packing packing, struct erro
     bool unended =
         packing == TAR &&
         (uint64_t)archive_read_header_position(layer->archive) + TAR_BLOCK > layer->inner->total;
+    /* It also stops without a word where what follows a bzip2 stream is not another. */
+    if (outcome == ARCHIVE_EOF && packing == COMPRESSED &&
+        (stream_drain(layer->inner, error) ||
+         (uint64_t)archive_filter_bytes(layer->archive, -1) != layer->inner->total))
+        return fail(error, "%s: the archive is damaged: other bytes follow the packed data",
+                    layer->name);
     if (outcome == ARCHIVE_EOF && !unended)
         return 0;
     damaged(layer, error);

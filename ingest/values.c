@@ -58,6 +58,28 @@ bool quantity_parse(struct span text, double step, double bare_unit, struct quan
     return !rest.length;
 }
 
+bool grouped_number(struct span text, bool whole, double *value)
+{
+    struct span rest = text;
+    int64_t digits;
+    int groups = 0;
+    if (!span_take_whole(&rest, &digits) || !span_starts(rest, ","))
+        return false;
+    *value = (double)digits;
+    for (; span_starts(rest, ",") && decimal_mark(rest) == '.'; groups++) {
+        rest = span_skip(rest, 1);
+        span_take_whole(&rest, &digits);
+        *value = *value * 1000 + (double)digits;
+    }
+    if (!groups)
+        return span_take_number(&text, ',', value) && !text.length;
+    double fraction = 0;
+    if (rest.length && !(span_starts(rest, ".") && span_number(rest, &fraction)))
+        return false;
+    *value += fraction;
+    return isfinite(*value) && (whole || groups > 1 || rest.length);
+}
+
 bool means_missing(struct span text)
 {
     static const char *const words[] = {"Unknown", "None",     "UNLIMITED", "Partition_Limit",

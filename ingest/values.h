@@ -14,6 +14,9 @@ struct quantity {
 /* Reads 12, 1.5G, 1,5G or 16gb. K, M, G, T and P go up by `step`; a bare number is in `bare_unit`.
  */
 bool quantity_parse(struct span text, double step, double bare_unit, struct quantity *out);
+/* A number with a spreadsheet's commas: 99,825.5, 1,234,567 or 12,5. A lone comma before three
+ * digits could be either kind, and is read only where the number must be `whole`. */
+bool grouped_number(struct span text, bool whole, double *value);
 /* Unknown, None, N/A, UNLIMITED and the like. */
 bool means_missing(struct span text);
 

@@ -103,7 +103,7 @@ static bool past_limits(const struct description *description)
 /* Whether the list may be expanded; if it is at fault, says why not. */
 static bool admit_hosts(struct description *description, struct span hosts)
 {
-    long count = hostlist_count(hosts);
+    long count = span_find(hosts, '=') ? -1 : hostlist_count(hosts);
     if (count < 0 || count > HOSTLIST_LIMIT) {
         description_fault(description, FAULT_REJECTED, hosts,
                           count < 0 ? "a list of hosts is malformed"

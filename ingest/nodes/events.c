@@ -108,8 +108,9 @@ static void add_event(const struct event_table *table, const struct span *cell, 
     if (is_cut(table, cell[NODE]))
         batch_fault(batch, FAULT_REJECTED, cell[NODE],
                     "a node's name was cut to its column's width; sacctmgr -P cuts nothing");
-    else if (!known(from) || to < from)
-        batch_fault(batch, FAULT_REJECTED, cell[FROM], "an event has no start, or ends before it");
+    else if (!(from > DAY_S) || to < from)
+        batch_fault(batch, FAULT_REJECTED, cell[FROM],
+                    "an event has no start in date and time, or ends before it");
     else
         PUSH(site->outages, (struct site_outage){
                                 is_cut(table, cell[CLUSTER]) ? "" : site_text(site, cell[CLUSTER]),

@@ -49,7 +49,7 @@ static bool take_header(struct sinfo_table *table, struct span line)
     table->header = line;
     for (const char *mark = "|,;\t"; *mark && !table->dialect.delimiter.length; mark++)
         if (span_find(line, *mark))
-            table->dialect = (struct dialect){.delimiter = {mark, 1}, .quoted = *mark != '|'};
+            table->dialect = (struct dialect){.delimiter = {mark, 1}, .quoted = true};
     if (table->dialect.delimiter.length)
         split_line(&table->dialect, line, &table->names, &table->scratch);
     else
@@ -151,7 +151,10 @@ static void read_row(struct sinfo_table *table, struct description *description,
             span_take(&counts, '/');
         add_pair(&table->node, "CPUs", counts);
     }
-    if (hosts.length)
+    struct span state = pairs_find(&table->row, "STATE");
+    if (hosts.length && state.at && !state.length)
+        description_fault(description, FAULT_REJECTED, line, "no state, as in a row of totals");
+    else if (hosts.length)
         describe_nodes(description, hosts, &table->node);
     describe_partition(description, pairs_find(&table->row, "PARTITION"), &table->partition);
 }

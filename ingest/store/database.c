@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* "QWAT", and the version of schema.sql. */
-enum { APPLICATION_ID = 0x51574154, SCHEMA_VERSION = 1, PATIENCE_S = 60 };
+enum { APPLICATION_ID = 0x51574154, SCHEMA_VERSION = 1 };
 
 void database_fail(struct database *database)
 {
@@ -18,9 +18,17 @@ void database_fail(struct database *database)
     database->failed = true;
     if (code == SQLITE_BUSY)
         error_set(database->error, false,
-                  "%s: another program has held the store for over %d s; "
-                  "try again when it is done",
-                  database->path, PATIENCE_S);
+                  "%s: another program has held the store for over %g s; try again when it is "
+                  "done, or raise store.patience_s",
+                  database->path, database->patience_s);
+    else if (code == SQLITE_READONLY && database->writing)
+        error_set(database->error, false, "%s: no permission to write to the store or its folder",
+                  database->path);
+    else if (code == SQLITE_READONLY)
+        error_set(database->error, false,
+                  "%s: an ingest was cut short, and undoing it needs permission to write; run any "
+                  "command on the store as its owner",
+                  database->path);
     else if (code == SQLITE_NOTADB)
         error_set(database->error, false, "%s: not a qwatt store, so it was left alone",
                   database->path);
@@ -92,9 +100,11 @@ static void check_identity(struct database *database)
 }
 
 /* A reader also opens it for writing where it may, so as to roll back an ingest that was killed. */
-void database_open(struct database *database, const char *path, bool writing, struct error *error)
+void database_open(struct database *database, const char *path, bool writing, double patience_s,
+                   struct error *error)
 {
-    *database = (struct database){.path = path, .writing = writing, .error = error};
+    *database = (struct database){
+        .path = path, .writing = writing, .patience_s = patience_s, .error = error};
     database->is_new = writing && access(path, F_OK);
     /* SQLite gives ":memory:" and "file:" meanings of their own. */
     char *plain = xformat("%s%s", path[0] == '/' ? "" : "./", path);
@@ -102,7 +112,7 @@ void database_open(struct database *database, const char *path, bool writing, st
     if (sqlite3_open_v2(plain, &database->sqlite, flags, NULL))
         database_fail(database);
     else
-        sqlite3_busy_timeout(database->sqlite, PATIENCE_S * 1000);
+        sqlite3_busy_timeout(database->sqlite, (int)(patience_s * 1000));
     free(plain);
     run_script(database, asset_part(QUERIES, writing ? "begin_writing" : "begin_reading"));
     check_identity(database);

@@ -11,14 +11,16 @@ struct database {
     sqlite3 *sqlite;
     const char *path;
     bool writing;
-    bool is_new; /* there was no file */
+    double patience_s; /* with another program's lock */
+    bool is_new;       /* there was no file */
     bool failed;
     struct error *error;
 };
 
 /* Opens the store inside one transaction. Writing makes a new store if there is no file, and
  * refuses any file that is not one of ours. Always follow it with database_close. */
-void database_open(struct database *database, const char *path, bool writing, struct error *error);
+void database_open(struct database *database, const char *path, bool writing, double patience_s,
+                   struct error *error);
 /* Commits unless something failed; then a new store leaves no file. */
 int database_close(struct database *database);
 

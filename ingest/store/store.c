@@ -30,11 +30,27 @@ static struct store_summary read_summary(struct database *database)
     return summary;
 }
 
+static void open_for(struct database *database, const struct intake *intake, const char *path,
+                     bool writing, struct error *error)
+{
+    double patience_s = dataset_settings(intake->data)->store_patience_s;
+    database_open(database, path, writing, or_else(patience_s, 0), error);
+}
+
 int store_summarise(const char *path, struct store_summary *summary, struct error *error)
 {
     struct database database;
-    database_open(&database, path, false, error);
+    database_open(&database, path, false, MINUTE_S, error);
     *summary = read_summary(&database);
+    return database_close(&database);
+}
+
+int store_raise_last(const struct intake *intake, const char *path, double *last,
+                     struct error *error)
+{
+    struct database database;
+    open_for(&database, intake, path, false, error);
+    *last = greater(*last, read_summary(&database).last);
     return database_close(&database);
 }
 
@@ -54,15 +70,15 @@ static double ask_about(struct database *database, const char *query, const char
     return answer;
 }
 
-int store_find_unfinished(const char *path, const char *cluster, double *stopped, id_list *live,
-                          struct error *error)
+int store_find_unfinished(const struct intake *intake, const char *path, const char *cluster,
+                          double *stopped, id_list *live, struct error *error)
 {
     struct database database;
     struct stat about;
     *stopped = MISSING;
     if (stat(path, &about) || !about.st_size)
         return 0;
-    database_open(&database, path, true, error);
+    open_for(&database, intake, path, true, error);
     *stopped = ask_about(&database, "asked_until", cluster, NULL);
     if (!known(*stopped))
         *stopped = ask_about(&database, "cluster_last_time", cluster, NULL);
@@ -140,7 +156,7 @@ int store_load(struct intake *intake, const char *path, struct window horizon, u
 {
     struct database database;
     struct loader loader;
-    database_open(&database, path, false, error);
+    open_for(&database, intake, path, false, error);
     loader_init(&loader, &database, intake, fields | TIME_FIELDS);
     int64_t from = row_first_key(or_else(horizon.from - LONG_LIFE_S, 0));
     if (known(horizon.from))
@@ -307,7 +323,7 @@ int store_add(struct intake *intake, const char *path, size_t *added, size_t *to
 {
     struct database database;
     size_t source_count = intake->data->provenance.sources.count, incoming = intake->jobs.count;
-    database_open(&database, path, true, error);
+    open_for(&database, intake, path, true, error);
     struct store_summary before = read_summary(&database);
     if (before.jobs)
         take_out_neighbours(&database, intake);

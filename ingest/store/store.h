@@ -12,10 +12,13 @@ struct store_summary {
 };
 
 int store_summarise(const char *path, struct store_summary *summary, struct error *error);
+/* Raises `last` to the summary's. */
+int store_raise_last(const struct intake *intake, const char *path, double *last,
+                     struct error *error);
 /* For resuming --sacct: how far the cluster's history goes, or missing, and the raw ids of its jobs
  * that have not ended. The store need not exist; one that cannot be written to is an error. */
-int store_find_unfinished(const char *path, const char *cluster, double *stopped, id_list *live,
-                          struct error *error);
+int store_find_unfinished(const struct intake *intake, const char *path, const char *cluster,
+                          double *stopped, id_list *live, struct error *error);
 /* Adds to the intake the site, and the jobs that were alive within `horizon`, with at least
  * `fields` of each. */
 int store_load(struct intake *intake, const char *path, struct window horizon, uint64_t fields,

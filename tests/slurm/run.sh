@@ -22,7 +22,7 @@ await() {
     local end=$((SECONDS + $1))
     shift
     until "$@" >/dev/null 2>&1; do
-        ((SECONDS < end)) || { echo "timed out on: $*" >&2 && exit 1; }
+        ((SECONDS < end)) || { echo "timed out on $*: $("$@" 2>&1)" >&2 && exit 1; }
         sleep 0.3
     done
 }

@@ -1,0 +1,198 @@
+# shellcheck shell=bash
+MINI=$INPUTS/mini-cluster
+HEADER='JobID|State|Submit|Start|End|Elapsed|NCPUS'
+
+# columns NAME...: keeps those columns of ./table, for the rows whose id matches $IDS, in ./kept.
+columns() {
+    sqlite3 :memory: '.import --csv table t' "SELECT $(IFS=, && echo "$*") FROM t WHERE job_id IN ($IDS)" >kept
+}
+
+test_json_gives_the_jobs_of_the_text_dump() {
+    local IDS="'3','6','7','9','12','26','37_3','44+0','44+1','48','49_[1-19:3]','55','64'"
+    local names=(job_id tasks user partition state submit eligible start wait_s timelimit_s nodes node_list
+        cpus gpus gpu_type mem_bytes mem_req_bytes mem_used_bytes energy_reported_j priority)
+    show jobs "$MINI/recommended.txt"
+    columns "${names[@]}"
+    mv kept text
+    show jobs "$MINI/sacct.json" --strict
+    expect_rows 14
+    columns "${names[@]}"
+    same text kept
+    # Slurm 22.05 says that this job, which failed with 3, exited with 0.
+    expect job_id=7 state=FAILED exit_code=
+    expect job_id=9 exit_code=0:11
+}
+
+test_json_of_later_releases_wraps_its_numbers() {
+    show jobs "$INPUTS/sacct-24.11.json" --strict
+    expect job_id=20_0 state=FAILED exit_code=3:0 priority=77 timelimit_s= wait_s=60 gpus=2 gpu_type=a100 \
+        cpu_used_s=150 mem_eff=0.5 energy_reported_j= energy_j=5000 'name=a "}" b'
+}
+
+test_json_is_read_in_shares_with_true_line_numbers() {
+    awk 'BEGIN { print "{\"jobs\": ["; for (i = 1; i <= 20000; i++)
+        printf "{\"job_id\": %d, \"nodes\": \"%s\", \"time\": {\"submission\": 1740816000, \"start\": 1740816060, \"elapsed\": 9}},\n",
+            i, i == 17000 ? "n[1-" : "n1"; print "{}]}" }' >many.json
+    for threads in 1 3; do
+        show waits many.json --by none --threads $threads
+        expect '' jobs=20000 mean_s=60
+        has errors 'many.json:17001: NodeList is unreadable'
+        has errors 'many.json:20002: a job lacks the job_id'
+    done
+}
+
+test_json_that_is_cut_damaged_or_reports_an_error_is_refused() {
+    head -n 5 "$MINI/sacct.json" >cut.json
+    refuses 1 'cut.json:6: the JSON is cut short' show jobs cut.json
+    sed '3s/"job_id":/"job_id"/' "$MINI/sacct.json" >damaged.json
+    refuses 1 'damaged.json:3: the JSON of the job that starts here is damaged' show jobs damaged.json
+    sed 's/"errors": \[\]/"errors": [{"description": "slurmdbd is down"}]/' "$MINI/sacct.json" >error.json
+    refuses 1 'slurmdbd is down' show jobs error.json
+    { echo '{"jobs": [' && printf '[%.0s' {1..5000}; } >deep.json
+    refuses 1 'deeper than the limit of 32' show jobs deep.json
+}
+
+test_jobcomp_survives_names_that_look_like_its_keys() {
+    show jobs "$MINI/jobcomp-filetxt.log" --strict
+    expect_rows 62
+    expect job_id=34 state=COMPLETED 'name=x JobState=FAILED' user=alice
+    expect job_id=31 state=COMPLETED elapsed_s=1
+    expect 'job_id=3 state=REQUEUED' elapsed_s=5 timelimit_s=600
+    expect job_id=37_3 wait_s=0 held_s=7
+    expect job_id=44+1 gpus=1
+    expect job_id=48 state=CANCELLED start= wait_s=
+}
+
+test_jobcomp_and_sacct_together_double_nothing_and_the_better_value_wins() {
+    show jobs "$MINI/jobcomp-filetxt.log" "$MINI/recommended.txt"
+    # Only jobcomp has job 47, which was cancelled while held.
+    expect_rows 68
+    expect job_id=55 elapsed_s=8
+    expect job_id=25 partition=debug
+    expect job_id=17 gpus=4
+}
+
+test_every_description_gives_the_nodes() {
+    for file in slurm.conf scontrol-node.txt sinfo-N-pipe.txt sinfo.json; do
+        show nodes "$MINI/recommended.txt" "$MINI/$file" --strict
+        expect_rows 6
+        expect node=c04 cpus=8 gpus=0
+        expect node=g2 cpus=8 gpus=4
+    done
+    show nodes "$INPUTS/usage.txt" "$INPUTS/sinfo-24.11.json" --strict
+    expect node=n2 cpus=16 gpus=4
+    expect node=n3 cpus=8 gpus=0 idle_share=1
+}
+
+test_gpus_that_sinfo_cut_short_are_not_counted() {
+    show nodes "$INPUTS/usage.txt" "$MINI/sinfo-N-O.txt"
+    has errors 'sinfo-N-O.txt:9: GRES may be cut'
+    expect node=g1 gpus=4
+    expect node=g2 cpus=8 gpus=
+}
+
+test_events_give_down_time_in_both_forms() {
+    for file in sacctmgr-event.txt sacctmgr-event-P.txt; do
+        show nodes "$MINI/recommended.txt" "$MINI/$file" --strict --since 2026-12-25T11:50 --until 2026-12-25T11:51:40
+        expect node=c02 down_share=0.04
+        expect node=c01 down_share=0
+    done
+}
+
+test_all_columns_with_commas_or_line_breaks_lose_no_job() {
+    show jobs "$MINI/all-comma.txt" --strict
+    expect job_id=26 mem_used_bytes=$((232840 * 1024)) 'node_list=c[01,03]'
+    # Its ResvCPURAW counts up to the year 2106.
+    expect job_id=48 state=CANCELLED wait_s=
+    show jobs "$MINI/all-X.txt" --strict
+    expect job_id=31 state=COMPLETED
+}
+
+test_dumps_that_lose_something_say_what() {
+    show efficiency "$MINI/all-X.txt" || true
+    has errors 'as with sacct -X'
+    show jobs "$MINI/window-P-T.txt"
+    has errors 'as with sacct -T'
+    { echo "$HEADER" && for i in 1 2 3 4 5; do
+        echo "$i|COMPLETED|2025-02-2${i}T08:00:00|2025-03-01T00:00:00|2025-03-01T01:00:00|01:00:00|1"
+    done; } >clipped
+    show jobs clipped
+    has errors 'as with sacct -T'
+    printf '%s\n' 'JobID|State|Submit|ConsumedEnergy' '1|COMPLETED|1740816000|0.00G' >units
+    show jobs units
+    has errors 'sacct --units'
+    expect '' energy_reported_j=
+    show jobs "$MINI/window-P.txt" "$MINI/recommended.txt" "$MINI/few-fixed.txt"
+    lacks errors 'with sacct -'
+}
+
+test_a_log_read_in_the_wrong_zone_says_so() {
+    printf '%s\n' "$HEADER" '1|COMPLETED|2025-03-30T01:00:00|2025-03-30T01:30:00|2025-03-30T03:30:00|01:00:00|1' >spring
+    show jobs spring
+    has errors 'spring:2: End - Start is an hour off Elapsed'
+    show jobs spring --log-tz CET-1CEST,M3.5.0,M10.5.0/3
+    lacks errors 'an hour off'
+    expect '' start=2025-03-30T00:30:00Z end=2025-03-30T01:30:00Z
+}
+
+test_tasks_that_an_export_gives_one_id_stay_apart() {
+    printf '%s\n' job_id,submit_time,start_time,run_time,state 7,1740816000,17408160{10,10,20},5,COMPLETED \
+        8,1740816000,1740816030,5,COMPLETED{,} >export.csv
+    show waits export.csv export.csv --by none
+    expect '' jobs=4 mean_s=17.5
+}
+
+test_a_spreadsheets_numbers_days_and_totals() {
+    printf '%s\n' 'JobID;Submit;Start;Elapsed;NCPUS' '1.0;45717,25;45717,5;12,5;1,024' '2.0;45717;45718;99,825.0;2' \
+        'Total;;;99837,5;1026' >sheet.csv
+    show jobs sheet.csv
+    expect_rows 2
+    expect job_id=1 submit=2025-03-01T06:00:00Z wait_s=21600 elapsed_s=12.5 cpus=1024
+    expect job_id=2 wait_s=86400 elapsed_s=99825
+    has errors 'sheet.csv:4: no time and no state'
+}
+
+test_day_and_month_are_never_guessed() {
+    printf '%s\n' 'JobID,Submit,State' '1,01/03/2025 08:00,COMPLETED' >dates.csv
+    refuses 1 'input.date_order=dmy or mdy' show jobs dates.csv
+    show jobs dates.csv --set input.date_order=mdy
+    expect '' submit=2025-01-03T08:00:00Z
+    echo '2,13/03/2025 08:00,COMPLETED' >>dates.csv
+    show jobs dates.csv
+    expect job_id=1 submit=2025-03-01T08:00:00Z
+}
+
+test_logs_without_a_header_or_with_their_own_names() {
+    echo '5_1|6|c|cpu|normal|acct|grp|10|ann|11|2025-03-01T08:00:00|2025-03-01T08:00:00|2025-03-01T08:01:00|2025-03-01T09:01:00|01:00:00|0:0|COMPLETED|1|4|4|2Gc|cpu=4|cpu=4|02:00:00|n1|a|b' >xdmod
+    show jobs xdmod --strict
+    expect job_id=5_1 user=ann wait_s=60 mem_req_bytes=$((8 << 30)) 'name=a|b'
+    echo '1740816000;1740816009;3' >bare
+    show jobs bare --input-columns Submit,Start,NCPUS
+    expect '' wait_s=9 cpus=3
+    { echo 'came;went;NCPUS' && cat bare; } >named
+    show jobs named --map Submit=came --map Start=went
+    expect '' wait_s=9 cpus=3
+    show jobs "$INPUTS/two-jobs.swf" --strict
+    expect job_id=1 submit=2025-03-01T08:00:00Z wait_s=10 cpus=4 cpu_eff=0.5
+    expect job_id=2 state=CANCELLED start=
+}
+
+test_a_file_of_only_bad_rows_fails_even_beside_a_good_one() {
+    printf '%s\n' "$HEADER" '1|COMPLETED|soon|later|never|1|1' >bad
+    refuses 1 'bad: no usable job row' show jobs "$INPUTS/waits.txt" bad
+}
+
+test_past_a_limit_the_refusal_names_it() {
+    printf '%s\n' 'JobID|State|Submit|NodeList' '1|COMPLETED|1740816000|n[1-999999999]' \
+        '2|COMPLETED|9999-01-01T00:00:00|n1' '3_[1-999999999]|PENDING|1740816000|None assigned' >limits
+    echo 'NodeName=n[1-999999999] CPUs=1' >nodes.conf
+    echo 'NodeName=n1 CPUs=1' >>nodes.conf
+    show jobs limits nodes.conf
+    expect_rows 1
+    has errors 'limits:2: NodeList is past the limit of 200,000 hosts'
+    has errors 'limits:3: Submit is past the limit of the years 1970 to 2099'
+    has errors 'limits:4: an array of over 10,000,000 tasks'
+    has errors 'nodes.conf:1: a list of hosts is past the limit'
+    { echo "$HEADER" && head -c 40000000 /dev/zero | tr '\0' 1; } >long
+    refuses 1 'a line is longer than the limit of 16 MB' show jobs long
+}
