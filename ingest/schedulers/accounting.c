@@ -1,0 +1,138 @@
+#include "ingest/schedulers/accounting.h"
+
+#include "base/hostlist.h"
+
+struct reader {
+    struct accounting *accounting;
+    accounting_fn *parse;
+};
+
+static void parse_line(const void *context, struct span line, struct batch *batch)
+{
+    const struct reader *reader = context;
+    line = span_trim(line);
+    if (span_starts(line, "#"))
+        return;
+    draft_clear(&batch->draft);
+    reader->accounting->hosts.count = 0;
+    reader->parse(reader->accounting, line, batch);
+}
+
+int accounting_read(struct input *input, accounting_fn *parse, void *own, struct error *error)
+{
+    struct accounting accounting = {.own = own};
+    int status = lines_read(input, parse_line, &(struct reader){&accounting, parse}, true, error);
+    numbering_release(&accounting.jobs);
+    names_release(&accounting.host_names);
+    strbuf_release(&accounting.id);
+    strbuf_release(&accounting.node_list);
+    strbuf_release(&accounting.exit_code);
+    free(accounting.attempts.items);
+    free(accounting.hosts.items);
+    return status;
+}
+
+bool accounting_recognise(const struct input *input, bool (*is_record)(struct span line))
+{
+    enum { LINES_TRIED = 5 };
+    struct span rest = input->head;
+    for (int tried = 0; rest.length && tried < LINES_TRIED;) {
+        struct span line = span_trim(span_take_line(&rest));
+        if (!line.length || line.at[0] == '#')
+            continue;
+        if (is_record(line))
+            return true;
+        tried++;
+    }
+    return false;
+}
+
+void accounting_add_host(struct accounting *accounting, struct span host)
+{
+    if (!host.length)
+        return;
+    const char *name =
+        names_text(&accounting->host_names, names_add(&accounting->host_names, host));
+    if (!accounting->hosts.count || accounting->hosts.items[accounting->hosts.count - 1] != name)
+        PUSH(accounting->hosts, name);
+}
+
+void accounting_set_exit(struct accounting *accounting, struct draft *draft, double code,
+                         double signal)
+{
+    if (!known(code) || !known(signal))
+        return;
+    strbuf_cut(&accounting->exit_code, 0);
+    strbuf_addf(&accounting->exit_code, "%.0f:%.0f", code, signal);
+    draft_set_text(draft, FIELD_EXIT_CODE, span_of(accounting->exit_code.data));
+}
+
+/* A smaller difference is the time taken to set the job up and clear it away. */
+void accounting_set_running(struct draft *draft, double running_s)
+{
+    double rest_s = draft_get(draft, FIELD_END) - draft_get(draft, FIELD_START) - running_s;
+    if (running_s > 0 && rest_s > MINUTE_S) {
+        draft_set(draft, FIELD_ELAPSED, running_s);
+        draft_set(draft, FIELD_SUSPENDED, rest_s);
+    }
+}
+
+bool accounting_reached_limit(const struct draft *draft)
+{
+    double ran_s = or_else(draft_get(draft, FIELD_ELAPSED),
+                           draft_get(draft, FIELD_END) - draft_get(draft, FIELD_START));
+    return ran_s >= draft_get(draft, FIELD_TIMELIMIT);
+}
+
+void accounting_set_hosts(struct accounting *accounting, struct batch *batch)
+{
+    if (!accounting->hosts.count)
+        return;
+    strbuf_cut(&accounting->node_list, 0);
+    hostlist_compress(&accounting->node_list, accounting->hosts.items, accounting->hosts.count);
+    struct span list = span_of(accounting->node_list.data);
+    long count = hostlist_count(list);
+    if (count < 1 || count > (long)accounting->hosts.count || count > HOSTLIST_LIMIT) {
+        batch_fault(batch, FAULT_VALUE, list, "the hosts' names cannot be read");
+        return;
+    }
+    draft_set_text(&batch->draft, FIELD_NODE_LIST, list);
+    draft_set(&batch->draft, FIELD_NODES, (double)count);
+}
+
+void accounting_add_job(struct accounting *accounting, struct attempt_id id, struct batch *batch)
+{
+    struct draft *draft = &batch->draft;
+    double submit = draft_get(draft, FIELD_SUBMIT), start = draft_get(draft, FIELD_START);
+    double end = or_else(draft_get(draft, FIELD_END), 0);
+    uint64_t key = span_hash(draft_text(draft, FIELD_CLUSTER));
+    uint32_t at =
+        numbering_add(&accounting->jobs, key_mix(key_mix(key_mix(key, id.job), id.task), submit));
+    if (at == accounting->attempts.count)
+        PUSH(accounting->attempts, (struct attempts){MISSING, MISSING, MISSING});
+    struct attempts *earlier = &accounting->attempts.items[at];
+    /* A job that is deleted after being requeued is logged with its last run once more. */
+    if (start == earlier->last_start && end != earlier->last_end && start < earlier->last_end) {
+        batch_fault(batch, FAULT_NOTICE, NO_EXAMPLE, "passed over, as it repeats an earlier run");
+        return;
+    }
+    /* It was not waiting while it ran before. */
+    if (earlier->last_end <= start && earlier->last_end != end && earlier->last_end > submit)
+        draft_set(draft, FIELD_ELIGIBLE,
+                  greater(draft_get(draft, FIELD_ELIGIBLE), earlier->last_end));
+    if (known(start)) {
+        earlier->last_start = start;
+        earlier->last_end = end;
+    }
+    if (!id.rerun)
+        earlier->plain_end = or_else(earlier->plain_end, end);
+    strbuf_cut(&accounting->id, 0);
+    strbuf_add_number(&accounting->id, id.job, 17);
+    if (known(id.task))
+        strbuf_addf(&accounting->id, "_%.0f", id.task);
+    if (id.rerun || earlier->plain_end != end)
+        strbuf_addf(&accounting->id, "@%.0f", end);
+    draft_set_text(draft, FIELD_ID, span_of(accounting->id.data));
+    draft_set(draft, FIELD_RAN, known(start));
+    batch_add_job(batch);
+}

@@ -1,0 +1,70 @@
+/* What the accounting files of Grid Engine, LSF and PBS share: a line for each attempt, written as
+ * it ends. They are read in order, because a line can depend on earlier ones. */
+#ifndef INGEST_SCHEDULERS_ACCOUNTING_H
+#define INGEST_SCHEDULERS_ACCOUNTING_H
+
+#include "base/numbering.h"
+#include "ingest/blocks.h"
+#include "ingest/formats.h"
+
+/* The attempts so far at one job. */
+struct attempts {
+    double plain_end; /* of the one that has the job's plain id */
+    double last_start, last_end;
+};
+
+struct accounting {
+    struct numbering jobs;
+    ARRAY(struct attempts) attempts;
+    struct names host_names;
+    ARRAY(const char *) hosts; /* of the line in hand */
+    struct strbuf id, node_list, exit_code;
+    void *own; /* the format's */
+};
+
+typedef void accounting_fn(struct accounting *accounting, struct span line, struct batch *batch);
+
+/* Calls `parse` for each line that is not blank or a comment, with a clear draft. */
+int accounting_read(struct input *input, accounting_fn *parse, void *own, struct error *error);
+/* Whether one of the first few lines passes the test. */
+bool accounting_recognise(const struct input *input, bool (*is_record)(struct span line));
+
+void accounting_add_host(struct accounting *accounting, struct span host);
+/* Gives the draft the hosts that were added. */
+void accounting_set_hosts(struct accounting *accounting, struct batch *batch);
+void accounting_set_exit(struct accounting *accounting, struct draft *draft, double code,
+                         double signal);
+/* With the draft's start and end set, takes what is left over `running_s` as suspension. */
+void accounting_set_running(struct draft *draft, double running_s);
+/* Whether the draft's run lasted as long as its limit. */
+bool accounting_reached_limit(const struct draft *draft);
+
+struct attempt_id {
+    double job, task; /* the task is missing outside an array */
+    bool rerun;       /* the line says that another attempt may follow */
+};
+
+/* Adds the draft, with its id. These schedulers keep a job's id and submit time when they
+ * run it again, so all attempts but one get their end time added to their id, as 12@1740816000. */
+void accounting_add_job(struct accounting *accounting, struct attempt_id id, struct batch *batch);
+
+/* A number, or missing. */
+static inline double number_in(struct span text)
+{
+    double value;
+    return span_number(text, &value) ? value : MISSING;
+}
+
+/* These formats write 0 or -1 for what is unknown. */
+static inline double if_positive(double value)
+{
+    return value > 0 && value < 1e18 ? value : MISSING;
+}
+
+/* A count of CPUs, GPUs or nodes, or missing if it could not be one. */
+static inline double if_count(double value)
+{
+    return value >= 0 && value < 1e9 ? value : MISSING;
+}
+
+#endif

@@ -1,0 +1,344 @@
+/* Grid Engine's accounting file, as in accounting(5) and sge_status(5); Univa's has more fields. */
+#include "ingest/schedulers/accounting.h"
+#include "ingest/values.h"
+
+enum ge_field {
+    GE_QUEUE,
+    GE_HOST,
+    GE_GROUP,
+    GE_OWNER,
+    GE_NAME,
+    GE_JOB,
+    GE_ACCOUNT,
+    GE_PRIORITY,
+    GE_SUBMIT,
+    GE_START,
+    GE_END,
+    GE_FAILED,
+    GE_EXIT,
+    GE_RU_MAXRSS = 16,
+    GE_PROJECT = 31,
+    GE_SLOTS = 34,
+    GE_TASK,
+    GE_CPU,
+    GE_CATEGORY = 39,
+    GE_IO_WAIT,
+    GE_PE_TASK,
+    GE_MAXVMEM,
+    GE_RESERVATION,
+    GE_QDEL = 46, /* Univa's */
+    GE_MAXRSS,
+    GE_FIELD_COUNT,
+    MOST_PIECES = 160
+};
+
+/* The codes of `failed` that say more than that it failed. */
+enum {
+    FAILED_BY_SIGNAL = 17,
+    FAILED_NO_REPORT = 19,
+    FAILED_UNKNOWN_JOB = 21,
+    FAILED_MIGRATING = 24,
+    FAILED_RESCHEDULING = 25,
+    FAILED_BY_LIMIT = 37,
+    FAILED_ADDING_GROUP = 38 /* the last before the job starts; later ones are kills */
+};
+
+struct pieces {
+    struct span texts[MOST_PIECES];
+    double numbers[MOST_PIECES];
+    size_t count;
+};
+
+struct record {
+    struct span texts[GE_FIELD_COUNT];
+    double numbers[GE_FIELD_COUNT];
+};
+
+static bool all_numbers(const struct pieces *pieces, size_t from, size_t to)
+{
+    while (from < to && known(pieces->numbers[from]))
+        from++;
+    return from == to;
+}
+
+/* Makes one field of the pieces [from, to). */
+static void join(struct record *record, enum ge_field field, const struct pieces *pieces,
+                 size_t from, size_t to)
+{
+    bool present = to <= pieces->count;
+    record->texts[field] =
+        present ? span_between(pieces->texts[from].at, span_end(pieces->texts[to - 1]))
+                : span_of("");
+    record->numbers[field] = present && to == from + 1 ? pieces->numbers[from] : MISSING;
+}
+
+/* The name, the account and the category can hold colons, so the fields are placed by the runs of
+ * numbers that follow them. */
+static bool split_record(struct span line, struct record *record)
+{
+    struct pieces pieces;
+    for (pieces.count = 0; line.length && pieces.count < MOST_PIECES; pieces.count++) {
+        pieces.texts[pieces.count] = span_take(&line, ':');
+        pieces.numbers[pieces.count] = number_in(pieces.texts[pieces.count]);
+    }
+    size_t shift = 0, late;
+    while (shift + GE_MAXVMEM < pieces.count &&
+           !(all_numbers(&pieces, shift + GE_PRIORITY, shift + GE_PROJECT) &&
+             all_numbers(&pieces, shift + GE_SLOTS, shift + GE_CATEGORY)))
+        shift++;
+    for (late = shift; late + GE_MAXVMEM < pieces.count; late++)
+        if (known(pieces.numbers[late + GE_IO_WAIT]) && !known(pieces.numbers[late + GE_PE_TASK]) &&
+            known(pieces.numbers[late + GE_MAXVMEM]))
+            break;
+    if (late + GE_MAXVMEM >= pieces.count)
+        return false;
+    size_t job = shift + GE_JOB;
+    while (job > GE_JOB && !known(pieces.numbers[job]))
+        job--;
+    for (size_t field = 0; field < GE_FIELD_COUNT; field++) {
+        size_t at = field + (field < GE_NAME ? 0 : field <= GE_CATEGORY ? shift : late);
+        join(record, field, &pieces, at, at + 1);
+    }
+    join(record, GE_NAME, &pieces, GE_NAME, job);
+    join(record, GE_JOB, &pieces, job, job + 1);
+    join(record, GE_ACCOUNT, &pieces, job + 1, shift + GE_PRIORITY);
+    join(record, GE_CATEGORY, &pieces, shift + GE_CATEGORY, late + GE_IO_WAIT);
+    return known(record->numbers[GE_JOB]);
+}
+
+static bool is_given(struct span text)
+{
+    return text.length && !span_is(text, "NONE");
+}
+
+/* From seconds, milliseconds or microseconds, which no date of ours confuses. */
+static double instant_of(double time)
+{
+    return floor(if_positive(time) / (time > 1e14 ? 1e6 : time > 1e11 ? 1e3 : 1));
+}
+
+static void read_resource(struct span name, struct span value, struct batch *batch)
+{
+    struct draft *draft = &batch->draft;
+    struct quantity size;
+    double number;
+    bool good = true;
+    if (span_is_nocase(value, "INFINITY"))
+        return;
+    if (span_is(name, "h_rt")) {
+        good = duration_parse(value, 1, &number);
+        draft_set(draft, FIELD_TIMELIMIT, good ? if_positive(number) : MISSING);
+    } else if (list_has("h_vmem,h_rss,h_data,mem_free,m_mem_free,virtual_free,mem", ',', name)) {
+        /* Small suffixes go up by 1000, and capitals by 1024. */
+        good = value.length &&
+               quantity_parse(value, strchr("kmgt", span_end(value)[-1]) ? 1000 : 1024, 1, &size);
+        if (good)
+            draft_set(draft, SLOT_MEM_PER_CPU,
+                      greater(draft_get(draft, SLOT_MEM_PER_CPU), if_positive(size.value)));
+    } else if (list_has("gpu,gpus,ngpus,gpu_card", ',', name)) {
+        number = span_is_nocase(value, "true")            ? 1
+                 : span_is_nocase(value, "false")         ? 0
+                 : span_take_number(&value, '.', &number) ? if_count(number)
+                                                          : MISSING;
+        good = known(number);
+        draft->have &= ~HAS(GPUS);
+        draft_set(draft, FIELD_GPUS, number);
+    }
+    if (!good)
+        batch_fault(batch, FAULT_VALUE, value, "the request for %.*s cannot be read",
+                    SPAN_BRIEF(name));
+}
+
+/* The category is a list of qsub's options. Soft requests are only wishes. */
+static void read_category(struct span rest, struct batch *batch)
+{
+    bool soft = false;
+    draft_set(&batch->draft, FIELD_GPUS, 0);
+    for (struct span word; (word = span_take_word(&rest)).length;) {
+        soft = span_is(word, "-soft") || (soft && !span_is(word, "-hard"));
+        if (span_is(word, "-I") && span_is(span_take_word(&rest), "y"))
+            draft_set(&batch->draft, FIELD_INTERACTIVE, 1);
+        if (!span_is(word, "-l") || soft)
+            continue;
+        for (struct span list = span_take_word(&rest); list.length;) {
+            struct span value = span_take(&list, ','), name = span_take(&value, '=');
+            read_resource(name, value, batch);
+        }
+    }
+}
+
+static enum state state_of(const struct record *record, const struct draft *draft)
+{
+    enum { KILLED = 128 + 9 };
+    double failed = record->numbers[GE_FAILED], status = record->numbers[GE_EXIT];
+    double given = draft_get(draft, SLOT_MEM_PER_CPU) * record->numbers[GE_SLOTS];
+    if (failed == 0 && status == 0)
+        return STATE_COMPLETED;
+    if (failed == FAILED_MIGRATING || failed == FAILED_RESCHEDULING)
+        return STATE_REQUEUED;
+    if (failed == FAILED_NO_REPORT || failed == FAILED_UNKNOWN_JOB)
+        return STATE_NODE_FAIL;
+    if (is_given(record->texts[GE_QDEL]))
+        return STATE_CANCELLED;
+    if (status <= 128 && failed != FAILED_BY_LIMIT)
+        return STATE_FAILED;
+    if (accounting_reached_limit(draft))
+        return STATE_TIMEOUT;
+    if (failed != 0 && record->numbers[GE_MAXVMEM] >= given)
+        return STATE_OUT_OF_MEMORY;
+    if (failed == FAILED_BY_LIMIT)
+        return STATE_TIMEOUT;
+    /* Without Univa's word on it, a kill within the job's own limits is most likely a qdel. */
+    return failed != 0 && status == KILLED && !record->texts[GE_QDEL].length ? STATE_CANCELLED
+                                                                             : STATE_FAILED;
+}
+
+/* ru_maxrss is of one process only, so failing Univa's maxrss the virtual size has to do. */
+static double peak_bytes(const struct record *record)
+{
+    return or_else(
+        if_positive(record->numbers[GE_MAXRSS]),
+        if_positive(greater(record->numbers[GE_MAXVMEM], record->numbers[GE_RU_MAXRSS] * 1024)));
+}
+
+/* The tasks of tightly integrated parallel jobs have lines of their own, before their job's. */
+struct pe_task {
+    uint32_t previous; /* of the same job, or NO_INDEX */
+    name_id host;
+    double start, cpu_s, bytes;
+};
+
+struct pe_tasks {
+    struct numbering jobs;
+    ARRAY(uint32_t) latest; /* by job: the head of its chain, or NO_INDEX */
+    ARRAY(struct pe_task) all;
+    size_t unclaimed;
+    bool virtual_memory; /* some peak was a virtual size */
+};
+
+static uint64_t job_key(const struct record *record)
+{
+    return key_mix(key_mix(0, record->numbers[GE_JOB]), record->numbers[GE_TASK]);
+}
+
+static void keep_task(struct accounting *accounting, const struct record *record)
+{
+    struct pe_tasks *tasks = accounting->own;
+    uint32_t at = numbering_add(&tasks->jobs, job_key(record));
+    if (at == tasks->latest.count)
+        PUSH(tasks->latest, NO_INDEX);
+    PUSH(tasks->all, (struct pe_task){tasks->latest.items[at],
+                                      names_add(&accounting->host_names, record->texts[GE_HOST]),
+                                      instant_of(record->numbers[GE_START]),
+                                      record->numbers[GE_CPU], peak_bytes(record)});
+    tasks->latest.items[at] = (uint32_t)tasks->all.count - 1;
+    tasks->unclaimed++;
+}
+
+/* CPU time adds up. Tasks on one host may have run in turn, so each host gives its largest. */
+static void claim_tasks(struct accounting *accounting, const struct record *record,
+                        struct draft *draft)
+{
+    struct pe_tasks *tasks = accounting->own;
+    uint32_t at = numbering_find(&tasks->jobs, job_key(record));
+    if (at == NO_INDEX)
+        return;
+    struct numbering hosts = {0};
+    ARRAY(double) peaks = {0};
+    for (uint32_t i = tasks->latest.items[at]; i != NO_INDEX; i = tasks->all.items[i].previous) {
+        const struct pe_task *task = &tasks->all.items[i];
+        if (!(task->start >= draft_get(draft, FIELD_START) - MINUTE_S))
+            continue;
+        uint32_t host = numbering_add(&hosts, task->host);
+        if (host == peaks.count)
+            PUSH(peaks, MISSING);
+        peaks.items[host] = greater(peaks.items[host], task->bytes);
+        accounting_add_host(accounting, span_of(names_text(&accounting->host_names, task->host)));
+        draft_set(draft, FIELD_CPU_USED, add_known(draft_get(draft, FIELD_CPU_USED), task->cpu_s));
+        tasks->unclaimed--;
+    }
+    for (size_t i = 0; i < peaks.count; i++)
+        draft_set(draft, FIELD_MEM_USED,
+                  add_known(draft_get(draft, FIELD_MEM_USED), peaks.items[i]));
+    tasks->latest.items[at] = NO_INDEX;
+    numbering_release(&hosts);
+    free(peaks.items);
+}
+
+static void parse_line(struct accounting *accounting, struct span line, struct batch *batch)
+{
+    struct pe_tasks *tasks = accounting->own;
+    struct draft *draft = &batch->draft;
+    struct record record;
+    const struct span *texts = record.texts;
+    const double *v = record.numbers;
+    if (line.length < 2)
+        return;
+    if (!split_record(line, &record)) {
+        batch_fault(batch, FAULT_REJECTED, line, "not the 43 or more fields of a Grid Engine job");
+        return;
+    }
+    if (is_given(texts[GE_PE_TASK])) {
+        keep_task(accounting, &record);
+        batch->step_rows++;
+        return;
+    }
+    bool own_account = is_given(texts[GE_ACCOUNT]) && !span_is(texts[GE_ACCOUNT], "sge");
+    draft_set_text(draft, FIELD_PARTITION, texts[GE_QUEUE]);
+    draft_set_text(draft, FIELD_USER, texts[GE_OWNER]);
+    draft_set_text(draft, FIELD_NAME, texts[GE_NAME]);
+    draft_set_text(draft, FIELD_ACCOUNT,
+                   texts[is_given(texts[GE_PROJECT]) ? GE_PROJECT
+                         : own_account               ? GE_ACCOUNT
+                                                     : GE_GROUP]);
+    if (v[GE_RESERVATION] > 0)
+        draft_set_text(draft, FIELD_RESERVATION, texts[GE_RESERVATION]);
+    draft_set(draft, FIELD_SUBMIT, instant_of(v[GE_SUBMIT]));
+    draft_set(draft, FIELD_START, instant_of(v[GE_START]));
+    draft_set(draft, FIELD_END, instant_of(v[GE_END]));
+    draft_set(draft, FIELD_CPUS, if_count(if_positive(v[GE_SLOTS])));
+    draft_set(draft, FIELD_CPU_USED, if_positive(v[GE_CPU]));
+    draft_set(draft, FIELD_MEM_USED, peak_bytes(&record));
+    tasks->virtual_memory |= known(peak_bytes(&record)) && !(v[GE_MAXRSS] > 0);
+    read_category(texts[GE_CATEGORY], batch);
+    accounting_add_host(accounting, texts[GE_HOST]);
+    claim_tasks(accounting, &record, draft);
+    accounting_set_hosts(accounting, batch);
+    bool signalled = v[GE_FAILED] != 0 && v[GE_EXIT] > 128;
+    draft_set(draft, FIELD_STATE, state_of(&record, draft));
+    accounting_set_exit(accounting, draft, signalled ? 0 : v[GE_EXIT],
+                        signalled ? v[GE_EXIT] - 128 : 0);
+    bool last = v[GE_FAILED] == 0 || v[GE_FAILED] == FAILED_BY_SIGNAL ||
+                v[GE_FAILED] == FAILED_BY_LIMIT || v[GE_FAILED] > FAILED_ADDING_GROUP;
+    accounting_add_job(accounting, (struct attempt_id){v[GE_JOB], if_positive(v[GE_TASK]), !last},
+                       batch);
+}
+
+static int read_grid_engine(struct input *input, struct error *error)
+{
+    struct pe_tasks tasks = {.unclaimed = 0};
+    int status = accounting_read(input, parse_line, &tasks, error);
+    if (tasks.unclaimed)
+        intake_fault(input->intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
+                     "some tasks of parallel jobs are left out, as no line for their job follows");
+    if (tasks.virtual_memory)
+        intake_fault(input->intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
+                     "memory used is the virtual size (maxvmem), which overstates it");
+    numbering_release(&tasks.jobs);
+    free(tasks.latest.items);
+    free(tasks.all.items);
+    return status;
+}
+
+static bool is_record(struct span line)
+{
+    struct record record;
+    return split_record(line, &record) && !known(record.numbers[GE_QUEUE]);
+}
+
+static bool recognise(const struct input *input)
+{
+    return accounting_recognise(input, is_record);
+}
+
+const struct input_format grid_engine_format = {"Grid Engine", recognise, read_grid_engine};

@@ -1,0 +1,336 @@
+/* The accounting logs of PBS Professional, OpenPBS and Torque: time;type;job;key=value ... */
+#include "ingest/schedulers/accounting.h"
+#include "ingest/values.h"
+
+enum pbs_key {
+    PBS_USER,
+    PBS_GROUP,
+    PBS_ACCOUNT,
+    PBS_PROJECT,
+    PBS_NAME,
+    PBS_QUEUE,
+    PBS_CREATED,
+    PBS_ELIGIBLE,
+    PBS_START,
+    PBS_END,
+    PBS_EXIT,
+    PBS_HOSTS,
+    PBS_VNODES,
+    PBS_RUN_COUNT,
+    PBS_EXEC_GPUS,
+    PBS_RESERVATION,
+    PBS_CPUS,
+    PBS_NODE_COUNT,
+    PBS_NODES,
+    PBS_NGPUS,
+    PBS_GPUS,
+    PBS_MEM,
+    PBS_MEM_EACH,
+    PBS_LIMIT,
+    PBS_CPU_USED,
+    PBS_MEM_USED,
+    PBS_RAN,
+    PBS_KWH,
+    PBS_JOULES,
+    PBS_KEY_COUNT
+};
+
+static const char *const keys[PBS_KEY_COUNT] = {[PBS_USER] = "user",
+                                                [PBS_GROUP] = "group",
+                                                [PBS_ACCOUNT] = "account",
+                                                [PBS_PROJECT] = "project",
+                                                [PBS_NAME] = "jobname",
+                                                [PBS_QUEUE] = "queue",
+                                                [PBS_CREATED] = "ctime",
+                                                [PBS_ELIGIBLE] = "etime",
+                                                [PBS_START] = "start",
+                                                [PBS_END] = "end",
+                                                [PBS_EXIT] = "Exit_status",
+                                                [PBS_HOSTS] = "exec_host",
+                                                [PBS_VNODES] = "exec_vnode",
+                                                [PBS_RUN_COUNT] = "run_count",
+                                                [PBS_EXEC_GPUS] = "exec_gpus",
+                                                [PBS_RESERVATION] = "resvID",
+                                                [PBS_CPUS] = "Resource_List.ncpus",
+                                                [PBS_NODE_COUNT] = "Resource_List.nodect",
+                                                [PBS_NODES] = "Resource_List.nodes",
+                                                [PBS_NGPUS] = "Resource_List.ngpus",
+                                                [PBS_GPUS] = "Resource_List.gpus",
+                                                [PBS_MEM] = "Resource_List.mem",
+                                                [PBS_MEM_EACH] = "Resource_List.pmem",
+                                                [PBS_LIMIT] = "Resource_List.walltime",
+                                                [PBS_CPU_USED] = "resources_used.cput",
+                                                [PBS_MEM_USED] = "resources_used.mem",
+                                                [PBS_RAN] = "resources_used.walltime",
+                                                [PBS_KWH] = "resources_used.energy",
+                                                [PBS_JOULES] = "resources_used.energy_used"};
+
+struct record {
+    char type;
+    struct span id, message;
+    struct span values[PBS_KEY_COUNT];
+};
+
+/* The time at the start of a line is local, and repeats what the message has as epoch seconds. */
+static bool split_record(struct span line, struct record *record)
+{
+    static const char shape[] = "00/00/0000 00:00:00;";
+    if (line.length < strlen(shape) + 2)
+        return false;
+    for (size_t i = 0; shape[i]; i++)
+        if (shape[i] == '0' ? !is_digit(line.at[i]) : line.at[i] != shape[i])
+            return false;
+    line = span_skip(line, strlen(shape));
+    struct span type = span_take(&line, ';');
+    record->type = *type.at;
+    record->id = span_take(&line, ';');
+    record->message = line;
+    return type.length == 1 && is_letter(record->type);
+}
+
+/* A value is quoted, or runs on over words that have no '='. */
+static struct span take_value(struct span *rest)
+{
+    char quote = (char)(rest->length ? rest->at[0] : 0);
+    for (size_t i = 1; (quote == '"' || quote == '\'') && i < rest->length; i++) {
+        if (rest->at[i] == quote && (i + 1 == rest->length || rest->at[i + 1] == ' ')) {
+            struct span value = {rest->at + 1, i - 1};
+            *rest = span_skip(*rest, i + 1);
+            return value;
+        }
+    }
+    struct span value = span_take(rest, ' ');
+    for (struct span ahead = *rest, word;
+         (word = span_take_word(&ahead)).length && !span_find(word, '='); *rest = ahead)
+        value = span_between(value.at, span_end(word));
+    return value;
+}
+
+static void split_message(struct record *record)
+{
+    for (int key = 0; key < PBS_KEY_COUNT; key++)
+        record->values[key] = span_of("");
+    for (struct span rest = record->message; rest.length;) {
+        struct span name = span_trim(span_take(&rest, '=')), value = take_value(&rest);
+        for (int key = 0; key < PBS_KEY_COUNT && name.length; key++)
+            if (*name.at == *keys[key] && span_is(name, keys[key]))
+                record->values[key] = value;
+    }
+}
+
+/* A key's value in seconds, bytes or as it is. Missing if absent, and with a fault if unreadable.
+ */
+static double value_of(const struct record *record, enum pbs_key key, struct batch *batch)
+{
+    struct span text = record->values[key];
+    struct quantity size;
+    double value = MISSING;
+    if (!text.length)
+        return MISSING;
+    if (key == PBS_MEM || key == PBS_MEM_EACH || key == PBS_MEM_USED)
+        value = quantity_parse(text, 1024, 1, &size) ? size.value : MISSING;
+    else if (key != PBS_LIMIT && key != PBS_CPU_USED && key != PBS_RAN)
+        value = number_in(text);
+    else if (!duration_parse(text, 1, &value))
+        value = MISSING;
+    if (!known(value))
+        batch_fault(batch, FAULT_VALUE, text, "%s cannot be read", keys[key]);
+    return value;
+}
+
+/* Counts the CPUs or GPUs in n1/0*4+n2/0-2,5+n2/7, and keeps the hosts unless `accounting` is null.
+ */
+static double read_slots(struct accounting *accounting, struct span rest)
+{
+    double slots = 0;
+    while (rest.length) {
+        struct span indices = span_take(&rest, '+'), host = span_take(&indices, '/');
+        if (accounting)
+            accounting_add_host(accounting, host);
+        do {
+            struct span range = span_take(&indices, ',');
+            int64_t low = 0, other;
+            span_take_whole(&range, &low);
+            if (span_eat(&range, '*') && span_take_whole(&range, &other))
+                slots += (double)other;
+            else if (span_eat(&range, '-') && span_take_whole(&range, &other) && other >= low)
+                slots += (double)(other - low + 1);
+            else
+                slots++;
+        } while (indices.length);
+    }
+    return if_count(if_positive(slots));
+}
+
+/* Sums a property over Torque's 2:ppn=8:gpus=1+n5:ppn=4; `usual` is for parts that lack it. */
+static double sum_nodes(struct span rest, const char *property, double usual)
+{
+    double sum = 0;
+    while (rest.length) {
+        struct span part = span_take(&rest, '+');
+        double nodes = or_else(number_in(span_take(&part, ':')), 1), each = usual;
+        while (part.length) {
+            struct span value = span_take(&part, ':');
+            if (span_is(span_take(&value, '='), property))
+                each = number_in(span_take(&value, '#'));
+        }
+        sum += nodes * each;
+    }
+    return if_count(sum);
+}
+
+static void read_resources(struct accounting *accounting, const struct record *record,
+                           struct batch *batch)
+{
+    struct draft *draft = &batch->draft;
+    const struct span *texts = record->values;
+    double cpus = greater(if_count(if_positive(value_of(record, PBS_CPUS, batch))),
+                          if_positive(sum_nodes(texts[PBS_NODES], "ppn", 1)));
+    double gpus = or_else(value_of(record, PBS_NGPUS, batch), value_of(record, PBS_GPUS, batch));
+    gpus = greater(if_count(gpus), sum_nodes(texts[PBS_NODES], "gpus", 0));
+    draft_set(draft, FIELD_CPUS_REQ, cpus);
+    draft_set(draft, FIELD_CPUS, greater(read_slots(accounting, texts[PBS_HOSTS]), cpus));
+    accounting_set_hosts(accounting, batch);
+    draft_set(draft, FIELD_GPUS_REQ, gpus);
+    draft_set(draft, FIELD_GPUS, or_else(read_slots(NULL, texts[PBS_EXEC_GPUS]), gpus));
+    draft_set(draft, FIELD_NODES_REQ,
+              if_count(if_positive(value_of(record, PBS_NODE_COUNT, batch))));
+    draft_set(
+        draft, FIELD_MEM_REQ,
+        if_positive(or_else(value_of(record, PBS_MEM, batch),
+                            value_of(record, PBS_MEM_EACH, batch) * draft_get(draft, FIELD_CPUS))));
+    draft_set(draft, FIELD_TIMELIMIT, if_positive(value_of(record, PBS_LIMIT, batch)));
+    draft_set(draft, FIELD_CPU_USED, if_positive(value_of(record, PBS_CPU_USED, batch)));
+    draft_set(draft, FIELD_MEM_USED, if_positive(value_of(record, PBS_MEM_USED, batch)));
+    draft_set(draft, FIELD_ENERGY,
+              if_positive(or_else(value_of(record, PBS_KWH, batch) * JOULES_PER_KWH,
+                                  value_of(record, PBS_JOULES, batch))));
+    accounting_set_running(draft, value_of(record, PBS_RAN, batch));
+}
+
+/* Negative codes are the scheduler's own, and from -10 on Torque's differ from PBS Professional's.
+ */
+static enum state state_of(const struct record *record, double status, bool deleted,
+                           const struct draft *draft)
+{
+    enum { TERMINATED = 256 + 15 };
+    static const enum state torque[] = {[3] = STATE_REQUEUED,
+                                        [4] = STATE_NODE_FAIL,
+                                        [10] = STATE_OUT_OF_MEMORY,
+                                        [11] = STATE_TIMEOUT,
+                                        [12] = STATE_TIMEOUT};
+    static const enum state professional[] = {
+        [3] = STATE_REQUEUED,       [4] = STATE_NODE_FAIL,      [11] = STATE_REQUEUED,
+        [12] = STATE_REQUEUED,      [14] = STATE_NODE_FAIL,     [20] = STATE_NODE_FAIL,
+        [26] = STATE_OUT_OF_MEMORY, [27] = STATE_OUT_OF_MEMORY, [28] = STATE_TIMEOUT,
+        [29] = STATE_TIMEOUT};
+    size_t code = status < 0 && status > -1e3 ? (size_t)-status : 0;
+    bool is_torque = !record->values[PBS_VNODES].length && !record->values[PBS_RUN_COUNT].length;
+    enum state coded = is_torque && code < COUNT_OF(torque) ? torque[code]
+                       : code < COUNT_OF(professional)      ? professional[code]
+                                                            : STATE_UNKNOWN;
+    if (record->type == 'R')
+        return coded == STATE_NODE_FAIL ? coded : STATE_REQUEUED;
+    if (!draft_has(draft, FIELD_START))
+        return status < 0 && !deleted ? STATE_FAILED : STATE_CANCELLED;
+    if (coded || status == 0)
+        return coded ? coded : STATE_COMPLETED;
+    if (status > 128 && accounting_reached_limit(draft))
+        return STATE_TIMEOUT;
+    if (deleted || status == TERMINATED)
+        return STATE_CANCELLED;
+    return known(status) ? STATE_FAILED : STATE_UNKNOWN;
+}
+
+/* Reads 12.server, 12[3].server and 12-3.server. False for anything else. */
+static bool read_id(struct span text, struct attempt_id *id, struct draft *draft)
+{
+    int64_t job, task;
+    if (!span_take_whole(&text, &job))
+        return false;
+    *id = (struct attempt_id){(double)job, MISSING, false};
+    if (span_eat(&text, '[') || span_eat(&text, '-')) {
+        if (!span_take_whole(&text, &task))
+            return false;
+        id->task = (double)task;
+        span_eat(&text, ']');
+    }
+    if (span_eat(&text, '.'))
+        draft_set_text(draft, FIELD_CLUSTER, text);
+    return true;
+}
+
+static void parse_line(struct accounting *accounting, struct span line, struct batch *batch)
+{
+    struct numbering *deleted = accounting->own;
+    struct draft *draft = &batch->draft;
+    struct record record;
+    struct attempt_id id;
+    const struct span *texts = record.values;
+    if (!split_record(line, &record)) {
+        batch_fault(batch, FAULT_REJECTED, line, "not a PBS record, time;type;job;message");
+        return;
+    }
+    if (record.type == 'D')
+        numbering_add(deleted, span_hash(record.id));
+    /* The record of a whole array repeats its tasks. */
+    if ((record.type != 'E' && record.type != 'R') || span_contains(record.id, "[]"))
+        return;
+    split_message(&record);
+    draft_set(draft, FIELD_SUBMIT, if_positive(value_of(&record, PBS_CREATED, batch)));
+    draft_set(draft, FIELD_ELIGIBLE, if_positive(value_of(&record, PBS_ELIGIBLE, batch)));
+    draft_set(draft, FIELD_START, if_positive(value_of(&record, PBS_START, batch)));
+    draft_set(draft, FIELD_END, if_positive(value_of(&record, PBS_END, batch)));
+    if (record.type == 'R' && !(draft_has(draft, FIELD_START) && draft_has(draft, FIELD_END))) {
+        batch_fault(batch, FAULT_NOTICE, NO_EXAMPLE,
+                    "a run that was requeued has no times, and is left out");
+        return;
+    }
+    if (!read_id(record.id, &id, draft) || !draft_has(draft, FIELD_SUBMIT) ||
+        !draft_has(draft, FIELD_END)) {
+        batch_fault(batch, FAULT_REJECTED, line, "a PBS job needs an id, a ctime and an end");
+        return;
+    }
+    bool own_project =
+        texts[PBS_PROJECT].length && !span_is(texts[PBS_PROJECT], "_pbs_project_default");
+    draft_set_text(draft, FIELD_USER, texts[PBS_USER]);
+    draft_set_text(draft, FIELD_NAME, texts[PBS_NAME]);
+    draft_set_text(draft, FIELD_PARTITION, texts[PBS_QUEUE]);
+    draft_set_text(draft, FIELD_RESERVATION, texts[PBS_RESERVATION]);
+    draft_set_text(draft, FIELD_ACCOUNT,
+                   texts[texts[PBS_ACCOUNT].length ? PBS_ACCOUNT
+                         : own_project             ? PBS_PROJECT
+                                                   : PBS_GROUP]);
+    read_resources(accounting, &record, batch);
+    double status = value_of(&record, PBS_EXIT, batch);
+    enum state state =
+        state_of(&record, status, numbering_find(deleted, span_hash(record.id)) != NO_INDEX, draft);
+    draft_set(draft, FIELD_STATE, state);
+    accounting_set_exit(accounting, draft, status > 256 ? 0 : status,
+                        status > 256 ? status - 256 : 0);
+    id.rerun = record.type == 'R' || state == STATE_REQUEUED;
+    accounting_add_job(accounting, id, batch);
+}
+
+static int read_pbs(struct input *input, struct error *error)
+{
+    struct numbering deleted = {0};
+    int status = accounting_read(input, parse_line, &deleted, error);
+    numbering_release(&deleted);
+    return status;
+}
+
+static bool is_record(struct span line)
+{
+    struct record record;
+    return split_record(line, &record) &&
+           (!record.message.length || span_find(record.message, '=') || record.type == 'L' ||
+            record.type == 'A');
+}
+
+static bool recognise(const struct input *input)
+{
+    return accounting_recognise(input, is_record);
+}
+
+const struct input_format pbs_format = {"PBS", recognise, read_pbs};

@@ -1,0 +1,203 @@
+# shellcheck shell=bash
+# The accounting files of Grid Engine, LSF and PBS, written here from each format's manual.
+T=1740787200 # 2025-03-01 00:00 UTC
+GB=1073741824
+
+# One line of Grid Engine's, with NAME=VALUE for what differs. Times are seconds from T.
+ge() {
+    local host=n1 name=sim job=1 account=sge submit=0 start=100 end=1100 failed=0 status=0 slots=1 task=0 \
+        cpu=500.0 category=NONE pe_task=NONE vmem=$GB project=NONE ms='' more=''
+    (($#)) && local "$@"
+    echo "all.q:$host:staff:u1:$name:$job:$account:0:$((T + submit))$ms:$((T + start))$ms:$((T + end))$ms:$failed:$status:$((end - start))$ms:1.0:2.0:1024:0:0:0:0:0:0:0:0:0:0:0:0:0:0:$project:dept:NONE:$slots:$task:$cpu:0.1:0.2:$category:0.000000:$pe_task:$vmem:0:0$more"
+}
+
+# The same for LSF 10.1; tail='' makes it OpenLava's.
+lsf() {
+    local job=1 cpus=1 start=$((T + 100)) end=1100 request='' asked=0 hosts='1 "n1"' status=64 name=sim wait_status=0 \
+        index=0 reason=0 limit=-1 ran=1000 joules=0.0 ineligible=-1 tail=yes
+    (($#)) && local "$@"
+    echo -n "\"JOB_FINISH\" \"10.1\" $((T + end)) $job 500 0 $cpus $T 0 0 $start \"u1\" \"normal\" \"$request\" \"\" \"\" \"login\" \"/a b\" \"\" \"\" \"\" \"f\" $asked $hosts $status 60.0 \"$name\" \"echo \"\"a\"\" 1 \"\"\" 400.0 100.0 1 0 -1 0 0 0 0 0 0 0 -1 0 0 0 0 0 -1 \"\" \"p1\" $wait_status 1 \"\" \"\" $index 1048576 0 \"\" \"\""
+    echo "${tail:+ \"\" \"\" 0 \"\" $reason \"\" -1 \"\" \"\" \"\" \"\" -1 \"\" \"\" 0 \"\" 0 \"\" \"\" 1 1032 \"0\" 0 $limit 4194304 10 \"select[type == any] $request\" \"\" -1 \"\" -1 0 \"\" 0 0 \"\" $ran \"/\" 0 \"\" $joules 0.00 0.00 0.00 0.00 $hosts $ineligible 0 0 0 0 0}"
+}
+
+# pbs TYPE ID START END KEY=VALUE...
+pbs() {
+    echo "03/01/2025 12:00:00;$1;$2.head;user=u1 group=staff queue=work ctime=$T qtime=$T etime=$T start=$((T + $3)) end=$((T + $4)) ${*:5}"
+}
+
+test_grid_engine_jobs_have_their_requests_and_use() {
+    {
+        echo '# Version: 8.1.9'
+        ge slots=4 cpu=3000 project=p1 'category=-U a -l gpu=2,h_rt=2000,h_vmem=2G -soft -l gpu=8 -pe smp 4'
+        ge job=2 account=grant 'category=-l mem_free=1g -I y'
+        ge job=3
+    } >log
+    show jobs log
+    expect job_id=1 user=u1 account=p1 partition=all.q state=COMPLETED wait_s=100 elapsed_s=1000 cpus=4 gpus=2 \
+        node_list=n1 mem_req_bytes=$((8 * GB)) mem_eff=0.125 cpu_eff=0.75 time_eff=0.5
+    expect job_id=2 account=grant mem_req_bytes=1000000000 gpus=0
+    expect job_id=3 account=staff mem_req_bytes= timelimit_s=
+    has errors maxvmem
+    show usage log --by interactive
+    expect interactive=true jobs=1
+}
+
+test_univa_has_milliseconds_and_says_who_was_deleted() {
+    {
+        ge ms=999 'more=:NONE:NONE:4096:0:login:/home:qsub -l h_rt=1:00:00 x:1000.0:0'
+        ge ms=000 job=2 failed=100 status=137 more=:NONE:u1@login:0:0:login:/home:qsub
+        ge ms=000 job=3 failed=100 status=137 more=:NONE:NONE:0:0:login:/home:qsub
+    } >log
+    show jobs log
+    expect job_id=1 submit=2025-03-01T00:00:00Z elapsed_s=1000 mem_used_bytes=4096
+    expect job_id=2 state=CANCELLED exit_code=0:9
+    expect job_id=3 state=FAILED
+}
+
+test_grid_engine_endings_become_states() {
+    {
+        ge job=1 status=2
+        ge job=2 failed=100 status=137 'category=-l h_rt=1000'
+        ge job=3 failed=37 status=137 'category=-l h_rt=9000,h_vmem=1G'
+        ge job=4 failed=100 status=137
+        ge job=5 failed=100 status=139
+        ge job=6 failed=26 start=-$T end=-$T
+    } >log
+    show jobs log
+    expect job_id=1 state=FAILED exit_code=2:0
+    expect job_id=2 state=TIMEOUT
+    expect job_id=3 state=OUT_OF_MEMORY
+    expect job_id=4 state=CANCELLED
+    expect job_id=5 state=FAILED exit_code=0:11
+    expect job_id=6@0 state=FAILED start= wait_s= elapsed_s=
+}
+
+test_colons_in_a_jobs_own_text_move_no_field() {
+    ge name=a:7:b account=x:y job=9 slots=2 'category=-l h_rt=1:00:00,arch=a:b' >log
+    ge name=c:d account=42 job=10 >>log
+    show jobs log
+    expect job_id=9 name=a:7:b account=x:y cpus=2 timelimit_s=3600 mem_used_bytes=$GB
+    expect job_id=10 name=c:d account=42 wait_s=100
+}
+
+test_parallel_tasks_join_their_job_and_array_tasks_stay_apart() {
+    {
+        ge host=n2 slots=8 pe_task=1.n2 cpu=3000 submit=-$T
+        ge host=n3 slots=8 pe_task=1.n3 cpu=2500 submit=-$T
+        ge slots=8
+        ge job=2 task=1
+        ge job=2 task=2
+    } >log
+    show jobs log
+    expect_rows 3
+    expect job_id=1 nodes=3 'node_list=n[1-3]' cpus=8 cpu_used_s=6000 mem_used_bytes=$((3 * GB))
+    expect job_id=2_2 array_index=2
+}
+
+test_reruns_stay_apart_however_the_file_is_cut_or_repeated() {
+    ge failed=25 status=99 >first
+    ge start=1500 end=4500 >second
+    cat first second >log
+    show jobs log
+    expect "job_id=1@$((T + 1100))" state=REQUEUED wait_s=100
+    expect job_id=1 state=COMPLETED wait_s=400
+    cat log log >twice
+    qwatt ingest second --db store 2>errors
+    qwatt ingest log --db store 2>errors
+    for sources in 'second first' 'twice first' store; do
+        read -ra files <<<"$sources"
+        show usage "${files[@]}"
+        expect '' jobs=2 cpu_hours=1.11111111
+    done
+}
+
+test_lsf_jobs_have_their_requests_and_use() {
+    {
+        lsf cpus=3 'asked=2 "x" "y"' 'hosts=3 "n1" "n1" "n2"' 'name=say ""hi"" now' limit=4000 joules=7200.0 ineligible=40 \
+            'request=rusage[mem=2048.00:ngpus_physical=2.00]'
+        lsf job=2 cpus=32 'hosts=2 "16*n1" "16*n2"' 'request=rusage[mem=1GB/task]' index=3 'name=a[3]' ran=400
+        lsf job=3 tail= 'request=rusage[mem=512]' status=32 wait_status=512
+    } >log
+    show jobs log
+    expect job_id=1 user=u1 account=p1 partition=normal state=COMPLETED 'name=say "hi" now' cpus=3 nodes=2 gpus=4 \
+        wait_s=60 held_s=40 time_eff=0.25 cpu_used_s=500 mem_eff=0.25 energy_reported_j=7200
+    expect job_id=2_3 name=a cpus=32 'node_list=n[1-2]' mem_req_bytes=$((32 * GB)) elapsed_s=400 timelimit_s= energy_reported_j=
+    expect job_id=3 state=FAILED exit_code=2:0 mem_req_bytes=$((GB / 2))
+}
+
+test_lsf_endings_become_states() {
+    {
+        echo "\"JOB_RESIZE\" \"10.1\" $T 1"
+        lsf job=1 status=32 reason=5 wait_status=35840
+        lsf job=2 status=32 reason=16 wait_status=9
+        lsf job=3 status=32 reason=14 start=0 hosts=0
+        lsf job=4 status=32 wait_status=256
+        lsf job=4 start=$((T + 1300)) end=2300
+    } >log
+    show jobs log
+    expect job_id=1 state=TIMEOUT exit_code=140:0
+    expect job_id=2 state=OUT_OF_MEMORY exit_code=0:9
+    expect job_id=3 state=CANCELLED start= cpus_req=1
+    expect job_id=4 state=FAILED
+    expect "job_id=4@$((T + 2300))" state=COMPLETED wait_s=200
+}
+
+test_pbs_professional_jobs_have_their_requests_and_use() {
+    show jobs "$INPUTS/pbs.log"
+    expect_rows 2
+    expect job_id=7 account=p1 partition=work wait_s=1800 held_s=1800 cpus=8 'node_list=n[1-2]' gpus=2 cpu_eff=0.75 mem_eff=0.25
+    expect job_id=8 account=g state=TIMEOUT
+    pbs E 1 0 3600 'jobname="a;b queue=x" project=p2 exec_host=n1/0*2 Exit_status=0 resources_used.energy=0.5' >log
+    show jobs log
+    expect '' 'name=a;b queue=x' partition=work account=p2 energy_reported_j=1800000
+}
+
+test_torque_has_its_own_hosts_requests_and_codes() {
+    {
+        pbs E 1 0 100 'jobname=two words exec_host=n1/0-2,5+n2/0+n2/1 Resource_List.nodes=1:ppn=4:gpus=2+n2:ppn=2' \
+            'Resource_List.pmem=1gb Exit_status=-11 resources_used.cput=300 resources_used.energy_used=0'
+        pbs E 2 0 100 Exit_status=-10 exec_gpus=n1-gpu/0+n1-gpu/1 resources_used.energy_used=500
+        pbs E 3 0 100 Exit_status=271 Resource_List.walltime=00:01:30
+        pbs E 4 0 100 Exit_status=271 Resource_List.walltime=01:00:00
+        echo '03/01/2025 12:00:00;D;5.head;requestor=u1@login'
+        pbs E 5 0 100 Exit_status=143
+        pbs E 6 0 100 Exit_status=143
+    } >log
+    show jobs log
+    expect job_id=1 'name=two words' state=TIMEOUT cpus=6 nodes=2 gpus=2 mem_req_bytes=$((6 * GB)) cpu_eff=0.5 energy_reported_j=
+    expect job_id=2 state=OUT_OF_MEMORY gpus=2 energy_reported_j=500
+    expect job_id=3 state=TIMEOUT
+    expect job_id=4 state=CANCELLED exit_code=0:15
+    expect job_id=5 state=CANCELLED
+    expect job_id=6 state=FAILED
+}
+
+test_pbs_counts_each_run_and_each_array_task_once() {
+    {
+        pbs S 1 100 0
+        pbs R 1 100 1000 Exit_status=-11 run_count=1
+        pbs E 1 1500 2000 Exit_status=0 run_count=2
+        pbs E '2[0]' 0 100 Exit_status=0
+        pbs E '2[1]' 0 100 Exit_status=0
+        pbs E '2[]' 0 100 Exit_status=0
+        pbs R 3 100 200 Exit_status=-14 run_count=1
+        pbs E 3 100 900 Exit_status=-14 run_count=1
+    } >log
+    show jobs log
+    expect_rows 5
+    expect "job_id=1@$((T + 1000))" state=REQUEUED elapsed_s=900
+    expect job_id=1 wait_s=500
+    expect job_id=2_0 array_index=0
+    expect "job_id=3@$((T + 200))" state=NODE_FAIL
+}
+
+test_a_cut_line_is_rejected_by_file_and_line() {
+    { ge && ge job=2 | cut -c -90; } >ge.log
+    { lsf && lsf job=2 | cut -c -150; } >lsf.log
+    { pbs E 1 0 9 Exit_status=0 && pbs E 2 0 9 | cut -c -90; } >pbs.log
+    for file in ge.log lsf.log pbs.log; do
+        show jobs $file
+        expect_rows 1
+        refuses 1 $file:2 show jobs $file --strict
+    done
+}
