@@ -36,6 +36,12 @@ const char *energy_source_name(enum energy_source source);
 /* Refuses what the site file says of idle power, excuses or carbon, if it cannot be read. */
 int energy_check(const struct dataset *data, struct error *error);
 
+/* Whether the log tells which jobs shared a node. */
+static inline bool energy_can_be_divided(const struct dataset *data)
+{
+    return dataset_has(data, HAS(NODE_LIST) | HAS(START) | HAS(ELAPSED));
+}
+
 static inline bool energy_is_metered(const struct job_energy *energy)
 {
     return energy->source != ENERGY_NONE && energy->source != ENERGY_ESTIMATED;

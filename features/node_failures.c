@@ -2,7 +2,7 @@
 
 #include "features/outcomes.h"
 
-enum { LEAST_USERS = 3 };
+enum { LEAST_USERS = 3, MOST_ROUNDS = 3 };
 #define PRIOR_VISITS 2.0 /* how far a thin record is drawn towards the wider one */
 
 /* A job, as far as this test goes. */
@@ -46,9 +46,10 @@ struct study {
     struct trial *trials;
     ARRAY(struct mix) mixes;
     struct baseline *partitions, *partition_days;
+    size_t partition_count, partition_day_count;
     struct evidence *of_user;   /* zero between tests */
     ARRAY(struct visit) visits; /* of the node in hand, by day */
-    double node_days;           /* with a visit */
+    double nodes, node_days;    /* with a visit */
 };
 
 static void list_trials(struct study *study, const struct selection *selection)
@@ -75,6 +76,8 @@ static void list_trials(struct study *study, const struct selection *selection)
             (struct trial){mix, numbering_add(&partition_days, key_pair(partition, (uint32_t)day)),
                            day, node_may_cause(job->state)};
     }
+    study->partition_count = partitions.count;
+    study->partition_day_count = partition_days.count;
     study->partitions = xcalloc(partitions.count, sizeof(*study->partitions));
     study->partition_days = xcalloc(partition_days.count, sizeof(*study->partition_days));
     study->of_user = xcalloc(users.count, sizeof(*study->of_user));
@@ -187,7 +190,7 @@ static double test_visits(struct study *study, size_t from, size_t to, bool one_
 }
 
 /* Half of the accepted false alarms go to the nodes' whole records, and half to their days. */
-static struct node_record test_node(struct study *study, const struct node *node, double nodes)
+static struct node_record test_node(struct study *study, const struct node *node)
 {
     struct node_record record = {.p_value = MISSING, .day = MISSING};
     list_visits(study, node);
@@ -201,7 +204,8 @@ static struct node_record test_node(struct study *study, const struct node *node
         record.failed += visits[i].failed;
         record.expected += visits[i].jobs * visits[i].expected;
     }
-    record.p_value = lesser(2 * nodes * test_visits(study, 0, count, false, &record.users), 1);
+    record.p_value =
+        lesser(2 * study->nodes * test_visits(study, 0, count, false, &record.users), 1);
     for (size_t from = 0, to = 0; from < count; from = to) {
         double users;
         while (to < count && visits[to].day == visits[from].day)
@@ -217,43 +221,58 @@ static struct node_record test_node(struct study *study, const struct node *node
     return record;
 }
 
-/* A bad node fails the jobs that it shares with healthy ones, so each suspect is tested again
- * without the jobs of stronger suspects. */
-static void clear_neighbours(struct study *study, const struct machine *machine, double nodes,
-                             struct node_record *records)
+static void learn_baselines(struct study *study, const struct machine *machine)
+{
+    study->nodes = study->node_days = 0;
+    for (size_t i = 0; i < study->mixes.count; i++)
+        study->mixes.items[i].baseline = (struct baseline){.all = {0}};
+    memset(study->partitions, 0, study->partition_count * sizeof(*study->partitions));
+    memset(study->partition_days, 0, study->partition_day_count * sizeof(*study->partition_days));
+    for (size_t i = 0; i < machine->count; i++) {
+        list_visits(study, &machine->nodes[i]);
+        tally_visits(study, TALLY_ALL);
+        study->nodes += study->visits.count > 0;
+    }
+}
+
+/* Tests the nodes that are not yet suspects, and returns whether any now is. A bad node fails the
+ * jobs that it shares with healthy ones, so each is confirmed without the jobs of stronger ones. */
+static bool find_suspects(struct study *study, const struct machine *machine,
+                          struct node_record *records)
 {
     double *p_values = xmalloc(machine->count, sizeof(*p_values));
-    for (size_t i = 0; i < machine->count; i++)
-        p_values[i] = records[i].p_value;
+    bool found = false;
+    learn_baselines(study, machine);
+    for (size_t i = 0; i < machine->count; i++) {
+        p_values[i] = MISSING;
+        if (records[i].suspect)
+            continue;
+        records[i] = test_node(study, &machine->nodes[i]);
+        p_values[i] = records[i].suspect ? records[i].p_value : MISSING;
+    }
     uint32_t *order = order_by(p_values, machine->count);
-    for (size_t i = 0; i < machine->count && records[order[i]].suspect; i++) {
+    for (size_t i = 0; i < machine->count && known(p_values[order[i]]); i++) {
         const struct node *node = &machine->nodes[order[i]];
-        struct node_record again = test_node(study, node, nodes);
-        records[order[i]].p_value = or_else(again.p_value, 1);
-        records[order[i]].suspect = again.suspect;
-        records[order[i]].day = again.day;
-        for (size_t k = 0; again.suspect && k < node->jobs.count; k++)
+        records[order[i]] = test_node(study, node);
+        found |= records[order[i]].suspect;
+        for (size_t k = 0; records[order[i]].suspect && k < node->jobs.count; k++)
             study->trials[node->jobs.items[k]].mix = NO_INDEX;
     }
     free(order);
     free(p_values);
+    return found;
 }
 
 struct node_record *node_records_of(const struct selection *selection)
 {
     const struct machine *machine = machine_of(selection->data);
-    struct node_record *records = xmalloc(machine->count, sizeof(*records));
+    struct node_record *records = xcalloc(machine->count, sizeof(*records));
     struct study study = {.data = selection->data};
-    double nodes = 0;
     list_trials(&study, selection);
-    for (size_t i = 0; i < machine->count; i++) {
-        list_visits(&study, &machine->nodes[i]);
-        tally_visits(&study, TALLY_ALL);
-        nodes += study.visits.count > 0;
-    }
-    for (size_t i = 0; i < machine->count; i++)
-        records[i] = test_node(&study, &machine->nodes[i], nodes);
-    clear_neighbours(&study, machine, nodes, records);
+    /* A bad node raises what is expected of the others, and may hide one that is less bad. */
+    for (int round = 0; round < MOST_ROUNDS; round++)
+        if (!find_suspects(&study, machine, records))
+            break;
     free(study.trials);
     free(study.mixes.items);
     free(study.partitions);

@@ -17,7 +17,8 @@ struct node_record {
     bool suspect;
 };
 
-/* One for each of the machine's nodes, for the caller to free. */
+/* One for each of the machine's nodes, for the caller to free. A job that ran on a suspect counts
+ * for that node alone. */
 struct node_record *node_records_of(const struct selection *selection);
 
 /* The endings that a node may cause; limits of time and memory are the user's. */

@@ -5,14 +5,28 @@
 
 enum { MOST_NAMED = 5, MOST_DRAWN = 12 };
 
+static bool ran_on_suspect(const struct machine *machine, const struct node_record *records,
+                           size_t job)
+{
+    struct index_list nodes = machine_job_nodes(machine, job);
+    bool found = false;
+    for (size_t i = 0; i < nodes.count && !found; i++)
+        found = records[nodes.items[i]].suspect;
+    return found;
+}
+
 /* Adds the cells that tell of a node's failed jobs: their commonest exit code, and their energy. */
 static void add_failures(const struct energy_adder *adder, const struct group *group,
-                         uint32_t *counts, struct table *table)
+                         const struct node_record *records, uint32_t *counts, struct table *table)
 {
+    const struct dataset *data = group->selection.data;
+    const struct machine *machine = machine_of(data);
+    bool suspect = records[group->node].suspect;
     struct energy_sums sums = {.jobs = 0};
     name_id commonest = 0;
     EACH_JOB (job, &group->selection) {
-        if (!node_may_cause(job->state))
+        if (!node_may_cause(job->state) ||
+            (!suspect && ran_on_suspect(machine, records, job_index(data, job))))
             continue;
         energy_sums_add(&sums, adder, group, job);
         counts[job->exit_code]++;
@@ -20,7 +34,7 @@ static void add_failures(const struct energy_adder *adder, const struct group *g
     }
     EACH_JOB (job, &group->selection)
         counts[job->exit_code] = 0;
-    table_text(table, dataset_name(group->selection.data, commonest));
+    table_text(table, dataset_name(data, commonest));
     TABLE_NUMBERS(table, total_sum(sums.wasted));
 }
 
@@ -52,7 +66,7 @@ static int run(const struct query *query, struct table *table, struct error *err
                       record->p_value);
         table_textf(table, "%s",
                     known(record->day) ? say_date(&data->context->zone, record->day).text : "");
-        add_failures(&adder, group, counts, table);
+        add_failures(&adder, group, records, counts, table);
     }
     groups_release(&groups);
     free(counts);
@@ -61,6 +75,8 @@ static int run(const struct query *query, struct table *table, struct error *err
     table_sort(table, "p_value", false);
     if (!(table_sum(table, "suspect") > 0))
         table_note(table, "No node fails more jobs than chance and its job mix explain.");
+    else
+        table_note(table, "A job that ran on a suspect counts for no other node.");
     table_note(table,
                "Failed means FAILED, NODE_FAIL or BOOT_FAIL. Each user's jobs are compared "
                "with theirs on the partition's other nodes, a day's jobs count once, and the "

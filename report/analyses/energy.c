@@ -39,8 +39,7 @@ static void add_notes(const struct query *query, struct table *table)
                    "still holds them, as sreport's does.",
                    say_counted(all->set_aside_jobs, "reading").text,
                    say_count(dataset_settings(data)->max_node_w).text);
-    if (dataset_has(data, HAS(ENERGY)) &&
-        !dataset_has(data, HAS(NODE_LIST) | HAS(START) | HAS(ELAPSED)))
+    if (dataset_has(data, HAS(ENERGY)) && !energy_can_be_divided(data))
         table_note(table, "Without NodeList, Start and End, shared nodes cannot be divided, so "
                           "totals may count a node more than once.");
     note_waste(query, table);
@@ -122,7 +121,7 @@ static void find_waste(const struct query *query, const struct table *table,
     struct strbuf more = {0};
     if (!(share >= ENERGY_THAT_MATTERS))
         return;
-    if (top >= 0 && table_rows(table) > 1)
+    if (top >= 0 && table_rows(table) > 1 && *table_text_at(table, top, "partition"))
         strbuf_addf(&more, " Partition %s holds %s of it.", table_text_at(table, top, "partition"),
                     say_share(table_number_at(table, top, "wasted_kwh") / wasted).text);
     if (all->metered_jobs == 0)
@@ -130,6 +129,9 @@ static void find_waste(const struct query *query, const struct table *table,
     else if (all->estimated_cpu_s > 0)
         strbuf_addf(&more, " Meters cover %s of allocated CPU-hours; the rest is estimated.",
                     say_share(all->metered_cpu_s / all->cpu_s).text);
+    if (energy_sums_apart(all) > 0)
+        strbuf_addf(&more, " Checkpoint chains and excused jobs, %s more, are not counted.",
+                    say_kwh(energy_sums_apart(all)).text);
     /* Where shared nodes were divided, the reported figure may be the greater, and is no floor. */
     if (all->wasted_reported.count && all->wasted_reported.sum < wasted)
         strbuf_addf(&more, " As Slurm reports it, the waste is at least %s.",
@@ -139,8 +141,8 @@ static void find_waste(const struct query *query, const struct table *table,
                  say_kwh(total_sum(all->corrected)).text, strbuf_text(&more));
     findings_advise(findings,
                     "Start with the greatest causes and families of failures. Nodes draw power "
-                    "when idle too, so ending every failure would save %s%s.",
-                    all->idle_assumed > 0.1 * wasted ? "an estimated " : "",
+                    "when idle too, so ending every failure could save %s%s.",
+                    all->idle_assumed > 0.1 * wasted ? "roughly " : "",
                     say_energy(query->data, total_sum(all->avoidable)).text);
     strbuf_release(&more);
 }
@@ -149,17 +151,23 @@ static void find_miscount(const struct query *query, struct findings *findings)
 {
     const struct energy_sums *all = energy_sums_in_all(query);
     double reported = total_sum(all->reported), corrected = total_sum(all->corrected);
+    bool divided = energy_can_be_divided(query->data);
     if (!(fabs(reported - corrected) > 0.1 * corrected))
         return;
     /* No energy is lost by a miscount, so it weighs less than waste of the same size. */
-    findings_add(findings, fmin(fabs(reported / corrected - 1), 1) / 10,
-                 "Slurm reports %s for these jobs, but they used about %s: %s.",
-                 say_kwh(reported).text, say_kwh(corrected).text,
-                 reported < corrected ? "many job rows have no reading"
-                 : all->set_aside_jobs > 0
-                     ? "it counts impossible readings, and charges each job its nodes' whole power"
-                     : "it charges each job its nodes' whole power");
-    findings_advise(findings, "Use the corrected figure, not sreport's, for bills and budgets.");
+    findings_add(
+        findings, fmin(fabs(reported / corrected - 1), 1) / 10,
+        "Slurm reports %s for these jobs, and the corrected figure is %s: %s.",
+        say_kwh(reported).text, say_kwh(corrected).text,
+        reported < corrected       ? "many job rows have no reading"
+        : all->set_aside_jobs == 0 ? "Slurm charges each job its nodes' whole power"
+        : !divided
+            ? "some readings are impossible"
+            : "Slurm counts impossible readings, and charges each job its nodes' whole power");
+    findings_advise(findings, "%s",
+                    divided ? "Plan with the corrected figure, not with sreport's."
+                            : "Ask sacct for NodeList, Start and End too: without them, both "
+                              "figures may count a shared node more than once.");
 }
 
 static void findings(const struct query *query, const struct table *table,

@@ -21,19 +21,21 @@ static const char *signal_meaning(double number)
     return number > 0 && number < (double)count ? meanings[(size_t)number] : NULL;
 }
 
-static const char *meaning_of(double code, double signal)
+static const char *meaning_of(enum state state, double code, double signal)
 {
     /* A shell reports a child's signal as 128 plus its number. */
     const char *signalled = signal_meaning(signal > 0 ? signal : code - 128);
+    /* Some versions of Slurm write a code of 1 for a job that they ended. */
+    if (signal == 0 && state != STATE_FAILED && (code == 0 || code == 1))
+        return state == STATE_COMPLETED ? "" : "ended by Slurm";
     return signalled       ? signalled
            : signal == 125 ? "out of memory"
            : signal == 53  ? "could not be launched"
            : signal > 0    ? ""
-           : code == 0     ? "ended by Slurm"
            : code == 124   ? "stopped by timeout(1)"
            : code == 126   ? "command cannot be run"
            : code == 127   ? "command not found"
-           : known(code)   ? "the program's own error"
+           : code > 0      ? "the program's own error"
                            : "";
 }
 
@@ -65,7 +67,7 @@ static int run(const struct query *query, struct table *table, struct error *err
             continue;
         group_row(&groups, group, table);
         TABLE_NUMBERS(table, code, signal);
-        table_text(table, meaning_of(code, signal));
+        table_text(table, meaning_of(state_parse(span_of(group->labels[0])), code, signal));
         TABLE_NUMBERS(table, sums.wasted_jobs, total_sum(sums.wasted),
                       ratio(total_sum(sums.wasted), all), energy_sums_apart(&sums));
     }

@@ -122,7 +122,7 @@ static void findings(const struct query *query, const struct table *table,
 {
     long reported = table_top_row(table, "share_of_reported_waste");
     const struct energy_sums *all = energy_sums_in_all(query);
-    bool undivided = !dataset_has(query->data, HAS(NODE_LIST) | HAS(START) | HAS(ELAPSED));
+    bool undivided = !energy_can_be_divided(query->data);
     bool by_reports = reported >= 0 && undivided &&
                       table_number_at(table, reported, "share_of_reported_waste") > 0.2;
     if (!(share_of_energy(query, total_sum(all->wasted)) >= ENERGY_THAT_MATTERS))

@@ -122,6 +122,10 @@ static int run(const struct query *query, struct table *table, struct error *err
                say_seconds(dataset_settings(data)->sleep_after_s).text);
     if (!machine->has_events)
         table_note(table, "Without node events, time that a node was down counts as idle.");
+    for (size_t i = 0; i < types.count; i++)
+        if (types.items[i].first->inferred)
+            table_note(table, "A node that no source describes counts only from its first job to "
+                              "its last, and nominal watts go by the most that jobs held of it.");
     free(chosen);
     free(types.items);
     numbering_release(&numbers);

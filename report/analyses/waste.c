@@ -42,6 +42,16 @@ static int run(const struct query *query, struct table *table, struct error *err
     return 0;
 }
 
+static const char *const cause_labels[STATE_COUNT] = {[STATE_REQUEUED] = "Requeued",
+                                                      [STATE_CANCELLED] = "Cancelled",
+                                                      [STATE_FAILED] = "Failed",
+                                                      [STATE_PREEMPTED] = "Preempted",
+                                                      [STATE_DEADLINE] = "Deadline",
+                                                      [STATE_BOOT_FAIL] = "No boot",
+                                                      [STATE_NODE_FAIL] = "Node lost",
+                                                      [STATE_TIMEOUT] = "Timeout",
+                                                      [STATE_OUT_OF_MEMORY] = "Out of memory"};
+
 /* The table with a row for each group and a column for each cause. */
 static void spread_causes(const struct query *query, const struct table *table,
                           struct table *spread, struct strbuf *causes, enum state *states)
@@ -93,10 +103,14 @@ static void chart(const struct query *query, const struct table *table, struct c
                                                            .columns = strbuf_text(&causes),
                                                            .stacked = true,
                                                            .additive = true});
-    for (size_t i = 0; i < chart->series.count && i < STATE_COUNT; i++)
-        if (!strcmp(chart->series.items[i].label, state_name(states[i])))
-            chart->series.items[i].colour =
-                colour_of(query->data, KEY_STATE, state_name(states[i]), i);
+    /* With a period and another key, the series are that key's values and not the causes. */
+    for (size_t i = 0; i < chart->series.count && i < STATE_COUNT; i++) {
+        struct chart_series *series = &chart->series.items[i];
+        if (!states[i] || strcmp(series->label, state_name(states[i])) != 0)
+            continue;
+        series->colour = colour_of(query->data, KEY_STATE, series->label, i);
+        series->label = cause_labels[states[i]] ? cause_labels[states[i]] : series->label;
+    }
     strbuf_release(&causes);
     table_release(&spread);
 }
@@ -112,9 +126,6 @@ static void findings(const struct query *query, const struct table *table,
                            "or allow a short overrun (OverTimeLimit in slurm.conf)."},
         [STATE_OUT_OF_MEMORY] = {"ran out of memory",
                                  "Have their owners measure a small run's peak memory first."},
-        [STATE_FAILED] =
-            {"ended with an error",
-             "Look at their exit codes, and offer a short trial run before long ones."},
         [STATE_NODE_FAIL] = {"lost a node", "Check the nodes that failed, and run a health check "
                                             "(HealthCheckProgram in slurm.conf)."},
     };
