@@ -2,6 +2,7 @@
 
 #include "features/excuses.h"
 #include "features/gpu.h"
+#include "features/node_pool.h"
 #include "features/power.h"
 
 /* Rates are learnt from alternate tenths of the log, to test each half on the other, and from both.
@@ -42,7 +43,7 @@ struct workings {
     const struct machine *machine;
     struct energy_book *book;
     struct stay *stays;
-    float *cards_of_type;                 /* by name id; 0 until asked for */
+    const struct gpu_uses *gpus;
     uint32_t *type_of_node;               /* an index into `rates` */
     struct rates *rates;                  /* of each node, then of each type */
     struct fraction (*cpu_w)[HALVES + 1]; /* by partition */
@@ -63,10 +64,14 @@ static double cores_per_cpu(const struct workings *work, struct index_list nodes
 
 static double cards_held(const struct workings *work, const struct job *job)
 {
-    float *cards = &work->cards_of_type[job->gpu_type];
-    if (*cards == 0)
-        *cards = (float)gpu_type_cards(dataset_name(work->data, job->gpu_type));
-    return or_else(job->gpus, 0) * *cards;
+    const struct gpu_use *use = gpu_use_at(work->gpus, job_index(work->data, job));
+    return or_else(job->gpus, 0) * (use && use->slice ? gpu_type_cards(use->type) : 1);
+}
+
+static double gpu_use(const struct workings *work, const struct job *job)
+{
+    const struct gpu_use *use = gpu_use_at(work->gpus, job_index(work->data, job));
+    return use && !use->doubt ? use->util : MISSING;
 }
 
 /* Slurm loses the CPU time of steps that it kills, so only a job that ended by itself tells. */
@@ -86,7 +91,7 @@ static void describe_stays(struct workings *work)
     for (const struct job *job = data->jobs; job < data->jobs + data->count; job++) {
         fraction_add(&usual_cpu, cpu_use(job) * job->cpu_alloc_s, job->cpu_alloc_s);
         if (job->gpus > 0)
-            fraction_add(&usual_gpu, job_gpu_util(data, job) * job->elapsed_s, job->elapsed_s);
+            fraction_add(&usual_gpu, gpu_use(work, job) * job->elapsed_s, job->elapsed_s);
     }
     double cpu = or_else(fraction_value(usual_cpu), 1), gpu = or_else(fraction_value(usual_gpu), 1);
     for (size_t i = 0; i < data->count; i++) {
@@ -101,7 +106,7 @@ static void describe_stays(struct workings *work)
         stay->claim_w =
             greater(cores * work->settings->core_w + cards * work->settings->gpu_w, 1e-3);
         stay->cores = cores * or_else(cpu_use(job), cpu);
-        stay->cards = cards > 0 ? cards * or_else(job_gpu_util(data, job), gpu) : 0;
+        stay->cards = cards > 0 ? cards * or_else(gpu_use(work, job), gpu) : 0;
         stay->node_s = (job->stop - job->start) * (double)nodes.count;
         stay->share = stay->node_s == 0;
     }
@@ -231,12 +236,13 @@ static struct power_line line_of(const struct workings *work, size_t node, int h
 
 static void find_idle_power(struct workings *work)
 {
-    double *given = idle_watts_given(work->settings, work->machine);
+    double *given = node_numbers(work->data, &work->settings->node_idle_watts);
     for (size_t i = 0; i < work->machine->count; i++) {
         const struct power_sums *sums = &work->rates[work->type_of_node[i]].sums[WHOLE];
         struct power_line line = line_of(work, i, WHOLE);
         struct node_power *node = &work->book->nodes[i];
         line = line.shows_idle ? line : work->rates[work->type_of_node[i]].lines[WHOLE];
+        given[i] = or_else(given[i], work->settings->idle_w);
         node->nominal_w = node_nominal_w(work->settings, &work->machine->nodes[i]);
         node->basis = known(given[i])      ? IDLE_GIVEN
                       : line.shows_idle    ? IDLE_FITTED
@@ -336,7 +342,7 @@ static void *compute_energy(const struct dataset *data, const void *unused)
     book->jobs = xmalloc(data->count, sizeof(*book->jobs));
     book->nodes = xmalloc(machine->count, sizeof(*book->nodes));
     work.stays = xmalloc(data->count, sizeof(*work.stays));
-    work.cards_of_type = xcalloc(names_limit(&data->names), sizeof(*work.cards_of_type));
+    work.gpus = gpu_uses_of(data);
     work.type_of_node = xmalloc(machine->count, sizeof(*work.type_of_node));
     work.cpu_w = xcalloc(names_limit(&data->names), sizeof(*work.cpu_w));
     share_nodes(&work);
@@ -349,7 +355,6 @@ static void *compute_energy(const struct dataset *data, const void *unused)
     for (size_t i = 0; i < data->count; i++)
         complete_job(&work, i);
     free(work.stays);
-    free(work.cards_of_type);
     free(work.type_of_node);
     free(work.rates);
     free(work.cpu_w);
@@ -407,8 +412,7 @@ int energy_check(const struct dataset *data, struct error *error)
         *error = tariff->error;
         return -1;
     }
-    return excuses_check(dataset_settings(data), error) ||
-                   idle_watts_check(dataset_settings(data), error)
-               ? -1
-               : 0;
+    if (excuses_check(dataset_settings(data), error))
+        return -1;
+    return map_check_numbers(&dataset_settings(data)->node_idle_watts, "idle_watts", error);
 }

@@ -1,7 +1,5 @@
 #include "features/power.h"
 
-#include "base/hostlist.h"
-
 enum { ONE, CORES, CARDS, WATTS, TERMS };
 enum { LEAST_READINGS = 30 };
 
@@ -112,46 +110,4 @@ struct power_line power_line_fit(const struct power_sums *sums)
     /* A load that never changed is hidden in the base. */
     line.shows_idle = by_cores && (by_cards || mean_of(sums, CARDS) < 1e-6);
     return line.base_w > 0 ? line : level;
-}
-
-static void add_name(void *names, struct span host)
-{
-    names_add(names, host);
-}
-
-static bool parse_watts(const char *text, double *watts)
-{
-    return span_number(span_of(text), watts) && *watts >= 0 && *watts <= 1e6;
-}
-
-double *idle_watts_given(const struct settings *settings, const struct machine *machine)
-{
-    double *given = xmalloc(machine->count, sizeof(*given)), watts;
-    for (size_t i = 0; i < machine->count; i++)
-        given[i] = settings->idle_w;
-    for (size_t entry = 0; entry < settings->node_idle_watts.count; entry++) {
-        struct setting_pair pair = settings->node_idle_watts.items[entry];
-        struct names listed = {0};
-        if (!parse_watts(pair.value, &watts))
-            continue;
-        hostlist_each(span_of(pair.key), add_name, &listed);
-        for (size_t i = 0; i < machine->count; i++)
-            if (names_find(&listed, span_of(machine->nodes[i].name)) ||
-                patterns_match(pair.key, machine->nodes[i].name))
-                given[i] = watts;
-        names_release(&listed);
-    }
-    return given;
-}
-
-int idle_watts_check(const struct settings *settings, struct error *error)
-{
-    double watts;
-    for (size_t i = 0; i < settings->node_idle_watts.count; i++) {
-        struct setting_pair pair = settings->node_idle_watts.items[i];
-        if (!parse_watts(pair.value, &watts))
-            return misuse(error, "idle_watts.%s takes a number of watts, not '%s'", pair.key,
-                          pair.value);
-    }
-    return 0;
 }

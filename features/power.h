@@ -44,10 +44,4 @@ static inline double power_line_at(struct power_line line, struct load load)
     return line.base_w + line.core_w * load.cores + line.card_w * load.cards;
 }
 
-/* What the site file says that each of the machine's nodes draws when idle, or missing; for the
- * caller to free. */
-double *idle_watts_given(const struct settings *settings, const struct machine *machine);
-/* Refuses an entry of [idle_watts] that cannot be read. */
-int idle_watts_check(const struct settings *settings, struct error *error);
-
 #endif

@@ -69,7 +69,7 @@ test_only_the_waste_above_idle_power_is_avoidable() {
     show waste "$SHARED" --by none --set energy.idle_watts=50 --set 'idle_watts.n[2-3]=250'
     expect cause=FAILED avoidable_kwh=0.05
     expect cause=OUT_OF_MEMORY avoidable_kwh=0
-    refuses 2 'idle_watts.n1 takes a number' show energy "$SHARED" --set idle_watts.n1=lots
+    refuses 2 'idle_watts.n1 must be a number' show energy "$SHARED" --set idle_watts.n1=lots
 }
 
 test_idle_nodes_draw_power_except_while_they_are_down() {

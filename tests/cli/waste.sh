@@ -173,6 +173,6 @@ JobID|User|State|Submit|Elapsed|AllocTRES|TotalCPU|MaxRSS|ConsumedEnergyRaw
 3|memory|COMPLETED|1740787200|01:00:00|cpu=20,mem=8G|01:00:00|7G|3600000
 4|gpu|COMPLETED|1740787200|01:00:00|cpu=20,mem=8G,gres/gpu=1|01:00:00|1G|3600000
 END
-    show idle-jobs log
+    show idle-completed log
     expect '' user=idle cpu_hours=20 cpu_eff=0.05 energy_kwh=1 share_of_energy=0.25
 }

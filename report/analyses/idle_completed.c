@@ -6,13 +6,19 @@
 #define LEAST_RUN_S (10 * MINUTE_S)
 #define MEMORY_IN_USE 0.5 /* a job that fills its memory may hold CPUs only to get it */
 
+static bool gpus_below(const struct dataset *data, const struct job *job, double least)
+{
+    const struct gpu_use *use = gpu_use_at(gpu_uses_of(data), job_index(data, job));
+    return use && !use->doubt && use->util < least;
+}
+
 /* Whatever is not measured may have been busy, except memory. */
 static bool held_idle(const struct dataset *data, const struct job *job)
 {
     double least = dataset_settings(data)->idle_job_use;
     return job->state == STATE_COMPLETED && job->elapsed_s >= LEAST_RUN_S &&
            job_cpu_eff(job) < least && !(job_mem_eff(job) >= MEMORY_IN_USE) &&
-           (!(job->gpus > 0) || job_gpu_util(data, job) < least);
+           (!(job->gpus > 0) || gpus_below(data, job, least));
 }
 
 static int run(const struct query *query, struct table *table, struct error *error)
@@ -88,8 +94,8 @@ static void findings(const struct query *query, const struct table *table,
                               "will do. Work started outside Slurm, as by ssh, also looks idle.");
 }
 
-const struct analysis idle_jobs_analysis = {
-    .name = "idle-jobs",
+const struct analysis idle_completed_analysis = {
+    .name = "idle-completed",
     .title = "Completed, but idle",
     .about = "Jobs that ended well and hardly used what they held.",
     .section = SECTION_WASTE,
