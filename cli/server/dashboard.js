@@ -8,7 +8,7 @@
  * @typedef {{name: string, title: string, about: string, section: string, by: ?string,
  *     order: ?string, possible: boolean}} Report
  * @typedef {{load: number, trouble: ?string, jobs: number, first: ?string, last: ?string,
- *     zone: string, keys: Key[], tables: Report[]}} About
+ *     zone: string, anonymous: boolean, keys: Key[], tables: Report[]}} About
  * @typedef {{name: string, label: string, text: boolean, key: boolean}} Column
  * @typedef {{columns: Column[], shown: string[][], notes: string[]}} Table
  * @typedef {Table & {load: number, jobs: number, since: ?string, until: ?string, total: number,
@@ -130,6 +130,9 @@ function buildChoices() {
     const option = (table) => new Option(table.title + (table.possible ? "" : " (not in this log)"), table.name);
     fill(menu("table"), sections.map((section) => element("optgroup", { label: section },
         ...about.tables.filter((table) => table.section === section).map(option))));
+    for (const input of jobForm.querySelectorAll("input")) {
+        input.disabled = about.anonymous && input.classList.contains("personal");
+    }
     for (const old of document.querySelectorAll(".filter")) old.remove();
     for (const key of about.keys.filter((key) => key.values).reverse()) {
         const list = `values-${key.name}`;

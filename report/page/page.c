@@ -37,6 +37,22 @@ static bool *choose_open(const struct report *report)
     return open;
 }
 
+/* The advice, escaped, with what is in backquotes as code. It lasts until `scratch` is next used.
+ */
+static const char *mark_code(struct page *page, const char *advice)
+{
+    struct span rest = span_of(advice ? advice : "");
+    strbuf_cut(&page->scratch, 0);
+    for (bool code = false; rest.length; code = !code) {
+        struct span piece = span_take(&rest, '`');
+        char *text = xformat("%.*s", (int)piece.length, piece.at);
+        template_put(&page->scratch, &page->template, code ? "code" : "prose",
+                     VALUES("text", text));
+        free(text);
+    }
+    return strbuf_text(&page->scratch);
+}
+
 /* Returns how many it put. */
 static size_t put_charts(struct page *page, const struct exhibit *exhibit)
 {
@@ -216,7 +232,7 @@ static void put_findings(struct page *page)
             PUT(page, "more_findings", "count", say_count((double)(findings->all.count - i)).text,
                 "next", say_count((double)i + 1).text);
         PUT(page, finding->advice ? "advised_finding" : "finding", "text", finding->text, "advice",
-            finding->advice, "evidence", finding->evidence);
+            mark_code(page, finding->advice), "evidence", finding->evidence);
     }
     put(page, findings->all.count > OPEN_FINDINGS ? "more_findings_end" : "findings_end");
 }
@@ -248,19 +264,30 @@ static void put_head(struct page *page)
     strbuf_release(&scope);
 }
 
+static double cpu_seconds(const struct selection *selection)
+{
+    double sum = 0;
+    EACH_JOB (job, selection)
+        sum += or_else(job->cpu_alloc_s, 0);
+    return sum;
+}
+
+/* By share of jobs plus share of CPU time, as a few jobs may hold most of a machine. */
 static void rank_partitions(struct page *page)
 {
-    groups_init(&page->partitions, &page->report->query->selection,
-                &(struct keys){{KEY_PARTITION}, 1});
+    const struct selection *all = &page->report->query->selection;
+    groups_init(&page->partitions, all, &(struct keys){{KEY_PARTITION}, 1});
     size_t count = page->partitions.all.count;
-    double *fewness = xcalloc(count, sizeof(*fewness));
+    double *idleness = xcalloc(count, sizeof(*idleness)), all_s = cpu_seconds(all);
     for (size_t i = 0; i < count; i++) {
         const struct group *group = &page->partitions.all.items[i];
-        fewness[i] = group->partition ? -(double)group->selection.count : MISSING;
+        double shares = ratio((double)group->selection.count, (double)all->count) +
+                        or_else(ratio(cpu_seconds(&group->selection), all_s), 0);
+        idleness[i] = group->partition ? -shares : MISSING;
         page->partition_count += group->partition != 0;
     }
-    page->busiest = order_by(fewness, count);
-    free(fewness);
+    page->busiest = order_by(idleness, count);
+    free(idleness);
 }
 
 static void page_release(struct page *page)

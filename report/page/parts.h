@@ -11,7 +11,7 @@ struct page {
     const struct dataset *data;
     struct template template;
     struct groups partitions;
-    uint32_t *busiest;       /* their indices, by falling number of jobs */
+    uint32_t *busiest;       /* their indices, the busiest first */
     size_t partition_count;  /* of those with a name, which come first in `busiest` */
     struct strbuf *embedded; /* by chart: its picture in base64, or empty; null in Markdown */
     struct strbuf scratch;

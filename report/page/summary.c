@@ -6,19 +6,22 @@ enum { GLANCE_ROWS = 12 };
 static const struct figure {
     const struct analysis *analysis;
     const char *column, *label;
-    bool by_partition; /* it is also a column of the table of partitions */
-    bool if_any;       /* left out when it is 0 */
+    const char *remark; /* null for where the energy comes from */
+    bool by_partition;  /* it is also a column of the table of partitions */
+    bool if_any;        /* left out when it is 0 */
 } figures[] = {
-    {&usage_analysis, "users", "Users", true, false},
-    {&usage_analysis, "cpu_hours", "Allocated CPU-hours", true, false},
-    {&usage_analysis, "gpu_hours", "Allocated GPU-hours", true, true},
-    {&waits_analysis, "p50_s", "Median wait", true, false},
-    {&waits_analysis, "p90_s", "90% started within", true, false},
-    {&efficiency_analysis, "cpu_eff", "CPU efficiency", true, false},
-    {&efficiency_analysis, "mem_eff", "Memory efficiency", false, false},
-    {&energy_analysis, "energy_kwh", "Energy of jobs", true, false},
-    {&energy_analysis, "wasted_share", "Energy wasted", true, false},
-    {&energy_analysis, "metered_share", "Energy metered", true, false}, /* stays last */
+    {&usage_analysis, "users", "Users", "", true, false},
+    {&usage_analysis, "cpu_hours", "CPU-hours", "allocated", true, false},
+    {&usage_analysis, "gpu_hours", "GPU-hours", "allocated", true, true},
+    {&waits_analysis, "p50_s", "Median wait", "of jobs that started", true, false},
+    {&waits_analysis, "p90_s", "Long wait", "one in ten waited longer", true, false},
+    {&efficiency_analysis, "cpu_eff", "CPU efficiency", "used, of the allocation", true, false},
+    {&efficiency_analysis, "mem_eff", "Memory efficiency", "at each job's peak", false, false},
+    {&energy_analysis, "energy_kwh", "Energy of jobs", NULL, true, false},
+    {&energy_analysis, "wasted_share", "Energy wasted", "on jobs that did not complete", true,
+     false},
+    /* Last, and among the totals only in that remark. */
+    {&energy_analysis, "metered_share", "Hours metered", "", true, false},
 };
 
 enum { FIGURE_COUNT = COUNT_OF(figures) };
@@ -63,24 +66,26 @@ static enum unit unit_of(const struct table *table, const struct figure *figure)
 
 static void put_totals(struct page *page, const double *totals)
 {
+    const struct query *query = page->report->query;
     double metered = totals[FIGURE_COUNT - 1];
-    struct words remark = {"an estimate"};
-    if (metered > 0)
-        snprintf(remark.text, sizeof(remark.text), "%.8s metered%s", say_share(metered).text,
-                 metered < 1 ? ", the rest estimated" : "");
+    char *source = metered >= 1  ? xstrdup("metered")
+                   : metered > 0 ? xformat("meters cover %s of CPU-hours; the rest is estimated",
+                                           say_share(metered).text)
+                                 : xstrdup("an estimate");
     put(page, "figures");
-    PUT(page, "figure", "label", "Jobs", "value",
-        say_count((double)page->report->query->selection.count).text, "name", "usage", "remark",
-        "");
+    PUT(page, "figure", "label", "Jobs", "value", say_count((double)query->selection.count).text,
+        "name", "usage", "remark",
+        query->request.since || query->request.until ? "queued or running in the window" : "");
     for (size_t i = 0; i + 1 < FIGURE_COUNT; i++) {
-        const struct table *table = table_of(page->report, &figures[i]);
+        const struct figure *figure = &figures[i];
+        const struct table *table = table_of(page->report, figure);
         if (table && known(totals[i]))
-            PUT(page, "figure", "label", figures[i].label, "value",
-                say_value(unit_of(table, &figures[i]), totals[i], NULL).text, "name",
-                figures[i].analysis->name, "remark",
-                figures[i].analysis == &energy_analysis ? remark.text : "");
+            PUT(page, "figure", "label", figure->label, "value",
+                say_value(unit_of(table, figure), totals[i], NULL).text, "name",
+                figure->analysis->name, "remark", figure->remark ? figure->remark : source);
     }
     put(page, "figures_end");
+    free(source);
 }
 
 static double partition_value(const struct table *table, const char *partition, const char *column)
