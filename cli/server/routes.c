@@ -2,10 +2,13 @@
 
 #include "base/template.h"
 #include "cli/server/about.h"
+#include "report/prediction.h"
 
 #include <errno.h>
 
 enum { EASELS = 4, PAGE_ROWS = 100, MOST_PAGE_ROWS = 10000 };
+
+#define SBATCH_OPTIONS "time,nodes,ntasks,cpus-per-task,mem,mem-per-cpu,gpus,gres,job-name"
 
 /* One call on its way through a route. */
 struct visit {
@@ -222,6 +225,54 @@ static int answer_export(struct visit *visit, struct error *error)
     return 0;
 }
 
+static int predict(const struct call *call, const struct query *query, struct strbuf *out,
+                   struct error *error)
+{
+    struct arena texts = {0};
+    ARRAY(const char *) words = {0};
+    struct table table = {0};
+    for (size_t i = 0; i < call->parameters.count; i++) {
+        const struct parameter *parameter = &call->parameters.items[i];
+        if (*parameter->value && list_has(SBATCH_OPTIONS, ',', span_of(parameter->name)))
+            PUSH(words, arena_format(&texts, "--%s=%s", parameter->name, parameter->value));
+    }
+    int status = prediction_table(query, words.items, words.count, &table, error);
+    if (!status) {
+        json_open(out, NULL, '{');
+        json_text(out, "table", "predict");
+        json_end_with_table(out, &table, &query->data->context->zone);
+    }
+    table_release(&table);
+    free(words.items);
+    arena_release(&texts);
+    return status;
+}
+
+static int answer_predict(struct visit *visit, struct error *error)
+{
+    const struct call *call = visit->call;
+    struct edition *edition = shelf_edition(&visit->dashboard->shelf);
+    struct request request;
+    struct query query = {.data = NULL};
+    int status = 0;
+    /* A forecast wants real names, and would show whether a guessed one has jobs. */
+    if (edition->data.anonymous &&
+        (call_value(call, "user") || call_value(call, "account") || call_value(call, "job-name")))
+        status = misuse(error, "under --anonymous a forecast takes no user, account or job-name");
+    status = status ||
+             call_request(call, visit->dashboard->scope, &edition->data, &request, error) ||
+             query_init(&query, &edition->data, &request, error);
+    if (!status) {
+        /* Its models are kept for each moment, whatever the filters. */
+        edition_use(edition, &(struct selection){query.data, query.selection.jobs, 0, query.at, 0},
+                    true);
+        status = predict(call, &query, &visit->reply->body, error);
+    }
+    query_release(&query);
+    edition_drop(edition);
+    return status ? -1 : 0;
+}
+
 static const struct route {
     const char *path;       /* if it ends in a slash, a table's name follows */
     const char *parameters; /* besides a request's */
@@ -232,6 +283,7 @@ static const struct route {
     {"api/table/", "sort,offset,limit,metric", true, answer_table},
     {"api/chart/", "chart,metric,format", true, answer_chart},
     {"api/export/", "format", true, answer_export},
+    {"api/predict", SBATCH_OPTIONS ",partition,account,qos,user,cluster,at", false, answer_predict},
 };
 
 /* Built into the program: nothing is ever read from a path that a caller gives. */

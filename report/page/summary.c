@@ -18,8 +18,7 @@ static const struct figure {
     {&efficiency_analysis, "cpu_eff", "CPU efficiency", "used, of the allocation", true, false},
     {&efficiency_analysis, "mem_eff", "Memory efficiency", "at each job's peak", false, false},
     {&energy_analysis, "energy_kwh", "Energy of jobs", NULL, true, false},
-    {&energy_analysis, "wasted_share", "Energy wasted", "on jobs that failed", true,
-     false},
+    {&energy_analysis, "wasted_share", "Energy wasted", "on jobs that failed", true, false},
     /* Last, and among the totals only in that remark. */
     {&energy_analysis, "metered_share", "Hours metered", "", true, false},
 };

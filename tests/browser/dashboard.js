@@ -131,6 +131,20 @@ module.exports = {
         }
     },
 
+    async "the form for a job gives what predict prints"(bench) {
+        const { browser } = bench;
+        const log = bench.log(300, (i) => [`p${i % 2}`, "a", "u", "j"]);
+        await open(browser, await bench.serve(log) + "?view=predict");
+        await browser.run(() => {
+            const form = document.querySelector("#job");
+            form.elements.partition.value = "p1";
+            form.elements["cpus-per-task"].value = "4";
+            form.querySelector("button").click();
+        });
+        await settled(browser);
+        assert.deepEqual(await onPage(browser), printed(bench, "predict", log, "--", "-p", "p1", "-c", "4"));
+    },
+
     async "a bad choice is explained, and the old numbers are not left standing"(bench) {
         const { browser } = bench;
         await open(browser, await bench.serve(bench.log(9, () => ["p", "a", "u", "j"])));

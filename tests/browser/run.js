@@ -28,7 +28,7 @@ class Bench {
 
     /** @param {string[]} words */
     qwatt(...words) {
-        return execFileSync(program, [...words, "--quiet"], { cwd: this.folder, env, encoding: "utf8", maxBuffer: 1 << 28 });
+        return execFileSync(program, ["--quiet", ...words], { cwd: this.folder, env, encoding: "utf8", maxBuffer: 1 << 28 });
     }
 
     /**

@@ -183,9 +183,23 @@ test_an_anonymous_server_does_not_tell_whose_a_pseudonym_is() {
     get api/about >about
     lacks about alice
     answers 400 'only the pseudonyms' "${url}api/table/usage?user=alice"
+    answers 400 'no user, account or job-name' "${url}api/predict?job-name=j1"
     local pseudonym
     pseudonym=$(get 'api/table/usage?by=user&sort=cpu_hours' | jq -r '.rows[0].user')
     get "api/table/usage?by=none&user=$pseudonym" | jq -e '.rows[0].cpu_hours == 1 + 4 + 7'
+    stop
+}
+
+test_a_forecast_is_what_predict_prints() {
+    small_log 90 >log
+    serve log
+    qwatt predict log --user u1 --format json -- -p p1 -t 1:00:00 -c 4 | jq .rows >printed-rows
+    get 'api/predict?partition=p1&user=u1&time=1:00:00&cpus-per-task=4&mem=' | jq .rows >served-rows
+    same printed-rows served-rows
+    jq -e '.[0].partition == "p1" and .[0].predicted_s == 60' served-rows
+    answers 400 time "${url}api/predict?time=soon"
+    answers 400 "partition 'p2'" "${url}api/predict?partition=p2"
+    answers 400 "unknown parameter 'wrap'" "${url}api/predict?wrap=x"
     stop
 }
 
