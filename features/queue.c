@@ -61,10 +61,15 @@ static int length_class(const struct ask *ask)
 
 static uint64_t key_of(const struct ask *ask, enum circle_kind kind)
 {
-    const uint64_t own[CIRCLE_KINDS] = {0,        ask->partition, ask->user, ask->account,
-                                        ask->qos, ask->partition, ask->user, ask->user};
+    const uint64_t own[CIRCLE_KINDS] = {0,         ask->partition, ask->user,      ask->account,
+                                        ask->qos,  ask->partition, ask->partition, ask->partition,
+                                        ask->user, ask->user};
     uint64_t key = scramble(scramble(ask->cluster + kind + 1) ^ own[kind]);
-    if (kind == CIRCLE_SIZE)
+    if (kind == CIRCLE_CARDS)
+        key = key_mix(key, ask->gpus);
+    else if (kind == CIRCLE_MEMORY)
+        key = key_mix(key, doublings(ask->mem_bytes / or_else(ask->nodes, 1) / BYTES_PER_GB, 20));
+    else if (kind == CIRCLE_SIZE)
         key = key_mix(key + (uint64_t)(size_class(ask) * LENGTH_CLASSES + length_class(ask)),
                       ask->gpus);
     else if (kind == CIRCLE_TWIN)

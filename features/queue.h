@@ -50,6 +50,8 @@ enum circle_kind {
     CIRCLE_USER,
     CIRCLE_ACCOUNT,
     CIRCLE_QOS,
+    CIRCLE_CARDS,  /* partition and GPUs */
+    CIRCLE_MEMORY, /* partition, and rough memory for each node */
     CIRCLE_SIZE, /* partition, and rough size and length. From here on a circle may be forgotten */
     CIRCLE_TWIN, /* user, partition and exact request */
     CIRCLE_NAME, /* user and job name */

@@ -123,6 +123,8 @@ void queue_observe(const struct queue *queue, const struct ask *ask, const struc
     see_wide_circle(circles[CIRCLE_PARTITION], &job, sights + SIGHT_PARTITION_QUEUED);
     see_wide_circle(circles[CIRCLE_USER], &job, sights + SIGHT_USER_QUEUED);
     see_circle(circles[CIRCLE_SIZE], ask->time, sights + SIGHT_SIZE_QUEUED);
+    see_circle(circles[CIRCLE_CARDS], ask->time, sights + SIGHT_CARDS_QUEUED);
+    see_circle(circles[CIRCLE_MEMORY], ask->time, sights + SIGHT_MEMORY_QUEUED);
     see_circle(twins, ask->time, sights + SIGHT_TWIN_QUEUED);
     see_floor(queue, circles[CIRCLE_CLUSTER], &job, sights + SIGHT_CLUSTER_SMALLER);
     see_floor(queue, circles[CIRCLE_PARTITION], &job, sights + SIGHT_PARTITION_SMALLER);

@@ -128,7 +128,9 @@ static void say_weights(const struct forecast *forecast, const float *sights,
             if (!strcmp(features[other]->group, features[sight]->group) &&
                 fabs(forecast->parts[other]) >= fabs(forecast->parts[head]))
                 head = other;
-        sums[head] += forecast->parts[sight];
+        /* That it is a single job, and not held, is the same for every forecast. */
+        if (sight < SIGHT_HELD || sight > SIGHT_BURST_AGE)
+            sums[head] += forecast->parts[sight];
     }
     for (int named = 0; named < MOST_NAMED; named++) {
         int top = 1;
@@ -137,8 +139,10 @@ static void say_weights(const struct forecast *forecast, const float *sights,
         if (fabs(sums[top]) < least)
             break;
         strbuf_join(out, "; ", features[top]->label);
-        if (known(sights[top]) && !feature_is_code(features[top]))
-            strbuf_addf(out, " %s", feature_say(features[top], sights[top], zone).text);
+        if (!feature_is_code(features[top]))
+            strbuf_addf(out, ": %s",
+                        known(sights[top]) ? feature_say(features[top], sights[top], zone).text
+                                           : "none");
         strbuf_addf(out, " (%s%.1f)", sums[top] > 0 ? "×" : "÷", exp(fabs(sums[top])));
         sums[top] = 0;
     }

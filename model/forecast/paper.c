@@ -3,15 +3,15 @@
 #include "features/energy.h"
 #include "model/forecast/drivers.h"
 #include "model/learn/forest.h"
-#include "model/learn/ridge.h"
 
-enum { SKILL_TREES = 20, SKILL_ROWS = 20000, COPY_ROWS = 5000 };
+enum { SKILL_TREES = 20, SKILL_ROWS = 20000 };
 
-static const double training_share = 0.7, ridge_penalty = 0.01, near_copy = 0.95;
+static const double training_share = 0.7;
 
 struct task {
     const struct selection *selection;
     enum target target;
+    size_t most;
 };
 
 static double target_of(enum target target, const struct job *job)
@@ -87,60 +87,23 @@ static void judge_skill(struct ranking *ranking, const struct matrix *x, const d
     sample_release(&later);
 }
 
-static void find_near_copies(struct ranking *ranking, const struct matrix *x)
-{
-    size_t count = x->rows < COPY_ROWS ? x->rows : COPY_ROWS;
-    double *ranks = xmalloc(count * x->columns, sizeof(*ranks));
-    for (size_t a = 0; a < x->columns; a++) {
-        for (size_t i = 0; i < count; i++)
-            ranks[a * count + i] = matrix_column(x, a)[i * x->rows / count];
-        rank_values(ranks + a * count, count);
-        for (size_t b = 0; b < a; b++) {
-            if (fabs(correlation(ranks + a * count, ranks + b * count, count)) >= near_copy) {
-                ranking->drivers[a].near_copy = ranking->drivers[b].feature;
-                ranking->drivers[b].near_copy = ranking->drivers[a].feature;
-            }
-        }
-    }
-    free(ranks);
-}
-
-static void sort_drivers(struct ranking *ranking)
-{
-    for (size_t i = 1; i < ranking->count; i++) {
-        struct driver held = ranking->drivers[i];
-        size_t k = i;
-        for (; k && ranking->drivers[k - 1].importance < held.importance; k--)
-            ranking->drivers[k] = ranking->drivers[k - 1];
-        ranking->drivers[k] = held;
-    }
-}
-
 static void rank_features(struct ranking *ranking, const struct feature_set *set,
                           const struct matrix *x, const double *y,
                           const struct forest_options *options)
 {
-    double importances[MOST_FEATURES];
+    double importances[MOST_DRIVERS], correlations[MOST_DRIVERS][MOST_DRIVERS];
     struct forest forest;
-    struct ridge ridge;
     forest_fit(&forest, x, y, options);
     forest_importances(&forest, importances);
-    ridge_fit(&ridge, x, y, ridge_penalty);
+    rank_correlations(x, correlations);
+    ranking_begin(ranking, set, x, y, correlations);
     for (size_t i = 0; i < set->count; i++)
-        ranking->drivers[ranking->count++] =
-            (struct driver){set->items[i],
-                            importances[i],
-                            MISSING,
-                            MISSING,
-                            ridge.deviations[i] > 0 ? ridge.coefficients[i] : MISSING,
-                            NULL};
-    find_near_copies(ranking, x);
-    sort_drivers(ranking);
-    ridge_release(&ridge);
+        ranking->drivers[i].importance = importances[i];
+    ranking_sort(ranking);
     forest_release(&forest);
 }
 
-static struct ranking rank_partition(const struct task *task, const uint32_t *jobs, size_t count)
+static struct ranking rank_partition(const struct task *task, job_indices *members)
 {
     const struct dataset *data = task->selection->data;
     const struct settings *settings = dataset_settings(data);
@@ -150,13 +113,19 @@ static struct ranking rank_partition(const struct task *task, const uint32_t *jo
     struct forest_options options = {(size_t)settings->forest_trees, (int)settings->forest_depth,
                                      (uint32_t)settings->forest_leaf_jobs, data->context->seed,
                                      data->context->threads};
-    struct ranking ranking = {.partition = data->jobs[jobs[0]].partition, .jobs = count};
+    const uint32_t *jobs = members->items;
+    struct ranking ranking = {.partition = data->jobs[jobs[0]].partition, .jobs = members->count};
+    for (size_t i = 0; task->target == TARGET_WAIT && i < members->count; i++) {
+        const struct job *job = &data->jobs[jobs[i]];
+        ranking.long_waits += job->wait_s > MINUTE_S;
+        ranking.array_tasks += job->id && strchr(job->id, '_');
+    }
+    indices_thin(members, task->most);
+    size_t count = ranking.sampled = members->count;
     struct matrix x = features_matrix(data, &set, jobs, count);
     double *y = xmalloc(count, sizeof(*y));
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         y[i] = target_of(task->target, &data->jobs[jobs[i]]);
-        ranking.long_waits += data->jobs[jobs[i]].wait_s > MINUTE_S;
-    }
     /* The method as published. */
     for (size_t i = 0; i < x.rows * x.columns; i++)
         x.values[i] = (float)or_else(x.values[i], 0);
@@ -173,7 +142,7 @@ static void *rank_partitions(const struct dataset *data, const void *argument)
 {
     const struct task *task = argument;
     struct rankings *rankings = xcalloc(1, sizeof(*rankings));
-    ARRAY(uint32_t) *members = xcalloc(names_limit(&data->names), sizeof(*members));
+    job_indices *members = xcalloc(names_limit(&data->names), sizeof(*members));
     size_t done = 0;
     EACH_JOB (job, task->selection)
         if (paper_uses(task->selection, task->target, job))
@@ -183,27 +152,22 @@ static void *rank_partitions(const struct dataset *data, const void *argument)
             continue;
         context_progress(data->context, "ranking drivers",
                          (double)done / (double)task->selection->count);
+        done += members[id].count;
         if ((double)members[id].count >= dataset_settings(data)->drivers_min_jobs)
-            PUSH(rankings->ranked, rank_partition(task, members[id].items, members[id].count));
+            PUSH(rankings->ranked, rank_partition(task, &members[id]));
         else
             rankings->too_small++;
-        done += members[id].count;
         free(members[id].items);
     }
     free(members);
     return rankings;
 }
 
-static void free_rankings(void *result)
+const struct rankings *paper_rankings(const struct selection *selection, enum target target,
+                                      size_t most)
 {
-    struct rankings *rankings = result;
-    free(rankings->ranked.items);
-    free(rankings);
-}
-
-const struct rankings *paper_rankings(const struct selection *selection, enum target target)
-{
-    static const struct derivation derivation = {rank_partitions, free_rankings};
-    return dataset_derived(selection->data, &derivation, key_mix(selection_key(selection), target),
-                           &(struct task){selection, target});
+    static const struct derivation derivation = {rank_partitions, rankings_free};
+    uint64_t key = key_mix(key_mix(selection_key(selection), target), (double)most);
+    return dataset_derived(selection->data, &derivation, key,
+                           &(struct task){selection, target, most});
 }

@@ -1,6 +1,9 @@
 #include "model/learn/bins.h"
 
+#include "base/random.h"
 #include "base/stats.h"
+
+#include <string.h>
 
 enum { SAMPLE_ROWS = 50000, EVEN_SAMPLE_ROWS = 4000 };
 
@@ -108,12 +111,19 @@ void binning_init_even(struct binning *binning, const struct matrix *matrix, int
     double *values = xmalloc(sampled, sizeof(*values));
     *binning = (struct binning){matrix->columns, xmalloc(matrix->columns, sizeof(uint16_t)),
                                 xmalloc(matrix->columns, sizeof(*binning->edges))};
+    /* One row from each stretch, but not at even steps, which a rhythm in the rows could match. */
+    size_t *rows = xmalloc(sampled, sizeof(*rows));
+    for (size_t i = 0; i < sampled; i++) {
+        size_t from = i * matrix->rows / sampled, to = (i + 1) * matrix->rows / sampled;
+        rows[i] = from + scramble(i) % (to - from);
+    }
     for (size_t column = 0; column < matrix->columns; column++) {
         for (size_t i = 0; i < sampled; i++)
-            values[i] = matrix_column(matrix, column)[i * matrix->rows / sampled];
+            values[i] = matrix_column(matrix, column)[rows[i]];
         binning->counts[column] =
             choose_even_edges(values, sampled, most_bins, binning->edges[column]);
     }
+    free(rows);
     free(values);
 }
 
@@ -123,25 +133,30 @@ void binning_release(struct binning *binning)
     free(binning->edges);
 }
 
-static uint8_t bin_of(const float *edges, float value)
+/* A binary search for each value. They advance together, so that their loads overlap. */
+static void find_bins(const float *edges, unsigned count, const float *values, size_t rows,
+                      uint8_t *bins)
 {
-    unsigned bin = 0;
+    memset(bins, 0, rows);
     for (unsigned step = MOST_BINS / 2; step; step /= 2)
-        bin += value > edges[bin + step - 1] ? step : 0;
-    return (uint8_t)bin;
+        for (size_t row = 0; step < count && row < rows; row++)
+            bins[row] += (uint8_t)((values[row] > edges[bins[row] + step - 1]) * step);
 }
 
 struct binned binning_apply(const struct binning *binning, const struct matrix *matrix, int threads)
 {
-    enum { BLOCK_ROWS = 1024 };
+    enum { BLOCK_ROWS = 256 };
     struct binned binned = {matrix->rows, matrix->columns, xmalloc(matrix->rows, matrix->columns)};
 #pragma omp parallel for num_threads(threads)
     for (size_t from = 0; from < matrix->rows; from += BLOCK_ROWS) {
         size_t to = from + BLOCK_ROWS < matrix->rows ? from + BLOCK_ROWS : matrix->rows;
-        for (size_t column = 0; column < matrix->columns; column++)
+        uint8_t bins[BLOCK_ROWS];
+        for (size_t column = 0; column < matrix->columns; column++) {
+            find_bins(binning->edges[column], binning->counts[column],
+                      matrix_column(matrix, column) + from, to - from, bins);
             for (size_t row = from; row < to; row++)
-                binned.bins[row * binned.columns + column] =
-                    bin_of(binning->edges[column], matrix_column(matrix, column)[row]);
+                binned.bins[row * binned.columns + column] = bins[row - from];
+        }
     }
     return binned;
 }

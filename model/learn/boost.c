@@ -9,13 +9,20 @@ enum { BOOST_BINS = 64, LEAF_SAMPLE = 255, LANES = 8 };
 
 /* Residuals within this of zero pull less, so that rows already fitted stop steering the splits. */
 static const double soft_zone = 0.5;
+static const double most_row_share = 0.7;
 
 struct fitting {
     const struct boost_options *options;
     struct binning binning;
     struct binned x;
-    struct grower grower;
     double *residuals;
+    /* A tree's rows and columns are copied together, so that it grows within the cache. */
+    struct binned part;
+    struct binning part_binning;
+    uint32_t *part_rows;
+    uint16_t *columns; /* those that vary, with the part's first */
+    size_t column_count;
+    struct grower grower;
     ARRAY(struct step_node {
         uint32_t left;
         uint16_t column;
@@ -52,28 +59,53 @@ static double pull_of(const struct boost_options *options, double residual)
 {
     if (options->quantile == 0)
         return residual;
-    double side = residual > 0 ? options->quantile : options->quantile - 1;
-    return side * lesser(fabs(residual) / soft_zone, 1);
+    /* Without branches, since signs are as good as random. */
+    double size = fabs(residual) / soft_zone;
+    return (options->quantile - (residual < 0)) * (size < 1 ? size : 1);
 }
 
 static void draw_rows(struct fitting *fitting, struct random *random)
 {
     struct grower *grower = &fitting->grower;
     size_t rows = fitting->x.rows, count = 0;
-    double share = lesser((double)fitting->options->tree_rows / (double)rows, 0.7), largest = 1;
+    double share = lesser((double)fitting->options->tree_rows / (double)rows, most_row_share);
     uint32_t limit = (uint32_t)(share * UINT32_MAX);
     for (uint32_t row = 0; row < rows; row++) {
-        grower->samples[count].row = row;
-        count += random_next(random) >> 32 < limit || row + 1 == rows;
+        fitting->part_rows[count] = row;
+        count += random_next(random) >> 32 < limit;
     }
+    count += !count;
+    double largest = 1;
     for (size_t i = 0; fitting->options->quantile == 0 && i < count; i++)
-        largest = greater(largest, fabs(fitting->residuals[grower->samples[i].row]));
+        largest = greater(largest, fabs(fitting->residuals[fitting->part_rows[i]]));
     grower->scale = tree_scale(largest, (double)rows);
     grower->count = count;
-    for (struct tree_sample *sample = grower->samples; sample < grower->samples + count; sample++) {
-        sample->weight = 1;
-        sample->target =
-            (int64_t)(pull_of(fitting->options, fitting->residuals[sample->row]) * grower->scale);
+    for (uint32_t i = 0; i < count; i++) {
+        double pull = pull_of(fitting->options, fitting->residuals[fitting->part_rows[i]]);
+        grower->samples[i] = (struct tree_sample){i, 1, (int64_t)(pull * grower->scale)};
+    }
+}
+
+static void draw_columns(struct fitting *fitting, struct random *random)
+{
+    enum { AHEAD = 12, LINE_BYTES = 64 };
+    uint16_t *columns = fitting->columns;
+    size_t width = fitting->part.columns, count = fitting->grower.count;
+    for (size_t k = 0; k < width; k++) {
+        size_t other = k + random_below(random, (uint32_t)(fitting->column_count - k));
+        uint16_t column = columns[other];
+        columns[other] = columns[k];
+        columns[k] = column;
+        fitting->part_binning.counts[k] = fitting->binning.counts[column];
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *from = binned_row(&fitting->x, fitting->part_rows[i]);
+        uint8_t *restrict to = fitting->part.bins + i * width;
+        for (size_t byte = 0; i + AHEAD < count && byte < fitting->x.columns; byte += LINE_BYTES)
+            __builtin_prefetch(binned_row(&fitting->x, fitting->part_rows[i + AHEAD]) + byte);
+#pragma GCC unroll 4
+        for (size_t k = 0; k < width; k++)
+            to[k] = from[columns[k]];
     }
 }
 
@@ -83,8 +115,10 @@ static double leaf_step(const struct fitting *fitting, const struct tree_node *l
     size_t all = leaf->to - leaf->from, count = all < LEAF_SAMPLE ? all : LEAF_SAMPLE;
     if (fitting->options->quantile == 0 || !count)
         return leaf->value;
+    const struct tree_sample *samples = fitting->grower.samples + leaf->from;
+    double step = (double)all / (double)count;
     for (size_t i = 0; i < count; i++)
-        values[i] = fitting->residuals[fitting->grower.samples[leaf->from + i * all / count].row];
+        values[i] = fitting->residuals[fitting->part_rows[samples[(size_t)((double)i * step)].row]];
     return quantile_of(values, (long)count, fitting->options->quantile);
 }
 
@@ -106,11 +140,12 @@ static const struct boost_node *keep_tree(struct boost *boost, struct fitting *f
             fitting->walk.items[i] = (struct step_node){i, 0, UINT8_MAX};
             continue;
         }
+        uint16_t column = fitting->columns[node->column];
         double share = (double)(left->to - left->from) / (node->to - node->from);
         double mean = share * kept[node->left].value + (1 - share) * kept[node->left + 1].value;
-        kept[i] = (struct boost_node){fitting->binning.edges[node->column][node->last_left_bin],
-                                      (float)mean, first + node->left, node->column};
-        fitting->walk.items[i] = (struct step_node){node->left, node->column, node->last_left_bin};
+        kept[i] = (struct boost_node){fitting->binning.edges[column][node->last_left_bin],
+                                      (float)mean, first + node->left, column};
+        fitting->walk.items[i] = (struct step_node){node->left, column, node->last_left_bin};
     }
     return kept;
 }
@@ -143,32 +178,57 @@ static double centre_of(const double *y, size_t rows, double quantile, double *r
     return quantile == 0 ? sum / (double)rows : percentile(room, sort_values(room, rows), quantile);
 }
 
+static void fitting_init(struct fitting *fitting, const struct matrix *x,
+                         const struct boost_options *options)
+{
+    *fitting = (struct fitting){.options = options,
+                                .residuals = xmalloc(x->rows, sizeof(double)),
+                                .part_rows = xmalloc(x->rows + 1, sizeof(uint32_t)),
+                                .columns = xmalloc(x->columns, sizeof(uint16_t))};
+    binning_init_even(&fitting->binning, x, BOOST_BINS);
+    fitting->x = binning_apply(&fitting->binning, x, 1);
+    for (size_t column = 0; column < x->columns; column++)
+        if (fitting->binning.counts[column] > 1)
+            fitting->columns[fitting->column_count++] = (uint16_t)column;
+    size_t width = (size_t)ceil(options->column_share * (double)fitting->column_count);
+    fitting->part = (struct binned){x->rows, width, xmalloc(x->rows, width)};
+    fitting->part_binning = (struct binning){width, xmalloc(width, sizeof(uint16_t)), NULL};
+    grower_init(&fitting->grower, &fitting->part, &fitting->part_binning,
+                (struct tree_limits){options->depth, options->leaf_rows, 1, true});
+}
+
+static void fitting_release(struct fitting *fitting)
+{
+    grower_release(&fitting->grower);
+    binning_release(&fitting->binning);
+    binning_release(&fitting->part_binning);
+    free(fitting->x.bins);
+    free(fitting->part.bins);
+    free(fitting->part_rows);
+    free(fitting->columns);
+    free(fitting->residuals);
+    free(fitting->walk.items);
+}
+
 void boost_fit(struct boost *boost, const struct matrix *x, const double *y,
                const struct boost_options *options)
 {
-    struct fitting fitting = {.options = options, .residuals = xmalloc(x->rows, sizeof(double))};
+    struct fitting fitting;
     tree grown = {0};
+    fitting_init(&fitting, x, options);
     *boost = (struct boost){.base = centre_of(y, x->rows, options->quantile, fitting.residuals),
                             .depth = options->depth};
     for (size_t row = 0; row < x->rows; row++)
         fitting.residuals[row] = y[row] - boost->base;
-    binning_init_even(&fitting.binning, x, BOOST_BINS);
-    fitting.x = binning_apply(&fitting.binning, x, 1);
-    grower_init(
-        &fitting.grower, &fitting.x, &fitting.binning,
-        (struct tree_limits){options->depth, options->leaf_rows, options->column_share, true});
-    for (size_t i = 0; i < options->trees && x->columns; i++) {
+    for (size_t i = 0; i < options->trees && fitting.column_count; i++) {
         struct random random = random_stream(options->seed, i);
         draw_rows(&fitting, &random);
+        draw_columns(&fitting, &random);
         tree_grow(&fitting.grower, &random, &grown);
         take_step(&fitting, keep_tree(boost, &fitting, &grown));
     }
     free(grown.items);
-    grower_release(&fitting.grower);
-    binning_release(&fitting.binning);
-    free(fitting.x.bins);
-    free(fitting.residuals);
-    free(fitting.walk.items);
+    fitting_release(&fitting);
 }
 
 enum { BLOCK_ROWS = 128 };

@@ -7,6 +7,9 @@
  * addition updates a bin. */
 typedef int64_t tally __attribute__((vector_size(16)));
 
+/* At a power of two, the same bins of all columns would compete for the same lines of the cache. */
+enum { BIN_STRIDE = MOST_BINS + 68 };
+
 /* A column that can still be split, and the bins that the node's rows lie in. */
 struct open_column {
     uint16_t column;
@@ -14,7 +17,7 @@ struct open_column {
 };
 
 struct histogram {
-    tally (*bins)[MOST_BINS]; /* by column; only open ranges are meaningful */
+    tally (*bins)[BIN_STRIDE]; /* by column; only open ranges are meaningful */
     struct open_column *open;
     size_t open_count;
 };
@@ -50,7 +53,7 @@ void grower_init(struct grower *grower, const struct binned *x, const struct bin
     grower->histograms = xmalloc(limits.depth + 1, sizeof(*grower->histograms));
     for (int level = 0; level <= limits.depth; level++)
         grower->histograms[level] =
-            (struct histogram){xmalloc(x->columns, sizeof(tally[MOST_BINS])),
+            (struct histogram){xmalloc(x->columns, sizeof(tally[BIN_STRIDE])),
                                xmalloc(x->columns, sizeof(struct open_column)), 0};
 }
 
@@ -76,7 +79,7 @@ static void count_rows(const struct grower *grower, struct histogram *histogram,
     enum { AHEAD = 16 };
     const struct open_column *open = histogram->open;
     size_t count = histogram->open_count, i = from;
-    tally(*bins)[MOST_BINS] = histogram->bins;
+    tally(*bins)[BIN_STRIDE] = histogram->bins;
     for (size_t k = 0; k < count; k++)
         memset(&bins[open[k].column][open[k].low], 0,
                (open[k].high - open[k].low + 1u) * sizeof(tally));
