@@ -1,0 +1,279 @@
+/* qwatt whatif: the log replayed under other rules. */
+#include "report/whatif/whatif.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/run.h"
+#include "plots/gnuplot.h"
+
+/* People get the wide table in parts. */
+static const struct view {
+    const char *title, *columns;
+} views[] = {
+    {"Mean wait", "jobs,recorded_mean_s,replayed_mean_s,scenario_mean_s,change_share,change_low,"
+                  "change_high,expected_mean_s,replay_error,verdict"},
+    {"Percentiles of the wait, and bounded slowdown",
+     "recorded_p50_s,replayed_p50_s,scenario_p50_s,recorded_p90_s,replayed_p90_s,scenario_p90_s,"
+     "recorded_slowdown,replayed_slowdown,scenario_slowdown"},
+    {"Jobs", "gain_share,lose_share,cannot_run,recorded_gave_up,replayed_gave_up,scenario_gave_up"},
+    {"Nodes and energy", "replayed_cpus,scenario_cpus,recorded_utilisation,replayed_utilisation,"
+                         "scenario_utilisation,replayed_kwh,scenario_kwh"}};
+
+static const struct view sweep_view = {
+    "Sweep",
+    "scenario_cpus,recorded_mean_s,replayed_mean_s,scenario_mean_s,change_share,change_low,"
+    "change_high,expected_p90_s,scenario_utilisation,scenario_kwh,cannot_run,replay_error,verdict"};
+static const struct view size_view = {
+    "Mean wait by size of job",
+    "jobs,recorded_mean_s,replayed_mean_s,scenario_mean_s,change_share,cannot_run,verdict"};
+static const struct view user_view = {
+    "Who gains and who loses most",
+    "jobs,recorded_mean_s,replayed_mean_s,scenario_mean_s,change_hours,cannot_run"};
+
+static void copy_cell(struct table *to, const struct table *from, size_t row, size_t column)
+{
+    union cell cell = table_cell(from, row, column);
+    if (from->columns.items[column].unit != UNIT_TEXT)
+        TABLE_NUMBERS(to, cell.number);
+    else
+        table_text(to, *cell.text || column >= from->key_count ? cell.text : "(all)");
+}
+
+/* `shown` says which rows; null is all. */
+static void print_view(const struct run *run, const struct table *table, const struct view *view,
+                       const bool *shown)
+{
+    struct table part = {.key_count = table->key_count};
+    index_array columns = {0};
+    for (uint32_t i = 0; i < table->key_count; i++)
+        PUSH(columns, i);
+    for (struct span rest = span_of(view->columns); rest.length;) {
+        struct span name = span_take(&rest, ',');
+        for (uint32_t i = 0; i < table->columns.count; i++)
+            if (span_is(name, table->columns.items[i].name))
+                PUSH(columns, i);
+    }
+    for (size_t i = 0; i < columns.count; i++)
+        table_columns(&part, &table->columns.items[columns.items[i]], 1);
+    for (size_t row = 0; row < table_rows(table); row++)
+        for (size_t i = 0; (!shown || shown[row]) && i < columns.count; i++)
+            copy_cell(&part, table, row, columns.items[i]);
+    if (table_rows(&part)) {
+        printf(run->format == FORMAT_LATEX ? "%% %s\n" : "%s\n\n", view->title);
+        table_write(&part, run->format, &run->context.zone, stdout);
+        putchar('\n');
+    }
+    table_release(&part);
+    free(columns.items);
+}
+
+/* For each scenario, the few users at either end. */
+static void print_users(const struct run *run, const struct whatif *whatif)
+{
+    enum { AT_EACH_END = 3 };
+    struct table table = {0};
+    whatif_table(whatif, &(struct keys){{KEY_USER}, 1}, false, &table);
+    table_sort(&table, "change_hours", false);
+    size_t rows = table_rows(&table);
+    bool *shown = xcalloc(rows, sizeof(*shown));
+    for (size_t i = 0; i < 2 * whatif->scenarios->count; i++) {
+        for (size_t k = 0, taken = 0; k < rows && taken < AT_EACH_END; k++) {
+            size_t row = i % 2 ? rows - 1 - k : k;
+            double hours = table_number_at(&table, row, "change_hours");
+            if (table_text_at(&table, row, "scenario") == whatif->scenarios->items[i / 2].name &&
+                (i % 2 ? hours : -hours) > 0) {
+                shown[row] = true;
+                taken++;
+            }
+        }
+    }
+    print_view(run, &table, &user_view, shown);
+    free(shown);
+    table_release(&table);
+}
+
+static void print_for_people(const struct run *run, const struct whatif *whatif,
+                             const struct sweep *sweep, const struct table *table)
+{
+    console_clear();
+    if (sweep->key) {
+        print_view(run, table, &sweep_view, NULL);
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(views); i++)
+        print_view(run, table, &views[i], NULL);
+    if (run->request.by || invocation_value(run->invocation, "sizes"))
+        return;
+    struct table by_size = {0};
+    whatif_table(whatif, &(struct keys){.count = 0}, true, &by_size);
+    print_view(run, &by_size, &size_view, NULL);
+    table_release(&by_size);
+    if (dataset_has(&run->data, HAS(USER)))
+        print_users(run, whatif);
+}
+
+static int write_folder(const char *folder, const char *formats, const struct sweep *sweep,
+                        const struct table *table, struct error *error)
+{
+    char *path = xformat("%s/whatif.csv", folder);
+    struct charts charts = {.prefix = "whatif"};
+    int status = folder_make(folder, error) || table_save(table, path, error);
+    if (sweep->key)
+        sweep_chart(sweep, table, &charts);
+    else
+        whatif_chart(table, &charts);
+    for (struct span rest = span_of(formats); !status && rest.length;) {
+        char *format = xformat("%.3s", span_trim(span_take(&rest, ',')).at);
+        if (!chart_is_empty(charts.all.items[0]))
+            status = gnuplot_check(error) || chart_draw(charts.all.items[0], folder, format, error);
+        free(format);
+    }
+    charts_release(&charts);
+    free(path);
+    return status;
+}
+
+static int add_change(struct scenario *scenario, const char *text, struct error *error)
+{
+    struct span value = span_of(text), key = span_take(&value, '=');
+    if (!strchr(text, '='))
+        return misuse(error, "--change takes KEY=VALUE, not '%s'", text);
+    return scenario_add(scenario, span_trim(key), span_trim(value), error);
+}
+
+/* Every --change belongs to one scenario, or if there are files to each of theirs. */
+static int read_scenarios(const struct invocation *invocation, scenario_list *scenarios,
+                          struct error *error)
+{
+    const struct given_option *options = invocation->options.items;
+    for (size_t i = 0; i < invocation->options.count; i++)
+        if (!strcmp(options[i].option->name, "scenario") &&
+            scenarios_read(scenarios, options[i].value, error))
+            return -1;
+    bool named = scenarios->count;
+    if (!named && invocation_value(invocation, "change"))
+        PUSH(*scenarios, (struct scenario){.name = ""});
+    for (size_t i = 0; i < invocation->options.count; i++) {
+        for (size_t k = 0; k < scenarios->count && !strcmp(options[i].option->name, "change");
+             k++) {
+            struct scenario *scenario = &scenarios->items[k];
+            if (add_change(scenario, options[i].value, error))
+                return -1;
+            if (!named)
+                scenario->name = arena_format(&scenario->texts, "%s%s%s", scenario->name,
+                                              *scenario->name ? " " : "", options[i].value);
+        }
+    }
+    return 0;
+}
+
+static int check_request(const struct run *run, const struct sweep *sweep, size_t scenarios,
+                         const char *formats, struct keys *keys, struct error *error)
+{
+    const struct invocation *invocation = run->invocation;
+    if (!scenarios)
+        return misuse(error, "no change was given: use --change KEY=VALUE, --scenario FILE or "
+                             "--sweep; `qwatt whatif --keys` lists the keys");
+    if (!sweep->key && invocation_value(invocation, "target"))
+        return misuse(error, "--target goes with --sweep");
+    for (struct span rest = span_of(formats); rest.length;)
+        if (!list_has("svg,png,pdf", ',', span_trim(span_take(&rest, ','))))
+            return misuse(error, "--charts takes a list of svg, png and pdf, not '%s'", formats);
+    if (keys_parse(keys, run->request.by ? run->request.by : "partition", error))
+        return -1;
+    if (sweep->key &&
+        (keys->count > keys_have(keys, KEY_PARTITION) || invocation_value(invocation, "sizes")))
+        return misuse(error, "a sweep is by partition or none; use filters to narrow it");
+    return 0;
+}
+
+static int tell(struct run *run, const struct whatif *whatif, const struct sweep *sweep,
+                struct table *table, struct error *error)
+{
+    struct strbuf answer = {0};
+    if (!table_rows(table))
+        return fail(error, "no job that ran matches the window and the filters");
+    if (sweep->key && known(sweep->target_s))
+        sweep_answer(sweep, table, &answer);
+    bool for_scripts = run->format == FORMAT_CSV || run->format == FORMAT_JSON;
+    if (answer.length && (for_scripts || run->format == FORMAT_LATEX))
+        table_note(table, "%s", answer.data);
+    whatif_notes(whatif, table);
+    if (for_scripts) {
+        run_print(run, table);
+    } else {
+        print_for_people(run, whatif, sweep, table);
+        struct strbuf line = {0};
+        escape_terminal(&line, strbuf_text(&answer));
+        if (line.length && run->format != FORMAT_LATEX)
+            puts(line.data);
+        strbuf_release(&line);
+        fflush(stdout);
+        for (size_t i = 0; i < table->notes.count && !run->quiet; i++)
+            console_say("%s", table->notes.items[i]);
+    }
+    strbuf_release(&answer);
+    return 0;
+}
+
+static int list_keys(void)
+{
+    struct strbuf text = {0};
+    scenario_describe_keys(&text);
+    fputs(strbuf_text(&text), stdout);
+    strbuf_release(&text);
+    return 0;
+}
+
+static int run_whatif(const struct invocation *invocation, struct error *error)
+{
+    if (invocation_value(invocation, "keys"))
+        return list_keys();
+    const char *swept = invocation_value(invocation, "sweep"),
+               *folder = invocation_value(invocation, "output"),
+               *formats = invocation_value(invocation, "charts");
+    struct run run;
+    scenario_list scenarios = {0};
+    struct sweep sweep = {0};
+    struct whatif whatif = {0};
+    struct table table = {0};
+    struct keys keys = {0};
+    formats = formats ? formats : "svg";
+    int status =
+        run_init(&run, invocation, 0, error) || read_scenarios(invocation, &scenarios, error) ||
+        (swept &&
+         sweep_expand(&sweep, swept, invocation_value(invocation, "target"), &scenarios, error)) ||
+        check_request(&run, &sweep, scenarios.count, formats, &keys, error) ||
+        run_load(&run, EVERY_FIELD, error) || whatif_run(&whatif, &run.query, &scenarios, error);
+    if (!status)
+        whatif_table(&whatif, &keys, invocation_value(invocation, "sizes"), &table);
+    status = status || tell(&run, &whatif, &sweep, &table, error) ||
+             (folder && write_folder(folder, formats, &sweep, &table, error));
+    table_release(&table);
+    whatif_release(&whatif);
+    sweep_release(&sweep);
+    for (size_t i = 0; i < scenarios.count; i++)
+        scenario_release(&scenarios.items[i]);
+    free(scenarios.items);
+    run_release(&run);
+    return status;
+}
+
+const struct command whatif_command = {
+    .name = "whatif",
+    .usage = "SOURCE... --change KEY=VALUE | --scenario FILE | --sweep KEY=VALUES",
+    .summary = "Replay the log under other rules: more nodes, a limit, a cap, power saving",
+    .sets = OPTIONS_SITE | OPTIONS_READING | OPTIONS_SELECTING | OPTIONS_GROUPING | OPTIONS_FORMAT,
+    .options =
+        (const struct option[]){
+            {"change", 0, "KEY=VALUE", "one change; several make one scenario", 0},
+            {"scenario", 0, "FILE", "an INI file with a section for each scenario", 0},
+            {"sweep", 0, "KEY=VALUES", "a scenario for each of A,B,C or FROM..TO[:STEP]", 0},
+            {"target", 0, "p90=TIME", "find the sweep's first value that meets it", 0},
+            {"sizes", 0, NULL, "divide each row by the size of the jobs", 0},
+            {"keys", 0, NULL, "list the keys that can be changed", 0},
+            {"output", 'o', "DIR", "also write whatif.csv and a chart there", 0},
+            {"charts", 0, "LIST", "the chart's formats: svg (default), png, pdf", 0},
+            {0}},
+    .run = run_whatif,
+};

@@ -1,0 +1,401 @@
+/* From a dataset to a plan: what the log and the descriptions state, and nothing fitted. */
+#include "base/timestamp.h"
+#include "model/replay/plan.h"
+
+struct builder {
+    struct plan *plan;
+    const struct dataset *data;
+    bool plain, on_nodes;
+    struct numbering queues, shapes, owners, counters, arrays;
+    ARRAY(float) array_priorities;
+    ARRAY(double) default_limits; /* by queue */
+};
+
+static bool is_replayed(const struct job *job, double since)
+{
+    return job_is_placed(job) && known(job_ready(job)) && !(job->stop < since) &&
+           job->stop - job->start < LAST_INSTANT;
+}
+
+static double option_number(const struct dataset *data, const char *key, double fallback)
+{
+    const char *text = site_option(&data->site, key);
+    double value;
+    return text && span_number(span_of(text), &value) && value >= 0 ? value : fallback;
+}
+
+static double option_duration(const struct dataset *data, const char *key, double fallback)
+{
+    const char *text = site_option(&data->site, key);
+    double value;
+    return text && duration_parse(span_of(text), MINUTE_S, &value) && value > 0 ? value : fallback;
+}
+
+static double scheduler_parameter(const struct dataset *data, const char *key, double fallback)
+{
+    const char *text = site_option(&data->site, "SchedulerParameters");
+    const char *at = text ? strstr(text, key) : NULL;
+    struct span rest = span_of(at ? at + strlen(key) : "");
+    int64_t value;
+    return span_take_whole(&rest, &value) && value > 0 && value < 1000000 ? (double)value
+                                                                          : fallback;
+}
+
+static bool option_says(const struct dataset *data, const char *key, const char *word)
+{
+    const char *text = site_option(&data->site, key);
+    return text && strcasestr(text, word);
+}
+
+static void read_policy(struct plan *plan, bool plain)
+{
+    const struct dataset *data = plan->data;
+    struct policy *policy = &plan->policy;
+    *policy =
+        (struct policy){.age = 1000,
+                        .max_age_s = WEEK_S,
+                        .half_life_s = WEEK_S,
+                        .backfill = strcmp(dataset_settings(data)->replay_policy, "fcfs") != 0,
+                        .depth = INFINITY,
+                        .reservations = 1,
+                        .usable = 1,
+                        .power_down_s = INFINITY,
+                        .boot_s = 5 * MINUTE_S};
+    if (plain)
+        return;
+    policy->backfill = !option_says(data, "SchedulerType", "builtin");
+    policy->depth = scheduler_parameter(data, "bf_max_job_test=", 500);
+    policy->interval_s = scheduler_parameter(data, "bf_interval=", 30);
+    policy->resolution_s = scheduler_parameter(data, "bf_resolution=", 60);
+    policy->reservations = 20;
+    plan->order_stated = site_option(&data->site, "PriorityType");
+    if (!option_says(data, "PriorityType", "multifactor"))
+        return;
+    policy->age = option_number(data, "PriorityWeightAge", 0);
+    policy->fairshare = option_number(data, "PriorityWeightFairshare", 0);
+    policy->size = option_number(data, "PriorityWeightJobSize", 0);
+    policy->partition = option_number(data, "PriorityWeightPartition", 0);
+    policy->qos = option_number(data, "PriorityWeightQOS", 0);
+    policy->max_age_s = option_duration(data, "PriorityMaxAge", WEEK_S);
+    policy->half_life_s = option_duration(data, "PriorityDecayHalfLife", WEEK_S);
+    policy->favor_small = option_says(data, "PriorityFavorSmall", "yes");
+}
+
+/* Nodes are used when nearly every job's partition has some of known size. */
+static bool nodes_are_known(const struct dataset *data, double since)
+{
+    if (!dataset_has(data, HAS(NODE_LIST)) && !data->site.nodes.count)
+        return false;
+    const struct machine *machine = machine_of(data);
+    size_t with = 0, all = 0;
+    for (const struct job *job = data->jobs; job < data->jobs + data->count; job++) {
+        struct index_list nodes = machine_partition_nodes(machine, job->partition);
+        all += is_replayed(job, since);
+        with += is_replayed(job, since) && nodes.count;
+    }
+    size_t sized = 0;
+    for (size_t i = 0; i < machine->count; i++)
+        sized += machine->nodes[i].cpus >= 1;
+    return sized * 2 > machine->count && (double)with >= 0.995 * (double)all;
+}
+
+static void add_hosts(struct plan *plan)
+{
+    const struct dataset *data = plan->data;
+    const struct machine *machine = machine_of(data);
+    bool memory_free = site_option(&data->site, "SelectTypeParameters") &&
+                       !option_says(data, "SelectTypeParameters", "memory");
+    for (uint32_t i = 0; i < machine->count; i++) {
+        const struct node *node = &machine->nodes[i];
+        const struct site_node *described = node->described;
+        struct host host = {.name = node->name,
+                            .features = described && described->features ? described->features : "",
+                            .cluster = node->cluster,
+                            .node = i,
+                            .cpus = or_else(node->cpus, 0),
+                            .mem_bytes =
+                                node->mem_bytes > 0 && !memory_free ? node->mem_bytes : INFINITY,
+                            .weight = described ? or_else(described->weight, 1) : 1};
+        if (described && described->gpu_kinds[0].type) {
+            memcpy(host.gpus, described->gpu_kinds, sizeof(host.gpus));
+        } else if (node->gpus > 0) {
+            name_id type = 0;
+            for (size_t k = 0; k < node->jobs.count && !type; k++)
+                type = data->jobs[node->jobs.items[k]].gpu_type;
+            host.gpus[0] = (struct gpu_kind){dataset_name(data, type), node->gpus};
+        }
+        PUSH(plan->hosts, host);
+        for (size_t k = 0; k < node->outages.count; k++) {
+            struct interval down = node->outages.items[k];
+            if (down.from < lesser(down.to, data->last))
+                PUSH(plan->closures, (struct closure){.from = down.from,
+                                                      .to = lesser(down.to, data->last),
+                                                      .unit = i,
+                                                      .share = 1});
+        }
+    }
+}
+
+static uint32_t queue_of(struct builder *builder, const struct job *job)
+{
+    struct plan *plan = builder->plan;
+    const struct dataset *data = builder->data;
+    uint32_t index = numbering_add(&builder->queues, key_pair(job->cluster, job->partition));
+    if (index < plan->queues.count)
+        return index;
+    struct queue queue = {.cluster = job->cluster,
+                          .partition = job->partition,
+                          .origin = index,
+                          .pools = {NO_INDEX, NO_INDEX, NO_INDEX},
+                          .tier = !builder->plain,
+                          .factor = 1,
+                          .max_time_s = INFINITY,
+                          .caps_inferred = true,
+                          .limits = limits_none()};
+    double default_s = MISSING;
+    for (size_t i = 0; i < data->site.partitions.count && !builder->plain; i++) {
+        const struct site_partition *stated = &data->site.partitions.items[i];
+        if (strcmp(stated->name, dataset_name(data, job->partition)) != 0 ||
+            (*stated->cluster && job->cluster &&
+             strcmp(stated->cluster, dataset_name(data, job->cluster)) != 0))
+            continue;
+        queue.tier = or_else(stated->priority_tier, 1);
+        queue.factor = or_else(stated->priority_job_factor, 1);
+        queue.exclusive = stated->exclusive;
+        default_s = or_else(stated->default_time_s, stated->max_time_s);
+    }
+    queue.exclusive |= !builder->plain && option_says(data, "SelectType", "linear");
+    if (builder->on_nodes) {
+        struct index_list nodes = machine_partition_nodes(machine_of(data), job->partition);
+        for (size_t i = 0; i < nodes.count; i++) {
+            name_id cluster = plan->hosts.items[nodes.items[i]].cluster;
+            if (!cluster || !job->cluster || cluster == job->cluster)
+                PUSH(queue.hosts, nodes.items[i]);
+        }
+    }
+    PUSH(plan->queues, queue);
+    PUSH(builder->default_limits, default_s);
+    return index;
+}
+
+/* The job did run, so where an even split fits no nodes, our picture of it is too strict. */
+static void loosen(const struct plan *plan, struct shape *shape)
+{
+    if (!shape_can_run(plan, shape))
+        shape->constraints = 0;
+    if (!shape_can_run(plan, shape))
+        shape->gpu_type = 0;
+    if (!shape_can_run(plan, shape) && shape->nodes > 1)
+        shape->spread = true;
+    if (!shape_can_run(plan, shape))
+        shape->mem_bytes = 0;
+    if (!shape_can_run(plan, shape))
+        shape->spread = true;
+    if (!shape_can_run(plan, shape))
+        shape->gpus = 0;
+}
+
+static uint32_t shape_of(struct builder *builder, const struct job *job, uint32_t queue)
+{
+    struct shape shape = {.queue = queue, .cpus = (float)greater(ceil(job->cpus), 1), .nodes = 1};
+    if (!builder->plain) {
+        shape.gpus = (float)greater(ceil(job->gpus), 0);
+        shape.reservation = job->reservation;
+    }
+    if (builder->on_nodes) {
+        shape.spread = !known(job->nodes) || (job->nodes > job->nodes_req && !(job->gpus > 0));
+        shape.nodes = shape.spread ? 1 : (float)lesser(greater(job->nodes, 1), shape.cpus);
+        shape.mem_bytes = greater(job->mem_bytes, 0);
+        shape.gpu_type = shape.gpus > 0 ? job->gpu_type : 0;
+        shape.constraints = job->constraints;
+    }
+    uint64_t key = key_mix(key_mix(key_pair(queue, shape.reservation), shape.cpus), shape.gpus);
+    if (builder->on_nodes) {
+        key = key_mix(key_mix(key, shape.spread ? 0 : shape.nodes), shape.mem_bytes);
+        key = key_mix(key_mix(key, shape.gpu_type), shape.constraints);
+    }
+    uint32_t index = numbering_add(&builder->shapes, key);
+    if (index == builder->plan->shapes.count) {
+        if (builder->on_nodes)
+            loosen(builder->plan, &shape);
+        PUSH(builder->plan->shapes, shape);
+    }
+    return index;
+}
+
+/* In a log without users, an array stands for one, and the other jobs for one more. */
+static uint32_t owner_of(struct builder *builder, const struct job *job, uint32_t queue)
+{
+    double user = job->user ? job->user : -or_else(job_array_id(job), 0);
+    uint64_t key = key_mix(key_mix(key_pair(job->account, job->qos), user), queue);
+    uint32_t index = numbering_add(&builder->owners, key);
+    if (index < builder->plan->owners.count)
+        return index;
+    struct owner owner = {.qos = job->qos, .nameless = user == 0};
+    for (uint32_t scope = 0; scope < SCOPE_COUNT; scope++) {
+        key = key_mix(key_pair(scope, job->cluster), scope == SCOPE_USER ? user : job->account);
+        owner.overall[scope] = numbering_add(&builder->counters, key);
+        owner.in_queue[scope] = numbering_add(&builder->counters, key_mix(key, queue));
+    }
+    PUSH(builder->plan->owners, owner);
+    return index;
+}
+
+/* A task's recorded priority includes its age, that is, its wait. So all take the first's. */
+static float priority_of(struct builder *builder, const struct job *job)
+{
+    float own = (float)or_else(job->priority, 0);
+    double array = known(job->priority) ? job_array_id(job) : MISSING;
+    if (!known(array))
+        return own;
+    uint32_t at =
+        numbering_add(&builder->arrays, key_mix(key_mix(job->cluster, array), job->submit));
+    if (at == builder->array_priorities.count)
+        PUSH(builder->array_priorities, own);
+    return builder->array_priorities.items[at];
+}
+
+static void add_task(struct builder *builder, const struct job *job)
+{
+    uint32_t queue = queue_of(builder, job);
+    double run_s = or_else(job_held_s(job), job->stop - job->start);
+    double limit_s = or_else(job->timelimit_s, builder->default_limits.items[queue]);
+    struct task task = {.ready = job_ready(job),
+                        .run_s = (float)run_s,
+                        .limit_s = (float)greater(lesser(or_else(limit_s, 0), 365 * DAY_S), run_s),
+                        .priority = priority_of(builder, job),
+                        .shape = shape_of(builder, job, queue),
+                        .owner = owner_of(builder, job, queue),
+                        .job = (uint32_t)job_index(builder->data, job)};
+    PUSH(builder->plan->tasks, task);
+}
+
+static uint32_t add_pool(struct plan *plan, struct numbering *pools, int kind, uint32_t of,
+                         name_id cluster)
+{
+    uint32_t index = numbering_add(pools, key_pair((uint32_t)kind, of));
+    if (index == plan->pools.count)
+        PUSH(plan->pools, (struct pool){0, cluster, kind});
+    return index;
+}
+
+/* Sizes each pool by the most that was in use at once. */
+static void measure_pools(struct plan *plan)
+{
+    size_t count = plan->tasks.count;
+    double *times = xmalloc(2 * count, sizeof(*times));
+    double *used = xcalloc(plan->pools.count, sizeof(*used));
+    for (size_t i = 0; i < count; i++) {
+        times[count + i] = plan->data->jobs[plan->tasks.items[i].job].start;
+        times[i] = times[count + i] + plan->tasks.items[i].run_s;
+    }
+    uint32_t *order = order_by(times, 2 * count);
+    for (size_t i = 0; i < 2 * count; i++) {
+        bool starts = order[i] >= count;
+        const struct task *task = &plan->tasks.items[order[i] - (starts ? count : 0)];
+        const struct shape *shape = &plan->shapes.items[task->shape];
+        for (int k = 0; k < POOLS_PER_QUEUE; k++) {
+            uint32_t pool = plan->queues.items[shape->queue].pools[k];
+            if (pool == NO_INDEX)
+                continue;
+            used[pool] += starts ? shape_draws(shape, k) : -shape_draws(shape, k);
+            double *size = &plan->pools.items[pool].size;
+            *size = greater(*size, greater(used[pool], shape_draws(shape, k)));
+        }
+    }
+    free(order);
+    free(used);
+    free(times);
+}
+
+static void add_pools(struct plan *plan, bool plain)
+{
+    const struct dataset *data = plan->data;
+    struct numbering pools = {0};
+    double stated = option_number(data, "MaxProcs", 0), widest = 0, clusters = 0;
+    for (size_t i = 0; i < data->site.nodes.count && !site_option(&data->site, "MaxProcs"); i++)
+        stated += or_else(data->site.nodes.items[i].cpus, 0);
+    for (size_t i = 0; i < plan->shapes.count; i++) {
+        const struct shape *shape = &plan->shapes.items[i];
+        struct queue *queue = &plan->queues.items[shape->queue];
+        widest = greater(widest, shape->cpus);
+        queue->pools[POOL_CLUSTER] =
+            add_pool(plan, &pools, POOL_CLUSTER, queue->cluster, queue->cluster);
+        if (!plain && plan->queues.count > 1)
+            queue->pools[POOL_OWN] = add_pool(plan, &pools, POOL_OWN, shape->queue, queue->cluster);
+        if (shape->gpus > 0)
+            queue->pools[POOL_GPUS] =
+                add_pool(plan, &pools, POOL_GPUS, queue->cluster, queue->cluster);
+    }
+    numbering_release(&pools);
+    measure_pools(plan);
+    for (size_t i = 0; i < plan->pools.count; i++)
+        clusters += plan->pools.items[i].kind == POOL_CLUSTER;
+    for (size_t i = 0; i < plan->queues.count; i++) {
+        uint32_t *own = &plan->queues.items[i].pools[POOL_OWN];
+        double all = plan->pools.items[plan->queues.items[i].pools[POOL_CLUSTER]].size;
+        if (*own != NO_INDEX && plan->pools.items[*own].size > 0.95 * all)
+            *own = NO_INDEX;
+    }
+    /* A header that the log far exceeds counts something else, such as nodes. */
+    struct pool *first = &plan->pools.items[0];
+    if (clusters == 1 && stated > 0 && (plain || stated > 0.8 * first->size))
+        first->size = greater(stated, widest);
+    plan->node_cpus = round(ratio(stated, option_number(data, "MaxNodes", 0)));
+    struct fraction each = {0};
+    for (size_t i = 0; i < data->count && !(plan->node_cpus > 0); i++)
+        if (data->jobs[i].nodes > 1)
+            fraction_add(&each, data->jobs[i].cpus, data->jobs[i].nodes);
+    plan->node_cpus = plan->node_cpus > 0 ? plan->node_cpus : round(fraction_value(each));
+}
+
+static void count_active_users(struct plan *plan)
+{
+    uint32_t *seen = xcalloc(plan->counters, sizeof(*seen)), last = 0;
+    double pairs = 0, weeks = 0;
+    for (size_t i = 0; i < plan->tasks.count; i++) {
+        const struct task *task = &plan->tasks.items[i];
+        uint32_t week = plan_week(plan, task->ready) + 1;
+        uint32_t user = plan->owners.items[task->owner].overall[SCOPE_USER];
+        pairs += seen[user] != week;
+        weeks += last != week;
+        last = seen[user] = week;
+    }
+    plan->active_users = pairs / weeks;
+    free(seen);
+}
+
+int plan_build(struct plan *plan, const struct dataset *data, double since, bool plain,
+               struct error *error)
+{
+    *plan = (struct plan){.data = data, .limits = limits_none(), .node_cpus = MISSING};
+    if (!dataset_has(data, HAS(ELAPSED) | HAS(START) | HAS(CPUS)))
+        return fail(error, "a replay needs each job's run time, start and CPUs, which the log "
+                           "lacks; ask sacct for Submit, Start, ElapsedRaw and NCPUS");
+    struct builder builder = {plan, data, plain,
+                              .on_nodes = !plain && nodes_are_known(data, since)};
+    read_policy(plan, plain);
+    if (builder.on_nodes)
+        add_hosts(plan);
+    for (size_t i = 0; i < data->count; i++)
+        if (is_replayed(&data->jobs[i], since))
+            add_task(&builder, &data->jobs[i]);
+    plan->counters = builder.counters.count;
+    numbering_release(&builder.queues);
+    numbering_release(&builder.shapes);
+    numbering_release(&builder.owners);
+    numbering_release(&builder.counters);
+    numbering_release(&builder.arrays);
+    free(builder.array_priorities.items);
+    free(builder.default_limits.items);
+    if (!plan->tasks.count)
+        return fail(error, "no job in the log has a submit time, a start and a run time to replay");
+    plan_sort(plan);
+    plan->origin = period_start(&data->context->zone, PERIOD_WEEK, plan->tasks.items[0].ready);
+    plan->from = greater(data->steady_from, since);
+    plan->to = data->steady_to;
+    if (!builder.on_nodes)
+        add_pools(plan, plain);
+    count_active_users(plan);
+    return 0;
+}

@@ -1,0 +1,115 @@
+#include "model/replay/fit.h"
+
+#include "model/replay/simulate.h"
+
+enum { FEWEST_JOBS = 1000, MOST_JOBS = 100000, MOST_CANDIDATES = 8, MOST_BLOCKS = 4096 };
+
+/* A setting moves only for an error this much lower: small gains do not carry over. */
+#define MARGIN 0.9
+
+struct candidate {
+    struct policy policy;
+    const char *order;
+    double error;
+};
+
+struct fitting {
+    struct plan *plan;
+    struct trial trial;
+    double block_s;
+    struct candidate best, candidates[MOST_CANDIDATES];
+    int count;
+};
+
+static double error_of(const struct fitting *fitting, const struct policy *policy)
+{
+    struct plan plan = *fitting->plan;
+    struct result result;
+    plan.policy = *policy;
+    simulate(&plan, fitting->trial, &result);
+    const struct task *tasks = plan.tasks.items + fitting->trial.first;
+    double missed_s = 0, recorded_s = 0, block_s = 0, block_end = tasks[0].ready;
+    for (size_t i = 0; i < fitting->trial.count; i++) {
+        double wait_s = plan.data->jobs[tasks[i].job].start - tasks[i].ready;
+        if (tasks[i].ready >= block_end) {
+            missed_s += fabs(block_s);
+            block_s = 0;
+            block_end = tasks[i].ready + fitting->block_s;
+        }
+        if (wait_s >= 0 && tasks[i].run_s > 0 && known(result.waits_s[i])) {
+            block_s += result.waits_s[i] - wait_s;
+            recorded_s += wait_s;
+        }
+    }
+    result_release(&result);
+    return ratio(missed_s + fabs(block_s), recorded_s);
+}
+
+static struct policy *propose(struct fitting *fitting)
+{
+    fitting->candidates[fitting->count] = fitting->best;
+    return &fitting->candidates[fitting->count++].policy;
+}
+
+/* An order that has only age so far. */
+static struct policy *propose_order(struct fitting *fitting, const char *order)
+{
+    struct policy *policy = propose(fitting);
+    fitting->candidates[fitting->count - 1].order = order;
+    policy->fairshare = policy->size = policy->partition = policy->qos = 0;
+    policy->age = 1000;
+    return policy;
+}
+
+static void choose(struct fitting *fitting)
+{
+#pragma omp parallel for num_threads(fitting->plan->data->context->threads) schedule(dynamic)
+    for (int i = 0; i < fitting->count; i++)
+        fitting->candidates[i].error = error_of(fitting, &fitting->candidates[i].policy);
+    if (!known(fitting->best.error))
+        fitting->best = fitting->candidates[0];
+    double bar = fitting->best.error * MARGIN;
+    for (int i = 0; i < fitting->count; i++) {
+        if (fitting->candidates[i].error < bar) {
+            fitting->best = fitting->candidates[i];
+            bar = fitting->best.error;
+        }
+    }
+    fitting->count = 0;
+}
+
+const char *fit_policy(struct plan *plan)
+{
+    size_t half = plan->tasks.count / 2, first = half > MOST_JOBS ? half - MOST_JOBS : 0;
+    const char *order = plan->order_given    ? "as the site file says"
+                        : plan->order_stated ? "as slurm.conf says"
+                                             : "by age";
+    if (half < FEWEST_JOBS)
+        return order;
+    double span_s = plan->tasks.items[half].ready - plan->tasks.items[first].ready;
+    struct fitting fitting = {plan,
+                              {.first = first, .count = half - first},
+                              lesser(2 * WEEK_S, span_s / 8),
+                              .best = {plan->policy, order, MISSING}};
+    propose(&fitting);
+    if (!plan->order_given) {
+        struct policy *policy;
+        if (dataset_has(plan->data, HAS(PRIORITY))) {
+            policy = propose_order(&fitting, "by recorded priority and age");
+            policy->recorded = 1;
+            policy->age = plan->order_stated ? plan->policy.age : policy->age;
+        }
+        if (dataset_has(plan->data, HAS(USER)) && !plan->order_stated)
+            propose_order(&fitting, "by fair share and age")->fairshare = 1000;
+        if (!plan->order_stated)
+            propose_order(&fitting, "by wait over time limit")->expansion = 1000;
+    }
+    if (!plan->backfill_given)
+        propose(&fitting)->reservations = 1;
+    choose(&fitting);
+    for (int step = 1; step <= 4 && !plan->hosts.count; step++)
+        propose(&fitting)->usable = 1 - 0.025 * step;
+    choose(&fitting);
+    plan->policy = fitting.best.policy;
+    return fitting.best.order;
+}

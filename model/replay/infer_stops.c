@@ -1,0 +1,109 @@
+#include "model/replay/infer.h"
+
+enum { HOURS = 24 };
+
+struct hour_tally {
+    double starts[HOURS];
+    double waited_days[HOURS]; /* on how many days a job waited through the hour */
+    double counted_to;
+};
+
+/* An hour is closed if jobs sat through it on many days and none ever started in it. */
+static void infer_hours(struct plan *plan)
+{
+    enum { FEWEST_DAYS = 10, FEWEST_STARTS = 200 };
+    struct hour_tally *tallies = xcalloc(plan->queues.count, sizeof(*tallies));
+    for (size_t i = 0; i < plan->tasks.count / 2; i++) {
+        const struct task *task = &plan->tasks.items[i];
+        struct hour_tally *tally = &tallies[plan->shapes.items[task->shape].queue];
+        double start = plan->data->jobs[task->job].start;
+        tally->starts[plan_hour(plan, start)]++;
+        tally->counted_to = greater(tally->counted_to, task->ready);
+        while (tally->counted_to + HOUR_S < start) {
+            tally->waited_days[plan_hour(plan, tally->counted_to)]++;
+            tally->counted_to += HOUR_S;
+        }
+    }
+    for (size_t i = 0; i < plan->queues.count; i++) {
+        double starts = 0;
+        uint32_t closed = 0;
+        for (int hour = 0; hour < HOURS; hour++) {
+            starts += tallies[i].starts[hour];
+            if (tallies[i].starts[hour] == 0 && tallies[i].waited_days[hour] >= FEWEST_DAYS)
+                closed |= 1u << hour;
+        }
+        if (starts >= FEWEST_STARTS && !plan->queues.items[i].hours_given)
+            plan->queues.items[i].closed_hours = closed;
+    }
+    free(tallies);
+}
+
+struct run {
+    double ready, start, end, expected_end, cpus;
+};
+
+/* When the drain began: after the last start of a job that could have outlasted the stop. */
+static double notice_of(const struct run *runs, size_t before, const struct stop *stop)
+{
+    double earliest = stop->from - 2 * WEEK_S;
+    while (before-- && runs[before].start > earliest)
+        if (runs[before].expected_end > stop->to && runs[before].start <= stop->from)
+            return runs[before].start;
+    return earliest;
+}
+
+/* A stop is an hour or more with the cluster empty and nothing starting, though jobs waited. */
+static void find_stops(struct plan *plan, name_id cluster, const struct run *runs, size_t count)
+{
+    double *first_ready = xmalloc(count + 1, sizeof(*first_ready)), busy_to = runs[0].end;
+    first_ready[count] = INFINITY;
+    for (size_t i = count; i--;)
+        first_ready[i] = lesser(first_ready[i + 1], runs[i].ready);
+    double after = -INFINITY;
+    for (size_t i = 1; i < count; i++) {
+        if (runs[i].start - greater(busy_to, first_ready[i]) >= HOUR_S) {
+            struct stop stop = {.from = busy_to, .to = runs[i].start, .cluster = cluster};
+            stop.notice = greater(notice_of(runs, i, &stop), after);
+            after = stop.to;
+            PUSH(plan->stops, stop);
+        }
+        busy_to = greater(busy_to, runs[i].end);
+    }
+    free(first_ready);
+}
+
+void infer_stops(struct plan *plan)
+{
+    infer_hours(plan);
+    size_t count = plan->tasks.count;
+    double *starts = xmalloc(count, sizeof(*starts));
+    for (size_t i = 0; i < count; i++)
+        starts[i] = plan->data->jobs[plan->tasks.items[i].job].start;
+    uint32_t *order = order_by(starts, count);
+    struct run *runs = xmalloc(count, sizeof(*runs));
+    struct numbering clusters = {0};
+    for (size_t q = 0; q < plan->queues.count; q++) {
+        name_id cluster = plan->queues.items[q].cluster;
+        uint32_t seen = clusters.count;
+        size_t used = 0;
+        if (numbering_add(&clusters, cluster) != seen)
+            continue;
+        for (size_t i = 0; i < count; i++) {
+            const struct task *task = &plan->tasks.items[order[i]];
+            const struct shape *shape = &plan->shapes.items[task->shape];
+            const struct queue *queue = &plan->queues.items[shape->queue];
+            double start = starts[order[i]];
+            /* Waiting for a queue to open is no sign of a stop. */
+            if (queue->cluster == cluster)
+                runs[used++] =
+                    (struct run){queue->closed_hours ? start : task->ready, start,
+                                 start + task->run_s, start + task->limit_s, shape->cpus};
+        }
+        if (used)
+            find_stops(plan, cluster, runs, used);
+    }
+    numbering_release(&clusters);
+    free(runs);
+    free(order);
+    free(starts);
+}

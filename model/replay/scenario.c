@@ -1,0 +1,357 @@
+/* The keys of a scenario: reading them, and those that only set a rule. */
+#include "base/ini.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "model/replay/changes.h"
+
+#include <stdio.h>
+
+#define IN_POLICY(member) offsetof(struct policy, member)
+#define LIMIT_ON(scope, resource) (SCOPE_##scope * RESOURCE_COUNT + RESOURCE_##resource)
+
+static int set_policy(struct plan *plan, const struct change *change, struct error *error)
+{
+    size_t offset = change->kind->variant;
+    bool is_period = offset == IN_POLICY(max_age_s) || offset == IN_POLICY(half_life_s);
+    if (is_period && !(change->number > 0))
+        return misuse(error, "it must be more than 0");
+    if (isinf(change->number) && (offset == IN_POLICY(boot_s) || offset == IN_POLICY(restart_s)))
+        return misuse(error, "it must be a length of time");
+    if (offset == IN_POLICY(fairshare) && change->number > 0 && !dataset_has(plan->data, HAS(USER)))
+        return fail(error, "the log has no users; ask sacct for User");
+    *(double *)((char *)&plan->policy + offset) = change->number;
+    plan->order_given |= span_starts(span_of(change->key), "priority.");
+    plan->backfill_given |= span_starts(span_of(change->key), "backfill");
+    return 0;
+}
+
+static int set_order(struct plan *plan, const struct change *change, struct error *error)
+{
+    struct policy *policy = &plan->policy;
+    bool recorded = change->number > 0;
+    if (recorded && !dataset_has(plan->data, HAS(PRIORITY)))
+        return fail(error, "the log has no priorities; ask sacct for Priority");
+    policy->fairshare = policy->size = policy->partition = policy->qos = policy->expansion = 0;
+    policy->recorded = recorded;
+    plan->order_given = true;
+    return 0;
+}
+
+/* A user's stated limit takes the place of the caps that were inferred. */
+static int set_limit(struct plan *plan, const struct change *change, struct error *error)
+{
+    size_t scope = change->kind->variant / RESOURCE_COUNT;
+    size_t resource = change->kind->variant % RESOURCE_COUNT;
+    if (isfinite(change->number) &&
+        !dataset_has(plan->data, scope == SCOPE_USER ? HAS(USER) : HAS(ACCOUNT)))
+        return fail(error, "the log does not say whose jobs are; ask sacct for User and Account");
+    if (!change->subject)
+        plan->limits.most[scope][resource] = change->number;
+    EACH_COVERED(queue, plan, change)
+    {
+        queue->limits.most[scope][resource] = change->subject ? change->number : INFINITY;
+        queue->caps_inferred &= scope != SCOPE_USER;
+    }
+    return 0;
+}
+
+enum { QUEUE_TIME, QUEUE_TIER, QUEUE_FACTOR, QUEUE_EXCLUSIVE };
+
+static int set_in_queues(struct plan *plan, const struct change *change, struct error *error)
+{
+    size_t member = change->kind->variant;
+    if (member == QUEUE_TIME && change->number < MINUTE_S)
+        return misuse(error, "a time limit is a minute or more");
+    EACH_COVERED(queue, plan, change)
+    {
+        queue->max_time_s = member == QUEUE_TIME ? round(change->number) : queue->max_time_s;
+        queue->tier = member == QUEUE_TIER ? change->number : queue->tier;
+        queue->factor = member == QUEUE_FACTOR ? change->number : queue->factor;
+        queue->exclusive = member == QUEUE_EXCLUSIVE ? change->number > 0 : queue->exclusive;
+    }
+    return 0;
+}
+
+static int set_hours(struct plan *plan, const struct change *change, struct error *error)
+{
+    struct span rest = span_of(change->value);
+    int64_t from, to;
+    if (!span_take_whole(&rest, &from) || !span_eat(&rest, '-') || !span_take_whole(&rest, &to) ||
+        rest.length || from > 23 || to > 24 || from == to)
+        return misuse(error, "it takes the hours in which jobs start, such as 8-18 or 0-24");
+    uint32_t closed = 0;
+    for (int hour = 0; hour < 24; hour++)
+        closed |= (uint32_t)(from < to ? hour < from || hour >= to : hour < from && hour >= to)
+                  << hour;
+    EACH_COVERED(queue, plan, change)
+    {
+        queue->closed_hours = closed;
+        queue->hours_given = true;
+    }
+    return 0;
+}
+
+static int set_qos_factor(struct plan *plan, const struct change *change, struct error *error)
+{
+    name_id qos = names_find(&plan->data->names, span_of(change->subject));
+    bool used = false;
+    for (size_t i = 0; i < plan->owners.count; i++)
+        used |= qos && plan->owners.items[i].qos == qos;
+    if (!used)
+        return misuse(error, "no job ran with the QOS '%s'", change->subject);
+    size_t at = 0;
+    while (at < plan->qos_factors.count && plan->qos_factors.items[at].qos != qos)
+        at++;
+    if (at == plan->qos_factors.count)
+        PUSH(plan->qos_factors, (struct qos_factor){qos, 0});
+    plan->qos_factors.items[at].factor = change->number;
+    return 0;
+}
+
+enum {
+    ALONE = CHANGE_ALONE,
+    IN_ONE = CHANGE_OF_PARTITION,
+    EITHER = ALONE | IN_ONE,
+    NODES = CHANGE_NEEDS_NODES,
+    IF = CHANGE_WHAT_IF
+};
+
+/* clang-format off */
+static const struct change_kind kinds[] = {
+    {"nodes", EITHER | IF, VALUE_AMOUNT, "+8", change_size, BY_NODES, "nodes: +8, -2, +20%, 12, or +8:NODE for copies of that one"},
+    {"cpus", EITHER | IF, VALUE_AMOUNT, "+20%", change_size, BY_CPUS, "the same, counted in CPUs"},
+    {"gpus", EITHER | IF, VALUE_AMOUNT, "+8", change_size, BY_GPUS, "the same, counted in GPUs"},
+    {"remove", EITHER | NODES, VALUE_TEXT, "c[01-02]", change_hosts, HOSTS_REMOVED, "take these nodes out"},
+    {"take", IN_ONE | NODES, VALUE_TEXT, "c[01-02]", change_hosts, HOSTS_TAKEN, "move these nodes here"},
+    {"share", IN_ONE | NODES, VALUE_TEXT, "c[01-02]", change_hosts, HOSTS_SHARED, "use these nodes too"},
+    {"merge", IN_ONE, VALUE_TEXT, "long,debug", change_merge, 0, "pool the nodes with these partitions'"},
+    {"split", IN_ONE | NODES | IF, VALUE_TEXT, "c[01-02]:2h", change_split, 0, "set these nodes aside for the jobs with at most this limit"},
+    {"exclusive", EITHER | NODES, VALUE_CHOICE, "no|yes", set_in_queues, QUEUE_EXCLUSIVE, "jobs get whole nodes"},
+    {"hours", EITHER, VALUE_TEXT, "8-18", set_hours, 0, "the hours in which jobs start"},
+    {"nodes", CHANGE_OF_RESERVATION | NODES, VALUE_TEXT, "'c01 2025-03-01 2025-03-02'", change_reservation, 0, "drain nodes for a time, for all but its own jobs"},
+    {"max_time", EITHER | IF, VALUE_DURATION, "24h", set_in_queues, QUEUE_TIME, "the longest time limit"},
+    {"over_limit", ALONE, VALUE_CHOICE, "chain|refuse", set_policy, IN_POLICY(refuse), "what becomes of a job that runs longer"},
+    {"restart_time", ALONE, VALUE_DURATION, "10m", set_policy, IN_POLICY(restart_s), "lost by each further link of a chain (default 0)"},
+    {"user_cpus", EITHER, VALUE_LIMIT, "128", set_limit, LIMIT_ON(USER, CPUS), "a user's most CPUs, or none; any user_ key lifts inferred caps"},
+    {"user_jobs", EITHER, VALUE_LIMIT, "50", set_limit, LIMIT_ON(USER, JOBS), "a user's most running jobs"},
+    {"user_gpus", EITHER, VALUE_LIMIT, "4", set_limit, LIMIT_ON(USER, GPUS), "a user's most GPUs"},
+    {"account_cpus", EITHER, VALUE_LIMIT, "512", set_limit, LIMIT_ON(ACCOUNT, CPUS), "an account's most CPUs"},
+    {"account_jobs", EITHER, VALUE_LIMIT, "200", set_limit, LIMIT_ON(ACCOUNT, JOBS), "an account's most running jobs"},
+    {"account_gpus", EITHER, VALUE_LIMIT, "8", set_limit, LIMIT_ON(ACCOUNT, GPUS), "an account's most GPUs"},
+    {"priority.order", ALONE, VALUE_CHOICE, "fifo|recorded", set_order, 0, "drop all weights but age's, or use the log's Priority too"},
+    {"priority.age", ALONE, VALUE_NUMBER, "1000", set_policy, IN_POLICY(age), "PriorityWeightAge"},
+    {"priority.fairshare", ALONE, VALUE_NUMBER, "10000", set_policy, IN_POLICY(fairshare), "PriorityWeightFairshare"},
+    {"priority.size", ALONE, VALUE_NUMBER, "1000", set_policy, IN_POLICY(size), "PriorityWeightJobSize"},
+    {"priority.partition", ALONE, VALUE_NUMBER, "1000", set_policy, IN_POLICY(partition), "PriorityWeightPartition"},
+    {"priority.qos", ALONE, VALUE_NUMBER, "1000", set_policy, IN_POLICY(qos), "PriorityWeightQOS"},
+    {"priority.expansion", ALONE, VALUE_NUMBER, "1000", set_policy, IN_POLICY(expansion), "the weight of wait over time limit"},
+    {"priority.max_age", ALONE, VALUE_DURATION, "7d", set_policy, IN_POLICY(max_age_s), "PriorityMaxAge"},
+    {"priority.half_life", ALONE, VALUE_DURATION, "7d", set_policy, IN_POLICY(half_life_s), "PriorityDecayHalfLife"},
+    {"priority.favor_small", ALONE, VALUE_CHOICE, "no|yes", set_policy, IN_POLICY(favor_small), "PriorityFavorSmall"},
+    {"tier", IN_ONE, VALUE_NUMBER, "2", set_in_queues, QUEUE_TIER, "PriorityTier"},
+    {"factor", IN_ONE, VALUE_NUMBER, "4", set_in_queues, QUEUE_FACTOR, "PriorityJobFactor"},
+    {"factor", CHANGE_OF_QOS, VALUE_NUMBER, "10", set_qos_factor, 0, "the QOS's Priority (default 0)"},
+    {"backfill", ALONE, VALUE_CHOICE, "off|on", set_policy, IN_POLICY(backfill), "let later jobs fill gaps"},
+    {"backfill.depth", ALONE, VALUE_LIMIT, "100", set_policy, IN_POLICY(depth), "how many kinds of waiting job it tries"},
+    {"backfill.reservations", ALONE, VALUE_NUMBER, "1", set_policy, IN_POLICY(reservations), "for how many of them it keeps a place"},
+    {"time_request", EITHER | IF, VALUE_NUMBER, "1.5", change_time_requests, 0, "time limits are at most this many times the run time"},
+    {"mem_request", EITHER | NODES | IF, VALUE_NUMBER, "1.2", change_mem_requests, 0, "memory requests are at most this many times the peak"},
+    {"demand", EITHER | IF, VALUE_AMOUNT, "+20%", change_demand, 0, "more or fewer submissions like the log's"},
+    {"power_down", ALONE | NODES, VALUE_DURATION, "15m", set_policy, IN_POLICY(power_down_s), "switch off a node that has idled this long"},
+    {"boot_time", ALONE | NODES, VALUE_DURATION, "5m", set_policy, IN_POLICY(boot_s), "how long it then takes to come back (default 5m)"},
+    {"off_watts", ALONE | NODES, VALUE_NUMBER, "10", set_policy, IN_POLICY(off_w), "what it draws while off (default 0)"},
+};
+/* clang-format on */
+
+static const struct {
+    unsigned flag;
+    const char *prefix;
+} subjects[] = {{CHANGE_OF_PARTITION, "partition."},
+                {CHANGE_OF_QOS, "qos."},
+                {CHANGE_OF_RESERVATION, "reservation."}};
+
+void scenario_describe_keys(struct strbuf *out)
+{
+    for (const struct change_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
+        struct strbuf key = {0};
+        for (size_t i = 0; i < COUNT_OF(subjects); i++)
+            if (kind->flags & subjects[i].flag)
+                strbuf_addf(&key, kind->flags & ALONE ? "[%sNAME.]" : "%sNAME.",
+                            subjects[i].prefix);
+        strbuf_addf(&key, "%s=%s", kind->key, kind->example);
+        strbuf_addf(out, "%-34s  %s\n", key.data, kind->help);
+        strbuf_release(&key);
+    }
+}
+
+static int find_kind(struct scenario *scenario, struct change *change, struct error *error)
+{
+    struct span key = span_of(change->key);
+    const char *dot = strrchr(change->key, '.');
+    unsigned form = ALONE;
+    for (size_t i = 0; i < COUNT_OF(subjects) && form == ALONE; i++) {
+        const char *name = change->key + strlen(subjects[i].prefix);
+        if (span_starts(key, subjects[i].prefix) && dot > name) {
+            form = subjects[i].flag;
+            change->subject = arena_text(&scenario->texts, name, (size_t)(dot - name));
+            key = span_of(dot + 1);
+        }
+    }
+    struct suggestion suggestion = {.typed = key};
+    for (change->kind = kinds; change->kind < kinds + COUNT_OF(kinds); change->kind++) {
+        if (change->kind->flags & form && span_is(key, change->kind->key))
+            return 0;
+        if (change->kind->flags & form)
+            suggestion_consider(&suggestion, change->kind->key);
+    }
+    suggestion_refuse(&suggestion, "scenario key", error);
+    size_t length = strlen(error->message);
+    snprintf(error->message + length, sizeof(error->message) - length,
+             " (`qwatt whatif --keys` lists them)");
+    return -1;
+}
+
+bool scenario_duration(struct span text, double *seconds)
+{
+    return (duration_parse_unit(text, seconds) || duration_parse(text, MINUTE_S, seconds)) &&
+           *seconds >= 0 && *seconds < LAST_INSTANT;
+}
+
+static bool read_value(struct change *change)
+{
+    struct span value = span_of(change->value);
+    bool none = span_is(value, "none") || span_is_nocase(value, "unlimited");
+    change->number = none ? INFINITY : 0;
+    change->rest = "";
+    switch (change->kind->value) {
+    case VALUE_NUMBER:
+        return span_number(value, &change->number) && change->number >= 0 && change->number < 1e12;
+    case VALUE_LIMIT:
+        return none || (span_number(value, &change->number) && change->number >= 1);
+    case VALUE_DURATION:
+        return none || scenario_duration(value, &change->number);
+    case VALUE_CHOICE:
+        for (struct span rest = span_of(change->kind->example); rest.length; change->number++)
+            if (span_equals(span_take(&rest, '|'), value))
+                return true;
+        return false;
+    case VALUE_AMOUNT:
+        change->relative = span_eat(&value, '+') || span_starts(value, "-");
+        if (!span_take_number(&value, '.', &change->number) || fabs(change->number) > 1e9)
+            return false;
+        change->percent = span_eat(&value, '%');
+        change->rest = span_eat(&value, ':') ? value.at : "";
+        return (!value.length || *change->rest) && (change->relative || !change->percent) &&
+               (change->percent || change->number == floor(change->number));
+    case VALUE_TEXT:
+        break;
+    }
+    return value.length;
+}
+
+int scenario_add(struct scenario *scenario, struct span key, struct span value, struct error *error)
+{
+    struct change change = {.key = arena_text(&scenario->texts, key.at, key.length),
+                            .value = arena_text(&scenario->texts, value.at, value.length)};
+    if (find_kind(scenario, &change, error))
+        return -1;
+    if (!read_value(&change))
+        return misuse(error, "%s takes %s%s, not '%s'", change.key,
+                      change.kind->value == VALUE_CHOICE ? "" : "a value such as ",
+                      change.kind->example, change.value);
+    PUSH(scenario->changes, change);
+    return 0;
+}
+
+struct reading {
+    scenario_list *scenarios;
+    size_t first;
+    struct scenario common;
+};
+
+static int read_entry(void *context, struct span section, struct span key, struct span value,
+                      struct error *error)
+{
+    struct reading *reading = context;
+    scenario_list *list = reading->scenarios;
+    if (!section.length)
+        return scenario_add(&reading->common, key, value, error);
+    size_t at = reading->first;
+    while (at < list->count && !span_is(section, list->items[at].name))
+        at++;
+    if (at == list->count) {
+        struct scenario scenario = {0};
+        scenario.name = arena_text(&scenario.texts, section.at, section.length);
+        for (size_t i = 0; i < reading->common.changes.count; i++)
+            scenario_add(&scenario, span_of(reading->common.changes.items[i].key),
+                         span_of(reading->common.changes.items[i].value), error);
+        PUSH(*list, scenario);
+    }
+    return scenario_add(&list->items[at], key, value, error);
+}
+
+int scenarios_read(scenario_list *scenarios, const char *path, struct error *error)
+{
+    struct reading reading = {scenarios, scenarios->count, {0}};
+    int status = ini_read(path, read_entry, &reading, error);
+    if (status || scenarios->count > reading.first) {
+        scenario_release(&reading.common);
+        return status;
+    }
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    reading.common.name =
+        arena_text(&reading.common.texts, name, strcspn(name + !!*name, ".") + !!*name);
+    PUSH(*scenarios, reading.common);
+    return 0;
+}
+
+int scenario_describes_site(const struct scenario *scenario, struct error *error)
+{
+    for (size_t i = 0; i < scenario->changes.count; i++)
+        if (scenario->changes.items[i].kind->flags & CHANGE_WHAT_IF)
+            return misuse(error, "%s is a change, for `qwatt whatif --change`",
+                          scenario->changes.items[i].key);
+    return 0;
+}
+
+int check_partition(const struct plan *plan, struct span name, struct error *error)
+{
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < plan->queues.count; i++) {
+        const char *partition = dataset_name(plan->data, plan->queues.items[i].partition);
+        if (span_is(name, partition))
+            return 0;
+        suggestion_consider(&suggestion, partition);
+    }
+    return suggestion_refuse(&suggestion, "partition", error);
+}
+
+static int apply(const struct change *change, struct plan *plan, struct error *error)
+{
+    if (change->kind->flags & NODES && !plan->hosts.count)
+        return fail(error, "it needs the calibrated replay and real nodes: ask sacct for NodeList, "
+                           "or name slurm.conf as a source");
+    if (change->subject && change->kind->flags & IN_ONE &&
+        check_partition(plan, span_of(change->subject), error))
+        return -1;
+    return change->kind->apply(plan, change, error);
+}
+
+int scenario_apply(const struct scenario *scenario, struct plan *plan, struct error *error)
+{
+    for (size_t i = 0; i < scenario->changes.count; i++) {
+        const struct change *change = &scenario->changes.items[i];
+        if (apply(change, plan, error)) {
+            error_prefix(error, "%s=%s", change->key, change->value);
+            return -1;
+        }
+    }
+    return 0;
+}
+
+void scenario_release(struct scenario *scenario)
+{
+    free(scenario->changes.items);
+    arena_release(&scenario->texts);
+    *scenario = (struct scenario){0};
+}

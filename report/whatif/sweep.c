@@ -1,0 +1,195 @@
+/* One key at many values: the curve, and the first value that meets a target. */
+#include "report/whatif/whatif.h"
+
+enum { MOST_VALUES = 64, USUAL_STEPS = 8 };
+
+/* A value's sign, number and unit, as in +8, 20% or 12h. */
+struct point {
+    bool signed_;
+    double number;
+    struct span unit;
+};
+
+static bool read_point(struct span text, struct point *point)
+{
+    point->signed_ = span_eat(&text, '+') || span_starts(text, "-");
+    point->number = MISSING;
+    bool read = span_take_number(&text, '.', &point->number);
+    point->unit = text;
+    return read;
+}
+
+static int spell_range(struct span range, const char *dots, struct strbuf *list,
+                       struct error *error)
+{
+    struct span rest = span_between(dots + 2, span_end(range)), last = span_take(&rest, ':');
+    struct point from, to, step = {.number = MISSING};
+    if (!read_point(span_between(range.at, dots), &from) || !read_point(last, &to) ||
+        (rest.length && (!read_point(rest, &step) || !(step.number > 0))) ||
+        !(from.number < to.number) || (from.unit.length && !span_equals(from.unit, to.unit)))
+        return misuse(error, "a range rises, in one unit, as in +0..+8:2 or 6h..48h; not '%.*s'",
+                      SPAN_BRIEF(range));
+    double width = to.number - from.number;
+    double each = or_else(step.number,
+                          width == floor(width) ? ceil(width / USUAL_STEPS) : width / USUAL_STEPS);
+    for (int i = 0; i <= MOST_VALUES; i++) {
+        double value = lesser(from.number + i * each, to.number);
+        strbuf_addf(list, "%s%s%.10g%.*s", i ? "," : "",
+                    (from.signed_ || to.signed_) && value >= 0 ? "+" : "", value,
+                    SPAN_BRIEF(to.unit));
+        if (value >= to.number)
+            break;
+    }
+    return 0;
+}
+
+static int read_target(struct sweep *sweep, const char *target, struct error *error)
+{
+    struct span rest = span_of(target), measure = span_take(&rest, '=');
+    if (!list_has("mean,p50,p90,p99", ',', measure) || !scenario_duration(rest, &sweep->target_s))
+        return misuse(error,
+                      "--target takes mean, p50, p90 or p99 and a time, as in p90=4h; not '%s'",
+                      target);
+    sweep->measure = arena_text(&sweep->texts, measure.at, measure.length);
+    return 0;
+}
+
+/* Durations are drawn in hours. */
+static double x_of(struct span value)
+{
+    struct point point;
+    double seconds;
+    if (!read_point(value, &point))
+        return MISSING;
+    bool timed = point.unit.length && !point.signed_ && scenario_duration(value, &seconds);
+    return timed ? seconds / HOUR_S : point.number;
+}
+
+int sweep_expand(struct sweep *sweep, const char *text, const char *target,
+                 scenario_list *scenarios, struct error *error)
+{
+    struct span values = span_of(text), key = span_trim(span_take(&values, '='));
+    *sweep = (struct sweep){.measure = "p90", .target_s = MISSING};
+    sweep->key = arena_text(&sweep->texts, key.at, key.length);
+    if (scenarios->count > 1)
+        return misuse(error, "--sweep goes with at most one scenario");
+    if (!values.length)
+        return misuse(error, "--sweep takes KEY=A,B,C or KEY=FROM..TO[:STEP], not '%s'", text);
+    struct scenario base = scenarios->count ? scenarios->items[0] : (struct scenario){0};
+    struct strbuf list = {0};
+    const char *dots = strstr(values.at, "..");
+    scenarios->count = 0;
+    int status = (target && read_target(sweep, target, error)) ||
+                 (dots && spell_range(values, dots, &list, error));
+    for (values = dots ? span_of(strbuf_text(&list)) : values; values.length && !status;) {
+        struct span value = span_trim(span_take(&values, ','));
+        struct scenario scenario = {0};
+        scenario.name = arena_format(&scenario.texts, "%s=%.*s", sweep->key, SPAN_BRIEF(value));
+        for (size_t i = 0; i < base.changes.count; i++)
+            scenario_add(&scenario, span_of(base.changes.items[i].key),
+                         span_of(base.changes.items[i].value), error);
+        status = scenarios->count == MOST_VALUES
+                     ? misuse(error, "a sweep has at most %d values", MOST_VALUES)
+                     : scenario_add(&scenario, key, value, error);
+        if (!status && span_starts(key, "partition."))
+            sweep->partition = scenario.changes.items[base.changes.count].subject;
+        PUSH(*scenarios, scenario);
+        PUSH(sweep->xs, x_of(value));
+    }
+    strbuf_release(&list);
+    scenario_release(&base);
+    return status;
+}
+
+/* Whether it is its scenario's row for the swept partition, or else for the whole. */
+static bool is_point(const struct sweep *sweep, const struct table *table, size_t row)
+{
+    if (sweep->partition && table_find(table, "partition") >= 0)
+        return !strcmp(table_text_at(table, row, "partition"), sweep->partition);
+    return row + 1 == table_rows(table) ||
+           table_text_at(table, row, "scenario") != table_text_at(table, row + 1, "scenario");
+}
+
+static double figure_at(const struct table *table, size_t row, const char *side,
+                        const char *measure)
+{
+    char name[32];
+    snprintf(name, sizeof(name), "%s_%s_s", side, measure);
+    return table_number_at(table, row, name);
+}
+
+void sweep_answer(const struct sweep *sweep, const struct table *table, struct strbuf *out)
+{
+    long best = -1;
+    double best_s = INFINITY;
+    for (size_t row = 0; row < table_rows(table) && best_s > sweep->target_s; row++) {
+        double wait_s = figure_at(table, row, "expected", sweep->measure);
+        if (is_point(sweep, table, row) && wait_s < best_s &&
+            table_number_at(table, row, "cannot_run") == 0) {
+            best = (long)row;
+            best_s = wait_s;
+        }
+    }
+    bool met = best_s <= sweep->target_s;
+    strbuf_addf(out, "%s keeps the %s wait%s%s within %s, with every job able to run",
+                met ? "The first value that" : "No value tried", sweep->measure,
+                sweep->partition ? " in " : "", sweep->partition ? sweep->partition : "",
+                say_seconds(sweep->target_s).text);
+    if (best >= 0)
+        strbuf_addf(out, "%s %s: %s expected, against %s recorded%s",
+                    met ? ", is" : "; the best is", table_text_at(table, (size_t)best, "scenario"),
+                    say_seconds(best_s).text,
+                    say_seconds(figure_at(table, (size_t)best, "recorded", sweep->measure)).text,
+                    table_number_at(table, (size_t)best, "trusted") > 0
+                        ? ""
+                        : ". But the replay is not to be trusted there");
+    strbuf_addc(out, '.');
+}
+
+void sweep_chart(const struct sweep *sweep, const struct table *table, struct charts *charts)
+{
+    bool numeric = true, trusted = true, with_mean = strcmp(sweep->measure, "mean") != 0;
+    for (size_t i = 0; i < sweep->xs.count; i++)
+        numeric &= known(sweep->xs.items[i]) && (!i || sweep->xs.items[i] > sweep->xs.items[i - 1]);
+    struct chart *chart = charts_add(charts, numeric ? CHART_LINES : CHART_BARS, "sweep",
+                                     "Expected wait%s%s, by %s", sweep->partition ? " in " : "",
+                                     sweep->partition ? sweep->partition : "", sweep->key);
+    chart_add_series(chart, sweep->measure, COLOUR_BLUE);
+    chart_add_series(chart, with_mean ? "mean" : "p90", COLOUR_ORANGE);
+    chart_add_series(chart, chart_text(chart, "%s as recorded", sweep->measure), COLOUR_GREY);
+    if (known(sweep->target_s))
+        chart_add_series(chart, "target", COLOUR_RED);
+    const char *last = "";
+    for (size_t row = 0, scenario = 0; row < table_rows(table); row++) {
+        const char *name = table_text_at(table, row, "scenario");
+        scenario += row && name != table_text_at(table, row - 1, "scenario");
+        if (!is_point(sweep, table, row))
+            continue;
+        last = name + strlen(sweep->key) + 1;
+        trusted &= table_number_at(table, row, "trusted") > 0;
+        chart_add_row(
+            chart, (struct chart_row){.label = last, .x = sweep->xs.items[scenario]},
+            (const double[]){figure_at(table, row, "expected", sweep->measure) / HOUR_S,
+                             figure_at(table, row, "expected", with_mean ? "mean" : "p90") / HOUR_S,
+                             figure_at(table, row, "recorded", sweep->measure) / HOUR_S,
+                             sweep->target_s / HOUR_S});
+    }
+    struct point point;
+    read_point(span_of(last), &point);
+    bool timed = point.unit.length && !point.signed_;
+    const char *axis = chart_text(chart, "%s%s%s", point.signed_ ? "Change in " : "", sweep->key,
+                                  span_starts(point.unit, "%") ? " (%)"
+                                  : timed                      ? " (hours)"
+                                                               : "");
+    chart->x_label = numeric ? axis : "Wait (hours)";
+    chart->y_label = numeric ? "Wait (hours)" : NULL;
+    chart->caption = trusted
+                         ? "The recorded wait, moved as a replay's was."
+                         : "Do not trust this: the replay does not reproduce the recorded waits.";
+}
+
+void sweep_release(struct sweep *sweep)
+{
+    free(sweep->xs.items);
+    arena_release(&sweep->texts);
+}

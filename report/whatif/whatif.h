@@ -1,0 +1,73 @@
+/* Scenarios replayed beside the log's own rules, and the tables that compare them. */
+#ifndef REPORT_WHATIF_WHATIF_H
+#define REPORT_WHATIF_WHATIF_H
+
+#include "model/replay/replay.h"
+#include "model/replay/scenario.h"
+#include "report/analysis.h"
+
+/* What one partition, or all, had and used. */
+struct budget {
+    double cpus;
+    double busy_s; /* CPU-seconds of every job on its nodes */
+    double joules; /* its jobs' above idle power, and its part of its nodes' idle power */
+};
+
+/* One scenario, or none, over all its runs. */
+struct side {
+    /* By run, then job: missing for a job that is not there, INFINITY for one that cannot run. */
+    float **waits_s;
+    struct budget *budgets; /* by the log's queues, and a last for all */
+};
+
+/* How long users put up with waiting: the Kaplan-Meier curve of the jobs that gave up. */
+struct patience {
+    double *staying; /* the share still there, at each step of a logarithmic scale of time */
+    bool any;        /* some job gave up */
+};
+
+struct whatif {
+    const struct query *query;
+    const struct replay *replay;
+    const scenario_list *scenarios;
+    int runs;
+    struct budget *recorded;
+    struct side *sides; /* the replay, then each scenario */
+    struct patience patience;
+};
+
+/* Runs every scenario. Release it either way. */
+int whatif_run(struct whatif *whatif, const struct query *query, const scenario_list *scenarios,
+               struct error *error);
+void whatif_release(struct whatif *whatif);
+double patience_at(const struct patience *patience, double wait_s);
+
+/* A row for each scenario and group; by partition, one more that pools them, with none named.
+ * `by_size` divides each row by the jobs' CPUs. */
+void whatif_table(const struct whatif *whatif, const struct keys *keys, bool by_size,
+                  struct table *table);
+/* To a table by partition or without keys: the verdicts in words, and what the figures rest on. */
+void whatif_notes(const struct whatif *whatif, struct table *table);
+
+void whatif_chart(const struct table *table, struct charts *charts);
+
+/* One key at many values. */
+struct sweep {
+    const char *key;
+    const char *partition; /* that the key names, or null */
+    ARRAY(double) xs;      /* each value as a number, or missing */
+    const char *measure;   /* mean, p50, p90 or p99 */
+    double target_s;       /* or missing */
+    struct arena texts;
+};
+
+/* Reads KEY=A,B,C or KEY=FROM..TO[:STEP], and a target such as p90=4h or null. Replaces the one
+ * scenario in the list, if there is one, by a copy of it for each value. */
+int sweep_expand(struct sweep *sweep, const char *text, const char *target,
+                 scenario_list *scenarios, struct error *error);
+/* These two read a table by partition. The first says which value meets the target. */
+void sweep_answer(const struct sweep *sweep, const struct table *table, struct strbuf *out);
+void sweep_chart(const struct sweep *sweep, const struct table *table, struct charts *charts);
+void sweep_release(struct sweep *sweep);
+
+#endif
