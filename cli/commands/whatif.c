@@ -43,9 +43,13 @@ static void copy_cell(struct table *to, const struct table *from, size_t row, si
 static void print_view(const struct run *run, const struct table *table, const struct view *view,
                        const bool *shown)
 {
-    struct table part = {.key_count = table->key_count};
+    bool alone = true; /* a single scenario needs no name */
+    for (size_t row = 1; row < table_rows(table); row++)
+        alone &= table_cell(table, row, 0).text == table_cell(table, 0, 0).text;
+    alone &= view != &sweep_view;
+    struct table part = {.key_count = table->key_count - alone};
     index_array columns = {0};
-    for (uint32_t i = 0; i < table->key_count; i++)
+    for (uint32_t i = alone; i < table->key_count; i++)
         PUSH(columns, i);
     for (struct span rest = span_of(view->columns); rest.length;) {
         struct span name = span_take(&rest, ',');
@@ -93,10 +97,10 @@ static void print_users(const struct run *run, const struct whatif *whatif)
 }
 
 static void print_for_people(const struct run *run, const struct whatif *whatif,
-                             const struct sweep *sweep, const struct table *table)
+                             const struct curve *curve, const struct table *table)
 {
     console_clear();
-    if (sweep->key) {
+    if (curve->key) {
         print_view(run, table, &sweep_view, NULL);
         return;
     }
@@ -112,14 +116,14 @@ static void print_for_people(const struct run *run, const struct whatif *whatif,
         print_users(run, whatif);
 }
 
-static int write_folder(const char *folder, const char *formats, const struct sweep *sweep,
+static int write_folder(const char *folder, const char *formats, const struct curve *curve,
                         const struct table *table, struct error *error)
 {
     char *path = xformat("%s/whatif.csv", folder);
     struct charts charts = {.prefix = "whatif"};
     int status = folder_make(folder, error) || table_save(table, path, error);
-    if (sweep->key)
-        sweep_chart(sweep, table, &charts);
+    if (curve->key)
+        curve_chart(curve, table, &charts);
     else
         whatif_chart(table, &charts);
     for (struct span rest = span_of(formats); !status && rest.length;) {
@@ -167,34 +171,34 @@ static int read_scenarios(const struct invocation *invocation, scenario_list *sc
     return 0;
 }
 
-static int check_request(const struct run *run, const struct sweep *sweep, size_t scenarios,
+static int check_request(const struct run *run, const struct curve *curve, size_t scenarios,
                          const char *formats, struct keys *keys, struct error *error)
 {
     const struct invocation *invocation = run->invocation;
     if (!scenarios)
         return misuse(error, "no change was given: use --change KEY=VALUE, --scenario FILE or "
                              "--sweep; `qwatt whatif --keys` lists the keys");
-    if (!sweep->key && invocation_value(invocation, "target"))
+    if (!curve->key && invocation_value(invocation, "target"))
         return misuse(error, "--target goes with --sweep");
     for (struct span rest = span_of(formats); rest.length;)
         if (!list_has("svg,png,pdf", ',', span_trim(span_take(&rest, ','))))
             return misuse(error, "--charts takes a list of svg, png and pdf, not '%s'", formats);
     if (keys_parse(keys, run->request.by ? run->request.by : "partition", error))
         return -1;
-    if (sweep->key &&
+    if (curve->key &&
         (keys->count > keys_have(keys, KEY_PARTITION) || invocation_value(invocation, "sizes")))
         return misuse(error, "a sweep is by partition or none; use filters to narrow it");
     return 0;
 }
 
-static int tell(struct run *run, const struct whatif *whatif, const struct sweep *sweep,
+static int tell(struct run *run, const struct whatif *whatif, const struct curve *curve,
                 struct table *table, struct error *error)
 {
     struct strbuf answer = {0};
     if (!table_rows(table))
         return fail(error, "no job that ran matches the window and the filters");
-    if (sweep->key && known(sweep->target_s))
-        sweep_answer(sweep, table, &answer);
+    if (curve->key && known(curve->target_s))
+        curve_answer(curve, table, &answer);
     bool for_scripts = run->format == FORMAT_CSV || run->format == FORMAT_JSON;
     if (answer.length && (for_scripts || run->format == FORMAT_LATEX))
         table_note(table, "%s", answer.data);
@@ -202,7 +206,7 @@ static int tell(struct run *run, const struct whatif *whatif, const struct sweep
     if (for_scripts) {
         run_print(run, table);
     } else {
-        print_for_people(run, whatif, sweep, table);
+        print_for_people(run, whatif, curve, table);
         struct strbuf line = {0};
         escape_terminal(&line, strbuf_text(&answer));
         if (line.length && run->format != FORMAT_LATEX)
@@ -234,7 +238,7 @@ static int run_whatif(const struct invocation *invocation, struct error *error)
                *formats = invocation_value(invocation, "charts");
     struct run run;
     scenario_list scenarios = {0};
-    struct sweep sweep = {0};
+    struct curve curve = {0};
     struct whatif whatif = {0};
     struct table table = {0};
     struct keys keys = {0};
@@ -242,16 +246,16 @@ static int run_whatif(const struct invocation *invocation, struct error *error)
     int status =
         run_init(&run, invocation, 0, error) || read_scenarios(invocation, &scenarios, error) ||
         (swept &&
-         sweep_expand(&sweep, swept, invocation_value(invocation, "target"), &scenarios, error)) ||
-        check_request(&run, &sweep, scenarios.count, formats, &keys, error) ||
+         curve_expand(&curve, swept, invocation_value(invocation, "target"), &scenarios, error)) ||
+        check_request(&run, &curve, scenarios.count, formats, &keys, error) ||
         run_load(&run, EVERY_FIELD, error) || whatif_run(&whatif, &run.query, &scenarios, error);
     if (!status)
         whatif_table(&whatif, &keys, invocation_value(invocation, "sizes"), &table);
-    status = status || tell(&run, &whatif, &sweep, &table, error) ||
-             (folder && write_folder(folder, formats, &sweep, &table, error));
+    status = status || tell(&run, &whatif, &curve, &table, error) ||
+             (folder && write_folder(folder, formats, &curve, &table, error));
     table_release(&table);
     whatif_release(&whatif);
-    sweep_release(&sweep);
+    curve_release(&curve);
     for (size_t i = 0; i < scenarios.count; i++)
         scenario_release(&scenarios.items[i]);
     free(scenarios.items);

@@ -57,6 +57,7 @@ static void read_policy(struct plan *plan, bool plain)
                         .half_life_s = WEEK_S,
                         .backfill = strcmp(dataset_settings(data)->replay_policy, "fcfs") != 0,
                         .depth = INFINITY,
+                        .user_depth = INFINITY,
                         .reservations = 1,
                         .usable = 1,
                         .power_down_s = INFINITY,
@@ -65,8 +66,7 @@ static void read_policy(struct plan *plan, bool plain)
         return;
     policy->backfill = !option_says(data, "SchedulerType", "builtin");
     policy->depth = scheduler_parameter(data, "bf_max_job_test=", 500);
-    policy->interval_s = scheduler_parameter(data, "bf_interval=", 30);
-    policy->resolution_s = scheduler_parameter(data, "bf_resolution=", 60);
+    policy->user_depth = scheduler_parameter(data, "bf_max_job_user=", INFINITY);
     policy->reservations = 20;
     plan->order_stated = site_option(&data->site, "PriorityType");
     if (!option_says(data, "PriorityType", "multifactor"))
@@ -151,6 +151,7 @@ static uint32_t queue_of(struct builder *builder, const struct job *job)
                           .factor = 1,
                           .max_time_s = INFINITY,
                           .caps_inferred = true,
+                          .growth = 1,
                           .limits = limits_none()};
     double default_s = MISSING;
     for (size_t i = 0; i < data->site.partitions.count && !builder->plain; i++) {
@@ -349,6 +350,21 @@ static void add_pools(struct plan *plan, bool plain)
     plan->node_cpus = plan->node_cpus > 0 ? plan->node_cpus : round(fraction_value(each));
 }
 
+/* Unless slurm.conf states them, backfill's steps of time grow with the time limits: finer ones
+ * would cost much and change little. */
+static void set_pace(struct plan *plan)
+{
+    enum { SAMPLES = 1000, STEPS = 100 };
+    double limits[SAMPLES];
+    for (size_t i = 0; i < SAMPLES; i++)
+        limits[i] = plan->tasks.items[i * plan->tasks.count / SAMPLES].limit_s;
+    double step_s = percentile(limits, sort_values(limits, SAMPLES), 0.9) / STEPS;
+    step_s = MINUTE_S * lesser(greater(floor(step_s / MINUTE_S), 1), 15);
+    plan->policy.resolution_s = scheduler_parameter(plan->data, "bf_resolution=", step_s);
+    plan->policy.interval_s =
+        scheduler_parameter(plan->data, "bf_interval=", greater(ceil(step_s / 8), 30));
+}
+
 static void count_active_users(struct plan *plan)
 {
     uint32_t *seen = xcalloc(plan->counters, sizeof(*seen)), last = 0;
@@ -396,6 +412,8 @@ int plan_build(struct plan *plan, const struct dataset *data, double since, bool
     plan->to = data->steady_to;
     if (!builder.on_nodes)
         add_pools(plan, plain);
+    if (!plain)
+        set_pace(plan);
     count_active_users(plan);
     return 0;
 }

@@ -196,8 +196,13 @@ static int resize_pools(struct plan *plan, const struct change *change, struct e
 
 int change_size(struct plan *plan, const struct change *change, struct error *error)
 {
-    return plan->hosts.count ? resize_hosts(plan, change, error)
-                             : resize_pools(plan, change, error);
+    for (size_t i = 0; i < plan->queues.count; i++)
+        plan->queues.items[i].growth /= greater(queue_cpus(plan, &plan->queues.items[i]), 1);
+    int status =
+        plan->hosts.count ? resize_hosts(plan, change, error) : resize_pools(plan, change, error);
+    for (size_t i = 0; i < plan->queues.count; i++)
+        plan->queues.items[i].growth *= greater(queue_cpus(plan, &plan->queues.items[i]), 1);
+    return status;
 }
 
 struct marking {

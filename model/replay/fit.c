@@ -2,10 +2,11 @@
 
 #include "model/replay/simulate.h"
 
-enum { FEWEST_JOBS = 1000, MOST_JOBS = 100000, MOST_CANDIDATES = 8, MOST_BLOCKS = 4096 };
+enum { FEWEST_JOBS = 1000, MOST_JOBS = 60000, MOST_CANDIDATES = 8 };
 
 /* A setting moves only for an error this much lower: small gains do not carry over. */
 #define MARGIN 0.9
+#define POOR_ERROR 0.25
 
 struct candidate {
     struct policy policy;
@@ -61,14 +62,14 @@ static struct policy *propose_order(struct fitting *fitting, const char *order)
     return policy;
 }
 
-static void choose(struct fitting *fitting)
+static void choose(struct fitting *fitting, double margin)
 {
 #pragma omp parallel for num_threads(fitting->plan->data->context->threads) schedule(dynamic)
     for (int i = 0; i < fitting->count; i++)
         fitting->candidates[i].error = error_of(fitting, &fitting->candidates[i].policy);
     if (!known(fitting->best.error))
         fitting->best = fitting->candidates[0];
-    double bar = fitting->best.error * MARGIN;
+    double bar = fitting->best.error * margin;
     for (int i = 0; i < fitting->count; i++) {
         if (fitting->candidates[i].error < bar) {
             fitting->best = fitting->candidates[i];
@@ -101,15 +102,22 @@ const char *fit_policy(struct plan *plan)
         }
         if (dataset_has(plan->data, HAS(USER)) && !plan->order_stated)
             propose_order(&fitting, "by fair share and age")->fairshare = 1000;
-        if (!plan->order_stated)
-            propose_order(&fitting, "by wait over time limit")->expansion = 1000;
     }
     if (!plan->backfill_given)
         propose(&fitting)->reservations = 1;
-    choose(&fitting);
-    for (int step = 1; step <= 4 && !plan->hosts.count; step++)
-        propose(&fitting)->usable = 1 - 0.025 * step;
-    choose(&fitting);
+    choose(&fitting, MARGIN);
+    /* Soft caps can mimic a shortage of nodes, so they are a last resort. */
+    if (plan->caps.count && fitting.best.error > POOR_ERROR) {
+        propose(&fitting)->soft_caps = 1;
+        choose(&fitting, 1 / MARGIN);
+    }
+    for (int step = 1; step <= 3 && !plan->hosts.count; step++) {
+        double usable = propose(&fitting)->usable = 1 - 0.025 * step;
+        choose(&fitting, MARGIN);
+        if (fitting.best.policy.usable != usable &&
+            fitting.candidates[0].error > fitting.best.error / MARGIN)
+            break;
+    }
     plan->policy = fitting.best.policy;
     return fitting.best.order;
 }

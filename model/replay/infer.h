@@ -6,7 +6,8 @@
 
 #include "model/replay/plan.h"
 
-/* Adds the hours in which a queue never starts a job, and the stops of whole clusters. */
+/* Adds the gap between jobs, the hours in which a queue never starts a job, and the stops of whole
+ * clusters. */
 void infer_stops(struct plan *plan);
 /* After that, adds users' caps and lowered days. Returns the CPU-seconds that those days lose. */
 double infer_limits(struct plan *plan);

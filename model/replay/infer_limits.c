@@ -12,7 +12,8 @@ struct tally {
     uint32_t queue, counter, week;
     float peak[RESOURCE_COUNT];
     float roomy;                 /* ticks at which they waited although there was room */
-    float bound[RESOURCE_COUNT]; /* those at which the job would have passed their peak */
+    float at_peak;               /* ticks at which the job would have passed their peak of CPUs */
+    float bound[RESOURCE_COUNT]; /* roomy ticks at which it would have passed that peak */
 };
 
 /* One pool, or one queue, on one day. */
@@ -205,7 +206,10 @@ static void judge(struct survey *survey, const struct task *task, double now)
     if (under && !survey->machine && queue->pools[POOL_OWN] != NO_INDEX && fits[POOL_GPUS] &&
         fits[POOL_CLUSTER] && !fits[POOL_OWN])
         press(survey, queue->pools[POOL_OWN], task, now);
-    if (nameless || !(running[RESOURCE_JOBS] > 0) || !(fits[0] && fits[1] && fits[2]) ||
+    if (nameless || !(running[RESOURCE_JOBS] > 0))
+        return;
+    tally->at_peak += running[RESOURCE_CPUS] + shape->cpus > tally->peak[RESOURCE_CPUS];
+    if (!(fits[0] && fits[1] && fits[2]) ||
         (survey->machine && !nodes_had_room(survey, shape, now)))
         return;
     tally->roomy++;
@@ -278,6 +282,10 @@ static void add_caps(struct survey *survey)
             for (int r = 0; !stage && r < RESOURCE_COUNT; r++)
                 common->peak[r] = (float)greater(common->peak[r], tally->peak[r]);
             int r = plan->queues.items[tally->queue].caps_inferred ? capped_by(survey, tally) : -1;
+            if (stage == 2 && r < 0 && plan->queues.items[tally->queue].caps_inferred &&
+                tally->at_peak >= 1)
+                PUSH(plan->caps, (struct cap){tally->queue, tally->counter, tally->week,
+                                              RESOURCE_CPUS, tally->peak[RESOURCE_CPUS], true});
             if (!stage || r < 0)
                 continue;
             bool at_top = tally->peak[r] >= common->peak[r];
@@ -286,7 +294,7 @@ static void add_caps(struct survey *survey)
             if (stage == 2)
                 PUSH(plan->caps, (struct cap){tally->queue,
                                               common->witness == tally ? NO_INDEX : tally->counter,
-                                              tally->week, r, tally->peak[r]});
+                                              tally->week, r, tally->peak[r], false});
         }
     }
     numbering_release(&weeks);

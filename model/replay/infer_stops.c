@@ -19,8 +19,8 @@ static void infer_hours(struct plan *plan)
         double start = plan->data->jobs[task->job].start;
         tally->starts[plan_hour(plan, start)]++;
         tally->counted_to = greater(tally->counted_to, task->ready);
-        while (tally->counted_to + HOUR_S < start) {
-            tally->waited_days[plan_hour(plan, tally->counted_to)]++;
+        while (tally->counted_to + HOUR_S / 2 < start) {
+            tally->waited_days[plan_hour(plan, tally->counted_to + HOUR_S / 2)]++;
             tally->counted_to += HOUR_S;
         }
     }
@@ -72,8 +72,35 @@ static void find_stops(struct plan *plan, name_id cluster, const struct run *run
     free(first_ready);
 }
 
+/* How long a job that had been waiting started after the latest end, in the earlier half. The
+ * slowest quarter is left out: those waited for something else. */
+static void infer_gap(struct plan *plan)
+{
+    enum { FEWEST_JOBS = 10, MOST_JOBS = 50000 };
+    size_t half = plan->tasks.count / 2, count = half < MOST_JOBS ? half : MOST_JOBS, found = 0;
+    const struct task *tasks = plan->tasks.items + half - count;
+    double *ends = xmalloc(count, sizeof(*ends)), *gaps = xmalloc(count, sizeof(*gaps));
+    for (size_t i = 0; i < count; i++)
+        ends[i] = plan->data->jobs[tasks[i].job].start + greater(tasks[i].run_s, 1);
+    sort_values(ends, count);
+    for (size_t i = 0; i < count; i++) {
+        double start = plan->data->jobs[tasks[i].job].start;
+        size_t before = count_below(ends, count, start + 0.5);
+        if (before && ends[before - 1] > tasks[i].ready && start < tasks[count - 1].ready)
+            gaps[found++] = start - ends[before - 1];
+    }
+    struct total total = {0};
+    for (size_t i = 0, sorted = sort_values(gaps, found); i < sorted * 3 / 4; i++)
+        total_add(&total, gaps[i]);
+    if (found >= FEWEST_JOBS)
+        plan->policy.gap_s = round(lesser(total_mean(total), MINUTE_S));
+    free(gaps);
+    free(ends);
+}
+
 void infer_stops(struct plan *plan)
 {
+    infer_gap(plan);
     infer_hours(plan);
     size_t count = plan->tasks.count;
     double *starts = xmalloc(count, sizeof(*starts));

@@ -84,14 +84,15 @@ static bool within_cap(struct ledger *ledger, const struct shape *shape, uint32_
     if (now >= account->cap_until) {
         uint32_t week = plan_week(plan, now);
         uint32_t at = numbering_find(&ledger->caps, cap_key(plan, queue->origin, counter, week));
-        if (at == NO_INDEX)
+        if (at == NO_INDEX || (plan->caps.items[at].soft && !(plan->policy.soft_caps > 0)))
             at = numbering_find(&ledger->caps, cap_key(plan, queue->origin, NO_INDEX, week));
         account->cap = at == NO_INDEX ? NULL : &plan->caps.items[at];
         account->cap_until = plan->origin + (week + 1) * WEEK_S;
     }
     const struct cap *cap = account->cap;
     return !cap || !(shape_amount(shape, cap->resource) > 0) ||
-           account->running[cap->resource] + shape_amount(shape, cap->resource) <= cap->most;
+           account->running[cap->resource] + shape_amount(shape, cap->resource) <=
+               cap->most * (cap->soft ? queue->growth : 1);
 }
 
 bool ledger_allows(struct ledger *ledger, const struct task *task, double now)

@@ -57,6 +57,7 @@ struct queue {
     bool hours_given;
     bool exclusive;
     bool caps_inferred; /* the plan's caps hold in it */
+    double growth;      /* its CPUs over those that it had; soft caps grow alike */
     struct limits limits;
 };
 
@@ -98,6 +99,8 @@ struct cap {
     uint32_t week;
     enum resource resource;
     double most;
+    /* The user sat at their peak, but there was no room anyway: it may be only their share. */
+    bool soft;
 };
 
 /* Every member is a double, so that one table can set them all. */
@@ -106,10 +109,12 @@ struct policy {
     double max_age_s, half_life_s, favor_small;
     double backfill;     /* 0 or 1 */
     double depth;        /* how many kinds of waiting job a pass looks at */
+    double user_depth;   /* and how many of one user's */
     double reservations; /* how many of those that cannot start get a place kept */
     double interval_s;   /* between backfill passes; 0 for one at every event */
     double resolution_s; /* expected ends are rounded up to this */
     double usable;       /* the share of a pool that can be in use at once */
+    double soft_caps;    /* 0 or 1 */
     double gap_s;        /* from a job's end until its resources are free */
     double refuse;       /* 1 if a job over the time limit is refused, 0 if it becomes a chain */
     double restart_s;    /* lost by each further link of a chain */

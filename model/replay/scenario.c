@@ -153,6 +153,7 @@ static const struct change_kind kinds[] = {
     {"factor", CHANGE_OF_QOS, VALUE_NUMBER, "10", set_qos_factor, 0, "the QOS's Priority (default 0)"},
     {"backfill", ALONE, VALUE_CHOICE, "off|on", set_policy, IN_POLICY(backfill), "let later jobs fill gaps"},
     {"backfill.depth", ALONE, VALUE_LIMIT, "100", set_policy, IN_POLICY(depth), "how many kinds of waiting job it tries"},
+    {"backfill.user_depth", ALONE, VALUE_LIMIT, "20", set_policy, IN_POLICY(user_depth), "and how many of one user's"},
     {"backfill.reservations", ALONE, VALUE_NUMBER, "1", set_policy, IN_POLICY(reservations), "for how many of them it keeps a place"},
     {"time_request", EITHER | IF, VALUE_NUMBER, "1.5", change_time_requests, 0, "time limits are at most this many times the run time"},
     {"mem_request", EITHER | NODES | IF, VALUE_NUMBER, "1.2", change_mem_requests, 0, "memory requests are at most this many times the peak"},

@@ -39,6 +39,12 @@ struct ending {
     uint32_t task, handle;
 };
 
+/* How many of a user's jobs could not start in one pass. */
+struct turns {
+    uint64_t pass;
+    double count;
+};
+
 struct simulation {
     const struct plan *plan;
     const struct task *tasks;
@@ -53,6 +59,7 @@ struct simulation {
     ARRAY(struct island) islands;
     uint32_t *island_of_queue;
     uint64_t *blocked_in; /* by queue, the pass in which a job of it last could not start */
+    struct turns *turns;  /* by counter */
     uint64_t pass;
     signed char *runnable;        /* by shape: 1, -1, or 0 until it is known */
     ARRAY(struct ending) endings; /* a heap */
@@ -135,6 +142,8 @@ static struct entry entry_of(struct simulation *sim, const struct island *island
     const struct queue *queue = &plan->queues.items[shape->queue];
     double since = sim->progress[index].since, age_s = island->ranked_at - since;
     double size = shape->cpus / sim->cpus;
+    if (plan->hosts.count && !shape->spread)
+        size = (size + shape->nodes / (double)plan->hosts.count) / 2;
     double priority = policy->age * lesser(age_s / policy->max_age_s, 1) +
                       policy->size * (policy->favor_small > 0 ? 1 - size : size) +
                       policy->partition * queue->factor / sim->top_factor +
@@ -254,7 +263,7 @@ static void arrive(struct simulation *sim, uint32_t index)
         run_s = lesser(moved_s, lesser(task->limit_s, run_s > max_time_s ? INFINITY : max_time_s));
     }
     bool by_owner = plan->caps.count || sim->ledger.has_limits || plan->policy.fairshare > 0 ||
-                    plan->qos_factors.count;
+                    plan->qos_factors.count || isfinite(plan->policy.user_depth);
     uint64_t key = key_mix(key_pair(task->shape, by_owner ? task->owner : 0), task->limit_s);
     uint32_t lane = numbering_add(&sim->lane_numbers,
                                   plan->policy.recorded > 0 ? key_mix(key, task->priority) : key);
@@ -350,8 +359,10 @@ static void schedule(struct simulation *sim, struct island *island)
         uint32_t queue = plan->shapes.items[task->shape].queue;
         struct claim claim = {island->entries.items[at].task, task->shape, sim->now, 0,
                               lesser(task->limit_s, plan->queues.items[queue].max_time_s)};
-        if (sim->now + claim.limit_s > deadline || is_held(sim, island, task) ||
-            (!backfill && sim->blocked_in[queue] == sim->pass)) {
+        struct turns *turns = &sim->turns[plan->owners.items[task->owner].overall[SCOPE_USER]];
+        *turns = (struct turns){sim->pass, turns->pass == sim->pass ? turns->count : 0};
+        if (sim->now + claim.limit_s > deadline || turns->count >= policy->user_depth ||
+            is_held(sim, island, task) || (!backfill && sim->blocked_in[queue] == sim->pass)) {
             tried += 1.0 / HELD_PER_TRIED;
             at++;
         } else if (sim->placer->has_room(sim->places, &claim) && start(sim, &claim)) {
@@ -364,6 +375,7 @@ static void schedule(struct simulation *sim, struct island *island)
                 PUSH(sim->unkept, claim);
             if (!backfill && !plan->hosts.count)
                 break;
+            turns->count++;
             tried++;
             at++;
         }
@@ -429,6 +441,7 @@ void simulate(const struct plan *plan, struct trial trial, struct result *result
                              .progress = xmalloc(trial.count, sizeof(struct progress)),
                              .island_of_queue = xmalloc(plan->queues.count, sizeof(uint32_t)),
                              .blocked_in = xcalloc(plan->queues.count, sizeof(uint64_t)),
+                             .turns = xcalloc(plan->counters, sizeof(struct turns)),
                              .runnable = xcalloc(plan->shapes.count, 1),
                              .top_factor = 1,
                              .top_qos = 1};
@@ -458,6 +471,7 @@ void simulate(const struct plan *plan, struct trial trial, struct result *result
     free(sim.islands.items);
     free(sim.island_of_queue);
     free(sim.blocked_in);
+    free(sim.turns);
     free(sim.runnable);
     free(sim.endings.items);
     free(sim.unkept.items);

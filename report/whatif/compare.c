@@ -93,8 +93,8 @@ static void add_figures(const struct comparison *comparison, const float *waits_
         figures[SLOWDOWN] +=
             each * greater((wait_s + job->elapsed_s) / greater(job->elapsed_s, shortest_run_s), 1);
         if (patience->any)
-            figures[GAVE_UP] += weight * (1 - patience_at(patience, wait_s)) /
-                                greater(patience_at(patience, job->wait_s), rarest);
+            figures[GAVE_UP] += weight * (1 - patience_at(patience, job->partition, wait_s)) /
+                                greater(patience_at(patience, job->partition, job->wait_s), rarest);
     }
     sort_values(values, count);
     figures[P50] += weight * percentile(values, count, 0.5);

@@ -62,12 +62,15 @@ void replay_note_model(const struct replay *replay, struct table *table)
                    say_counted(plan_cpus(plan), "CPU").text);
         return;
     }
+    double caps = 0;
+    for (size_t i = 0; i < plan->caps.count; i++)
+        caps += !plan->caps.items[i].soft || plan->policy.soft_caps > 0;
     table_note(table,
                "Calibration took %s of the capacity off days when it stood unused though jobs "
                "waited, and inferred %s and %s; `qwatt show replay-model` tells more.",
                say_share(lowered_share(replay)).text,
                say_counted((double)plan->stops.count, "full stop").text,
-               say_counted((double)plan->caps.count, "weekly user cap").text);
+               say_counted(caps, "weekly user cap").text);
     table_note(table, "Not modelled: %s.", not_modelled);
 }
 
@@ -87,18 +90,25 @@ static void describe_caps(const struct plan *plan, uint32_t queue, struct table 
     static const char *const keys[] = {"user_cpus", "user_jobs", "user_gpus"};
     double *sizes = xmalloc(plan->caps.count, sizeof(*sizes));
     for (enum resource r = 0; r < RESOURCE_COUNT; r++) {
-        size_t count = 0, common = 0;
+        size_t count = 0, common = 0, soft = 0;
         for (size_t i = 0; i < plan->caps.count; i++) {
             const struct cap *cap = &plan->caps.items[i];
-            if (cap->queue == queue && cap->resource == r) {
+            if (cap->queue == queue && cap->resource == r && cap->soft) {
+                soft++;
+            } else if (cap->queue == queue && cap->resource == r) {
                 sizes[count++] = cap->most;
                 common += cap->counter == NO_INDEX;
             }
         }
+        const char *name = dataset_name(plan->data, plan->queues.items[queue].partition);
+        if (soft && plan->policy.soft_caps > 0) {
+            rule(table, "soft cap on a user", name, "inferred", keys[r]);
+            table_textf(table, "their week's peak, %s; it grows with the partition",
+                        say_counted((double)soft, "time").text);
+        }
         if (!sort_values(sizes, count))
             continue;
-        rule(table, "cap on a user", dataset_name(plan->data, plan->queues.items[queue].partition),
-             "inferred", keys[r]);
+        rule(table, "cap on a user", name, "inferred", keys[r]);
         table_textf(table, "%s to %s %s, median %s; on all users in %s, on one in %s more",
                     say_count(sizes[0]).text, say_count(sizes[count - 1]).text, nouns[r],
                     say_count(sizes[count / 2]).text, say_counted((double)common, "week").text,

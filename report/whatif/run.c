@@ -10,30 +10,40 @@ static size_t patience_step(double wait_s)
     return (size_t)lesser(log2(1 + greater(wait_s, 0)) * STEPS_PER_DOUBLING, PATIENCE_STEPS - 1);
 }
 
-double patience_at(const struct patience *patience, double wait_s)
+double patience_at(const struct patience *patience, name_id partition, double wait_s)
 {
-    return patience->staying[patience_step(wait_s)];
+    size_t curve = numbering_find(&patience->partitions, partition);
+    return patience->staying[curve * PATIENCE_STEPS + patience_step(wait_s)];
 }
 
 /* A job that started, or still waits, shows only that its patience lasted so long. */
 static void measure_patience(const struct dataset *data, struct patience *patience)
 {
     enum { FEWEST_LEFT = 10 };
-    double left[PATIENCE_STEPS] = {0}, gave_up[PATIENCE_STEPS] = {0}, waiting = 0, staying = 1;
+    for (size_t i = 0; i < data->count; i++)
+        numbering_add(&patience->partitions, data->jobs[i].partition);
+    size_t count = (size_t)patience->partitions.count * PATIENCE_STEPS;
+    double *left = xcalloc(count, sizeof(*left)), *gave_up = xcalloc(count, sizeof(*gave_up));
     for (const struct job *job = data->jobs; job < data->jobs + data->count; job++) {
         double wait_s = job_ran(job) ? job->wait_s : job->stop - job_ready(job);
-        if (!(wait_s >= 0))
-            continue;
-        waiting++;
-        left[patience_step(wait_s)]++;
-        gave_up[patience_step(wait_s)] += !job_ran(job) && job_is_over(job);
+        size_t at = (size_t)numbering_find(&patience->partitions, job->partition) * PATIENCE_STEPS +
+                    patience_step(wait_s);
+        left[at] += wait_s >= 0;
+        gave_up[at] += wait_s >= 0 && !job_ran(job) && job_is_over(job);
+        patience->any |= gave_up[at] > 0;
     }
-    patience->staying = xmalloc(PATIENCE_STEPS, sizeof(double));
-    for (size_t step = 0; step < PATIENCE_STEPS; waiting -= left[step++]) {
-        patience->any |= gave_up[step] > 0;
-        staying *= 1 - gave_up[step] / greater(waiting, gave_up[step] + FEWEST_LEFT);
-        patience->staying[step] = staying;
+    patience->staying = xmalloc(count, sizeof(double));
+    for (size_t first = 0; first < count; first += PATIENCE_STEPS) {
+        double waiting = 0, staying = 1;
+        for (size_t at = first; at < first + PATIENCE_STEPS; at++)
+            waiting += left[at];
+        for (size_t at = first; at < first + PATIENCE_STEPS; waiting -= left[at++]) {
+            staying *= 1 - gave_up[at] / greater(waiting, gave_up[at] + FEWEST_LEFT);
+            patience->staying[at] = staying;
+        }
     }
+    free(gave_up);
+    free(left);
 }
 
 /* What does not depend on the scenario. */
@@ -249,4 +259,5 @@ void whatif_release(struct whatif *whatif)
     free(whatif->sides);
     free(whatif->recorded);
     free(whatif->patience.staying);
+    numbering_release(&whatif->patience.partitions);
 }

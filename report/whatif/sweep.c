@@ -43,14 +43,14 @@ static int spell_range(struct span range, const char *dots, struct strbuf *list,
     return 0;
 }
 
-static int read_target(struct sweep *sweep, const char *target, struct error *error)
+static int read_target(struct curve *curve, const char *target, struct error *error)
 {
     struct span rest = span_of(target), measure = span_take(&rest, '=');
-    if (!list_has("mean,p50,p90,p99", ',', measure) || !scenario_duration(rest, &sweep->target_s))
+    if (!list_has("mean,p50,p90,p99", ',', measure) || !scenario_duration(rest, &curve->target_s))
         return misuse(error,
                       "--target takes mean, p50, p90 or p99 and a time, as in p90=4h; not '%s'",
                       target);
-    sweep->measure = arena_text(&sweep->texts, measure.at, measure.length);
+    curve->measure = arena_text(&curve->texts, measure.at, measure.length);
     return 0;
 }
 
@@ -65,12 +65,12 @@ static double x_of(struct span value)
     return timed ? seconds / HOUR_S : point.number;
 }
 
-int sweep_expand(struct sweep *sweep, const char *text, const char *target,
+int curve_expand(struct curve *curve, const char *text, const char *target,
                  scenario_list *scenarios, struct error *error)
 {
     struct span values = span_of(text), key = span_trim(span_take(&values, '='));
-    *sweep = (struct sweep){.measure = "p90", .target_s = MISSING};
-    sweep->key = arena_text(&sweep->texts, key.at, key.length);
+    *curve = (struct curve){.measure = "p90", .target_s = MISSING};
+    curve->key = arena_text(&curve->texts, key.at, key.length);
     if (scenarios->count > 1)
         return misuse(error, "--sweep goes with at most one scenario");
     if (!values.length)
@@ -79,12 +79,12 @@ int sweep_expand(struct sweep *sweep, const char *text, const char *target,
     struct strbuf list = {0};
     const char *dots = strstr(values.at, "..");
     scenarios->count = 0;
-    int status = (target && read_target(sweep, target, error)) ||
+    int status = (target && read_target(curve, target, error)) ||
                  (dots && spell_range(values, dots, &list, error));
     for (values = dots ? span_of(strbuf_text(&list)) : values; values.length && !status;) {
         struct span value = span_trim(span_take(&values, ','));
         struct scenario scenario = {0};
-        scenario.name = arena_format(&scenario.texts, "%s=%.*s", sweep->key, SPAN_BRIEF(value));
+        scenario.name = arena_format(&scenario.texts, "%s=%.*s", curve->key, SPAN_BRIEF(value));
         for (size_t i = 0; i < base.changes.count; i++)
             scenario_add(&scenario, span_of(base.changes.items[i].key),
                          span_of(base.changes.items[i].value), error);
@@ -92,9 +92,9 @@ int sweep_expand(struct sweep *sweep, const char *text, const char *target,
                      ? misuse(error, "a sweep has at most %d values", MOST_VALUES)
                      : scenario_add(&scenario, key, value, error);
         if (!status && span_starts(key, "partition."))
-            sweep->partition = scenario.changes.items[base.changes.count].subject;
+            curve->partition = scenario.changes.items[base.changes.count].subject;
         PUSH(*scenarios, scenario);
-        PUSH(sweep->xs, x_of(value));
+        PUSH(curve->xs, x_of(value));
     }
     strbuf_release(&list);
     scenario_release(&base);
@@ -102,10 +102,10 @@ int sweep_expand(struct sweep *sweep, const char *text, const char *target,
 }
 
 /* Whether it is its scenario's row for the swept partition, or else for the whole. */
-static bool is_point(const struct sweep *sweep, const struct table *table, size_t row)
+static bool is_point(const struct curve *curve, const struct table *table, size_t row)
 {
-    if (sweep->partition && table_find(table, "partition") >= 0)
-        return !strcmp(table_text_at(table, row, "partition"), sweep->partition);
+    if (curve->partition && table_find(table, "partition") >= 0)
+        return !strcmp(table_text_at(table, row, "partition"), curve->partition);
     return row + 1 == table_rows(table) ||
            table_text_at(table, row, "scenario") != table_text_at(table, row + 1, "scenario");
 }
@@ -118,66 +118,66 @@ static double figure_at(const struct table *table, size_t row, const char *side,
     return table_number_at(table, row, name);
 }
 
-void sweep_answer(const struct sweep *sweep, const struct table *table, struct strbuf *out)
+void curve_answer(const struct curve *curve, const struct table *table, struct strbuf *out)
 {
     long best = -1;
     double best_s = INFINITY;
-    for (size_t row = 0; row < table_rows(table) && best_s > sweep->target_s; row++) {
-        double wait_s = figure_at(table, row, "expected", sweep->measure);
-        if (is_point(sweep, table, row) && wait_s < best_s &&
+    for (size_t row = 0; row < table_rows(table) && best_s > curve->target_s; row++) {
+        double wait_s = figure_at(table, row, "expected", curve->measure);
+        if (is_point(curve, table, row) && wait_s < best_s &&
             table_number_at(table, row, "cannot_run") == 0) {
             best = (long)row;
             best_s = wait_s;
         }
     }
-    bool met = best_s <= sweep->target_s;
+    bool met = best_s <= curve->target_s;
     strbuf_addf(out, "%s keeps the %s wait%s%s within %s, with every job able to run",
-                met ? "The first value that" : "No value tried", sweep->measure,
-                sweep->partition ? " in " : "", sweep->partition ? sweep->partition : "",
-                say_seconds(sweep->target_s).text);
+                met ? "The first value that" : "No value tried", curve->measure,
+                curve->partition ? " in " : "", curve->partition ? curve->partition : "",
+                say_seconds(curve->target_s).text);
     if (best >= 0)
         strbuf_addf(out, "%s %s: %s expected, against %s recorded%s",
                     met ? ", is" : "; the best is", table_text_at(table, (size_t)best, "scenario"),
                     say_seconds(best_s).text,
-                    say_seconds(figure_at(table, (size_t)best, "recorded", sweep->measure)).text,
+                    say_seconds(figure_at(table, (size_t)best, "recorded", curve->measure)).text,
                     table_number_at(table, (size_t)best, "trusted") > 0
                         ? ""
                         : ". But the replay is not to be trusted there");
     strbuf_addc(out, '.');
 }
 
-void sweep_chart(const struct sweep *sweep, const struct table *table, struct charts *charts)
+void curve_chart(const struct curve *curve, const struct table *table, struct charts *charts)
 {
-    bool numeric = true, trusted = true, with_mean = strcmp(sweep->measure, "mean") != 0;
-    for (size_t i = 0; i < sweep->xs.count; i++)
-        numeric &= known(sweep->xs.items[i]) && (!i || sweep->xs.items[i] > sweep->xs.items[i - 1]);
+    bool numeric = true, trusted = true, with_mean = strcmp(curve->measure, "mean") != 0;
+    for (size_t i = 0; i < curve->xs.count; i++)
+        numeric &= known(curve->xs.items[i]) && (!i || curve->xs.items[i] > curve->xs.items[i - 1]);
     struct chart *chart = charts_add(charts, numeric ? CHART_LINES : CHART_BARS, "sweep",
-                                     "Expected wait%s%s, by %s", sweep->partition ? " in " : "",
-                                     sweep->partition ? sweep->partition : "", sweep->key);
-    chart_add_series(chart, sweep->measure, COLOUR_BLUE);
+                                     "Expected wait%s%s, by %s", curve->partition ? " in " : "",
+                                     curve->partition ? curve->partition : "", curve->key);
+    chart_add_series(chart, curve->measure, COLOUR_BLUE);
     chart_add_series(chart, with_mean ? "mean" : "p90", COLOUR_ORANGE);
-    chart_add_series(chart, chart_text(chart, "%s as recorded", sweep->measure), COLOUR_GREY);
-    if (known(sweep->target_s))
+    chart_add_series(chart, chart_text(chart, "%s as recorded", curve->measure), COLOUR_GREY);
+    if (known(curve->target_s))
         chart_add_series(chart, "target", COLOUR_RED);
     const char *last = "";
     for (size_t row = 0, scenario = 0; row < table_rows(table); row++) {
         const char *name = table_text_at(table, row, "scenario");
         scenario += row && name != table_text_at(table, row - 1, "scenario");
-        if (!is_point(sweep, table, row))
+        if (!is_point(curve, table, row))
             continue;
-        last = name + strlen(sweep->key) + 1;
+        last = name + strlen(curve->key) + 1;
         trusted &= table_number_at(table, row, "trusted") > 0;
         chart_add_row(
-            chart, (struct chart_row){.label = last, .x = sweep->xs.items[scenario]},
-            (const double[]){figure_at(table, row, "expected", sweep->measure) / HOUR_S,
+            chart, (struct chart_row){.label = last, .x = curve->xs.items[scenario]},
+            (const double[]){figure_at(table, row, "expected", curve->measure) / HOUR_S,
                              figure_at(table, row, "expected", with_mean ? "mean" : "p90") / HOUR_S,
-                             figure_at(table, row, "recorded", sweep->measure) / HOUR_S,
-                             sweep->target_s / HOUR_S});
+                             figure_at(table, row, "recorded", curve->measure) / HOUR_S,
+                             curve->target_s / HOUR_S});
     }
     struct point point;
     read_point(span_of(last), &point);
     bool timed = point.unit.length && !point.signed_;
-    const char *axis = chart_text(chart, "%s%s%s", point.signed_ ? "Change in " : "", sweep->key,
+    const char *axis = chart_text(chart, "%s%s%s", point.signed_ ? "Change in " : "", curve->key,
                                   span_starts(point.unit, "%") ? " (%)"
                                   : timed                      ? " (hours)"
                                                                : "");
@@ -188,8 +188,8 @@ void sweep_chart(const struct sweep *sweep, const struct table *table, struct ch
                          : "Do not trust this: the replay does not reproduce the recorded waits.";
 }
 
-void sweep_release(struct sweep *sweep)
+void curve_release(struct curve *curve)
 {
-    free(sweep->xs.items);
-    arena_release(&sweep->texts);
+    free(curve->xs.items);
+    arena_release(&curve->texts);
 }

@@ -22,7 +22,8 @@ struct side {
 
 /* How long users put up with waiting: the Kaplan-Meier curve of the jobs that gave up. */
 struct patience {
-    double *staying; /* the share still there, at each step of a logarithmic scale of time */
+    struct numbering partitions;
+    double *staying; /* for each, the share still there at each step of a logarithmic scale */
     bool any;        /* some job gave up */
 };
 
@@ -40,7 +41,7 @@ struct whatif {
 int whatif_run(struct whatif *whatif, const struct query *query, const scenario_list *scenarios,
                struct error *error);
 void whatif_release(struct whatif *whatif);
-double patience_at(const struct patience *patience, double wait_s);
+double patience_at(const struct patience *patience, name_id partition, double wait_s);
 
 /* A row for each scenario and group; by partition, one more that pools them, with none named.
  * `by_size` divides each row by the jobs' CPUs. */
@@ -52,7 +53,7 @@ void whatif_notes(const struct whatif *whatif, struct table *table);
 void whatif_chart(const struct table *table, struct charts *charts);
 
 /* One key at many values. */
-struct sweep {
+struct curve {
     const char *key;
     const char *partition; /* that the key names, or null */
     ARRAY(double) xs;      /* each value as a number, or missing */
@@ -63,11 +64,11 @@ struct sweep {
 
 /* Reads KEY=A,B,C or KEY=FROM..TO[:STEP], and a target such as p90=4h or null. Replaces the one
  * scenario in the list, if there is one, by a copy of it for each value. */
-int sweep_expand(struct sweep *sweep, const char *text, const char *target,
+int curve_expand(struct curve *curve, const char *text, const char *target,
                  scenario_list *scenarios, struct error *error);
 /* These two read a table by partition. The first says which value meets the target. */
-void sweep_answer(const struct sweep *sweep, const struct table *table, struct strbuf *out);
-void sweep_chart(const struct sweep *sweep, const struct table *table, struct charts *charts);
-void sweep_release(struct sweep *sweep);
+void curve_answer(const struct curve *curve, const struct table *table, struct strbuf *out);
+void curve_chart(const struct curve *curve, const struct table *table, struct charts *charts);
+void curve_release(struct curve *curve);
 
 #endif
