@@ -29,8 +29,9 @@ static bool *choose_open(const struct report *report)
         const struct analysis *analysis = exhibit->analysis;
         if (exhibit->absent || exhibit->regrouped || !table_rows(&exhibit->table))
             continue;
+        bool routine = analysis->section == SECTION_LOG && analysis != &faults_analysis;
         open[i] = is_main_evidence(&report->findings, exhibit) ||
-                  (!(analysis->flags & (ANALYSIS_DETAIL | ANALYSIS_PER_JOB)) &&
+                  (!routine && !(analysis->flags & (ANALYSIS_DETAIL | ANALYSIS_PER_JOB)) &&
                    opened[analysis->section] < OPEN_EXHIBITS);
         opened[analysis->section] += open[i];
     }
@@ -167,44 +168,6 @@ static void walk_sections(struct page *page, const bool *open, struct walk walk)
         if (visited)
             put(page, walk.closing);
     }
-}
-
-static size_t count_absent(const struct report *report)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < report->exhibits.count; i++)
-        count += report->exhibits.items[i].absent != NULL;
-    return count;
-}
-
-/* Each reason once, with all the tables that it keeps out; the one that keeps out most is first. */
-static void put_absent(struct page *page)
-{
-    const struct report *report = page->report;
-    struct names reasons = {0};
-    name_id *reason_of = xcalloc(report->exhibits.count, sizeof(*reason_of));
-    double *fewness = xcalloc(report->exhibits.count, sizeof(*fewness));
-    for (size_t i = 0; i < report->exhibits.count; i++) {
-        if (report->exhibits.items[i].absent)
-            reason_of[i] = names_add(&reasons, span_of(report->exhibits.items[i].absent));
-        if (reason_of[i])
-            fewness[reason_of[i] - 1]--;
-    }
-    uint32_t *order = order_by(fewness, reasons.texts.count);
-    put(page, "absences");
-    for (size_t n = 0; n < reasons.texts.count; n++) {
-        strbuf_cut(&page->scratch, 0);
-        for (size_t i = 0; i < report->exhibits.count; i++)
-            if (reason_of[i] == order[n] + 1)
-                strbuf_join(&page->scratch, " · ", report->exhibits.items[i].title);
-        PUT(page, "absent", "why", names_text(&reasons, order[n] + 1), "titles",
-            strbuf_text(&page->scratch));
-    }
-    put(page, "absences_end");
-    names_release(&reasons);
-    free(order);
-    free(fewness);
-    free(reason_of);
 }
 
 static void put_contents(struct page *page, const bool *open)

@@ -67,6 +67,13 @@ void put_chart(struct page *page, size_t index);
 /* The main figures, in all and for the busiest partitions. */
 void put_summary(struct page *page);
 
+/* absences.c */
+
+/* How many tables could not be made. */
+size_t count_absent(const struct report *report);
+/* Each sacct column that they need, or other reason, once. */
+void put_absent(struct page *page);
+
 /* partitions.c */
 
 void put_partitions(struct page *page);

@@ -6,24 +6,33 @@ enum { GLANCE_ROWS = 12 };
 static const struct figure {
     const struct analysis *analysis;
     const char *column, *label;
-    const char *remark; /* null for where the energy comes from */
+    const char *remark; /* null for whether the energy is estimated */
     bool by_partition;  /* it is also a column of the table of partitions */
     bool if_any;        /* left out when it is 0 */
 } figures[] = {
-    {&usage_analysis, "users", "Users", "", true, false},
+    {&usage_analysis, "users", "Users", "", false, false},
     {&usage_analysis, "cpu_hours", "CPU-hours", "allocated", true, false},
     {&usage_analysis, "gpu_hours", "GPU-hours", "allocated", true, true},
+    {&demand_analysis, "own_cpu_share", "CPUs held", "of the capacity", true, false},
+    {&demand_analysis, "own_gpu_share", "GPUs held", "of the capacity", false, true},
     {&waits_analysis, "p50_s", "Median wait", "of jobs that started", true, false},
-    {&waits_analysis, "p90_s", "Long wait", "one in ten waited longer", true, false},
-    {&efficiency_analysis, "cpu_eff", "CPU efficiency", "used, of the allocation", true, false},
+    {&waits_analysis, "p90_s", "90% started within", "", true, false},
+    {&efficiency_analysis, "cpu_eff", "CPU efficiency", "used, of what was held", true, false},
     {&efficiency_analysis, "mem_eff", "Memory efficiency", "at each job's peak", false, false},
     {&energy_analysis, "energy_kwh", "Energy of jobs", NULL, true, false},
-    {&energy_analysis, "wasted_share", "Energy wasted", "on jobs that failed", true, false},
-    /* Last, and among the totals only in that remark. */
+    {&energy_analysis, "wasted_share", "Energy wasted", NULL, true, false},
+    /* Last, and among the totals only as that remark. */
     {&energy_analysis, "metered_share", "Hours metered", "", true, false},
 };
 
 enum { FIGURE_COUNT = COUNT_OF(figures) };
+
+/* A share of a capacity that was only inferred needs its table's notes, so it is left to that. */
+static double figure_at(const struct table *table, size_t row, const char *column)
+{
+    return table_number_at(table, row, "inferred") == 1 ? MISSING
+                                                        : table_number_at(table, row, column);
+}
 
 /* Medians and counts of users cannot be summed from partitions, so each table is run ungrouped. */
 static void *compute_totals(const struct dataset *data, const void *argument)
@@ -39,7 +48,7 @@ static void *compute_totals(const struct dataset *data, const void *argument)
             if (analysis_run(figures[i].analysis, &query, "none", &table, &error))
                 table_release(&table);
         }
-        totals[i] = table_number_at(&table, 0, figures[i].column);
+        totals[i] = figure_at(&table, 0, figures[i].column);
         totals[i] = figures[i].if_any && totals[i] == 0 ? MISSING : totals[i];
     }
     table_release(&table);
@@ -67,10 +76,7 @@ static void put_totals(struct page *page, const double *totals)
 {
     const struct query *query = page->report->query;
     double metered = totals[FIGURE_COUNT - 1];
-    char *source = metered >= 1  ? xstrdup("metered")
-                   : metered > 0 ? xformat("meters cover %s of CPU-hours; the rest is estimated",
-                                           say_share(metered).text)
-                                 : xstrdup("an estimate");
+    const char *source = metered >= 1 ? "metered" : metered > 0 ? "partly estimated" : "estimated";
     put(page, "figures");
     PUT(page, "figure", "label", "Jobs", "value", say_count((double)query->selection.count).text,
         "name", "usage", "remark",
@@ -84,14 +90,13 @@ static void put_totals(struct page *page, const double *totals)
                 figure->analysis->name, "remark", figure->remark ? figure->remark : source);
     }
     put(page, "figures_end");
-    free(source);
 }
 
 static double partition_value(const struct table *table, const char *partition, const char *column)
 {
     for (size_t row = 0; row < table_rows(table); row++)
         if (!strcmp(table_text_at(table, row, "partition"), partition))
-            return table_number_at(table, row, column);
+            return figure_at(table, row, column);
     return MISSING;
 }
 

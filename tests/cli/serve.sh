@@ -56,13 +56,16 @@ test_every_table_is_what_show_prints_or_fails_as_show_does() {
     local log=$INPUTS/mini-cluster/recommended.txt
     serve "$log"
     qwatt show --format json | jq -r '.rows[].table' >names
-    get api/about | jq -r '.tables[].name' >served
+    get api/about >about
+    jq -r '.tables[].name' about >served
     same names served
     while read -r name; do
         if qwatt show "$name" "$log" --format csv >table 2>errors; then
             get "api/export/$name" >exported
             same table exported
-            get "api/table/$name" | jq -e '(.rows | length) == (.shown | length)'
+            # The page opens a table in this order.
+            get "api/table/$name?sort=$(jq -r ".tables[] | select(.name == \"$name\").order // empty" about)" >page
+            jq -e '(.rows | length) == (.shown | length)' page
         else
             fetch "${url}api/table/$name" | jq -r .error >message
             has errors "$(cat message)"
