@@ -2,7 +2,7 @@
 
 #include "features/outcomes.h"
 
-enum { LEAST_USERS = 3, MOST_ROUNDS = 3 };
+enum { LEAST_USERS = 3, MOST_ROUNDS = 3, AHEAD = 16 };
 #define PRIOR_VISITS 2.0 /* how far a thin record is drawn towards the wider one */
 
 /* A job, as far as this test goes. */
@@ -92,6 +92,8 @@ static void list_visits(struct study *study, const struct node *node)
     study->visits.count = 0;
     for (size_t i = 0; i < node->jobs.count; i++) {
         struct trial trial = study->trials[node->jobs.items[i]];
+        if (i + AHEAD < node->jobs.count)
+            __builtin_prefetch(&study->trials[node->jobs.items[i + AHEAD]]);
         if (trial.mix >= study->mixes.count)
             continue;
         uint32_t *at = &study->mixes.items[trial.mix].visit;

@@ -3,6 +3,8 @@
 #include "report/charting.h"
 #include "report/energy_sums.h"
 
+enum { AHEAD = 16 };
+
 struct node_type {
     const struct node *first, *last;
     double nodes, idle_s;
@@ -23,7 +25,17 @@ static void add_gap(const struct dataset *data, const struct node *node, double 
     gaps->sleep_s += to > asleep ? to - asleep - node_down_s(node, asleep, to) : 0;
 }
 
-static struct gaps find_gaps(const struct query *query, const struct node *node)
+/* A node's jobs lie far apart in the dataset, so their times are first copied close together. */
+static struct interval *list_stays(const struct dataset *data)
+{
+    struct interval *stays = xmalloc(data->count, sizeof(*stays));
+    for (size_t i = 0; i < data->count; i++)
+        stays[i] = (struct interval){data->jobs[i].start, data->jobs[i].stop};
+    return stays;
+}
+
+static struct gaps find_gaps(const struct query *query, const struct interval *stays,
+                             const struct node *node)
 {
     const struct dataset *data = query->data;
     double free_from = greater(query->capacity_from, data->first),
@@ -35,9 +47,12 @@ static struct gaps find_gaps(const struct query *query, const struct node *node)
         to = known(node->last_job) ? lesser(to, node->last_job) : free_from;
     }
     for (size_t i = 0; i < node->jobs.count && free_from < to; i++) {
-        const struct job *job = &data->jobs[node->jobs.items[i]];
-        add_gap(data, node, free_from, lesser(job->start, to), &gaps);
-        free_from = greater(free_from, job->stop);
+        struct interval stay = stays[node->jobs.items[i]];
+        if (i + AHEAD < node->jobs.count)
+            __builtin_prefetch(&stays[node->jobs.items[i + AHEAD]]);
+        if (stay.from > free_from)
+            add_gap(data, node, free_from, lesser(stay.from, to), &gaps);
+        free_from = greater(free_from, stay.to);
     }
     add_gap(data, node, free_from, to, &gaps);
     return gaps;
@@ -62,9 +77,10 @@ static bool *choose_nodes(const struct query *query, const struct machine *machi
     return chosen;
 }
 
-static void add_node(const struct query *query, const struct node *node, struct node_type *type)
+static void add_node(const struct query *query, const struct interval *stays,
+                     const struct node *node, struct node_type *type)
 {
-    struct gaps gaps = find_gaps(query, node);
+    struct gaps gaps = find_gaps(query, stays, node);
     double watts = node_idle_w(query->data, node);
     enum idle_basis basis = node_idle_basis(query->data, node);
     type->last = node;
@@ -99,13 +115,14 @@ static int run(const struct query *query, struct table *table, struct error *err
     if (energy_check(data, error))
         return -1;
     bool *chosen = choose_nodes(query, machine);
+    struct interval *stays = list_stays(data);
     for (const struct node *node = machine->nodes; node < machine->nodes + machine->count; node++) {
         if (!chosen[node - machine->nodes])
             continue;
         uint32_t number = numbering_add(&numbers, node_type_key(node));
         if (number == types.count)
             PUSH(types, (struct node_type){.first = node});
-        add_node(query, node, &types.items[number]);
+        add_node(query, stays, node, &types.items[number]);
     }
     TABLE_COLUMNS(table, {"node_type", "Node type", UNIT_TEXT}, {"nodes", "Nodes", UNIT_COUNT},
                   {"idle_w", "Idle watts", UNIT_NUMBER}, {"basis", "Watts from", UNIT_TEXT},
@@ -126,6 +143,7 @@ static int run(const struct query *query, struct table *table, struct error *err
         if (types.items[i].first->inferred)
             table_note(table, "A node that no source describes counts only from its first job to "
                               "its last, and nominal watts go by the most that jobs held of it.");
+    free(stays);
     free(chosen);
     free(types.items);
     numbering_release(&numbers);
