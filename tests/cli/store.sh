@@ -106,17 +106,19 @@ test_a_window_loads_only_its_jobs_and_the_long_ones_that_reach_it() {
 test_a_killed_ingest_leaves_the_store_as_it_was_or_complete() {
     many 0 1000 >first
     many 500 100000 >second
-    ingest first
-    local size ingester
-    size=$(stat -c %s store)
-    "$BUILD/qwatt" ingest second --db store 2>/dev/null &
-    ingester=$!
-    until [ -e store-journal ] || [ "$(stat -c %s store)" != "$size" ]; do kill -0 $ingester; done
-    kill -KILL $ingester 2>/dev/null || true
-    wait $ingester || true
-    show waits store --by none
-    [[ $(cell '' jobs) =~ ^(1000|100500)$ ]]
-    [ "$(sqlite3 store 'PRAGMA integrity_check')" = ok ]
+    # Once the journal is there, and once the store itself is half written.
+    for sign in 'test -e store-journal' 'test store -nt stamp'; do
+        rm -f store store-journal
+        ingest first
+        touch -d yesterday store stamp
+        "$BUILD/qwatt" ingest second --db store 2>/dev/null &
+        until $sign; do kill -0 $! || break; done
+        kill -KILL $! || true
+        wait $! || true
+        show waits store --by none
+        [[ $(cell '' jobs) =~ ^(1000|100500)$ ]]
+        [ "$(sqlite3 store 'PRAGMA integrity_check')" = ok ]
+    done
     ingest second
     has errors 'now holds 100,500'
 }
@@ -183,4 +185,19 @@ test_the_queries_in_the_manual_run() {
     sed -n '/^```sql/,/^```$/{/^```/!p}' "$ROOT/docs/store.md" | sqlite3 -bail store >answers
     has answers 'c02|2026-12-25 11:50:06|4|test failure'
     has answers '26|0|4|'
+}
+
+test_gpu_samples_are_kept_once_and_loaded_only_near_the_window() {
+    head -n 3 "$INPUTS/g3.csv" >part.csv
+    mkdir start && mv part.csv start/g3.csv
+    ingest start "$INPUTS/gpu-use.txt"
+    ingest "$INPUTS/g3.csv"
+    ingest "$INPUTS/g3.csv" start
+    [ "$(sqlite3 store 'SELECT count(*) FROM gpu_samples')" = $(($(wc -l <"$INPUTS/g3.csv") - 1)) ]
+    for window in '' '--until 2025-03-01T08:30 --set window.margin_days=0'; do
+        # shellcheck disable=SC2086 # several words, or none
+        qwatt show jobs "$INPUTS"/{gpu-use.txt,g3.csv} $window >from-logs
+        # shellcheck disable=SC2086
+        same from-logs <(qwatt show jobs store $window)
+    done
 }
