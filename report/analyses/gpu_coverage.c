@@ -48,12 +48,7 @@ static void fill(const struct query *query, struct table *table)
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    struct query narrowed;
-    int status = gpu_query_init(&narrowed, query, table, error);
-    if (!status)
-        fill(&narrowed, table);
-    query_release(&narrowed);
-    return status;
+    return gpu_query_fill(query, fill, table, error);
 }
 
 const struct analysis gpu_coverage_analysis = {

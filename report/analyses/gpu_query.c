@@ -17,13 +17,25 @@ int gpu_check_log(const struct dataset *data, struct error *error)
                 "needs gres/gpu in slurm.conf's AccountingStorageTRES");
 }
 
+/* Jobs are large, so each table is spared a pass over all of them. */
+static void *mark_gpu_jobs(const struct dataset *data, const void *unused)
+{
+    (void)unused;
+    bool *marks = xmalloc(data->count, sizeof(*marks));
+    for (size_t i = 0; i < data->count; i++)
+        marks[i] = data->jobs[i].gpus > 0;
+    return marks;
+}
+
 /* Gives the query a list of its own. */
 static void keep_gpu_jobs(struct query *query)
 {
+    static const struct derivation derivation = {mark_gpu_jobs, free};
+    const bool *marks = dataset_derived(query->data, &derivation, 0, NULL);
     uint32_t *jobs = xmalloc(query->selection.count, sizeof(*jobs));
     size_t count = 0;
     for (size_t i = 0; i < query->selection.count; i++)
-        if (query->data->jobs[query->selection.jobs[i]].gpus > 0)
+        if (marks[query->selection.jobs[i]])
             jobs[count++] = query->selection.jobs[i];
     query->selection.jobs = jobs;
     query->selection.count = count;
@@ -83,6 +95,17 @@ int gpu_query_init(struct query *narrowed, const struct query *query, struct tab
         return -1;
     return narrowed->selection.count ? 0
                                      : fail(error, "no GPU job matches the window and the filters");
+}
+
+int gpu_query_fill(const struct query *query, void (*fill)(const struct query *, struct table *),
+                   struct table *table, struct error *error)
+{
+    struct query narrowed;
+    int status = gpu_query_init(&narrowed, query, table, error);
+    if (!status)
+        fill(&narrowed, table);
+    query_release(&narrowed);
+    return status;
 }
 
 double cluster_gpu_hours(const struct query *query)

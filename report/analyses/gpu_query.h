@@ -14,6 +14,10 @@ int gpu_check_log(const struct dataset *data, struct error *error);
 int gpu_query_init(struct query *narrowed, const struct query *query, struct table *table,
                    struct error *error);
 
+/* Calls `fill` with the narrowed query. */
+int gpu_query_fill(const struct query *query, void (*fill)(const struct query *, struct table *),
+                   struct table *table, struct error *error);
+
 /* A job's GPU-hours in a group. */
 static inline double group_gpu_hours(const struct group *group, const struct job *job)
 {

@@ -1,7 +1,24 @@
 /* The memory and time limit that would have served most jobs: for each piece of work, and as a
  * partition's defaults. */
 #include "features/right_size.h"
+#include "features/machine.h"
 #include "report/charting.h"
+
+/* Memory a CPU on a partition's described nodes. */
+static double nodes_offer(const struct query *query, const struct group *group)
+{
+    if (!query->data->site.nodes.count || !keys_have(&query->by, KEY_PARTITION))
+        return MISSING;
+    const struct machine *machine = machine_of(query->data);
+    struct index_list nodes = machine_partition_nodes(machine, group->partition);
+    struct fraction offer = {0};
+    for (size_t i = 0; i < nodes.count; i++) {
+        const struct site_node *node = machine->nodes[nodes.items[i]].described;
+        if (node)
+            fraction_add(&offer, node->mem_bytes, node->cpus);
+    }
+    return fraction_value(offer);
+}
 
 static int fill(const struct query *query, enum request_kind memory, struct table *table,
                 struct error *error)
@@ -20,15 +37,23 @@ static int fill(const struct query *query, enum request_kind memory, struct tabl
         {"time_suggested_s", "Suggested", UNIT_SECONDS},
         {"time_served_share", "Would serve", UNIT_SHARE}, {"time_holds", "Holds", UNIT_FLAG},
         {"saved_limit_cpu_hours", "CPU-hours less to plan for", UNIT_NUMBER});
+    if (per_cpu) {
+        TABLE_COLUMNS(table, {"node_mem_bytes", "Memory a CPU, on the nodes", UNIT_BYTES});
+        table_note(table, "Do not set DefMemPerCPU above what the nodes have for each CPU, or "
+                          "memory runs out while cores stand free. Where the suggestion is above "
+                          "that, jobs differ too much for one default.");
+    }
     EACH_GROUP (group, &groups) {
         struct right_size mem = right_size_of(&group->selection, memory),
                           time = right_size_of(&group->selection, SIZE_TIME);
-        if (!known(mem.suggested) && !known(time.suggested))
+        if (mem.later_jobs == 0 && time.later_jobs == 0)
             continue;
         group_row(&groups, group, table);
         TABLE_NUMBERS(table, greater(mem.later_jobs, time.later_jobs), mem.requested, mem.suggested,
                       mem.served_share, mem.holds, mem.saved, time.requested, time.suggested,
                       time.served_share, time.holds, time.saved);
+        if (per_cpu)
+            TABLE_NUMBERS(table, nodes_offer(query, group));
     }
     groups_release(&groups);
     table_note(table,
@@ -60,13 +85,13 @@ static int run_for_defaults(const struct query *query, struct table *table, stru
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
 {
-    struct chart *memory =
-        chart_table(query, table, charts,
-                    (struct table_chart){.title = "Memory asked for and suggested",
-                                         .axis = "GB a CPU (asked: the median)",
-                                         .subject = "memory",
-                                         .columns = "mem_req_bytes,mem_suggested_bytes",
-                                         .scale = 1 / BYTES_PER_GB});
+    struct chart *memory = chart_table(
+        query, table, charts,
+        (struct table_chart){.title = "Memory asked for and suggested",
+                             .axis = "GB a CPU (asked: the median)",
+                             .subject = "memory",
+                             .columns = "mem_req_bytes,mem_suggested_bytes,node_mem_bytes",
+                             .scale = 1 / BYTES_PER_GB});
     struct chart *time =
         chart_table(query, table, charts,
                     (struct table_chart){.title = "Time limit asked for and suggested",

@@ -17,8 +17,9 @@ test_a_suggestion_is_the_95th_of_earlier_jobs_and_is_checked_on_later_ones() {
     expect 'user=a name=sim' checked_jobs=20 mem_req_bytes=$((100 << 30)) mem_suggested_bytes=$((38 << 30)) \
         mem_served_share=0.95 mem_holds=true saved_gb_hours=$((19 * 62)) \
         time_suggested_s=$((195 * 60)) time_served_share=1 saved_limit_cpu_hours=540
-    show right-size-defaults log
-    expect partition=p mem_req_bytes=$((25 << 30)) mem_suggested_bytes=$((11 << 30))
+    printf 'NodeName=n1 CPUs=32 RealMemory=65536\nPartitionName=p Nodes=n1\n' >slurm.conf
+    show right-size-defaults log slurm.conf
+    expect partition=p node_mem_bytes=$((2 << 30)) mem_req_bytes=$((25 << 30)) mem_suggested_bytes=$((11 << 30))
 }
 
 test_a_suggestion_that_later_jobs_outgrow_does_not_hold() {
@@ -31,6 +32,9 @@ test_a_killed_job_is_not_served_by_what_it_had_reached() {
     runs 'gb = 10; minutes = 60; if (i % 10 == 0) state = "OUT_OF_MEMORY"'
     show right-size log
     expect '' mem_suggested_bytes= mem_holds= time_suggested_s=4500
+    runs 'gb = 10; minutes = 60; state = i % 2 ? "OUT_OF_MEMORY" : "TIMEOUT"'
+    show right-size log
+    expect '' checked_jobs=20 mem_suggested_bytes= time_suggested_s=
     runs 'gb = 10; minutes = 60; if (i > 55) state = "TIMEOUT"'
     show right-size log
     expect '' time_served_share=0.75 time_holds=false mem_served_share=1
