@@ -7,9 +7,14 @@ typedef ARRAY(uint32_t) indices;
 void node_each_gap(const struct dataset *data, const struct node *node, struct interval window,
                    node_gap_fn *visit, void *context)
 {
-    struct selection jobs = {.data = data, .jobs = node->jobs.items, .count = node->jobs.count};
+    enum { AHEAD = 16 };
     double free_from = window.from;
-    EACH_JOB (job, &jobs) {
+    for (size_t i = 0; i < node->jobs.count; i++) {
+        const struct job *job = &data->jobs[node->jobs.items[i]];
+        if (i + AHEAD < node->jobs.count) {
+            __builtin_prefetch(&data->jobs[node->jobs.items[i + AHEAD]].start);
+            __builtin_prefetch(&data->jobs[node->jobs.items[i + AHEAD]].stop);
+        }
         if (job->start >= window.to || free_from >= window.to)
             break;
         if (job->start > free_from)

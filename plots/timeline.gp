@@ -4,7 +4,8 @@ set xrange [x_from:x_to]
 set yrange [rows - 0.5:-0.5]
 set ytics scale 0 font ",11"
 set palette defined (-10 "#8a8f94", -0.01 "#8a8f94", 0 "#0072b2", 50 "#e9e2d6", 100 "#d55e00")
-set cbrange [-10:100]
+if (low >= 0) { set palette defined (0 "#0072b2", 50 "#e9e2d6", 100 "#d55e00") }
+set cbrange [(low < 0 ? -10 : 0):100]
 set cbtics ("down" -5, "busy" 4, "half idle" 50, "idle" 100) scale 0
 every_nth = (rows + 59) / 60
 span = (x_to - x_from) * 1.0 / series

@@ -78,6 +78,12 @@ static size_t rest_of_row(const struct table *table, size_t row)
     return REST_COUNT;
 }
 
+/* The table's columns that a chart draws. */
+struct drawn {
+    const struct column *columns[MOST_SERIES];
+    size_t count;
+};
+
 /* A table's rows sorted into the greatest few series, by the keys that are not periods, and
  * "other". */
 struct series_split {
@@ -99,8 +105,19 @@ static void add_series_label(const struct query *query, const struct table *tabl
         strbuf_adds(label, "all");
 }
 
+/* With more partitions than colours, two in one chart could have the same. */
+static colour unused_colour(const struct chart *chart, colour wanted)
+{
+    for (size_t spare = MOST_SERIES, i = 0; spare && i < chart->series.count;) {
+        bool taken = chart->series.items[i].colour == wanted;
+        wanted = taken ? colour_nth(--spare) : wanted;
+        i = taken ? 0 : i + 1;
+    }
+    return wanted;
+}
+
 static struct series_split split_series(const struct query *query, const struct table *table,
-                                        const char *column, bool with_other, size_t most,
+                                        struct drawn columns, bool with_other, size_t most,
                                         struct chart *chart)
 {
     size_t rows = table_rows(table);
@@ -114,7 +131,9 @@ static struct series_split split_series(const struct query *query, const struct 
             continue;
         add_series_label(query, table, row, &label);
         split.series_of_row[row] = names_add(&split.labels, span_of(strbuf_text(&label))) - 1;
-        smallness[split.series_of_row[row]] -= or_else(table_number_at(table, row, column), 0);
+        for (size_t i = 0; i < columns.count; i++)
+            smallness[split.series_of_row[row]] -=
+                fabs(or_else(table_number_at(table, row, columns.columns[i]->name), 0));
     }
     size_t count = split.labels.texts.count;
     uint32_t *order = order_by(smallness, count), *place = xmalloc(count, sizeof(*place));
@@ -125,9 +144,15 @@ static struct series_split split_series(const struct query *query, const struct 
                        : KEY_COUNT;
     for (size_t i = 0; i < count; i++) {
         const char *text = names_text(&split.labels, order[i] + 1);
+        /* Parts that are all zero need no place in the key, and add nothing to another's. */
+        if (with_other && i && smallness[order[i]] == 0) {
+            place[order[i]] = place[order[i - 1]];
+            continue;
+        }
         place[order[i]] = (uint32_t)(i < most ? i : most);
         if (i < most)
-            chart_add_series(chart, text, colour_of(query->data, key, text, i));
+            chart_add_series(chart, text,
+                             unused_colour(chart, colour_of(query->data, key, text, i)));
         else if (i == most && with_other)
             chart_add_series(chart, "other", COLOUR_GREY);
     }
@@ -150,12 +175,6 @@ static struct series_split split_series(const struct query *query, const struct 
     free(smallness);
     return split;
 }
-
-/* The table's columns that a chart draws. */
-struct drawn {
-    const struct column *columns[MOST_SERIES];
-    size_t count;
-};
 
 static struct drawn find_columns(const struct table *table, const char *names)
 {
@@ -203,6 +222,10 @@ static void draw_bars(const struct table *table, const struct drawn *drawn, stru
     }
     uint32_t *order = order_by(smallness, rows);
     for (; shown < rows && known(smallness[order[shown]]); shown++) {
+        /* Of parts of a whole, those that are nothing go without saying. */
+        if (how.additive && (how.stacked || drawn->count == 1) && smallness[order[shown]] == 0 &&
+            smallness[order[rows - 1]] <= 0)
+            break;
         strbuf_cut(&label, 0);
         strbuf_cut(&note, 0);
         table_row_label(table, order[shown], &label);
@@ -219,11 +242,14 @@ static void draw_bars(const struct table *table, const struct drawn *drawn, stru
         if (shown < MOST_BARS)
             chart_add_row(chart, (struct chart_row){label.data, note.data, 0}, values);
     }
+    double others = 0;
+    for (size_t i = 0; i < (how.stacked ? drawn->count : 1); i++)
+        others += other[i] / how.scale;
     if (shown > MOST_BARS && how.additive)
         chart_add_row(chart,
                       (struct chart_row){chart_text(chart, "other (%s)",
                                                     say_count((double)shown - MOST_BARS).text),
-                                         NULL, 0},
+                                         say_value(drawn->columns[0]->unit, others, NULL).text, 0},
                       other);
     else if (shown > MOST_BARS)
         chart->caption =
@@ -255,17 +281,23 @@ static void draw_over_time(const struct query *query, const struct table *table,
     bool by_keys = query->by.count > 1;
     struct series_split split = {.count = 0};
     if (by_keys)
-        split = split_series(query, table, drawn->columns[0]->name, how.additive,
-                             how.additive ? MOST_SERIES : 8, chart);
+        split = split_series(query, table,
+                             how.stacked ? *drawn : (struct drawn){{drawn->columns[0]}, 1},
+                             how.additive, how.additive ? MOST_SERIES : 8, chart);
     double *starts = xmalloc(rows, sizeof(*starts)), values[MOST_DRAWN];
     for (size_t row = 0; row < rows; row++)
         starts[row] = period_of_row(table, row, period_at);
     uint32_t *order = order_by(starts, rows);
     chart->time_x = true;
-    chart->step = chart->kind == CHART_COLUMNS ? steps[query->by.items[period_at] - KEY_DAY] : 0;
+    double step = steps[query->by.items[period_at] - KEY_DAY];
+    chart->step = chart->kind == CHART_COLUMNS ? step : 0;
     for (size_t from = 0, to = 0; from < rows && known(starts[order[from]]); from = to) {
         for (size_t i = 0; i < MOST_DRAWN; i++)
             values[i] = MISSING;
+        /* A line must not run on across periods that have no row. */
+        if (chart->kind == CHART_LINES && from &&
+            starts[order[from]] - starts[order[from - 1]] > 1.5 * step)
+            chart_add_row(chart, (struct chart_row){.x = starts[order[from]] - step}, values);
         for (; to < rows && starts[order[to]] == starts[order[from]]; to++) {
             for (size_t i = 0; i < (by_keys && !how.stacked ? 1 : drawn->count); i++) {
                 double *sum = &values[by_keys ? split.series_of_row[order[to]] : i];
@@ -275,8 +307,7 @@ static void draw_over_time(const struct query *query, const struct table *table,
         }
         chart_add_row(chart, (struct chart_row){.x = starts[order[from]]}, values);
     }
-    if (how.additive)
-        chart->caption = "The first and last periods may be partial.";
+    chart->caption = "The first and last periods may be partial.";
     if (by_keys && drawn->count > 1 && !how.stacked)
         chart->caption = chart_text(chart, "Each series shows: %s.", drawn->columns[0]->label);
     free(split.series_of_row);
@@ -284,12 +315,20 @@ static void draw_over_time(const struct query *query, const struct table *table,
     free(starts);
 }
 
+static bool varies(const struct table *table, size_t column)
+{
+    for (size_t row = 1; row < table_rows(table); row++)
+        if (strcmp(table_cell(table, row, column).text, table_cell(table, 0, column).text) != 0)
+            return true;
+    return false;
+}
+
 struct chart *chart_table(const struct query *query, const struct table *table,
                           struct charts *charts, struct table_chart how)
 {
     struct drawn drawn = find_columns(table, how.columns);
     size_t period_at = keys_period(&query->by);
-    bool over_time = period_at < query->by.count;
+    bool over_time = period_at < query->by.count && varies(table, period_at);
     bool summed = how.additive && (how.stacked || drawn.count == 1 || query->by.count > 1);
     struct chart *chart = charts_add(charts,
                                      !over_time ? CHART_BARS
@@ -301,10 +340,15 @@ struct chart *chart_table(const struct query *query, const struct table *table,
     how.scale = how.scale != 0 ? how.scale : 1;
     if (!drawn.count)
         return chart;
+    /* One series has no key, so say which of the columns it is. */
+    if (drawn.count == 1 && strchr(how.columns, ','))
+        *(over_time ? &chart->y_label : &chart->x_label) =
+            chart_text(chart, "%s: %s", drawn.columns[0]->label, how.axis);
     chart->stacked = how.stacked && !over_time;
     chart->percent = drawn.columns[0]->unit == UNIT_SHARE;
     for (size_t i = 0; i < drawn.count && !(over_time && query->by.count > 1); i++)
-        chart_add_series(chart, drawn.columns[i]->label, colour_nth(i));
+        chart_add_series(chart, drawn.columns[i]->label,
+                         how.colours ? how.colours[i] : colour_nth(i));
     if (over_time)
         draw_over_time(query, table, &drawn, how, period_at, chart);
     else
@@ -325,8 +369,9 @@ struct chart *chart_buckets(const struct query *query, const struct table *table
                             const char *title)
 {
     struct chart *chart = charts_add(charts, CHART_COLUMNS, column, "%s", title);
-    struct series_split split = split_series(query, table, column, true, MOST_SERIES, chart);
     const struct column *drawn = &table->columns.items[table_find(table, column)];
+    struct series_split split =
+        split_series(query, table, (struct drawn){{drawn}, 1}, true, MOST_SERIES, chart);
     double all = table_sum(table, column);
     chart->y_label = drawn->label;
     for (size_t at = 0; !at || buckets[at - 1].below < INFINITY; at++) {

@@ -21,17 +21,18 @@ size_t keys_period(const struct keys *keys);
 
 /* Which of a table's columns to draw, and how. */
 struct table_chart {
-    const char *title;   /* " by " and the keys are added */
-    const char *axis;    /* what the values are, with their unit */
-    const char *columns; /* a comma list: a series each, with the table's labels */
-    const char *subject; /* tells it from the table's other charts; may be null */
-    double scale;        /* multiplies the values; 0 for 1 */
-    bool stacked;        /* the columns are parts of a whole */
-    bool additive;       /* rows can be summed, so those left out make an "other" */
+    const char *title;     /* " by " and the keys are added */
+    const char *axis;      /* what the values are, with their unit */
+    const char *columns;   /* a comma list: a series each, with the table's labels */
+    const char *subject;   /* tells it from the table's other charts; may be null */
+    double scale;          /* multiplies the values; 0 for 1 */
+    bool stacked;          /* the columns are parts of a whole */
+    bool additive;         /* rows can be summed, so those left out make an "other" */
+    const colour *colours; /* one for each column that has any value; null for the usual ones */
 };
 
-/* Draws a table whose first columns are the query's keys. Grouped by a period it runs over time,
- * with the other keys as series; otherwise it is bars for the greatest rows. */
+/* Draws a table whose first columns are the query's keys. Grouped into several periods it runs over
+ * time, with the other keys as series; otherwise it is bars for the greatest rows. */
 struct chart *chart_table(const struct query *query, const struct table *table,
                           struct charts *charts, struct table_chart how);
 

@@ -42,13 +42,15 @@ static void chart_completed(const struct query *query, const struct table *table
                             struct charts *charts)
 {
     bool states = dataset_has(query->data, HAS(STATE));
-    chart_table(query, table, charts,
-                (struct table_chart){.title = "Jobs completed",
-                                     .axis = "Jobs that ended",
-                                     .columns = states ? "succeeded,cancelled,other" : "jobs",
-                                     .subject = "jobs",
-                                     .stacked = true,
-                                     .additive = true});
+    chart_table(
+        query, table, charts,
+        (struct table_chart){.title = "Jobs completed",
+                             .axis = "Jobs that ended",
+                             .columns = states ? "succeeded,cancelled,other" : "jobs",
+                             .subject = "jobs",
+                             .colours = (const colour[]){COLOUR_BLUE, COLOUR_GREY, COLOUR_RED},
+                             .stacked = true,
+                             .additive = true});
     chart_table(query, table, charts,
                 (struct table_chart){.title = "Unique users",
                                      .axis = "Users with a job that ended",

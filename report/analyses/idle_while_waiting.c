@@ -189,7 +189,6 @@ const struct analysis idle_while_waiting_analysis = {
     .needs = HAS(NODE_LIST) | HAS(START) | HAS(ELAPSED) | HAS(WAIT),
     .reads = HAS(NODE_LIST),
     .by = "partition",
-    .also_by = "week",
     .order = "idle_waiting_node_hours",
     .run = run,
     .chart = chart,

@@ -41,11 +41,12 @@ static void add_node(const struct query *query, const struct machine *machine,
     struct fraction efficiency = {0};
     double seconds = window.to - window.from, cpu_s = 0, jobs = 0;
     node_each_gap(query->data, node, window, add_gap, &empty);
-    for (size_t i = 0; i < node->jobs.count; i++) {
-        const struct job *job = &query->data->jobs[node->jobs.items[i]];
-        double part = job_part_within(job, window.from, window.to);
+    struct selection on_it = {query->data, node->jobs.items, node->jobs.count, window.from,
+                              window.to};
+    EACH_JOB (job, &on_it) {
+        double part = selection_part(&on_it, job);
         double allocated_s =
-            part > 0 ? per_node(machine, node->jobs.items[i], job->cpu_alloc_s * part) : 0;
+            part > 0 ? per_node(machine, job_index(query->data, job), job->cpu_alloc_s * part) : 0;
         cpu_s += allocated_s;
         jobs += part > 0;
         fraction_add(&efficiency, job_cpu_eff(job) * allocated_s, allocated_s);

@@ -8,13 +8,15 @@ struct queue {
     double jobs, started_s, unstarted_s, waiting_s;
 };
 
-static void add_job(const struct selection *window, const struct job *job, struct queue *queue)
+/* `steady` is the part of the window that the mean is over. */
+static void add_job(const struct selection *window, struct interval steady, const struct job *job,
+                    struct queue *queue)
 {
     double tasks = or_else(job->tasks, 1), queued_s = job_queued_s(job, window->from, window->to);
     struct interval waiting = job_waiting_within(window->data, job, window->from, window->to);
     queue->jobs += queued_s > 0;
     *(job_ran(job) ? &queue->started_s : &queue->unstarted_s) += queued_s * tasks;
-    queue->waiting_s += (waiting.to - waiting.from) * tasks;
+    queue->waiting_s += overlap(waiting.from, waiting.to, steady.from, steady.to) * tasks;
     if (waiting.to > waiting.from) {
         PUSH(queue->starts, waiting.from);
         PUSH(queue->ends, waiting.to);
@@ -54,18 +56,23 @@ static int run(const struct query *query, struct table *table, struct error *err
                   {"peak_depth", "Peak depth", UNIT_COUNT});
     EACH_GROUP (group, &groups) {
         struct selection window = group->selection;
+        struct interval steady = {greater(window.from, query->capacity_from),
+                                  lesser(window.to, query->capacity_to)};
         queue.starts.count = queue.ends.count = queue.tasks.count = 0;
         queue.jobs = queue.started_s = queue.unstarted_s = queue.waiting_s = 0;
         EACH_JOB (job, &window)
-            add_job(&window, job, &queue);
+            add_job(&window, steady, job, &queue);
         group_row(&groups, group, table);
         TABLE_NUMBERS(table, queue.jobs, queue.started_s / HOUR_S, queue.unstarted_s / HOUR_S,
-                      ratio(queue.waiting_s, window.to - window.from), peak_depth(&queue));
+                      ratio(queue.waiting_s, steady.to - steady.from), peak_depth(&queue));
     }
     groups_release(&groups);
     free(queue.starts.items);
     free(queue.ends.items);
     free(queue.tasks.items);
+    const struct zone *zone = &query->data->context->zone;
+    table_note(table, "Mean depth covers %s to %s.", say_time(zone, query->capacity_from).text,
+               say_time(zone, query->capacity_to).text);
     if (keys_have(&query->by, KEY_NODE))
         table_note(table, "A job counts in full for each node that it went on to run on.");
     return 0;

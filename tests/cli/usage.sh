@@ -201,7 +201,7 @@ END
 }
 
 test_charts_show_twenty_series_then_other_then_the_unused() {
-    seq 25 | awk '{ print "0|0|" $1 "|u" $1 "|1" }' | log_of 'User|NCPUS'
+    seq 25 | awk '{ print "0|0|" $1 + 10 "|u" $1 "|1" }' | log_of 'User|NCPUS'
     qwatt report log -o out --by day,user 2>errors
     head -n 1 out/charts/cluster-usage-by-day-user-cpu_hours.tsv >series
     has series $'"u7"\t"u6"\t"other"\t"(unused)"'
