@@ -6,7 +6,7 @@ enum { FEWEST_JOBS = 1000, MOST_JOBS = 60000, MOST_CANDIDATES = 8 };
 
 /* A setting moves only for an error this much lower: small gains do not carry over. */
 #define MARGIN 0.9
-#define POOR_ERROR 0.25
+#define POOR_ERROR 0.3
 
 struct candidate {
     struct policy policy;
@@ -22,6 +22,7 @@ struct fitting {
     int count;
 };
 
+/* The mean of the replay error and of the miss in the total, which is the less noisy. */
 static double error_of(const struct fitting *fitting, const struct policy *policy)
 {
     struct plan plan = *fitting->plan;
@@ -29,7 +30,7 @@ static double error_of(const struct fitting *fitting, const struct policy *polic
     plan.policy = *policy;
     simulate(&plan, fitting->trial, &result);
     const struct task *tasks = plan.tasks.items + fitting->trial.first;
-    double missed_s = 0, recorded_s = 0, block_s = 0, block_end = tasks[0].ready;
+    double missed_s = 0, recorded_s = 0, net_s = 0, block_s = 0, block_end = tasks[0].ready;
     for (size_t i = 0; i < fitting->trial.count; i++) {
         double wait_s = plan.data->jobs[tasks[i].job].start - tasks[i].ready;
         if (tasks[i].ready >= block_end) {
@@ -39,11 +40,12 @@ static double error_of(const struct fitting *fitting, const struct policy *polic
         }
         if (wait_s >= 0 && tasks[i].run_s > 0 && known(result.waits_s[i])) {
             block_s += result.waits_s[i] - wait_s;
+            net_s += result.waits_s[i] - wait_s;
             recorded_s += wait_s;
         }
     }
     result_release(&result);
-    return ratio(missed_s + fabs(block_s), recorded_s);
+    return ratio(missed_s + fabs(block_s) + fabs(net_s), 2 * recorded_s);
 }
 
 static struct policy *propose(struct fitting *fitting)
@@ -79,6 +81,21 @@ static void choose(struct fitting *fitting, double margin)
     fitting->count = 0;
 }
 
+/* Goes down in steps until the error is clearly rising. */
+static void fit_usable(struct fitting *fitting)
+{
+    enum { STEPS = 4 };
+    struct candidate whole = fitting->best;
+    for (int step = 1; step <= STEPS; step++) {
+        propose(fitting)->usable = 1 - 0.025 * step;
+        choose(fitting, 1);
+        if (fitting->candidates[0].error * MARGIN > fitting->best.error)
+            break;
+    }
+    if (fitting->best.error > whole.error * MARGIN)
+        fitting->best = whole;
+}
+
 const char *fit_policy(struct plan *plan)
 {
     size_t half = plan->tasks.count / 2, first = half > MOST_JOBS ? half - MOST_JOBS : 0;
@@ -106,17 +123,12 @@ const char *fit_policy(struct plan *plan)
     if (!plan->backfill_given)
         propose(&fitting)->reservations = 1;
     choose(&fitting, MARGIN);
+    if (!plan->hosts.count)
+        fit_usable(&fitting);
     /* Soft caps can mimic a shortage of nodes, so they are a last resort. */
     if (plan->caps.count && fitting.best.error > POOR_ERROR) {
         propose(&fitting)->soft_caps = 1;
         choose(&fitting, 1 / MARGIN);
-    }
-    for (int step = 1; step <= 3 && !plan->hosts.count; step++) {
-        double usable = propose(&fitting)->usable = 1 - 0.025 * step;
-        choose(&fitting, MARGIN);
-        if (fitting.best.policy.usable != usable &&
-            fitting.candidates[0].error > fitting.best.error / MARGIN)
-            break;
     }
     plan->policy = fitting.best.policy;
     return fitting.best.order;

@@ -93,7 +93,7 @@ static void infer_gap(struct plan *plan)
     for (size_t i = 0, sorted = sort_values(gaps, found); i < sorted * 3 / 4; i++)
         total_add(&total, gaps[i]);
     if (found >= FEWEST_JOBS)
-        plan->policy.gap_s = round(lesser(total_mean(total), MINUTE_S));
+        plan->policy.gap_s = round(lesser(total_mean(total), MINUTE_S) * 4) / 4;
     free(gaps);
     free(ends);
 }

@@ -391,7 +391,9 @@ static void keep(void *state, const struct claim *claim)
     double start = nodes->candidates.items[(size_t)count - 1].time;
     for (size_t i = 0; i < (size_t)count; i++) {
         struct slot *slot = &nodes->slots[nodes->candidates.items[i].slot];
-        slot->kept_from = slot->pass == nodes->pass ? slot->kept_from : start;
+        /* Expected ends were rounded up, and Slurm rounds the start of a kept place down. */
+        if (slot->pass != nodes->pass)
+            slot->kept_from = start - nodes->plan->policy.resolution_s;
         slot->kept_to = start + claim->limit_s;
         slot->pass = nodes->pass;
     }
