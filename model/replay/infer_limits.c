@@ -324,8 +324,7 @@ static double lower_pools(struct survey *survey)
     return lost_s;
 }
 
-/* A node is out for a day on which it ran nothing although jobs that fit it waited. One known only
- * by its jobs is also out before its first day and after its last. */
+/* A node is out for a day on which it ran nothing although jobs that fit it waited. */
 static double close_host(struct survey *survey, uint32_t index, const index_array *queues)
 {
     struct plan *plan = survey->plan;

@@ -17,7 +17,9 @@ static void infer_hours(struct plan *plan)
         const struct task *task = &plan->tasks.items[i];
         struct hour_tally *tally = &tallies[plan->shapes.items[task->shape].queue];
         double start = plan->data->jobs[task->job].start;
-        tally->starts[plan_hour(plan, start)]++;
+        /* A start on the stroke of closing does not open the hour. */
+        tally->starts[plan_hour(plan, start)] +=
+            plan_hour(plan, start - MINUTE_S) == plan_hour(plan, start);
         tally->counted_to = greater(tally->counted_to, task->ready);
         while (tally->counted_to + HOUR_S / 2 < start) {
             tally->waited_days[plan_hour(plan, tally->counted_to + HOUR_S / 2)]++;
@@ -39,7 +41,7 @@ static void infer_hours(struct plan *plan)
 }
 
 struct run {
-    double ready, start, end, expected_end, cpus;
+    double ready, start, end, expected_end;
 };
 
 /* When the drain began: after the last start of a job that could have outlasted the stop. */
@@ -122,9 +124,8 @@ void infer_stops(struct plan *plan)
             double start = starts[order[i]];
             /* Waiting for a queue to open is no sign of a stop. */
             if (queue->cluster == cluster)
-                runs[used++] =
-                    (struct run){queue->closed_hours ? start : task->ready, start,
-                                 start + task->run_s, start + task->limit_s, shape->cpus};
+                runs[used++] = (struct run){queue->closed_hours ? start : task->ready, start,
+                                            start + task->run_s, start + task->limit_s};
         }
         if (used)
             find_stops(plan, cluster, runs, used);
