@@ -113,7 +113,7 @@ void queue_observe(const struct queue *queue, const struct ask *ask, const struc
     bool burst = continues_burst(twins, ask->time);
     /* 1970 began on a Thursday. */
     PUT(sights, MISSING, ask->mem_bytes, ask->gpus, ask->cpus, ask->nodes, ask->timelimit_s,
-        ask->cpus * ask->timelimit_s, ratio(ask->mem_bytes, ask->cpus),
+        ask->cpus * ask->timelimit_s, ratio(ask->mem_bytes, ask->nodes),
         code_of(circles[CIRCLE_PARTITION]), code_of(circles[CIRCLE_QOS]), code_of(account),
         24 * (days - floor(days)), fmod(floor(days) + 3, 7), ask->held_s, ask->array_index,
         burst ? twins->burst_place : 0, burst ? ask->time - twins->burst_began : 0,

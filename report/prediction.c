@@ -113,7 +113,7 @@ static bool could_run(const struct question *question, const struct partition_fa
 }
 
 /* The groups of sights that moved the forecast most, each named by its weightiest. */
-static void say_weights(const struct forecast *forecast, const float *sights,
+static void say_weights(const struct forecast *forecast, const float *sights, unsigned hidden,
                         const struct zone *zone, struct strbuf *out)
 {
     enum { MOST_NAMED = 3 };
@@ -129,7 +129,7 @@ static void say_weights(const struct forecast *forecast, const float *sights,
                 fabs(forecast->parts[other]) >= fabs(forecast->parts[head]))
                 head = other;
         /* That it is a single job, and not held, is the same for every forecast. */
-        if (sight < SIGHT_HELD || sight > SIGHT_BURST_AGE)
+        if ((sight < SIGHT_HELD || sight > SIGHT_BURST_AGE) && !(hidden & sight_blind_spot(sight)))
             sums[head] += forecast->parts[sight];
     }
     for (int named = 0; named < MOST_NAMED; named++) {
@@ -187,13 +187,33 @@ static bool judge_familiar(const struct question *question, const struct partiti
     return within && typed && used;
 }
 
+/* Fills in the sights, and returns the blind spots among them. */
+static unsigned observe(const struct question *question, struct ask ask, float *sights)
+{
+    const struct queue *queue = &question->predictor->queue;
+    bool nobody = !question->submission->user && question->predictor->facts.fields & HAS(USER);
+    unsigned hidden = nobody ? BLIND_USER | BLIND_TWINS : 0;
+    hidden |= queue_circle(queue, &ask, CIRCLE_TWIN) ? 0 : BLIND_TWINS;
+    hidden |= queue_circle(queue, &ask, CIRCLE_SIZE) ? 0 : BLIND_SIZE;
+    float later[SIGHT_COUNT];
+    queue_observe(queue, &ask, question->zone, sights);
+    for (int sight = 0; sight < SIGHT_COUNT; sight++)
+        sights[sight] = hidden & sight_blind_spot(sight) ? NAN : sights[sight];
+    /* Past the log's end, only the calendar moves on. */
+    ask.time = question->at;
+    queue_observe(queue, &ask, question->zone, later);
+    sights[SIGHT_HOUR] = later[SIGHT_HOUR];
+    sights[SIGHT_WEEKDAY] = later[SIGHT_WEEKDAY];
+    return hidden;
+}
+
 static void add_row(const struct question *question, const struct partition_facts *partition,
                     bool asked)
 {
     const struct predictor *predictor = question->predictor;
     struct table *table = question->table;
-    struct ask ask = ask_in(question, partition), logged = as_logged(predictor, ask);
-    float sights[SIGHT_COUNT], later[SIGHT_COUNT];
+    struct ask ask = ask_in(question, partition);
+    float sights[SIGHT_COUNT];
     table_textf(table, "%s", partition->name);
     if (excess(&ask, partition->allowed) < MEASURE_COUNT) {
         note_excess(question, partition, &ask, partition->allowed);
@@ -203,11 +223,7 @@ static void add_row(const struct question *question, const struct partition_fact
         table_text(table, "");
         return;
     }
-    queue_observe(&predictor->queue, &logged, question->zone, sights);
-    logged.time = question->at;
-    queue_observe(&predictor->queue, &logged, question->zone, later);
-    sights[SIGHT_HOUR] = later[SIGHT_HOUR];
-    sights[SIGHT_WEEKDAY] = later[SIGHT_WEEKDAY];
+    unsigned hidden = observe(question, as_logged(predictor, ask), sights);
     struct forecast wait = fitted_forecast(&predictor->wait, sights);
     double modelled_j = fitted_forecast(&predictor->energy, sights).median;
     double joules =
@@ -215,7 +231,7 @@ static void add_row(const struct question *question, const struct partition_fact
                                 if_logged(predictor, HAS(ELAPSED), sights[SIGHT_LIKELY_RUN]));
     bool familiar = judge_familiar(question, partition, &ask, asked);
     struct strbuf weights = {0};
-    say_weights(&wait, sights, question->zone, &weights);
+    say_weights(&wait, sights, hidden, question->zone, &weights);
     TABLE_NUMBERS(table, asked, round(wait.median), ceil(wait.bound), round(joules));
     table_text(table, known(modelled_j) ? "modelled" : known(joules) ? "estimated" : "");
     TABLE_NUMBERS(table, familiar, familiar && fitted_has_skill(&predictor->wait));
@@ -240,7 +256,7 @@ static void note_skill(struct table *table, const struct fitted *fitted, const c
                    "The %s model %s: tried on the latest %s, it was off by a factor of %.1f on "
                    "average, and the median of earlier jobs by %.1f.",
                    subject, fitted_has_skill(fitted) ? "has skill" : "has no skill",
-                   say_counted((double)facts->trial_jobs, "job").text, exp(facts->log_error),
+                   say_counted((double)facts->trial_jobs, "submission").text, exp(facts->log_error),
                    exp(facts->baseline_log_error));
 }
 

@@ -191,15 +191,14 @@ static void predict_folds(struct backtest *backtest, const struct fold *folds,
     free(bounds);
 }
 
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
-
-/* Quantile tracking (Angelopoulos, Candès and Tibshirani, 2023): each result, once it is known,
- * moves all later bounds up after a miss and down after a hit. The shift is limited, so that one
- * missed burst does not make the next bounds absurd; what it would have been is still paid back. */
+/* Quantile tracking (Angelopoulos, Candès and Tibshirani, 2023): later bounds are shifted by the
+ * misses so far beyond those allowed, at a pace that slows as jobs add up. Hits are heard of sooner
+ * than misses, so a job whose result is not yet known counts as part of a miss. The shift is
+ * limited, so that one missed burst does not make the next bounds absurd. */
 static void adjust_bounds(struct backtest *backtest, const struct aim *aim)
 {
-    const double pace = TUNE("P", 0.01), lowest = -1.5, highest = 2;
-    double *times = xmalloc(backtest->count, sizeof(*times)), shift = 0;
+    const double pace = 0.4, first_jobs = 2500, unheard_miss = 0.3, lowest = -1, highest = 3;
+    double *times = xmalloc(backtest->count, sizeof(*times)), excess = 0;
     for (size_t i = 0; i < backtest->count; i++)
         times[i] = aim_known(aim, backtest->jobs[i]);
     uint32_t *order = order_by(times, backtest->count);
@@ -208,9 +207,10 @@ static void adjust_bounds(struct backtest *backtest, const struct aim *aim)
         for (; heard < i && times[order[heard]] < now && order[heard] < i; heard++) {
             double bound = backtest->bound[order[heard]];
             if (known(bound))
-                shift +=
-                    pace * (coverage - (aim_value(aim, backtest->jobs[order[heard]]) <= bound));
+                excess += coverage - (aim_value(aim, backtest->jobs[order[heard]]) <= bound);
         }
+        double shift =
+            pace * (excess + unheard_miss * (double)(i - heard)) / sqrt(first_jobs + (double)i);
         double bound = backtest->bound[i] + greater(lesser(shift, highest), lowest);
         if (known(bound))
             backtest->bound[i] =

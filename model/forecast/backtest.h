@@ -29,6 +29,7 @@ const struct backtest *backtest_of(const struct selection *selection, enum targe
 struct skill {
     size_t jobs;
     double log_error;                /* mean |ln(1 + predicted) - ln(1 + actual)| */
+    double hindsight_error;          /* the same for the best constant: these jobs' own median */
     double median_error, mean_error; /* absolute, in the target's unit */
     double r2, log_r2;               /* of the values, and of ln(1 + value) */
     double coverage;                 /* the share within the bound */

@@ -1,6 +1,8 @@
 #include "model/forecast/predictor.h"
 
-enum { FEWEST_JOBS = 20, MOST_TRIAL_JOBS = 20000 };
+#include "base/random.h"
+
+enum { FEWEST_JOBS = 20, FEWEST_SUBMISSIONS = 200, MOST_TRIAL_JOBS = 20000 };
 
 /* A model is fitted twice: without the latest jobs, to learn how good it is, and then to all. */
 struct course {
@@ -9,6 +11,28 @@ struct course {
     job_indices all, earlier, latest;
     struct boost models[2][2]; /* on all, then on the earlier; the median, then the bound */
 };
+
+/* What is asked about is a new submission, so the later jobs of arrays and bursts are left out. */
+static void keep_submissions(job_indices *jobs, const struct dataset *data)
+{
+    job_indices firsts = {0};
+    struct numbering arrays = {0};
+    for (size_t i = 0; i < jobs->count; i++) {
+        const struct job *job = &data->jobs[jobs->items[i]];
+        const struct job *before = &data->jobs[jobs->items[i - (i > 0)]];
+        double array = job_array_id(job);
+        uint32_t seen = arrays.count;
+        bool follows = known(array)
+                           ? numbering_add(&arrays, key_mix(job->cluster, array)) < seen
+                           : i && job_follows(data, job, before) && job->cpus == before->cpus;
+        if (!follows)
+            PUSH(firsts, jobs->items[i]);
+    }
+    bool enough = firsts.count >= FEWEST_SUBMISSIONS;
+    free(enough ? jobs->items : firsts.items);
+    *jobs = enough ? firsts : *jobs;
+    numbering_release(&arrays);
+}
 
 static void plan_course(struct course *course, const struct dataset *data, enum target target,
                         double moment)
@@ -24,6 +48,7 @@ static void plan_course(struct course *course, const struct dataset *data, enum 
             job_arrival(data, &data->jobs[job]) < moment)
             PUSH(usable, job);
     }
+    keep_submissions(&usable, data);
     if (usable.count >= FEWEST_JOBS) {
         size_t held = usable.count / 5 < most ? usable.count / 5 : most;
         double cut = job_arrival(data, &data->jobs[usable.items[usable.count - held]]);
@@ -48,6 +73,45 @@ static struct matrix rows_for(const struct course *course, const struct shared_r
     return x;
 }
 
+enum blind_spot sight_blind_spot(int sight)
+{
+    static const struct {
+        int first, last;
+        enum blind_spot spot;
+    } runs[] = {{SIGHT_ACCOUNT, SIGHT_ACCOUNT, BLIND_USER},
+                {SIGHT_ACCOUNT_WAIT, SIGHT_ACCOUNT_RUNNING, BLIND_USER},
+                {SIGHT_USER_QUEUED, SIGHT_USER_START_RATE, BLIND_USER},
+                {SIGHT_USER_LAST_ENERGY, SIGHT_NAME_FAILURES, BLIND_USER},
+                {SIGHT_TWIN_QUEUED, SIGHT_TWIN_SINCE_ARRIVAL, BLIND_TWINS},
+                {SIGHT_TWIN_LAST_ENERGY, SIGHT_TWIN_FAILURES, BLIND_TWINS},
+                {SIGHT_SIZE_QUEUED, SIGHT_SIZE_SINCE_ARRIVAL, BLIND_SIZE},
+                {SIGHT_SIZE_LAST_ENERGY, SIGHT_SIZE_FAILURES, BLIND_SIZE}};
+    for (size_t i = 0; i < COUNT_OF(runs); i++)
+        if (sight >= runs[i].first && sight <= runs[i].last)
+            return runs[i].spot;
+    return BLIND_NOWHERE;
+}
+
+/* People ask about jobs that are new to them, or say nothing of who they are. So half the jobs are
+ * learnt with some of their history hidden, and the model does not come to lean on it. */
+static void blindfold(const struct course *course, struct matrix *x)
+{
+    static const unsigned hidden[] = {0,
+                                      0,
+                                      0,
+                                      0,
+                                      BLIND_TWINS,
+                                      BLIND_TWINS | BLIND_SIZE,
+                                      BLIND_TWINS | BLIND_USER,
+                                      BLIND_TWINS | BLIND_SIZE | BLIND_USER};
+    for (size_t column = 0; column < x->columns; column++) {
+        enum blind_spot spot = sight_blind_spot(course->set.items[column]->sight);
+        for (size_t row = 0; spot && row < x->rows; row++)
+            if (hidden[scramble(row) % COUNT_OF(hidden)] & spot)
+                matrix_column(x, column)[row] = NAN;
+    }
+}
+
 static void fit_model(struct course *course, const struct shared_rows *shared,
                       const struct feature_set *whole, bool trial, bool bound)
 {
@@ -57,8 +121,14 @@ static void fit_model(struct course *course, const struct shared_rows *shared,
     struct matrix x = rows_for(course, shared, whole, jobs);
     double *y = aim_values(&course->aim, jobs->items, jobs->count);
     struct lesson lesson = aim_lesson(&course->aim, &course->set, &x, y);
-    lesson.quantile = bound ? 0.9 : 0.5;
     struct boost_options options = lesson_boosting(&lesson);
+    options.quantile = bound ? 0.9 : 0.5;
+    options.depth = bound ? 5 : options.depth;
+    /* With few columns to a tree, an effect is spread over its proxies, which a new job may lack.
+     */
+    options.column_share = greater(options.column_share, 0.7);
+    options.tree_rows /= 2;
+    blindfold(course, &x);
     boost_fit(&course->models[trial][bound], &x, y, &options);
     free(y);
     free(x.values);
@@ -72,10 +142,14 @@ static void try_out(struct fitted_facts *facts, const struct course *course, con
     const struct boost *median = &course->models[1][0];
     boost_predict(median, x, course->aim.data->context->threads, guesses);
     facts->log_error = facts->baseline_log_error = 0;
+    size_t long_ones = 0;
     for (size_t i = 0; i < count; i++) {
         facts->log_error += fabs(greater(guesses[i], 0) - y[i]) / (double)count;
         facts->baseline_log_error += fabs(median->base - y[i]) / (double)count;
+        if (guesses[i] > log1p(MINUTE_S))
+            guesses[long_ones++] = y[i] - guesses[i];
     }
+    facts->least_margin = greater(percentile(guesses, sort_values(guesses, long_ones), 0.75), 0);
     boost_predict(&course->models[1][1], x, course->aim.data->context->threads, guesses);
     for (size_t i = 0; i < count; i++)
         guesses[i] = y[i] - guesses[i];
@@ -179,7 +253,9 @@ struct forecast fitted_forecast(const struct fitted *fitted, const float *sights
     forecast.median = greater(expm1(boost_explain(&fitted->median, row, parts)), 0);
     for (size_t i = 0; i < facts->columns; i++)
         forecast.parts[facts->sights[i]] = parts[i];
-    forecast.bound = greater(expm1(boost_explain(&fitted->bound, row, parts) + facts->bound_shift),
-                             forecast.median);
+    /* The two models are separate, and for a rare job the bound may come out hardly above. */
+    double least = log1p(forecast.median) + (forecast.median > MINUTE_S ? facts->least_margin : 0);
+    forecast.bound =
+        expm1(greater(boost_explain(&fitted->bound, row, parts) + facts->bound_shift, least));
     return forecast;
 }

@@ -42,6 +42,7 @@ struct fitted {
         size_t trial_jobs;                    /* the latest, on which an earlier fit was tried */
         double log_error, baseline_log_error; /* there; the baseline is the training median */
         double bound_shift;                   /* that made the bound cover 90% there */
+        double least_margin; /* from a median of over a minute to its bound, in logs */
         size_t columns;
         int sights[MOST_FEATURES];
     } facts;
@@ -77,6 +78,11 @@ struct forecast {
     double parts[SIGHT_COUNT]; /* how far each sight moved ln(1 + median) */
 };
 
+/* Sets of sights that the models have learnt to do without: all of a set may be given as missing.
+ */
+enum blind_spot { BLIND_NOWHERE, BLIND_USER = 1, BLIND_TWINS = 2, BLIND_SIZE = 4 };
+
+enum blind_spot sight_blind_spot(int sight);
 struct forecast fitted_forecast(const struct fitted *fitted, const float *sights);
 
 static inline bool fitted_has_skill(const struct fitted *fitted)

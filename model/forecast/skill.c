@@ -56,6 +56,11 @@ struct skill backtest_skill(const struct backtest *backtest, const struct aim *a
         predicted[i] = log1p(predicted[i]);
     }
     skill.log_r2 = chance ? MISSING : r2_of(actual, predicted, jobs);
+    struct total hindsight = {0};
+    double median = percentile(actual, sort_values(actual, jobs), 0.5);
+    for (size_t i = 0; i < jobs; i++)
+        total_add(&hindsight, fabs(actual[i] - median));
+    skill.hindsight_error = total_mean(hindsight);
     free(actual);
     return skill;
 }

@@ -69,14 +69,9 @@ static void tally_job(struct tally *tally, const struct dataset *data, const str
     tally->last_gpu_type = job->gpu_type;
 }
 
-struct describing {
-    const struct site *site;
-    struct numbering nodes; /* those of the partition, by the hashes of their names */
-};
-
-static void add_host(void *context, struct span host)
+static void add_host(void *hosts, struct span host)
 {
-    numbering_add(&((struct describing *)context)->nodes, span_hash(host));
+    numbering_add(hosts, span_hash(host));
 }
 
 static bool same_cluster(const char *described, const char *cluster)
@@ -86,13 +81,13 @@ static bool same_cluster(const char *described, const char *cluster)
 
 static void describe_nodes(struct partition_facts *facts, const struct site *site, const char *list)
 {
-    struct describing describing = {.site = site};
+    struct numbering hosts = {0};
     double allowed[MEASURE_COUNT] = {[MEASURE_TIME] = facts->allowed[MEASURE_TIME]};
-    hostlist_each(span_of(list), add_host, &describing);
+    hostlist_each(span_of(list), add_host, &hosts);
     for (size_t i = 0; i < site->nodes.count; i++) {
         const struct site_node *node = &site->nodes.items[i];
         if (!same_cluster(node->cluster, facts->cluster) ||
-            numbering_find(&describing.nodes, span_hash(span_of(node->name))) == NO_INDEX)
+            numbering_find(&hosts, span_hash(span_of(node->name))) == NO_INDEX)
             continue;
         const double has[] = {node->cpus, node->gpus, node->mem_bytes};
         allowed[MEASURE_NODES]++;
@@ -104,9 +99,9 @@ static void describe_nodes(struct partition_facts *facts, const struct site *sit
         }
     }
     /* Only a whole description can rule a job out. */
-    if (describing.nodes.count && allowed[MEASURE_NODES] == describing.nodes.count)
+    if (hosts.count && allowed[MEASURE_NODES] == hosts.count)
         memcpy(facts->allowed, allowed, sizeof(allowed));
-    numbering_release(&describing.nodes);
+    numbering_release(&hosts);
 }
 
 static struct partition_facts settle(struct tally *tally, const struct site *site)
@@ -120,7 +115,8 @@ static struct partition_facts settle(struct tally *tally, const struct site *sit
             continue;
         facts->is_default = described->is_default;
         facts->allowed[MEASURE_TIME] = described->max_time_s;
-        facts->timelimit_s = or_else(described->default_time_s, described->max_time_s);
+        facts->timelimit_s = or_else(described->default_time_s,
+                                     lesser(described->max_time_s, facts->seen[MEASURE_TIME]));
         facts->mem_per_cpu = described->default_mem_per_cpu_bytes;
         describe_nodes(facts, site, described->nodes);
     }

@@ -88,13 +88,11 @@ struct lesson aim_lesson(const struct aim *aim, const struct feature_set *set,
                            0.5, last, aim->data->context->seed};
 }
 
-static bool is_in_burst(const struct dataset *data, const struct job *job, const struct job *before)
+bool job_follows(const struct dataset *data, const struct job *job, const struct job *before)
 {
     return job->user == before->user && job->partition == before->partition &&
            job_arrival(data, job) - job_arrival(data, before) <= MINUTE_S;
 }
-
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
 
 job_indices training_sample(const struct aim *aim, const job_indices *usable, double cut,
                             size_t most)
@@ -110,11 +108,12 @@ job_indices training_sample(const struct aim *aim, const job_indices *usable, do
     size_t from = end > REACH * most ? end - REACH * most : 0;
     job_indices sample = {0};
     ARRAY(double) draws = {0};
-    double burst = TUNE("B", 30), half = TUNE("H", 0.5) * (double)most;
+    /* Past `burst` jobs a burst thins out; a job `half` places back is half as likely to stay. */
+    const double burst = 30, half = 0.5 * (double)most;
     for (size_t i = from; i < end; i++) {
         const uint32_t *job = &usable->items[i];
         place =
-            i > from && is_in_burst(data, &data->jobs[*job], &data->jobs[job[-1]]) ? place + 1 : 0;
+            i > from && job_follows(data, &data->jobs[*job], &data->jobs[job[-1]]) ? place + 1 : 0;
         struct random random = random_stream(data->context->seed, arrivals->place[*job]);
         double draw = random_unit(&random) * sqrt(greater((double)place / burst, 1));
         if (draw >= 1 || !(aim_known(aim, *job) < cut))

@@ -53,6 +53,8 @@ double *aim_values(const struct aim *aim, const uint32_t *jobs, size_t count);
 
 typedef ARRAY(uint32_t) job_indices;
 
+/* Whether it came within a minute of the one before, from the same user to the same partition. */
+bool job_follows(const struct dataset *data, const struct job *job, const struct job *before);
 /* Up to `most` of the `usable` jobs, which are in order of arrival, from those whose values were
  * known before `cut`. It prefers recent jobs and thins long bursts. Nothing later bears on it. */
 job_indices training_sample(const struct aim *aim, const job_indices *usable, double cut,

@@ -163,27 +163,25 @@ static void free_forest(void *forest)
     free(forest);
 }
 
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
-
 /* More rows bear more and deeper trees. A bound is rougher work than a median. */
 struct boost_options lesson_boosting(const struct lesson *lesson)
 {
     bool bound = lesson->quantile != 0.5;
     double rows = (double)lesson->x->rows, columns = (double)lesson->x->columns;
-    double trees = greater(lesser(TUNE("T", 1.2) * sqrt(rows), 350), 60) / (bound ? 4 : 1);
+    double trees = greater(lesser(1.2 * sqrt(rows), 350), 60) / (bound ? 4 : 1);
     return (struct boost_options){
         .quantile = lesson->chance ? 0 : lesson->quantile,
         .trees = (size_t)trees,
-        .depth = bound || lesson->chance ? 5 : (int)TUNE("D", 7),
+        .depth = bound || lesson->chance ? 5 : 7,
         .leaf_rows = rows < 500 ? 5
                      : bound    ? 50
-                                : (uint32_t)TUNE("L", 20),
+                                : 20,
         .rate = (bound            ? 8
                  : lesson->chance ? 6
-                                  : TUNE("R", 12)) /
+                                  : 12) /
                 trees,
-        .tree_rows = (size_t)TUNE("N", 25000),
-        .column_share = greater(lesser(12 / greater(columns, 1), 1), TUNE("C", 0.3)),
+        .tree_rows = 25000,
+        .column_share = greater(lesser(12 / greater(columns, 1), 1), 0.3),
         .seed = lesson->seed,
     };
 }

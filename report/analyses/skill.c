@@ -82,8 +82,10 @@ static void add_rows(struct table *table, const struct contest *contest, const c
         else
             TABLE_NUMBERS(table, (double)skill.jobs, skill.log_error, skill.median_error,
                           skill.mean_error, skill.r2, skill.log_r2, skill.coverage);
-        /* A chance must also beat the later jobs' own rate, which drift alone cannot. */
-        bool skilled = target == TARGET_FAILURE ? skill.r2 >= 0.1 : error < 0.95 * baseline;
+        /* It must also beat the best constant, which knowing the partition or a drift cannot. */
+        bool skilled = target == TARGET_FAILURE
+                           ? skill.r2 >= 0.1
+                           : error < 0.95 * lesser(baseline, skill.hindsight_error);
         TABLE_NUMBERS(table, skilled && skill.jobs >= FEWEST_JUDGED, learner == contest->chosen);
     }
 }
@@ -116,7 +118,7 @@ static void add_notes(struct table *table, enum target target, const struct back
                           ? "Jobs that ended FAILED, TIMEOUT or OUT_OF_MEMORY, against those that "
                             "completed. A model has skill at an R² of 0.1."
                           : "A log error of 0.69 is a factor of 2. A model has skill when its log "
-                            "error is 5%% below the training median's.");
+                            "error is 5%% below that of any constant.");
     if (target == TARGET_ENERGY || target == TARGET_WATTS)
         table_note(table, "Only metered jobs count, by their corrected energy.");
     if (backtest->panel)
