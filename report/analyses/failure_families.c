@@ -56,7 +56,7 @@ static int run(const struct query *query, struct table *table, struct error *err
     struct group failures = {.selection = query_of_failures(query).selection};
     EACH_JOB (job, &failures.selection) {
         uint32_t number = numbering_add(&numbers, job_family(job));
-        if (number == families.count)
+        if (number >= families.count)
             PUSH(families, (struct family){.example = job});
         energy_sums_add(&families.items[number].sums, &adder, &failures, job);
     }

@@ -120,7 +120,7 @@ static int run(const struct query *query, struct table *table, struct error *err
         if (!chosen[node - machine->nodes])
             continue;
         uint32_t number = numbering_add(&numbers, node_type_key(node));
-        if (number == types.count)
+        if (number >= types.count)
             PUSH(types, (struct node_type){.first = node});
         add_node(query, stays, node, &types.items[number]);
     }

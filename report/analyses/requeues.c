@@ -29,7 +29,7 @@ static void find_restarts(const struct dataset *data, struct restarts *restarts)
         uint32_t id = cut_off ? numbering_add(&ids, key) : numbering_find(&ids, key);
         if (id == NO_INDEX)
             continue;
-        if (id == waiting.count)
+        if (id >= waiting.count)
             PUSH(waiting, NO_INDEX);
         if (waiting.items[id] < restarts->times.count)
             restarts->times.items[waiting.items[id]] = job->start;
