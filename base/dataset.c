@@ -4,19 +4,20 @@
 #include "base/numbering.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 struct memo_entry {
     const struct derivation *derivation;
     uint64_t key;
     pthread_mutex_t computing;
-    void *result; /* null until computed */
+    void *_Atomic result; /* null until computed */
     struct memo_entry *next;
 };
 
 struct memo {
-    pthread_mutex_t listing; /* guards the list, not the results */
-    struct memo_entry *entries;
+    pthread_mutex_t listing; /* for adding to the list; reading it takes no lock */
+    struct memo_entry *_Atomic entries;
 };
 
 void dataset_init(struct dataset *data, const struct context *context)
@@ -85,13 +86,20 @@ bool dataset_name_listed(const struct dataset *data, enum field field, name_id i
     return found;
 }
 
+static struct memo_entry *find_entry(const struct memo *memo, const struct derivation *derivation,
+                                     uint64_t key)
+{
+    struct memo_entry *entry = memo->entries;
+    while (entry && (entry->derivation != derivation || entry->key != key))
+        entry = entry->next;
+    return entry;
+}
+
 static struct memo_entry *entry_for(struct memo *memo, const struct derivation *derivation,
                                     uint64_t key)
 {
     pthread_mutex_lock(&memo->listing);
-    struct memo_entry *entry = memo->entries;
-    while (entry && (entry->derivation != derivation || entry->key != key))
-        entry = entry->next;
+    struct memo_entry *entry = find_entry(memo, derivation, key);
     if (!entry) {
         entry = xmalloc(1, sizeof(*entry));
         *entry = (struct memo_entry){.derivation = derivation, .key = key, .next = memo->entries};
@@ -105,7 +113,10 @@ static struct memo_entry *entry_for(struct memo *memo, const struct derivation *
 const void *dataset_derived(const struct dataset *data, const struct derivation *derivation,
                             uint64_t key, const void *argument)
 {
-    struct memo_entry *entry = entry_for(data->memo, derivation, key);
+    struct memo_entry *entry = find_entry(data->memo, derivation, key);
+    if (entry && entry->result)
+        return entry->result;
+    entry = entry_for(data->memo, derivation, key);
     pthread_mutex_lock(&entry->computing);
     if (!entry->result)
         entry->result = derivation->compute(data, argument);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/console.h"
+#include "features/energy.h"
 #include "ingest/load.h"
 
 #include <omp.h>
@@ -117,7 +118,9 @@ int run_load(struct run *run, uint64_t fields, struct error *error)
     int status = load_dataset(&run->data, &run->reading, error);
     if (!status || !run->reading.strict)
         run_tell_faults(run);
-    return status ? -1 : query_init(&run->query, &run->data, &run->request, error);
+    return status || energy_check(&run->data, error)
+               ? -1
+               : query_init(&run->query, &run->data, &run->request, error);
 }
 
 void run_release(struct run *run)

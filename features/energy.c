@@ -399,9 +399,6 @@ enum idle_basis node_idle_basis(const struct dataset *data, const struct node *n
 
 bool job_is_wasted(const struct dataset *data, const struct job *job)
 {
-    /* Most jobs complete, and a list with no C cannot name that state: they need no look-up. */
-    if (job->state == STATE_COMPLETED && !strpbrk(dataset_settings(data)->wasted_states, "Cc"))
-        return false;
     return outcomes_of(data)->of_job[job_index(data, job)] == OUTCOME_WASTED;
 }
 

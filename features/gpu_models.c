@@ -1,5 +1,7 @@
 #include "features/gpu_models.h"
 
+#include "features/power.h"
+
 #include "features/machine.h"
 
 /* Drivers keep a little of a card's memory, and not always the same. */
@@ -8,12 +10,7 @@
 /* The part of a card that a MIG profile such as a100_3g.20gb names; 1 for any other type. */
 static double compute_of(const char *type)
 {
-    enum { SLICES_PER_CARD = 7 };
-    for (const char *at = type; *at; at++)
-        if (is_digit(at[0]) && (at[1] | 32) == 'g' && (at[2] == '.' || at[2] == '_') &&
-            is_digit(at[3]) && (at == type || !is_digit(at[-1])))
-            return lesser((at[0] - '0') / (double)SLICES_PER_CARD, 0.999);
-    return 1;
+    return gpu_type_is_slice(type) ? lesser(gpu_type_cards(type), 0.999) : 1;
 }
 
 /* The last size in a name such as a100_80gb, a100-40g or a100_80gb_1g.10gb. */

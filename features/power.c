@@ -3,15 +3,26 @@
 enum { ONE, CORES, CARDS, WATTS, TERMS };
 enum { LEAST_READINGS = 30 };
 
+/* The 3 of a profile such as 3g.40gb, or 0. */
+static int compute_slices(const char *type)
+{
+    for (const char *c = type; *c; c++)
+        if (*c >= '1' && *c <= '7' && (c == type || !is_digit(c[-1])) && (c[1] | 32) == 'g' &&
+            (c[2] == '.' || c[2] == '_') && is_digit(c[3]))
+            return *c - '0';
+    return 0;
+}
+
+bool gpu_type_is_slice(const char *type)
+{
+    return compute_slices(type) > 0;
+}
+
 double gpu_type_cards(const char *type)
 {
-    /* A profile such as 3g.40gb has 3 of a card's 7 compute slices; the A30 has only 4. */
+    /* A card has 7 compute slices; the A30 has only 4. */
     double slices = strstr(type, "a30") || strstr(type, "A30") ? 4 : 7;
-    for (const char *c = type; *c; c++)
-        if (*c >= '1' && *c <= '7' && (c == type || !is_digit(c[-1])) && c[1] == 'g' &&
-            (c[2] == '.' || c[2] == '_') && is_digit(c[3]))
-            return fmin((*c - '0') / slices, 1);
-    return 1;
+    return gpu_type_is_slice(type) ? fmin(compute_slices(type) / slices, 1) : 1;
 }
 
 double node_cores_per_cpu(const struct settings *settings, const struct node *node)

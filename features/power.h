@@ -12,6 +12,7 @@ struct load {
 /* The part of a card that one GPU of this type is: 2/7 for a100_2g.20gb, and 1 if it is no slice.
  */
 double gpu_type_cards(const char *type);
+bool gpu_type_is_slice(const char *type);
 double node_cores_per_cpu(const struct settings *settings, const struct node *node);
 /* With everything in use. Missing if its size is unknown. */
 double node_nominal_w(const struct settings *settings, const struct node *node);

@@ -26,7 +26,7 @@ test_correlations_follow_arithmetic() {
 test_one_partition_holds_most_of_the_waste() {
     show waste "$LOG" --by none
     expect cause=TIMEOUT share_of_waste=0.2..0.9
-    show energy "$LOG"
+    show energy "$LOG" --set waste.chains=wasted
     # 69% of the generator's true 2,418 kWh.
     expect partition=long wasted_kwh=1585..1752
 }
