@@ -112,7 +112,7 @@ static void findings(const struct query *query, const struct table *table,
                  say_share(table_number_at(table, fullest, "cpu_share")).text,
                  say_counted(table_number_at(table, fullest, "cpus"), "CPU").text,
                  table_number_at(table, fullest, "inferred") > 0 ? " (inferred)" : "",
-                 say_number(most).text);
+                 say_count(most).text);
 }
 
 const struct analysis demand_analysis = {
