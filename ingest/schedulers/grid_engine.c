@@ -245,6 +245,7 @@ static void claim_tasks(struct accounting *accounting, const struct record *reco
         return;
     struct numbering hosts = {0};
     ARRAY(double) peaks = {0};
+    RESERVE(peaks, 1);
     for (uint32_t i = tasks->latest.items[at]; i != NO_INDEX; i = tasks->all.items[i].previous) {
         const struct pe_task *task = &tasks->all.items[i];
         if (!(task->start >= draft_get(draft, FIELD_START) - MINUTE_S))
