@@ -7,6 +7,7 @@
 #include "ingest/nodes/site_merge.h"
 #include "ingest/pseudonyms.h"
 #include "ingest/settle.h"
+#include "ingest/signs.h"
 #include "ingest/sources.h"
 #include "ingest/store/store.h"
 
@@ -67,6 +68,15 @@ static int add_stores(struct intake *intake, struct window horizon, struct error
     return 0;
 }
 
+static bool has_several_logs(const struct intake *intake)
+{
+    const struct provenance *provenance = &intake->data->provenance;
+    size_t logs = 0;
+    for (size_t i = 0; i < provenance->sources.count; i++)
+        logs += provenance->sources.items[i].job_rows > 0;
+    return logs > 1 || intake->stores.count;
+}
+
 /* Reads and merges all sources. `last` gets the latest moment that any of them tells of. */
 static int gather(struct intake *intake, double *last, struct error *error)
 {
@@ -80,6 +90,8 @@ static int gather(struct intake *intake, double *last, struct error *error)
     if (find_horizon(intake, *last, &horizon, error) || add_stores(intake, horizon, error))
         return -1;
     merge_strays(intake);
+    if (has_several_logs(intake))
+        signs_of_two_zones(intake);
     if (intake_check(intake, error))
         return -1;
     if (known(horizon.from) || known(horizon.to)) {

@@ -152,3 +152,36 @@ void signs_of_shared_ids(struct input *input, size_t first)
     free(first_with);
     free(shared);
 }
+
+void signs_of_two_zones(struct intake *intake)
+{
+    const double zone_step_s = 15 * MINUTE_S, widest_s = 26 * HOUR_S;
+    struct numbering keys = {0};
+    ARRAY(const struct job *) latest = {0};
+    /* Of a long log, the jobs whose ids are multiples of this are enough to show it. */
+    uint64_t every = 1 + intake->jobs.count / SAMPLE_JOBS;
+    for (size_t i = 0; i < intake->jobs.count; i++) {
+        const struct job *job = &intake->jobs.items[i];
+        if (!(job->raw_id >= 0 && job->raw_id < 1e18) || (uint64_t)job->raw_id % every ||
+            !known(job->start - job->submit))
+            continue;
+        uint64_t key = key_mix(key_mix(0, job->raw_id), fmod(job->submit, zone_step_s));
+        uint32_t at = numbering_add(&keys, key_mix(key, job->start - job->submit));
+        if (at == latest.count)
+            PUSH(latest, job);
+        const struct job *twin = latest.items[at];
+        double apart_s = job->submit - twin->submit;
+        latest.items[at] = job;
+        if (apart_s > 0 && apart_s <= widest_s && twin->state == job->state &&
+            (twin->cluster == job->cluster || !twin->cluster || !job->cluster) &&
+            twin->end + apart_s == job->end) {
+            provenance_note(&intake->data->provenance,
+                            "Job %.0f is there twice, %s apart, so jobs may be counted double: a "
+                            "source was probably read in the wrong zone. Name it with --log-tz.",
+                            job->raw_id, say_seconds(apart_s).text);
+            break;
+        }
+    }
+    numbering_release(&keys);
+    free(latest.items);
+}

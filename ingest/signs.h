@@ -14,5 +14,7 @@ void signs_in_jobs(struct input *input, size_t first);
 /* Some exports give all the tasks of an array one id. Where the input has ended jobs with one id
  * and submit time but different runs, that id is marked as telling them no more apart than none. */
 void signs_of_shared_ids(struct input *input, size_t first);
+/* The same jobs twice, a zone's offset apart, among the intake's merged ones. */
+void signs_of_two_zones(struct intake *intake);
 
 #endif

@@ -18,7 +18,8 @@ static bool among(const char *keys, struct span key)
 {
     for (struct span rest = span_of(keys); rest.length;) {
         struct span spelling = span_take(&rest, ',');
-        if (spelling.length == key.length && !strncasecmp(spelling.at, key.at, key.length))
+        if (key.at && spelling.length == key.length &&
+            !strncasecmp(spelling.at, key.at, key.length))
             return true;
     }
     return false;

@@ -116,8 +116,10 @@ static void adopt_clusters(const struct site_table *table, struct site_rows rows
 
 static void fill_gaps(const struct site_table *table, void *row, const void *other)
 {
-    /* A description that cannot tell says false, so only a later one may overrule true. */
-    bool outdated = seen_of(table, other) > 0 && seen_of(table, other) < seen_of(table, row);
+    /* A mere list of a partition's nodes says false, so only a later, full one overrules true. */
+    bool outdated = table == &site_tables[SITE_PARTITIONS] &&
+                    known(((const struct site_partition *)row)->priority_tier) &&
+                    seen_of(table, other) > 0 && seen_of(table, other) < seen_of(table, row);
     for (const struct site_member *member = table->members; member->name; member++) {
         if (member->type == MEMBER_TEXT) {
             if (!*member_text(member, row))

@@ -11,10 +11,10 @@
 
 /* As in schema.sql: a job that lived longer than this is in an index. */
 #define LONG_LIFE_S (7 * DAY_S)
-/* What settling needs to place any job in time. */
+/* What is needed to place any job in time, and to notice that it is there twice. */
 #define TIME_FIELDS                                                                   \
     (HAS(SUBMIT) | HAS(ELIGIBLE) | HAS(START) | HAS(END) | HAS(WAIT) | HAS(ELAPSED) | \
-     HAS(SUSPENDED) | HAS(STATE) | HAS(RAN))
+     HAS(SUSPENDED) | HAS(STATE) | HAS(RAN) | HAS(RAW_ID))
 
 enum { ROWS_PER_COMMIT = 2048 };
 

@@ -135,6 +135,13 @@ test_a_log_read_in_the_wrong_zone_says_so() {
     expect '' start=2025-03-30T00:30:00Z end=2025-03-30T01:30:00Z
 }
 
+test_a_job_that_two_zones_put_there_twice_is_noticed() {
+    show usage "$MINI/jobcomp-filetxt.log" "$MINI/recommended.txt" --log-tz EST5
+    has errors 'is there twice, 5 h'
+    show usage "$MINI/jobcomp-filetxt.log" "$MINI/recommended.txt"
+    lacks errors twice
+}
+
 test_tasks_that_an_export_gives_one_id_stay_apart() {
     printf '%s\n' job_id,submit_time,start_time,run_time,state 7,1740816000,17408160{10,10,20},5,COMPLETED \
         8,1740816000,1740816030,5,COMPLETED{,} >export.csv

@@ -143,6 +143,7 @@ test_a_store_is_read_from_a_read_only_folder() {
     qwatt ingest "$INPUTS/waits.txt" --db locked/store
     chmod a-w locked locked/store
     # Root ignores permissions unless it gives that power up.
+    # shellcheck disable=SC2317 # the harness calls it
     [ "$(id -u)" != 0 ] || qwatt() { setpriv --bounding-set -dac_override --inh-caps -dac_override "$BUILD/qwatt" "$@"; }
     show jobs locked/store
     expect_rows 5
