@@ -15,7 +15,7 @@ enum { MARK_PENDING_ARRAY = 1, MARK_REPEATED_HOUR = 2 };
 struct merging {
     struct intake *intake;
     struct job *jobs;
-    uint64_t *contents; /* a hash of each record that has no id; made when one is met */
+    uint64_t *contents;     /* a hash of each record that has no id; made when one is met */
     bool has_pending_array; /* the group in hand has */
 };
 
@@ -218,7 +218,7 @@ static void trim_array(struct merging *merging, struct job *pending, const uint3
     double left = array_row_count(id), last = array_row_last(id), previous = MISSING;
     for (size_t i = 0; i < count; i++) {
         const struct job *other = &merging->jobs[run[i]];
-        struct span other_id = span_of(other->id);
+        struct span other_id = span_of(other->id ? other->id : "");
         double task = or_else(job_array_index(other), array_row_last(other_id));
         if (is_pending_array(other) || !clusters_agree(other->cluster, pending->cluster) ||
             task == previous || !array_row_has(id, task))
