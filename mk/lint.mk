@@ -21,7 +21,7 @@ lint:
 	@shellcheck -x $(SHELL_FILES)
 	@sh scripts/check-layers.sh $(FOLDERS)
 	@pyflakes3 $(PYTHON_FILES)
-	@eslint --no-eslintrc -c scripts/eslint.json $(SCRIPT_FILES)
+	@NODE_PATH=/usr/share/nodejs eslint --no-eslintrc -c scripts/eslint.json $(SCRIPT_FILES)
 	@for script in $(SCRIPT_FILES); do \
-		tsc --noEmit --allowJs --checkJs --strict --target es2020 --types '' $$script || exit; done
+		tsc --noEmit --allowJs --checkJs --strict --target es2020 $$script || exit; done
 	@+$(REMAKE) -k tidy

@@ -210,6 +210,24 @@ int gnuplot_check(struct error *error)
     return process_run((const char *[]){"gnuplot", "--version", NULL}, error);
 }
 
+/* Browsers blur a stretched image, which would run one node's band into the next. */
+static int sharpen_image(const struct chart *chart, const char *folder, struct error *error)
+{
+    struct strbuf drawn = {0}, sharp = {0};
+    char *path = xformat("%s/%s.svg", folder, chart->name);
+    int status = file_read(path, &drawn, error);
+    const char *image = strstr(strbuf_text(&drawn), "<image ");
+    if (!status && image) {
+        strbuf_add(&sharp, drawn.data, image - drawn.data);
+        strbuf_addf(&sharp, "<image style='image-rendering:pixelated'%s", image + strlen("<image"));
+        status = file_write(path, &sharp, error);
+    }
+    strbuf_release(&drawn);
+    strbuf_release(&sharp);
+    free(path);
+    return status;
+}
+
 int chart_draw(const struct chart *chart, const char *folder, const char *format,
                struct error *error)
 {
@@ -223,6 +241,8 @@ int chart_draw(const struct chart *chart, const char *folder, const char *format
         process_run((const char *[]){"gnuplot", "-d", "-e", setup.data, script, NULL}, error);
     if (status)
         error_prefix(error, "%s", script);
+    else if (chart->kind == CHART_TIMELINE && !strcmp(format, "svg"))
+        status = sharpen_image(chart, folder, error);
     free(script);
     strbuf_release(&setup);
     return status;

@@ -220,6 +220,8 @@ static void draw_bars(const struct table *table, const struct drawn *drawn, stru
             smallness[row] =
                 add_known(smallness[row], -table_number_at(table, row, drawn->columns[i]->name));
     }
+    for (size_t row = 0; how.least_first && row < rows; row++)
+        smallness[row] = -smallness[row];
     uint32_t *order = order_by(smallness, rows);
     for (; shown < rows && known(smallness[order[shown]]); shown++) {
         /* Of parts of a whole, those that are nothing go without saying. */
@@ -253,7 +255,8 @@ static void draw_bars(const struct table *table, const struct drawn *drawn, stru
                       other);
     else if (shown > MOST_BARS)
         chart->caption =
-            chart_text(chart, "The greatest %d of %s.", MOST_BARS, say_count((double)shown).text);
+            chart_text(chart, "The %s %d of %s.", how.least_first ? "lowest" : "greatest",
+                       MOST_BARS, say_count((double)shown).text);
     draw_rest_bars(table, drawn, how.scale, chart);
     strbuf_release(&label);
     strbuf_release(&note);

@@ -26,6 +26,7 @@ struct table_chart {
     const char *columns;   /* a comma list: a series each, with the table's labels */
     const char *subject;   /* tells it from the table's other charts; may be null */
     double scale;          /* multiplies the values; 0 for 1 */
+    bool least_first;      /* the lowest rows are the ones that matter */
     bool stacked;          /* the columns are parts of a whole */
     bool additive;         /* rows can be summed, so those left out make an "other" */
     const colour *colours; /* one for each column that has any value; null for the usual ones */

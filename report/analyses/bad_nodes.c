@@ -134,7 +134,8 @@ static void findings(const struct query *query, const struct table *table,
                         row < MOST_NAMED ? table_text_at(table, row, "node") : "and more");
     }
     /* What is at stake is all the time of those nodes. */
-    findings_add(findings, suspects / (double)machine_of(query->data)->count,
+    /* It harms everyone who lands there, and is quick to mend. */
+    findings_add(findings, 0.2 + suspects / (double)machine_of(query->data)->count,
                  "%s%s Failures there wasted %s.", text.data, suspects > 1 ? "." : "",
                  say_energy(query->data, kwh).text);
     findings_advise(findings, "%s",

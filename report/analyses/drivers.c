@@ -51,7 +51,7 @@ static void note_verdicts(const struct view *view, struct table *table)
     if (names[RANKING_NO_QUEUE].length)
         table_note(table,
                    "No queue to explain in %s: under %s waited over a minute. The table "
-                   "wait-episodes lists them.",
+                   "wait-episodes lists any that did.",
                    names[RANKING_NO_QUEUE].data,
                    say_counted(settings->drivers_min_waits, "job").text);
     if (view->rankings->too_small)
@@ -321,8 +321,10 @@ static void find_drivers(struct view view, struct findings *findings)
                     dataset_name(data, ranking->partition),
                     say_share(ranking->drivers[0].importance).text);
     }
+    if (trusted > MOST_NAMED)
+        strbuf_addf(&named, "; and %zu more", trusted - MOST_NAMED);
     double weight = view.target == TARGET_WAIT            ? 0.3
-                    : view.target <= TARGET_FAILED_ENERGY ? 0.05
+                    : view.target <= TARGET_FAILED_ENERGY ? 0.03
                                                           : 0.02;
     if (trusted)
         findings_add(findings, weight,

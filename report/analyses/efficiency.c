@@ -59,7 +59,8 @@ static void chart(const struct query *query, const struct table *table, struct c
     chart_table(query, table, charts,
                 (struct table_chart){.title = "Share of the request that was used",
                                      .axis = "Used, of what was given",
-                                     .columns = "cpu_eff,mem_eff,time_eff"});
+                                     .columns = "cpu_eff,mem_eff,time_eff",
+                                     .least_first = true});
 }
 
 static void findings(const struct query *query, const struct table *table,

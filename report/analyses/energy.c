@@ -136,7 +136,9 @@ static void find_waste(const struct query *query, const struct table *table,
     if (all->wasted_reported.count && all->wasted_reported.sum < wasted)
         strbuf_addf(&more, " As Slurm reports it, the waste is at least %s.",
                     say_kwh(all->wasted_reported.sum).text);
-    findings_add(findings, share, "Jobs that failed used %s, %s of the %s that all jobs used.%s",
+    /* A headline, however small. */
+    findings_add(findings, share + 0.25,
+                 "Jobs that failed used %s, %s of the %s that all jobs used.%s",
                  say_energy(query->data, wasted).text, say_share(share).text,
                  say_kwh(total_sum(all->corrected)).text, strbuf_text(&more));
     findings_advise(findings,

@@ -12,9 +12,8 @@ int gpu_check_log(const struct dataset *data, struct error *error)
                           sizes->items[i].key, sizes->items[i].value);
     if (gpu_uses_of(data)->all.count)
         return 0;
-    return fail(error,
-                "no job in the log ran on a GPU; if some did, ask sacct for AllocTRES, which "
-                "needs gres/gpu in slurm.conf's AccountingStorageTRES");
+    return fail(error, "the log shows no GPU; if jobs had some, ask sacct for AllocTRES, which "
+                       "needs gres/gpu in slurm.conf's AccountingStorageTRES");
 }
 
 /* Jobs are large, so each table is spared a pass over all of them. */

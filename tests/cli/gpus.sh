@@ -31,7 +31,7 @@ test_no_gpu_not_measured_and_zero_are_three_things() {
     job 1 a 09 11 n1 cpu=4 gres/gpuutil=0
     show jobs log
     expect '' gpu_util=
-    refuses 1 'no job in the log ran on a GPU' show gpu log
+    refuses 1 'the log shows no GPU' show gpu log
 }
 
 test_hours_are_clipped_to_the_window() {
