@@ -66,7 +66,7 @@ void say_effect(const struct dataset *data, enum target target, const struct eff
         strbuf_addf(out, "%s%s%s", phrase->before, more.text, phrase->after);
     } else {
         say_label(feature_label(data, effect->feature), out);
-        strbuf_addf(out, " being %s", more.text);
+        strbuf_addf(out, " of %s", more.text);
     }
     strbuf_addf(out, " rather than %s goes with ",
                 feature_say(effect->feature, effect->values[low], zone).text);

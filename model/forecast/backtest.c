@@ -38,6 +38,8 @@ static void plan_folds(struct plan *plan, const struct order *order, const job_i
                        const job_indices *teachers)
 {
     const struct dataset *data = plan->aim.data;
+    if (!booked->items)
+        return;
     bool *selected = selection_marks(order->selection), trial = order->kind == BACKTEST_TRIAL;
     size_t half = booked->count / 2, from = trial ? half - half / FOLDS : half;
     size_t span = (trial ? half : booked->count) - from;
@@ -129,11 +131,16 @@ static void fit_fold(struct fold *fold, const struct plan *plan, const struct le
     free(x.values);
 }
 
+/* Each fit holds its own copy of its training rows. */
+static int fits_at_once(const struct dataset *data)
+{
+    return (int)lesser(data->context->threads, MOST_FITS_AT_ONCE);
+}
+
 static void fit_folds(struct fold *folds, const struct plan *plan, const struct learner *learner,
                       bool bounded)
 {
     const struct dataset *data = plan->aim.data;
-    int threads = (int)lesser(data->context->threads, MOST_FITS_AT_ONCE);
     job_indices training[FOLDS] = {{0}};
     struct shared_rows swept = {0};
     for (size_t fold = 0; fold < plan->folds; fold++) {
@@ -146,7 +153,7 @@ static void fit_folds(struct fold *folds, const struct plan *plan, const struct 
     if (!plan->panel)
         swept.x = features_matrix(data, &plan->set, swept.jobs.items, swept.jobs.count);
     size_t tasks = plan->folds * (bounded && learner->quantiles ? 2 : 1);
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
+#pragma omp parallel for num_threads(fits_at_once(data)) schedule(dynamic)
     for (size_t task = 0; task < tasks; task++) {
         size_t fold = plan->folds - 1 - task % plan->folds;
         context_progress(data->context, "fitting forecasts", (double)task / (double)tasks);

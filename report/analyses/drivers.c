@@ -107,7 +107,7 @@ static const struct ranking *ranking_for(const struct rankings *rankings, name_i
 }
 
 /* Appends a clause for each partition where the holdout method says otherwise, and counts them. */
-static size_t say_disagreements(const struct view *view, struct strbuf *out)
+static size_t say_disagreements(const struct view *view, bool only_trusted, struct strbuf *out)
 {
     const struct dataset *data = view->query->data;
     const struct rankings *holdouts = holdout_rankings(&view->query->selection, view->target);
@@ -115,7 +115,7 @@ static size_t say_disagreements(const struct view *view, struct strbuf *out)
     for (size_t at = 0; at < view->rankings->ranked.count; at++) {
         const struct ranking *paper = &view->rankings->ranked.items[at];
         const struct ranking *holdout = ranking_for(holdouts, paper->partition);
-        if (!holdout || !paper->count)
+        if (!holdout || !paper->count || (only_trusted && paper->verdict != RANKING_TRUSTED))
             continue;
         const struct feature *first = paper->drivers[0].feature,
                              *other = holdout->drivers[0].feature;
@@ -156,7 +156,7 @@ static void note_method(const struct view *view, struct table *table)
                    "Here cpu_time is allocated CPU time: the log does not say what was used.");
     if (target == TARGET_WAIT)
         note_priority(view, table);
-    if (view->beside && say_disagreements(view, &differences))
+    if (view->beside && say_disagreements(view, false, &differences))
         table_note(table, "The paper method disagrees with the holdout method: %s.",
                    differences.data);
     else if (view->beside && view->rankings->ranked.count)
@@ -263,6 +263,14 @@ static struct feature_set mapped_features(const struct view *view)
                 set.items[set.count++] = driver->feature;
         }
     }
+    /* The first label slants into the margin, so it is the shortest. */
+    for (size_t k = 1; k < set.count; k++) {
+        const struct feature *first = set.items[0];
+        if (strlen(set.items[k]->label) < strlen(first->label)) {
+            set.items[0] = set.items[k];
+            set.items[k] = first;
+        }
+    }
     return set;
 }
 
@@ -295,7 +303,7 @@ static void chart_rankings(struct view view, struct charts *charts)
 static void find_disagreements(const struct view *view, struct findings *findings)
 {
     struct strbuf differences = {0};
-    if (say_disagreements(view, &differences))
+    if (say_disagreements(view, true, &differences))
         findings_add(findings, 0.02,
                      "On %s, the paper method disagrees with the holdout method: %s.",
                      target_words(view->target), differences.data);
@@ -316,6 +324,7 @@ static void find_drivers(struct view view, struct findings *findings)
         if (ranking->verdict != RANKING_TRUSTED || !ranking->count || trusted++ >= MOST_NAMED)
             continue;
         strbuf_adds(&named, named.length ? "; " : "");
+        strbuf_adds(&named, ranking->drivers[0].low == 0 ? "perhaps " : "");
         say_label(feature_label(data, ranking->drivers[0].feature), &named);
         strbuf_addf(&named, "%s%s (%s)", ranking->partition ? " in " : "",
                     dataset_name(data, ranking->partition),

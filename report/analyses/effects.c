@@ -68,7 +68,7 @@ static void chart_effect(const struct dataset *data, enum target target,
     for (size_t k = 0; k < effect->count; k++) {
         struct words at = feature_say(effect->feature, effect->values[k], &data->context->zone);
         bool ticked = effect->count <= MOST_TICKS || k % 2 == 0;
-        chart_add_row(chart, (struct chart_row){ticked ? at.text : NULL, NULL, (double)k},
+        chart_add_row(chart, (struct chart_row){ticked ? at.text : " ", NULL, (double)k},
                       (const double[]){exp(effect->effects[k])});
     }
     free(subject);
