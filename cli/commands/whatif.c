@@ -6,7 +6,7 @@
 #include "cli/run.h"
 #include "plots/gnuplot.h"
 
-/* People get the wide table in parts. */
+/* People get the wide table in parts. A column may have a label of its own after a colon. */
 static const struct view {
     const char *title, *columns;
 } views[] = {
@@ -20,9 +20,10 @@ static const struct view {
                          "scenario_utilisation,replayed_kwh,scenario_kwh"}};
 
 static const struct view sweep_view = {
-    "Sweep",
-    "scenario_cpus,recorded_mean_s,replayed_mean_s,scenario_mean_s,change_share,change_low,"
-    "change_high,expected_p90_s,scenario_utilisation,scenario_kwh,cannot_run,replay_error,verdict"};
+    "Mean wait, and more, at each value",
+    "scenario_cpus:CPUs,recorded_mean_s,replayed_mean_s,scenario_mean_s,change_share,"
+    "change_low,change_high,expected_p90_s:90th expected,scenario_utilisation:In use,"
+    "scenario_kwh:Energy (est.),cannot_run,replay_error,verdict"};
 static const struct view size_view = {
     "Mean wait by size of job",
     "jobs,recorded_mean_s,replayed_mean_s,scenario_mean_s,change_share,cannot_run,verdict"};
@@ -49,16 +50,19 @@ static void print_view(const struct run *run, const struct table *table, const s
     alone &= view != &sweep_view;
     struct table part = {.key_count = table->key_count - alone};
     index_array columns = {0};
-    for (uint32_t i = alone; i < table->key_count; i++)
+    for (uint32_t i = alone; i < table->key_count; i++) {
         PUSH(columns, i);
-    for (struct span rest = span_of(view->columns); rest.length;) {
-        struct span name = span_take(&rest, ',');
-        for (uint32_t i = 0; i < table->columns.count; i++)
-            if (span_is(name, table->columns.items[i].name))
-                PUSH(columns, i);
+        table_columns(&part, &table->columns.items[i], 1);
     }
-    for (size_t i = 0; i < columns.count; i++)
-        table_columns(&part, &table->columns.items[columns.items[i]], 1);
+    for (struct span rest = span_of(view->columns); rest.length;) {
+        struct span label = span_take(&rest, ','), name = span_take(&label, ':');
+        uint32_t at = (uint32_t)table_find(table, arena_text(&part.texts, name.at, name.length));
+        struct column column = table->columns.items[at];
+        column.label =
+            label.length ? arena_text(&part.texts, label.at, label.length) : column.label;
+        PUSH(columns, at);
+        table_columns(&part, &column, 1);
+    }
     for (size_t row = 0; row < table_rows(table); row++)
         for (size_t i = 0; (!shown || shown[row]) && i < columns.count; i++)
             copy_cell(&part, table, row, columns.items[i]);
@@ -101,7 +105,11 @@ static void print_for_people(const struct run *run, const struct whatif *whatif,
 {
     console_clear();
     if (curve->key) {
-        print_view(run, table, &sweep_view, NULL);
+        bool *shown = xmalloc(table_rows(table), sizeof(*shown));
+        for (size_t row = 0; row < table_rows(table); row++)
+            shown[row] = curve_has_row(curve, table, row);
+        print_view(run, table, &sweep_view, shown);
+        free(shown);
         return;
     }
     for (size_t i = 0; i < COUNT_OF(views); i++)
@@ -192,12 +200,10 @@ static int check_request(const struct run *run, const struct curve *curve, size_
     return 0;
 }
 
-static int tell(struct run *run, const struct whatif *whatif, const struct curve *curve,
-                struct table *table, struct error *error)
+static void tell(struct run *run, const struct whatif *whatif, const struct curve *curve,
+                 struct table *table)
 {
     struct strbuf answer = {0};
-    if (!table_rows(table))
-        return fail(error, "no job that ran matches the window and the filters");
     if (curve->key && known(curve->target_s))
         curve_answer(curve, table, &answer);
     bool for_scripts = run->format == FORMAT_CSV || run->format == FORMAT_JSON;
@@ -218,7 +224,6 @@ static int tell(struct run *run, const struct whatif *whatif, const struct curve
             console_say("%s", table->notes.items[i]);
     }
     strbuf_release(&answer);
-    return 0;
 }
 
 static int list_keys(void)
@@ -252,8 +257,11 @@ static int run_whatif(const struct invocation *invocation, struct error *error)
         run_load(&run, EVERY_FIELD, error) || whatif_run(&whatif, &run.query, &scenarios, error);
     if (!status)
         whatif_table(&whatif, &keys, invocation_value(invocation, "sizes"), &table);
-    status = status || tell(&run, &whatif, &curve, &table, error) ||
-             (folder && write_folder(folder, formats, &curve, &table, error));
+    if (!status && !table_rows(&table))
+        status = fail(error, "no job that ran matches the window and the filters");
+    status = status || (folder && write_folder(folder, formats, &curve, &table, error));
+    if (!status)
+        tell(&run, &whatif, &curve, &table);
     table_release(&table);
     whatif_release(&whatif);
     curve_release(&curve);

@@ -198,9 +198,9 @@ static void loosen(const struct plan *plan, struct shape *shape)
 
 static uint32_t shape_of(struct builder *builder, const struct job *job, uint32_t queue)
 {
-    struct shape shape = {.queue = queue, .cpus = (float)greater(ceil(job->cpus), 1), .nodes = 1};
+    struct shape shape = {.queue = queue, .cpus = (float)greater(ceilf(job->cpus), 1), .nodes = 1};
     if (!builder->plain) {
-        shape.gpus = (float)greater(ceil(job->gpus), 0);
+        shape.gpus = (float)greater(ceilf(job->gpus), 0);
         shape.reservation = job->reservation;
     }
     if (builder->on_nodes) {

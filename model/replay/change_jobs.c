@@ -55,6 +55,8 @@ int change_demand(struct plan *plan, const struct change *change, struct error *
     if (!change->percent || *change->rest || change->number <= -100 || change->number > 400)
         return misuse(error, "it takes a share above -100%% and up to +400%%, such as +20%%");
     size_t count = plan->tasks.count, kept = 0;
+    if (!count)
+        return 0;
     double first = plan->tasks.items[0].ready,
            span_s = plan->tasks.items[count - 1].ready - first + 1;
     double step_s = lesser(DAY_S, floor(span_s / (2 * MOST_DAYS + 1)));

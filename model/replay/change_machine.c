@@ -344,7 +344,7 @@ int change_reservation(struct plan *plan, const struct change *change, struct er
     name_id name = names_find(&plan->data->names, span_of(change->subject));
     for (uint32_t i = 0; i < plan->hosts.count; i++)
         if (marked[i])
-            PUSH(plan->closures, (struct closure){times[0], times[1], i, 1, name, true});
+            PUSH(plan->closures, (struct closure){times[0], times[1], i, 1, name, true, 0});
     free(marked);
     return 0;
 }

@@ -7,6 +7,7 @@ enum { FEWEST_JOBS = 1000, MOST_JOBS = 60000, MOST_CANDIDATES = 8 };
 /* A setting moves only for an error this much lower: small gains do not carry over. */
 #define MARGIN 0.9
 #define POOR_ERROR 0.3
+#define BY_RECORD "by recorded priority and age"
 
 struct candidate {
     struct policy policy;
@@ -81,6 +82,31 @@ static void choose(struct fitting *fitting, double margin)
     fitting->count = 0;
 }
 
+/* Whether, when a job passed an older one that it could not have been backfilled round, it mostly
+ * had the higher recorded priority. That is surer evidence than the error of a replay. */
+static bool priority_is_obeyed(const struct plan *plan, struct trial trial)
+{
+    enum { FARTHEST = 4096, FEWEST_PAIRS = 200 };
+    const struct task *tasks = plan->tasks.items + trial.first;
+    double *starts = xmalloc(trial.count, sizeof(*starts)), higher = 0, lower = 0;
+    for (size_t i = 0; i < trial.count; i++)
+        starts[i] = plan->data->jobs[tasks[i].job].start;
+    for (size_t i = 0; i < trial.count; i++) {
+        for (size_t step = 1; step <= FARTHEST && i + step < trial.count; step *= 2) {
+            const struct task *old = &tasks[i], *young = &tasks[i + step];
+            const struct shape *a = &plan->shapes.items[old->shape],
+                               *b = &plan->shapes.items[young->shape];
+            if (starts[i + step] >= starts[i] || a->queue != b->queue || b->cpus < a->cpus ||
+                young->limit_s < old->limit_s)
+                continue;
+            higher += young->priority > old->priority;
+            lower += young->priority < old->priority;
+        }
+    }
+    free(starts);
+    return higher >= FEWEST_PAIRS && higher > 2 * lower;
+}
+
 /* Goes down in steps until the error is clearly rising. */
 static void fit_usable(struct fitting *fitting)
 {
@@ -109,11 +135,17 @@ const char *fit_policy(struct plan *plan)
                               {.first = first, .count = half - first},
                               lesser(2 * WEEK_S, span_s / 8),
                               .best = {plan->policy, order, MISSING}};
+    bool obeyed =
+        !plan->order_given && !plan->order_stated && priority_is_obeyed(plan, fitting.trial);
+    if (obeyed) {
+        fitting.best.policy.recorded = 1;
+        fitting.best.order = BY_RECORD;
+    }
     propose(&fitting);
-    if (!plan->order_given) {
+    if (!plan->order_given && !obeyed) {
         struct policy *policy;
         if (dataset_has(plan->data, HAS(PRIORITY))) {
-            policy = propose_order(&fitting, "by recorded priority and age");
+            policy = propose_order(&fitting, BY_RECORD);
             policy->recorded = 1;
             policy->age = plan->order_stated ? plan->policy.age : policy->age;
         }

@@ -18,7 +18,7 @@ struct tally {
 
 /* One pool, or one queue, on one day. */
 struct day {
-    float peak;
+    float peak, mean;
     float pressed;  /* ticks at which someone well under their cap waited for it */
     uint32_t tick;  /* the last of those, plus one */
     uint32_t shape; /* of what most of them waited for, by a running vote */
@@ -245,6 +245,8 @@ static void sweep(struct survey *survey, size_t units)
     for (survey->tick = 1; first + survey->tick * survey->tick_s < last; survey->tick++) {
         double now = first + survey->tick * survey->tick_s;
         advance(survey, now);
+        for (uint32_t unit = 0; !survey->judging && unit < plan->pools.count; unit++)
+            day_of(survey, unit, now)->mean += (float)(survey->used[unit] * survey->tick_s / DAY_S);
         if (survey->judging)
             look(survey, now);
         else if (fmod(now - plan->origin, DAY_S) < survey->tick_s)
@@ -306,6 +308,7 @@ static bool is_pressed(const struct survey *survey, const struct day *day, doubl
     return day->pressed * survey->tick_s >= DAY_S / 2 && from >= survey->plan->from;
 }
 
+/* A day that ran full proves the pool usable, so that a fitted share cannot starve it. */
 static double lower_pools(struct survey *survey)
 {
     struct plan *plan = survey->plan;
@@ -314,11 +317,14 @@ static double lower_pools(struct survey *survey)
         for (size_t d = 0; d < survey->day_count; d++) {
             double from = plan->origin + (double)d * DAY_S, size = plan->pools.items[pool].size;
             const struct day *day = day_of(survey, pool, from);
-            if (!is_pressed(survey, day, from) || day->peak >= size)
+            double peak = is_pressed(survey, day, from) ? lesser(day->peak, size) : size;
+            double proven = (day->mean + day->peak) / 2.0;
+            if (peak >= size && proven < NEARLY_FULL * size)
                 continue;
-            PUSH(plan->closures, (struct closure){from, from + DAY_S, pool,
-                                                  .share = (float)(1 - day->peak / size)});
-            lost_s += plan->pools.items[pool].kind == POOL_CLUSTER ? (size - day->peak) * DAY_S : 0;
+            PUSH(plan->closures,
+                 (struct closure){from, from + DAY_S, pool, .share = (float)(1 - peak / size),
+                                  .proven = (float)(proven / size)});
+            lost_s += plan->pools.items[pool].kind == POOL_CLUSTER ? (size - peak) * DAY_S : 0;
         }
     }
     return lost_s;

@@ -85,6 +85,7 @@ struct closure {
     float share;
     name_id reservation; /* whose jobs may still use the host */
     bool planned;        /* no job starts that could run into it */
+    float proven; /* a share of the pool that is usable meanwhile, whatever the policy says */
 };
 
 /* A whole cluster starts nothing over [from, to), nor after `notice` what could outlast `to`. */

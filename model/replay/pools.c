@@ -9,6 +9,7 @@ typedef ARRAY(struct moment) moments;
 
 struct tank {
     double closed; /* the share that is out of service */
+    double proven;
     double size, usable, used;
     moments ends;    /* what running jobs give back, by expected end */
     moments profile; /* what is free from each time on, once a place is kept */
@@ -37,6 +38,7 @@ static void resize(struct pools *pools, uint32_t index)
     tank->size = greater(round(pool->size * (1 - tank->closed)), 0);
     tank->usable =
         pool->kind == POOL_GPUS ? tank->size : ceil(tank->size * pools->plan->policy.usable);
+    tank->usable = lesser(greater(tank->usable, floor(pool->size * tank->proven)), tank->size);
 }
 
 static void *open_pools(const struct plan *plan, const struct trial *trial, struct result *result)
@@ -66,6 +68,7 @@ static void change(void *state, const struct closure *closure, int sign)
 {
     struct pools *pools = state;
     pools->tanks[closure->unit].closed += (double)sign * closure->share;
+    pools->tanks[closure->unit].proven = sign > 0 ? closure->proven : 0;
     resize(pools, closure->unit);
 }
 

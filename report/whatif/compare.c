@@ -304,11 +304,16 @@ void whatif_notes(const struct whatif *whatif, struct table *table)
     const struct zone *zone = &plan->data->context->zone;
     for (size_t row = 0; table_find(table, "size") < 0 && row < table_rows(table); row++) {
         const char *partition = table_text_at(table, row, "partition");
-        if (table->key_count <= 2 && table_find(table, "user") < 0 &&
+        if (table->key_count == 1u + (table_find(table, "partition") >= 0) &&
             !strcmp(table_text_at(table, row, "verdict"), "do not trust"))
             table_note(table, "Do not trust the figures for %s: the replay misses by %s there.",
                        *partition ? partition : "the whole",
                        say_share(table_number_at(table, row, "replay_error")).text);
+        else if (table_rows(table) == whatif->scenarios->count &&
+                 !(table_number_at(table, row, "trusted") > 0))
+            table_note(
+                table,
+                "Do not trust these figures: the replay could not be confirmed on these jobs.");
     }
     replay_note_error(whatif->replay, &whatif->query->selection, table);
     table_note(table,

@@ -101,8 +101,7 @@ int curve_expand(struct curve *curve, const char *text, const char *target,
     return status;
 }
 
-/* Whether it is its scenario's row for the swept partition, or else for the whole. */
-static bool is_point(const struct curve *curve, const struct table *table, size_t row)
+bool curve_has_row(const struct curve *curve, const struct table *table, size_t row)
 {
     if (curve->partition && table_find(table, "partition") >= 0)
         return !strcmp(table_text_at(table, row, "partition"), curve->partition);
@@ -124,7 +123,7 @@ void curve_answer(const struct curve *curve, const struct table *table, struct s
     double best_s = INFINITY;
     for (size_t row = 0; row < table_rows(table) && best_s > curve->target_s; row++) {
         double wait_s = figure_at(table, row, "expected", curve->measure);
-        if (is_point(curve, table, row) && wait_s < best_s &&
+        if (curve_has_row(curve, table, row) && wait_s < best_s &&
             table_number_at(table, row, "cannot_run") == 0) {
             best = (long)row;
             best_s = wait_s;
@@ -158,12 +157,12 @@ void curve_chart(const struct curve *curve, const struct table *table, struct ch
     chart_add_series(chart, with_mean ? "mean" : "p90", COLOUR_ORANGE);
     chart_add_series(chart, chart_text(chart, "%s as recorded", curve->measure), COLOUR_GREY);
     if (known(curve->target_s))
-        chart_add_series(chart, "target", COLOUR_RED);
+        chart_add_series(chart, "target", COLOUR_GREEN);
     const char *last = "";
     for (size_t row = 0, scenario = 0; row < table_rows(table); row++) {
         const char *name = table_text_at(table, row, "scenario");
         scenario += row && name != table_text_at(table, row - 1, "scenario");
-        if (!is_point(curve, table, row))
+        if (!curve_has_row(curve, table, row))
             continue;
         last = name + strlen(curve->key) + 1;
         trusted &= table_number_at(table, row, "trusted") > 0;

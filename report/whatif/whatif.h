@@ -47,7 +47,7 @@ double patience_at(const struct patience *patience, name_id partition, double wa
  * `by_size` divides each row by the jobs' CPUs. */
 void whatif_table(const struct whatif *whatif, const struct keys *keys, bool by_size,
                   struct table *table);
-/* To a table by partition or without keys: the verdicts in words, and what the figures rest on. */
+/* The verdicts in words, and what the figures rest on. */
 void whatif_notes(const struct whatif *whatif, struct table *table);
 
 void whatif_chart(const struct table *table, struct charts *charts);
@@ -66,7 +66,10 @@ struct curve {
  * scenario in the list, if there is one, by a copy of it for each value. */
 int curve_expand(struct curve *curve, const char *text, const char *target,
                  scenario_list *scenarios, struct error *error);
-/* These two read a table by partition. The first says which value meets the target. */
+/* These read a table by partition. The curve has each scenario's row for the swept partition, or
+ * else for the whole. */
+bool curve_has_row(const struct curve *curve, const struct table *table, size_t row);
+/* Says which value meets the target. */
 void curve_answer(const struct curve *curve, const struct table *table, struct strbuf *out);
 void curve_chart(const struct curve *curve, const struct table *table, struct charts *charts);
 void curve_release(struct curve *curve);

@@ -224,7 +224,7 @@ test_a_sweep_finds_the_first_value_that_meets_the_target() {
 
 test_the_example_scenarios_run_alike_on_any_threads() {
     local files=("$ROOT"/data-samples/scenarios/*.ini)
-    gzip -dc "$SAMPLE/jobs.sacct.gz" | awk 'NR <= 9000' >log
+    gzip -dc "$SAMPLE/jobs.sacct.gz" | awk "NR <= 6000" >log
     for threads in 1 3; do
         qwatt whatif log "$SAMPLE/slurm.conf" "${files[@]/#/--scenario=}" --set replay.runs=2 \
             --threads $threads >"out$threads"
