@@ -365,6 +365,16 @@ static void set_pace(struct plan *plan)
         scheduler_parameter(plan->data, "bf_interval=", greater(ceil(step_s / 8), 30));
 }
 
+static size_t find_half(const struct plan *plan)
+{
+    size_t lasting = 0, half = 0;
+    for (size_t i = 0; i < plan->tasks.count; i++)
+        lasting += plan->tasks.items[i].run_s > 0;
+    for (size_t seen = 0; seen < lasting / 2; half++)
+        seen += plan->tasks.items[half].run_s > 0;
+    return half;
+}
+
 static void count_active_users(struct plan *plan)
 {
     uint32_t *seen = xcalloc(plan->counters, sizeof(*seen)), last = 0;
@@ -407,6 +417,7 @@ int plan_build(struct plan *plan, const struct dataset *data, double since, bool
     if (!plan->tasks.count)
         return fail(error, "no job in the log has a submit time, a start and a run time to replay");
     plan_sort(plan);
+    plan->half = find_half(plan);
     plan->origin = period_start(&data->context->zone, PERIOD_WEEK, plan->tasks.items[0].ready);
     plan->from = greater(data->steady_from, since);
     plan->to = data->steady_to;

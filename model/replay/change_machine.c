@@ -61,6 +61,7 @@ static struct stock stock_of(struct plan *plan, const struct change *change)
 {
     struct stock stock = {0};
     struct numbering types = {0}, seen = {0};
+    RESERVE(stock.types, 1);
     EACH_COVERED(queue, plan, change)
     {
         for (size_t i = 0; i < queue->hosts.count; i++) {
@@ -70,7 +71,7 @@ static struct stock stock_of(struct plan *plan, const struct change *change)
             if (!(amount > 0) || numbering_add(&seen, queue->hosts.items[i]) != fresh)
                 continue;
             uint32_t type = numbering_add(&types, key_mix(type_of(host), queue->origin));
-            if (type == stock.types.count)
+            if (type >= stock.types.count)
                 PUSH(stock.types, (index_array){0});
             PUSH(stock.types.items[type], queue->hosts.items[i]);
             stock.amount += amount;

@@ -124,7 +124,7 @@ static void fit_usable(struct fitting *fitting)
 
 const char *fit_policy(struct plan *plan)
 {
-    size_t half = plan->tasks.count / 2, first = half > MOST_JOBS ? half - MOST_JOBS : 0;
+    size_t half = plan->half, first = half > MOST_JOBS ? half - MOST_JOBS : 0;
     const char *order = plan->order_given    ? "as the site file says"
                         : plan->order_stated ? "as slurm.conf says"
                                              : "by age";

@@ -4,27 +4,25 @@ enum { HOURS = 24 };
 
 struct hour_tally {
     double starts[HOURS];
-    double waited_days[HOURS]; /* on how many days a job waited through the hour */
+    double waited_days[HOURS]; /* on how many days a job waited until the hour's end */
     double counted_to;
 };
 
-/* An hour is closed if jobs sat through it on many days and none ever started in it. */
+/* An hour is closed if jobs waited it out on many days and none ever started in it. */
 static void infer_hours(struct plan *plan)
 {
     enum { FEWEST_DAYS = 10, FEWEST_STARTS = 200 };
     struct hour_tally *tallies = xcalloc(plan->queues.count, sizeof(*tallies));
-    for (size_t i = 0; i < plan->tasks.count / 2; i++) {
+    for (size_t i = 0; i < plan->half; i++) {
         const struct task *task = &plan->tasks.items[i];
         struct hour_tally *tally = &tallies[plan->shapes.items[task->shape].queue];
         double start = plan->data->jobs[task->job].start;
         /* A start on the stroke of closing does not open the hour. */
         tally->starts[plan_hour(plan, start)] +=
             plan_hour(plan, start - MINUTE_S) == plan_hour(plan, start);
-        tally->counted_to = greater(tally->counted_to, task->ready);
-        while (tally->counted_to + HOUR_S / 2 < start) {
-            tally->waited_days[plan_hour(plan, tally->counted_to + HOUR_S / 2)]++;
-            tally->counted_to += HOUR_S;
-        }
+        for (double time = greater(tally->counted_to, task->ready), next;
+             (next = plan_next_hour(plan, time)) <= start; time = tally->counted_to = next)
+            tally->waited_days[plan_hour(plan, time)] += next - time >= 5 * MINUTE_S;
     }
     for (size_t i = 0; i < plan->queues.count; i++) {
         double starts = 0;
@@ -79,7 +77,7 @@ static void find_stops(struct plan *plan, name_id cluster, const struct run *run
 static void infer_gap(struct plan *plan)
 {
     enum { FEWEST_JOBS = 10, MOST_JOBS = 50000 };
-    size_t half = plan->tasks.count / 2, count = half < MOST_JOBS ? half : MOST_JOBS, found = 0;
+    size_t half = plan->half, count = half < MOST_JOBS ? half : MOST_JOBS, found = 0;
     const struct task *tasks = plan->tasks.items + half - count;
     double *ends = xmalloc(count, sizeof(*ends)), *gaps = xmalloc(count, sizeof(*gaps));
     for (size_t i = 0; i < count; i++)

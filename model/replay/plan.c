@@ -109,9 +109,9 @@ double host_takes(const struct plan *plan, const struct host *host, const struct
         return shape->gpus > 0 && !(gpus > 0)
                    ? 0
                    : floor(lesser(host->cpus, host->mem_bytes / (shape->mem_bytes / shape->cpus)));
-    double cpus = ceil(shape->cpus / shape->nodes);
+    double cpus = ceilf(shape->cpus / shape->nodes);
     bool fits = host->cpus >= cpus && host->mem_bytes >= ceil(shape->mem_bytes / shape->nodes) &&
-                gpus >= ceil(shape->gpus / shape->nodes);
+                gpus >= ceilf(shape->gpus / shape->nodes);
     return fits ? cpus : 0;
 }
 

@@ -139,6 +139,7 @@ struct plan {
     ARRAY(struct stop) stops; /* rising */
     ARRAY(struct cap) caps;
     ARRAY(struct qos_factor) qos_factors;
+    size_t half; /* the task that starts the later half of those that ran for some time */
     uint32_t counters;
     struct limits limits; /* over all queues */
     struct policy policy;
@@ -193,6 +194,11 @@ static inline uint32_t plan_week(const struct plan *plan, double time)
 static inline int plan_hour(const struct plan *plan, double time)
 {
     return (int)fmod(fmod(zone_local(&plan->data->context->zone, time) / HOUR_S, 24) + 24, 24);
+}
+
+static inline double plan_next_hour(const struct plan *plan, double time)
+{
+    return time - fmod(zone_local(&plan->data->context->zone, time) + DAY_S, HOUR_S) + HOUR_S;
 }
 
 #endif

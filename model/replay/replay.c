@@ -46,7 +46,7 @@ static void *compute(const struct dataset *data, const void *argument)
         replay->order = fit_policy(plan);
     }
     simulate(plan, (struct trial){0}, &replay->result);
-    replay->later_from = plan->tasks.items[plan->tasks.count / 2].ready;
+    replay->later_from = plan->tasks.items[plan->half].ready;
     replay->waits_s = xmalloc(data->count, sizeof(float));
     for (size_t i = 0; i < data->count; i++)
         replay->waits_s[i] = NAN;

@@ -329,8 +329,7 @@ static bool is_held(struct simulation *sim, struct island *island, const struct 
     const struct plan *plan = sim->plan;
     uint32_t closed = plan->queues.items[plan->shapes.items[task->shape].queue].closed_hours;
     if (closed && closed >> plan_hour(plan, sim->now) & 1) {
-        double past_s = fmod(zone_local(&plan->data->context->zone, sim->now) + DAY_S, HOUR_S);
-        island->wake_at = lesser(island->wake_at, sim->now - past_s + HOUR_S);
+        island->wake_at = lesser(island->wake_at, plan_next_hour(plan, sim->now));
         return true;
     }
     return !ledger_allows(&sim->ledger, task, sim->now);
