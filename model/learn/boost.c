@@ -39,9 +39,9 @@ static double quantile_of(double *values, long count, double share)
         double pivot = values[wanted];
         long a = low, b = high;
         while (a <= b) {
-            while (values[a] < pivot)
+            while (a < high && values[a] < pivot)
                 a++;
-            while (values[b] > pivot)
+            while (b > low && values[b] > pivot)
                 b--;
             if (a <= b) {
                 double held = values[a];
@@ -111,7 +111,7 @@ static void draw_columns(struct fitting *fitting, struct random *random)
 
 static double leaf_step(const struct fitting *fitting, const struct tree_node *leaf)
 {
-    double values[LEAF_SAMPLE];
+    double values[LEAF_SAMPLE] = {0};
     size_t all = leaf->to - leaf->from, count = all < LEAF_SAMPLE ? all : LEAF_SAMPLE;
     if (fitting->options->quantile == 0 || !count)
         return leaf->value;
