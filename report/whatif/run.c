@@ -52,14 +52,12 @@ struct power {
     double *active_j; /* by job: its energy above idle power, within the plan's period */
 };
 
-static void measure_power(const struct plan *plan, struct power *power)
+static void measure_power(const struct plan *plan, const struct power *power)
 {
     const struct dataset *data = plan->data;
     const struct machine *machine = machine_of(data);
     const struct job_energy *energies = energy_of(data);
-    power->idle_w = xmalloc(machine->count, sizeof(double));
-    power->active_j = xcalloc(data->count, sizeof(double));
-    for (size_t i = 0; i < machine->count; i++)
+    for (size_t i = 0; i < plan->hosts.count; i++)
         power->idle_w[i] = node_idle_w(data, &machine->nodes[i]);
     for (size_t i = 0; i < plan->tasks.count; i++) {
         const struct task *task = &plan->tasks.items[i];
@@ -220,7 +218,8 @@ int whatif_run(struct whatif *whatif, const struct query *query, const scenario_
     if (!whatif->replay || energy_check(data, error))
         return -1;
     size_t sides = scenarios->count + 1, count = sides * (size_t)whatif->runs, failed_at = count;
-    struct power power = {0};
+    struct power power = {xcalloc(whatif->replay->plan.hosts.count, sizeof(double)),
+                          xcalloc(data->count, sizeof(double))};
     if (whatif->replay->plan.hosts.count)
         measure_power(&whatif->replay->plan, &power);
     measure_patience(data, &whatif->patience);
