@@ -53,15 +53,16 @@ static uint64_t type_of(const struct host *host)
 
 /* The covered hosts that have some of what is counted, with each type's together. */
 struct stock {
-    ARRAY(index_array) types;
-    double amount, count;
+    index_array *types;
+    size_t type_count;
+    double amount;
 };
 
 static struct stock stock_of(struct plan *plan, const struct change *change)
 {
-    struct stock stock = {0};
+    struct stock stock = {xcalloc(plan->hosts.count, sizeof(index_array)), 0, 0};
     struct numbering types = {0}, seen = {0};
-    RESERVE(stock.types, 1);
+
     EACH_COVERED(queue, plan, change)
     {
         for (size_t i = 0; i < queue->hosts.count; i++) {
@@ -71,11 +72,9 @@ static struct stock stock_of(struct plan *plan, const struct change *change)
             if (!(amount > 0) || numbering_add(&seen, queue->hosts.items[i]) != fresh)
                 continue;
             uint32_t type = numbering_add(&types, key_mix(type_of(host), queue->origin));
-            if (type >= stock.types.count)
-                PUSH(stock.types, (index_array){0});
-            PUSH(stock.types.items[type], queue->hosts.items[i]);
+            stock.type_count = types.count;
+            PUSH(stock.types[type], queue->hosts.items[i]);
             stock.amount += amount;
-            stock.count++;
         }
     }
     numbering_release(&types);
@@ -87,9 +86,9 @@ static struct stock stock_of(struct plan *plan, const struct change *change)
 static size_t next_type(const struct stock *stock, const size_t *taken)
 {
     size_t best = 0;
-    for (size_t i = 1; i < stock->types.count; i++)
-        if (stock->types.items[i].count * (2 * taken[best] + 1) >
-            stock->types.items[best].count * (2 * taken[i] + 1))
+    for (size_t i = 1; i < stock->type_count; i++)
+        if (stock->types[i].count * (2 * taken[best] + 1) >
+            stock->types[best].count * (2 * taken[i] + 1))
             best = i;
     return best;
 }
@@ -123,19 +122,19 @@ static int resize_hosts(struct plan *plan, const struct change *change, struct e
                       by == BY_GPUS ? "GPUs" : "CPUs");
     struct stock stock = stock_of(plan, change);
     double wanted = amount_wanted(change, stock.amount), left = fabs(wanted);
-    size_t *taken = xcalloc(stock.types.count, sizeof(*taken)), before = plan->hosts.count;
+    size_t *taken = xcalloc(stock.type_count, sizeof(*taken)), before = plan->hosts.count;
     bool *marked = xcalloc(before, sizeof(*marked));
     int status = 0;
     if (wanted < 0 && model != NO_INDEX)
         status = misuse(error, "to take named nodes out, use remove=");
-    else if (model == NO_INDEX && !stock.types.count)
+    else if (model == NO_INDEX && !stock.type_count)
         status = fail(error, "there is no such node to copy; name one, as in +8:NODE");
     else if (-wanted > stock.amount)
         status = misuse(error, "there are only %g", stock.amount);
     for (bool first = true; !status && left > 0; first = false) {
         size_t type = next_type(&stock, taken);
-        const index_array *alike = model == NO_INDEX ? &stock.types.items[type] : NULL;
-        if (alike && wanted < 0 && taken[type] == alike->count)
+        const index_array *alike = model == NO_INDEX ? &stock.types[type] : NULL;
+        if (alike && (!alike->count || (wanted < 0 && taken[type] == alike->count)))
             break;
         uint32_t host =
             alike ? alike->items[alike->count - 1 - taken[type]++ % alike->count] : model;
@@ -154,9 +153,9 @@ static int resize_hosts(struct plan *plan, const struct change *change, struct e
     }
     for (size_t i = 0; wanted < 0 && i < plan->queues.count; i++)
         drop_marked(&plan->queues.items[i], marked);
-    for (size_t i = 0; i < stock.types.count; i++)
-        free(stock.types.items[i].items);
-    free(stock.types.items);
+    for (size_t i = 0; i < stock.type_count; i++)
+        free(stock.types[i].items);
+    free(stock.types);
     free(marked);
     free(taken);
     return status;
