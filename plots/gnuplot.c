@@ -116,15 +116,16 @@ static double height_of(const struct chart *chart, const struct extent *extent)
         series > 1 ? ceil(series / floor(100.0 / ((double)extent->series_width + 9))) : 0;
     switch (chart->kind) {
     case CHART_BARS:
-        return 110 + 19 * key_rows + rows * (chart->stacked ? 22 : 12 + 10 * series);
+        return (key_rows > 0 ? 160 : 125) + 19 * key_rows +
+               rows * (chart->stacked ? 22 : 12 + 10 * series);
     case CHART_INTERVALS:
-        return 110 + rows * 22;
+        return 145 + rows * 22;
     case CHART_HEAT:
         return 100 + rows * 26 + (double)extent->series_width * 4.5;
     case CHART_TIMELINE:
         return 130 + fmin(rows, MOST_TICKS) * (rows < 12 ? 28 : 15);
     default:
-        return 360 + 19 * key_rows;
+        return 380 + 19 * key_rows;
     }
 }
 

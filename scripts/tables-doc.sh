@@ -7,7 +7,8 @@ sample=$(dirname "$0")/../data-samples/synthetic
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-set -- "$sample" --tz UTC --quiet --since 2025-03-01 --until 2025-03-20 --at 2025-03-10 --set window.margin_days=0
+set -- "$sample" --tz UTC --quiet --since 2025-03-01 --until 2025-03-20 --at 2025-03-10 --set window.margin_days=0 \
+    --set node_prices.c01=1
 PATH=/nonexistent "$qwatt" report "$@" -o "$work" 2>/dev/null
 
 cat <<'END'
