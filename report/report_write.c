@@ -49,6 +49,8 @@ static int draw(const struct chart *chart, const char *folder, const char *forma
     static const char *const others[] = {"png", "pdf"};
     char *path = xformat("%s/%s.svg", folder, chart->name);
     int status = chart_draw(chart, folder, "svg", error) || file_read(path, svg, error) ? -1 : 0;
+    if (!status && !svg->length)
+        status = fail(error, "%s.gp drew nothing", chart->name);
     for (size_t i = 0; i < COUNT_OF(others) && !status; i++)
         if (list_has(formats, ',', span_of(others[i])))
             status = chart_draw(chart, folder, others[i], error);
