@@ -9,9 +9,9 @@
 int load_dataset(struct dataset *data, const struct read_options *options, struct error *error);
 
 struct store_change {
-    size_t read;  /* jobs in the sources */
-    size_t added; /* of which the store had no record */
-    size_t total; /* in the store now */
+    size_t read;      /* jobs in the sources */
+    size_t added;     /* of which the store had no record */
+    size_t total;     /* in the store now */
     size_t site_rows; /* what the sources said of nodes, events and GPUs */
 };
 

@@ -206,6 +206,14 @@ int chart_write(const struct chart *chart, const char *folder, struct error *err
                : write_part(chart, folder, "gp", add_script, error);
 }
 
+int chart_formats_check(const char *formats, struct error *error)
+{
+    for (struct span rest = span_of(formats); rest.length;)
+        if (!list_has("svg,png,pdf", ',', span_trim(span_take(&rest, ','))))
+            return misuse(error, "--charts takes a list of svg, png and pdf, not '%s'", formats);
+    return 0;
+}
+
 int gnuplot_check(struct error *error)
 {
     return process_run((const char *[]){"gnuplot", "--version", NULL}, error);

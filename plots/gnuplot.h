@@ -6,6 +6,8 @@
 
 /* Fails, saying why, when gnuplot cannot be run. */
 int gnuplot_check(struct error *error);
+/* Anything but a comma list of svg, png and pdf is misuse. */
+int chart_formats_check(const char *formats, struct error *error);
 /* Writes NAME.tsv and NAME.gp in `folder`. */
 int chart_write(const struct chart *chart, const char *folder, struct error *error);
 /* Then makes NAME.svg, .png or .pdf there, as `format` says. */

@@ -2,6 +2,7 @@
 #include "report/report.h"
 #include "cli/console.h"
 #include "cli/run.h"
+#include "plots/gnuplot.h"
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t stop_signal;
@@ -26,14 +27,6 @@ static int write_guarded(struct report *report, const char *folder, const char *
     if (stop_signal)
         raise(stop_signal);
     return status;
-}
-
-static int check_formats(const char *formats, struct error *error)
-{
-    for (struct span rest = span_of(formats); rest.length;)
-        if (!list_has("svg,png,pdf", ',', span_trim(span_take(&rest, ','))))
-            return misuse(error, "--charts takes a list of svg, png and pdf, not '%s'", formats);
-    return 0;
 }
 
 static int write_report(struct run *run, const char *folder, const char *formats,
@@ -62,7 +55,7 @@ static int report(const struct invocation *invocation, struct error *error)
     formats = formats ? formats : "svg";
     int status = run_init(&run, invocation, 0, error);
     run.reading.checksums = true;
-    status = status || check_formats(formats, error) || report_check_folder(folder, error) ||
+    status = status || chart_formats_check(formats, error) || report_check_folder(folder, error) ||
              run_load(&run, EVERY_FIELD, error) || write_report(&run, folder, formats, error);
     run_release(&run);
     return status;

@@ -189,10 +189,8 @@ static int check_request(const struct run *run, const struct curve *curve, size_
                              "--sweep; `qwatt whatif --keys` lists the keys");
     if (!curve->key && invocation_value(invocation, "target"))
         return misuse(error, "--target goes with --sweep");
-    for (struct span rest = span_of(formats); rest.length;)
-        if (!list_has("svg,png,pdf", ',', span_trim(span_take(&rest, ','))))
-            return misuse(error, "--charts takes a list of svg, png and pdf, not '%s'", formats);
-    if (keys_parse(keys, run->request.by ? run->request.by : "partition", error))
+    if (chart_formats_check(formats, error) ||
+        keys_parse(keys, run->request.by ? run->request.by : "partition", error))
         return -1;
     if (curve->key &&
         (keys->count > keys_have(keys, KEY_PARTITION) || invocation_value(invocation, "sizes")))

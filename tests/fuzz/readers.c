@@ -22,8 +22,7 @@ static const struct target {
 } targets[] = {
 #define FORMAT(name) {#name, &name##_format},
 #include "ingest/formats.def"
-    {"unpack", NULL},
-    {"values", NULL}};
+    {"unpack", NULL}, {"values", NULL}};
 
 /* libFuzzer passes no state of ours. */
 static const struct target *target;
