@@ -118,6 +118,14 @@ static void work(struct reading *reading)
     free(block.items);
 }
 
+static int threads_for(const struct input *input, const struct block_parser *parser)
+{
+    int threads = input->intake->data->context->threads;
+    if (parser->in_order || input->head.length < BLOCK_BYTES)
+        return 1;
+    return threads < MOST_THREADS ? threads : MOST_THREADS;
+}
+
 int blocks_read(struct input *input, const struct block_parser *parser, struct error *error)
 {
     struct reading reading = {.input = input,
@@ -126,10 +134,7 @@ int blocks_read(struct input *input, const struct block_parser *parser, struct e
                               .cutting = PTHREAD_MUTEX_INITIALIZER,
                               .committing = PTHREAD_MUTEX_INITIALIZER,
                               .turn = PTHREAD_COND_INITIALIZER};
-    int threads = input->intake->data->context->threads;
-    if (parser->in_order || input->head.length < BLOCK_BYTES)
-        threads = 1;
-#pragma omp parallel num_threads(threads < MOST_THREADS ? threads : MOST_THREADS)
+#pragma omp parallel num_threads(threads_for(input, parser))
     work(&reading);
     free(reading.carried.items);
     return reading.failed ? -1 : 0;
