@@ -138,7 +138,7 @@ static void scan_column(const struct histogram *histogram, size_t k, tally all, 
 {
     struct open_column open = histogram->open[k];
     const tally *bins = histogram->bins[open.column];
-    uint8_t used[MOST_BINS + 1];
+    uint8_t used[MOST_BINS + 1] = {0};
     size_t count = 0;
     /* Deep in a tree most bins are empty, and a branch on each would be mispredicted. */
     for (int bin = open.low; bin <= open.high; bin++) {
