@@ -15,8 +15,12 @@ PACKAGES += libmicrohttpd
 FEATURES += -DHAVE_MICROHTTPD
 endif
 
-WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wno-format-truncation -Wundef -Wvla \
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(WERROR)
+# snprintf into a short buffer is meant to cut. Older clangs do not know this warning's name.
+ifeq ($(findstring clang,$(shell $(CC) --version 2>/dev/null)),)
+WARNINGS += -Wno-format-truncation
+endif
 # Fused multiply-adds would make results differ between processors.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -fopenmp -ffp-contract=off $(FEATURES) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
