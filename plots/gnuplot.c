@@ -121,7 +121,7 @@ static double height_of(const struct chart *chart, const struct extent *extent)
     case CHART_INTERVALS:
         return 145 + rows * 22;
     case CHART_HEAT:
-        return 100 + rows * 26 + (double)extent->series_width * 4.5;
+        return 100 + rows * 26 + (double)extent->series_width * 7.5;
     case CHART_TIMELINE:
         return 130 + fmin(rows, MOST_TICKS) * (rows < 12 ? 28 : 15);
     default:
