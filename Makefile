@@ -17,9 +17,9 @@ endif
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(WERROR)
-# snprintf into a short buffer is meant to cut. Older clangs do not know this warning's name.
+# snprintf into a short buffer is meant to cut. Older clangs, and clang-tidy, do not know this warning's name.
 ifeq ($(findstring clang,$(shell $(CC) --version 2>/dev/null)),)
-WARNINGS += -Wno-format-truncation
+GCC_WARNINGS := -Wno-format-truncation
 endif
 # Fused multiply-adds would make results differ between processors.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -fopenmp -ffp-contract=off $(FEATURES) \
@@ -27,7 +27,7 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -fopenmp -ffp-contract=off $(FEATURES) \
 # conda-forge's iconv.h is GNU libiconv's, and not the C library's own.
 ICONV = $(shell $(CC) $(LANGUAGE) $(CPPFLAGS) -E -dM -include iconv.h -xc /dev/null | grep -q _LIBICONV_VERSION && echo -liconv)
 LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(ICONV) -lsvm -lm -pthread
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(GCC_WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 LINK = $(CC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ -o $@
 
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
