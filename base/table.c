@@ -38,6 +38,22 @@ void table_textf(struct table *table, const char *format, ...)
     va_end(arguments);
 }
 
+static const char *label_of(const struct table *table, size_t column, const char *name)
+{
+    for (size_t i = 0; i < table->terms.count; i++)
+        if (table->terms.items[i].column == column && !strcmp(table->terms.items[i].name, name))
+            return table->terms.items[i].label;
+    return NULL;
+}
+
+void table_term(struct table *table, const char *name, const char *label)
+{
+    size_t column = table->cells.count % table->columns.count;
+    if (!label_of(table, column, name))
+        PUSH(table->terms, (struct term){column, name, label});
+    table_text(table, name);
+}
+
 void table_note(struct table *table, const char *format, ...)
 {
     va_list arguments;
@@ -55,6 +71,7 @@ void table_release(struct table *table)
     free(table->columns.items);
     free(table->cells.items);
     free(table->notes.items);
+    free(table->terms.items);
     arena_release(&table->texts);
     *table = (struct table){0};
 }
@@ -214,5 +231,10 @@ void table_say(const struct table *table, size_t row, size_t column, const struc
 {
     enum unit unit = table->columns.items[column].unit;
     union cell cell = table_cell(table, row, column);
-    strbuf_adds(out, unit == UNIT_TEXT ? cell.text : say_value(unit, cell.number, zone).text);
+    if (unit != UNIT_TEXT) {
+        strbuf_adds(out, say_value(unit, cell.number, zone).text);
+        return;
+    }
+    const char *label = label_of(table, column, cell.text);
+    strbuf_adds(out, label ? label : cell.text);
 }

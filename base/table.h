@@ -35,11 +35,18 @@ union cell {
     const char *text; /* "" when missing */
 };
 
+/* A text that scripts know by one name and people by another. */
+struct term {
+    size_t column;
+    const char *name, *label;
+};
+
 /* Zero it to start. Add all the columns, then the cells from left to right and row by row. */
 struct table {
     ARRAY(struct column) columns;
     ARRAY(union cell) cells;
     ARRAY(const char *) notes;
+    ARRAY(struct term) terms;
     size_t key_count;   /* how many leading columns say what a row is about */
     struct arena texts; /* owns the notes and formatted cells */
 };
@@ -56,6 +63,8 @@ void table_numbers(struct table *table, const double *values, size_t count);
 /* Borrows the text, which must outlive the table: a literal, or a dataset's name. */
 void table_text(struct table *table, const char *text);
 void table_textf(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+/* A cell that holds `name`, and is shown to people as `label`. It borrows both. */
+void table_term(struct table *table, const char *name, const char *label);
 /* A whole sentence. A repeat of an earlier note is dropped. */
 void table_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 void table_release(struct table *table);

@@ -166,6 +166,8 @@ void view_page(struct view *view, struct paging paging, struct table *page)
     page->key_count = table->key_count;
     for (size_t i = 0; i < table->notes.count; i++)
         PUSH(page->notes, table->notes.items[i]);
+    for (size_t i = 0; i < table->terms.count; i++)
+        PUSH(page->terms, table->terms.items[i]);
     pthread_mutex_lock(&view->sorting);
     if (sorted && (!view->order || view->order_column != (size_t)paging.column ||
                    view->order_descending != paging.descending))
