@@ -3,7 +3,7 @@
 
 #include "features/occupancy.h"
 
-enum { MOST_SLICES = 48, SLICE_BUDGET = 1000000, CACHED_ROOMS = 1 << 12 };
+enum { MOST_SLICES = 48, SLICE_BUDGET = 1000000, CACHED_ROOMS = 1 << 12, MOST_HEADS = 8 };
 
 /* A resource of which less than this is free is full. */
 static const double full_below = 0.05;
@@ -16,10 +16,18 @@ struct wait_causes {
 /* How a job would have fared at some moment, limits aside. */
 enum room { ROOM_FITS, ROOM_FULL, ROOM_NO_FIT, ROOM_DOWN, ROOM_UNKNOWN };
 
+/* A partition's longest-waiting jobs that were seen not to fit, and that will start. */
+struct heads {
+    uint32_t jobs[MOST_HEADS];
+    size_t count;
+};
+
 struct judge {
     struct occupancy occupancy;
-    uint8_t *reasons;    /* by name: the cause that a Reason names */
-    size_t *next_outage; /* by node: the first that has not ended */
+    uint8_t *reasons;        /* by name: the cause that a Reason names */
+    size_t *next_outage;     /* by node: the first that has not ended */
+    struct numbering queues; /* of cluster and partition */
+    ARRAY(struct heads) heads;
     struct {
         uint64_t key;
         enum room room;
@@ -133,6 +141,56 @@ static enum room room_for(struct judge *judge, size_t index)
     return judge->rooms[slot].room;
 }
 
+/* Without those that have started. */
+static struct heads *heads_for(struct judge *judge, const struct job *job)
+{
+    uint32_t queue = numbering_add(&judge->queues, key_pair(job->cluster, job->partition));
+    if (queue == judge->heads.count)
+        PUSH(judge->heads, (struct heads){.count = 0});
+    struct heads *heads = &judge->heads.items[queue];
+    for (size_t i = heads->count; i--;)
+        if (judge->occupancy.data->jobs[heads->jobs[i]].start <= judge->occupancy.now)
+            heads->jobs[i] = heads->jobs[--heads->count];
+    return heads;
+}
+
+static void note_head(struct judge *judge, size_t index)
+{
+    const struct job *jobs = judge->occupancy.data->jobs;
+    struct heads *heads = heads_for(judge, &jobs[index]);
+    size_t newest = 0;
+    for (size_t i = 0; i < heads->count; i++) {
+        if (heads->jobs[i] == index)
+            return;
+        newest =
+            job_ready(&jobs[heads->jobs[i]]) > job_ready(&jobs[heads->jobs[newest]]) ? i : newest;
+    }
+    if (heads->count < MOST_HEADS)
+        heads->jobs[heads->count++] = (uint32_t)index;
+    else if (job_ready(&jobs[index]) < job_ready(&jobs[heads->jobs[newest]]))
+        heads->jobs[newest] = (uint32_t)index;
+}
+
+/* Whether the free room was being kept for an earlier job. That one still did not fit, started no
+ * later than this one, and needed the room before this one's time limit would have run out. Later
+ * jobs do not count: a job that waits for a dependency would always find one. */
+static bool is_kept_out(struct judge *judge, size_t index)
+{
+    const struct job *jobs = judge->occupancy.data->jobs, *job = &jobs[index];
+    const struct heads *heads = heads_for(judge, job);
+    double until = judge->occupancy.now + or_else(job->timelimit_s, INFINITY);
+    for (size_t i = 0; i < heads->count; i++) {
+        const struct job *head = &jobs[heads->jobs[i]];
+        if (job_ready(head) > job_ready(job) || head->start > queue_left(job) ||
+            head->start >= until)
+            continue;
+        enum room room = room_for(judge, heads->jobs[i]);
+        if (room == ROOM_FULL || room == ROOM_NO_FIT)
+            return true;
+    }
+    return false;
+}
+
 /* Whether starting the job would have taken its user past the most that they held all week. */
 static bool at_own_ceiling(const struct occupancy *occupancy, size_t index)
 {
@@ -157,15 +215,21 @@ static enum wait_cause judge_slice(struct judge *judge, size_t index)
     bool lasting = queue_left(job) - job_ready(job) >= lasting_s;
     if (named == CAUSE_LIMIT && at_own_ceiling(occupancy, index))
         return CAUSE_LIMIT;
-    if (room == ROOM_FULL || room == ROOM_NO_FIT || room == ROOM_DOWN)
-        return room == ROOM_FULL ? CAUSE_FULL : room == ROOM_DOWN ? CAUSE_OUTAGE : CAUSE_NO_FIT;
-    if (named != CAUSE_UNKNOWN || room == ROOM_UNKNOWN || !lasting)
+    if (room == ROOM_DOWN)
+        return CAUSE_OUTAGE;
+    if (room == ROOM_FULL || room == ROOM_NO_FIT) {
+        if (job_ran(job))
+            note_head(judge, index);
+        return room == ROOM_FULL ? CAUSE_FULL : CAUSE_NO_FIT;
+    }
+    if (named != CAUSE_UNKNOWN || room == ROOM_UNKNOWN)
         return named;
-    if (occupancy_held(occupancy, index, LEDGER_CLUSTER).of[RESOURCE_JOBS] == 0)
+    if (lasting && occupancy_held(occupancy, index, LEDGER_CLUSTER).of[RESOURCE_JOBS] == 0)
         return CAUSE_OUTAGE;
     /* Where the log has reasons, Slurm would have named a limit. */
-    bool guessing = !dataset_has(occupancy->data, HAS(REASON));
-    return guessing && at_own_ceiling(occupancy, index) ? CAUSE_LIMIT : CAUSE_UNKNOWN;
+    if (lasting && !dataset_has(occupancy->data, HAS(REASON)) && at_own_ceiling(occupancy, index))
+        return CAUSE_LIMIT;
+    return is_kept_out(judge, index) ? CAUSE_NO_FIT : CAUSE_UNKNOWN;
 }
 
 /* Slices of ten minutes, or longer where that would make too many. */
@@ -214,6 +278,8 @@ static void *find_causes(const struct dataset *data, const void *unused)
         result->causes[order[i]] = (uint8_t)judge_slice(judge, owners[order[i]]);
     }
     occupancy_release(&judge->occupancy);
+    numbering_release(&judge->queues);
+    free(judge->heads.items);
     free(judge->next_outage);
     free(judge->reasons);
     free(judge);

@@ -49,6 +49,28 @@ test_without_reasons_a_cap_shows_as_a_user_at_their_ceiling_beside_free_nodes() 
     has errors 'a limit is inferred'
 }
 
+test_room_that_is_kept_for_an_earlier_job_is_no_fit() {
+    two_nodes
+    {
+        echo 'JobID|User|Partition|State|Submit|Eligible|Start|End|NCPUS|NNodes|NodeList|Reason|Timelimit'
+        echo "$(job 1 a 0 0 0 6 4 n1)|06:00:00"
+        echo "$(job 2 b 0 0 6 7 8 'n[1-2]')|01:00:00" | sed 's/|8|1|/|8|2|/'
+        echo "$(job 3 c 2 2 7 8 4 n2)|09:00:00" # would have held n2 past hour 6
+        echo "$(job 4 d 2 2 7 8 1 n1)|00:01:00" # would not, so it waited for something else
+        echo "$(job 5 e 20 20 30 31 1 n2)|09:00:00" # came before the job that did not fit
+        echo "$(job 6 a 20 20 20 26 4 n1)|06:00:00"
+        echo "$(job 7 a 26 26 26 30 4 n1)|06:00:00"
+        echo "$(job 8 b 21 21 30 31 7 'n[1-2]')|01:00:00" | sed 's/|7|1|/|7|2|/'
+    } >log
+    show wait-causes log slurm.conf --by user
+    expect 'user=c cause=did_not_fit' waiting_hours=4.0
+    expect 'user=c cause=partition_full' waiting_hours=1.0
+    expect 'user=d cause=unknown' waiting_hours=4.0
+    expect 'user=e cause=unknown' waiting_hours=10.0
+    qwatt show wait-causes log slurm.conf >text
+    has text 'Free, but did not fit'
+}
+
 test_the_samples_planted_cap_is_named_with_or_without_reasons() {
     show wait-causes "$SAMPLE"
     expect 'partition=batch cause=limit' share=0.85..1
