@@ -53,11 +53,36 @@ char *provenance_describe(const struct provenance *provenance, const struct faul
     return strbuf_detach(&text);
 }
 
+static bool is_slurms(const char *format)
+{
+    return list_has("sacct,Slurm JSON,jobcomp/filetxt", ',', span_of(format));
+}
+
+const char *provenance_foreign_format(const struct provenance *provenance)
+{
+    const char *foreign = NULL;
+    for (size_t i = 0; i < provenance->sources.count; i++) {
+        const struct source *source = &provenance->sources.items[i];
+        if (!source->job_rows || !strcmp(source->format, STORE_FORMAT))
+            continue;
+        if (is_slurms(source->format))
+            return NULL;
+        foreign = source->format;
+    }
+    for (size_t i = 0; i < provenance->stored_formats.count; i++) {
+        if (is_slurms(provenance->stored_formats.items[i]))
+            return NULL;
+        foreign = provenance->stored_formats.items[i];
+    }
+    return foreign;
+}
+
 void provenance_release(struct provenance *provenance)
 {
     free(provenance->sources.items);
     free(provenance->faults.items);
     free(provenance->notes.items);
+    free(provenance->stored_formats.items);
     arena_release(&provenance->texts);
     *provenance = (struct provenance){0};
 }

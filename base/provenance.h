@@ -7,6 +7,8 @@
 
 #include <stdint.h>
 
+#define STORE_FORMAT "qwatt store"
+
 struct source {
     const char *name;   /* its path; archive:member inside an archive */
     const char *format; /* as recognised */
@@ -41,8 +43,9 @@ typedef ARRAY(struct fault) fault_list;
 struct provenance {
     ARRAY(struct source) sources;
     fault_list faults;
-    ARRAY(const char *) notes; /* sentences about the log as a whole */
-    size_t repeats;            /* records that were merged into another */
+    ARRAY(const char *) notes;          /* sentences about the log as a whole */
+    ARRAY(const char *) stored_formats; /* of the job logs that went into its stores */
+    size_t repeats;                     /* records that were merged into another */
     struct arena texts;
 };
 
@@ -51,6 +54,8 @@ void faults_add(fault_list *faults, const struct fault *fault, size_t line_offse
 void provenance_note(struct provenance *provenance, const char *format, ...) PRINTF_LIKE(2);
 /* A sentence that names the file, the lines and the cause, for the caller to free. */
 char *provenance_describe(const struct provenance *provenance, const struct fault *fault);
+/* The format of its jobs, such as "LSF", if none came from Slurm; else null. */
+const char *provenance_foreign_format(const struct provenance *provenance);
 void provenance_release(struct provenance *provenance);
 
 #endif

@@ -46,7 +46,9 @@ struct words say_number(double value)
     double size = fabs(value);
     if (!(size < 100) || value == round(value))
         return with_commas(value, 0);
-    return size < 1e-4 ? words_of("%.2g", value) : with_commas(value, 2 - (int)floor(log10(size)));
+    if (size < 1e-4)
+        return words_of(value > 0 ? "<0.0001" : ">-0.0001");
+    return with_commas(value, 2 - (int)floor(log10(size)));
 }
 
 struct words say_share(double share)

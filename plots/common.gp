@@ -26,7 +26,7 @@ set tics nomirror out scale 0.6 textcolor rgb "#222222"
 set style line 100 linecolor rgb "#e2e4e7" linewidth 1
 set style fill solid 1.0 noborder
 set key autotitle columnhead
-if (series > 1) { set key below left Left reverse samplen 1.5 width 1 } else { set key off }
+if (series > 1) { set key below left Left reverse samplen 1.5 width 1 maxcolumns key_columns } else { set key off }
 unit = percent ? "%%" : ""
 top = high > 0 ? high : 1
 value_format = (top >= 1e6 ? "%.1s%c" : top >= 1e3 && !log_y ? "%.0f" : "%g").unit

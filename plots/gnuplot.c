@@ -6,6 +6,8 @@
 #include "base/template.h"
 
 enum { WIDTH = 880, LONGEST_LABEL = 38, LONGEST_TITLE = 96, MOST_TICKS = 60 };
+/* In pixels: the room for a title; and a letter's width, and how far it goes when slanted. */
+enum { HEAT_TOP = 46, LETTER = 7, SLANT_DROP = 4, SLANT_REACH = 6 };
 
 /* For the inside of double quotes, where gnuplot would run a backquoted command. */
 static void escape_gnuplot(struct strbuf *out, const char *text)
@@ -109,11 +111,39 @@ static struct extent extent_of(const struct chart *chart)
     return extent;
 }
 
+/* Whether a heat map's column labels are too long to lie flat. */
+static bool heat_slants(const struct chart *chart, const struct extent *extent)
+{
+    return chart->series.count * (extent->series_width + 1) + extent->label_width > 104;
+}
+
+/* gnuplot misjudges the room for slanted labels, so a heat map's margins are set here, in pixels.
+ */
+static double heat_foot(const struct chart *chart, const struct extent *extent)
+{
+    return (chart->x_label ? 60 : 36) +
+           (heat_slants(chart, extent) ? (double)extent->series_width * SLANT_DROP : 0);
+}
+
+static double heat_left(const struct chart *chart, const struct extent *extent)
+{
+    double left = 20 + (double)extent->label_width * LETTER;
+    double cell = (WIDTH - 250.0) / (double)chart->series.count;
+    for (size_t i = 0; heat_slants(chart, extent) && i < chart->series.count; i++)
+        left = fmax(left, 10 + (double)wider(0, chart->series.items[i].label) * SLANT_REACH -
+                              ((double)i + 0.5) * cell);
+    return round(left);
+}
+
+static double key_columns(const struct extent *extent)
+{
+    return floor(100.0 / ((double)extent->series_width + 9));
+}
+
 static double height_of(const struct chart *chart, const struct extent *extent)
 {
     double rows = (double)chart->rows.count, series = (double)chart->series.count;
-    double key_rows =
-        series > 1 ? ceil(series / floor(100.0 / ((double)extent->series_width + 9))) : 0;
+    double key_rows = series > 1 ? ceil(series / key_columns(extent)) : 0;
     switch (chart->kind) {
     case CHART_BARS:
         return (key_rows > 0 ? 160 : 125) + 19 * key_rows +
@@ -121,7 +151,7 @@ static double height_of(const struct chart *chart, const struct extent *extent)
     case CHART_INTERVALS:
         return 145 + rows * 22;
     case CHART_HEAT:
-        return 100 + rows * 26 + (double)extent->series_width * 7.5;
+        return HEAT_TOP + rows * 26 + heat_foot(chart, extent);
     case CHART_TIMELINE:
         return 130 + fmin(rows, MOST_TICKS) * (rows < 12 ? 28 : 15);
     default:
@@ -147,7 +177,7 @@ static void add_variables(struct strbuf *out, const struct chart *chart)
                      {"high", extent.high},
                      {"label_width", (double)extent.label_width},
                      {"note_width", (double)extent.note_width},
-                     {"series_width", (double)extent.series_width},
+                     {"key_columns", key_columns(&extent)},
                      {"stacked", chart->stacked},
                      {"percent", chart->percent},
                      {"time_x", chart->time_x},
@@ -159,6 +189,10 @@ static void add_variables(struct strbuf *out, const struct chart *chart)
         add_value(out, variables[i].value);
         out->data[out->length - 1] = '\n';
     }
+    if (chart->kind == CHART_HEAT)
+        strbuf_addf(out, "head = %d\nfoot = %.0f\nleft = %.0f\nslanted = %d\n", HEAT_TOP,
+                    heat_foot(chart, &extent), heat_left(chart, &extent),
+                    heat_slants(chart, &extent));
     for (size_t i = 0; chart->kind < CHART_HEAT && i < chart->series.count; i++)
         strbuf_addf(out, "set linetype %zu linecolor rgb \"#%06x\"\n", i + 1,
                     chart->series.items[i].colour);
@@ -220,19 +254,39 @@ int gnuplot_check(struct error *error)
 }
 
 /* Browsers blur a stretched image, which would run one node's band into the next. */
-static int sharpen_image(const struct chart *chart, const char *folder, struct error *error)
+static void sharpen_image(struct strbuf *svg)
 {
-    struct strbuf drawn = {0}, sharp = {0};
-    char *path = xformat("%s/%s.svg", folder, chart->name);
-    int status = file_read(path, &drawn, error);
-    const char *image = strstr(strbuf_text(&drawn), "<image ");
-    if (!status && image) {
-        strbuf_add(&sharp, drawn.data, image - drawn.data);
-        strbuf_addf(&sharp, "<image style='image-rendering:pixelated'%s", image + strlen("<image"));
-        status = file_write(path, &sharp, error);
+    const char *image = strstr(strbuf_text(svg), "<image ");
+    struct strbuf sharp = {0};
+    if (!image)
+        return;
+    strbuf_add(&sharp, svg->data, image - svg->data);
+    strbuf_addf(&sharp, "<image style='image-rendering:pixelated'%s", image + strlen("<image"));
+    strbuf_release(svg);
+    *svg = sharp;
+}
+
+/* So that the same chart is the same bytes. Blanks keep the file's offsets true. */
+static void blank_date(struct strbuf *pdf)
+{
+    static const char key[] = "/CreationDate (";
+    char *from = pdf->length ? memmem(pdf->data, pdf->length, key, strlen(key)) : NULL;
+    char *to = from ? memchr(from, ')', pdf->data + pdf->length - from) : NULL;
+    if (to)
+        memset(from, ' ', to + 1 - from);
+}
+
+static int retouch(const struct chart *chart, const char *folder, const char *format,
+                   void (*change)(struct strbuf *), struct error *error)
+{
+    struct strbuf bytes = {0};
+    char *path = xformat("%s/%s.%s", folder, chart->name, format);
+    int status = file_read(path, &bytes, error);
+    if (!status) {
+        change(&bytes);
+        status = file_write(path, &bytes, error);
     }
-    strbuf_release(&drawn);
-    strbuf_release(&sharp);
+    strbuf_release(&bytes);
     free(path);
     return status;
 }
@@ -251,7 +305,9 @@ int chart_draw(const struct chart *chart, const char *folder, const char *format
     if (status)
         error_prefix(error, "%s", script);
     else if (chart->kind == CHART_TIMELINE && !strcmp(format, "svg"))
-        status = sharpen_image(chart, folder, error);
+        status = retouch(chart, folder, format, sharpen_image, error);
+    else if (!strcmp(format, "pdf"))
+        status = retouch(chart, folder, format, blank_date, error);
     free(script);
     strbuf_release(&setup);
     return status;

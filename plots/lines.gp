@@ -11,6 +11,7 @@ do for [i = 1:series] {
 }
 if (label_width) {
     # The rows that have labels are the ticks.
+    if ((rows > 12 ? rows / 2 : rows) * (label_width + 1) > 100) { set xtics rotate by 30 right }
     plot for [i = 1:series] data using 2:(column(i + 3)):xtic(strlen(strcol(1)) ? strcol(1) : NaN) \
         with linespoints linestyle i title columnhead(i + 3)
 } else {

@@ -47,20 +47,31 @@ static uint64_t needs_of_keys(const struct query *query)
     return needs;
 }
 
-static int check_needs(uint64_t lacking, struct error *error)
+void say_lacking(const struct dataset *data, uint64_t fields, struct strbuf *out)
 {
     struct strbuf what = {0}, columns = {0};
     for (int field = 0; field < FIELD_COUNT; field++) {
         const struct field_info *info = &job_fields[field];
-        if (lacking & FIELD_BIT(field)) {
+        if (fields & FIELD_BIT(field)) {
             strbuf_join(&what, " or ", info->label ? info->label : info->name);
             strbuf_join(&columns, ", ", info->unlock);
         }
     }
-    int status =
-        lacking ? fail(error, "the log has no %s; ask sacct for %s", what.data, columns.data) : 0;
+    strbuf_addf(out, "log has no %s", strbuf_text(&what));
+    if (!provenance_foreign_format(&data->provenance))
+        strbuf_addf(out, "; ask sacct for %s", strbuf_text(&columns));
     strbuf_release(&what);
     strbuf_release(&columns);
+}
+
+static int check_needs(const struct dataset *data, uint64_t needs, struct error *error)
+{
+    struct strbuf lacking = {0};
+    if (dataset_has(data, needs))
+        return 0;
+    say_lacking(data, needs & ~data->fields, &lacking);
+    int status = fail(error, "the %s", lacking.data);
+    strbuf_release(&lacking);
     return status;
 }
 
@@ -87,7 +98,7 @@ int analysis_run(const struct analysis *analysis, struct query *query, const cha
                    : analysis->by ? analysis->by
                                   : "none",
                    error) ||
-        check_needs((analysis->needs | needs_of_keys(query)) & ~query->data->fields, error) ||
+        check_needs(query->data, analysis->needs | needs_of_keys(query), error) ||
         analysis->run(query, table, error))
         return -1;
     note_selection(query, table);

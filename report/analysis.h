@@ -65,6 +65,9 @@ const struct analysis *analysis_find(const char *name, struct error *error);
 int analysis_run(const struct analysis *analysis, struct query *query, const char *by,
                  struct table *table, struct error *error);
 
+/* Appends "log has no users", and for a log from Slurm what to ask sacct for. */
+void say_lacking(const struct dataset *data, uint64_t fields, struct strbuf *out);
+
 /* Adds a job's id as the next cell: its JobID, else its raw id. */
 void table_job_id(struct table *table, const struct job *job);
 

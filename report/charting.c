@@ -2,15 +2,15 @@
 
 #include "base/timestamp.h"
 
-/* Each partition's place by number of jobs, so that the largest get the most distinct colours. */
-static void *rank_partitions(const struct dataset *data, const void *unused)
+/* Each name's place by the number of jobs that have it in a field, so that the busiest get the most
+ * distinct colours. */
+static void *rank_names(const struct dataset *data, const void *field)
 {
-    (void)unused;
     size_t limit = names_limit(&data->names);
     double *fewness = xcalloc(limit, sizeof(*fewness));
     uint32_t *places = xmalloc(limit, sizeof(*places));
     for (size_t i = 0; i < data->count; i++)
-        fewness[data->jobs[i].partition]--;
+        fewness[(name_id)or_else(job_number(&data->jobs[i], *(const enum field *)field), 0)]--;
     uint32_t *order = order_by(fewness, limit);
     for (size_t i = 0; i < limit; i++)
         places[order[i]] = (uint32_t)i;
@@ -21,7 +21,7 @@ static void *rank_partitions(const struct dataset *data, const void *unused)
 
 colour colour_of(const struct dataset *data, enum key key, const char *label, size_t n)
 {
-    static const struct derivation derivation = {rank_partitions, free};
+    static const struct derivation derivation = {rank_names, free};
     static const colour states[STATE_COUNT] = {
         [STATE_COMPLETED] = COLOUR_BLUE, [STATE_FAILED] = COLOUR_RED,
         [STATE_TIMEOUT] = COLOUR_ORANGE, [STATE_OUT_OF_MEMORY] = COLOUR_PINK,
@@ -31,10 +31,11 @@ colour colour_of(const struct dataset *data, enum key key, const char *label, si
         [STATE_DEADLINE] = 0xddcc77,     [STATE_SUSPENDED] = 0x88ccaa};
     if (key == KEY_STATE)
         return states[state_parse(span_of(label))];
-    if (key == KEY_PARTITION)
-        n = ((const uint32_t *)dataset_derived(data, &derivation, 0,
-                                               NULL))[names_find(&data->names, span_of(label))];
-    return colour_nth(n);
+    if (key > KEY_CLUSTER)
+        return colour_nth(n);
+    const uint32_t *places = dataset_derived(data, &derivation, key, &key_infos[key].field);
+    size_t place = places[names_find(&data->names, span_of(label))];
+    return colour_nth(key == KEY_PARTITION || place < MOST_SERIES ? place : n);
 }
 
 struct words say_keys(const struct keys *keys)
@@ -189,79 +190,89 @@ static struct drawn find_columns(const struct table *table, const char *names)
     return drawn;
 }
 
-static void draw_rest_bars(const struct table *table, const struct drawn *drawn, double scale,
-                           struct chart *chart)
+/* A bar's values in words: their sum if they are stacked, and otherwise each. */
+static void add_bar(struct chart *chart, const char *label, const struct drawn *drawn,
+                    struct table_chart how, const double *values)
 {
-    for (size_t row = 0; row < table_rows(table); row++) {
-        size_t rest = rest_of_row(table, row);
-        double values[MOST_SERIES] = {0};
-        if (rest == REST_COUNT)
-            continue;
-        for (size_t i = 0; i < drawn->count; i++)
-            values[i] = table_number_at(table, row, drawn->columns[i]->name) * scale;
-        struct words note = say_value(drawn->columns[0]->unit, values[0] / scale, NULL);
-        if (known(values[0]))
-            chart_add_row(chart, (struct chart_row){rests[rest].label, note.text, 0}, values);
+    struct strbuf note = {0};
+    double scaled[MOST_SERIES], sum = MISSING;
+    for (size_t i = 0; i < drawn->count; i++) {
+        scaled[i] = values[i] * how.scale;
+        sum = add_known(sum, values[i]);
+        if (!how.stacked)
+            strbuf_join(&note, " / ", say_value(drawn->columns[i]->unit, values[i], NULL).text);
     }
+    if (how.stacked)
+        strbuf_adds(&note, say_value(drawn->columns[0]->unit, sum, NULL).text);
+    if (known(sum))
+        chart_add_row(chart, (struct chart_row){label, note.data, 0}, scaled);
+    strbuf_release(&note);
+}
+
+static void read_row(const struct table *table, size_t row, const struct drawn *drawn,
+                     double *values)
+{
+    for (size_t i = 0; i < drawn->count; i++)
+        values[i] = table_number_at(table, row, drawn->columns[i]->name);
+}
+
+/* The rows that get a bar, or a part in "other", in order. For the caller to free. */
+static uint32_t *rank_rows(const struct table *table, const struct drawn *drawn,
+                           struct table_chart how, size_t *count)
+{
+    size_t rows = table_rows(table);
+    double *keys = xmalloc(rows, sizeof(*keys)), values[MOST_SERIES];
+    /* Of parts of a whole, those that are nothing go without saying. */
+    bool parts = how.additive && (how.stacked || drawn->count == 1);
+    *count = 0;
+    for (size_t row = 0; row < rows; row++) {
+        double size = MISSING;
+        read_row(table, row, drawn, values);
+        for (size_t i = 0; i < drawn->count && (how.stacked || !known(size)); i++)
+            size = add_known(size, values[i]);
+        bool wanted = rest_of_row(table, row) == REST_COUNT && known(size) && !(parts && size == 0);
+        keys[row] = !wanted ? MISSING : how.least_first ? size : -size;
+        *count += wanted;
+    }
+    uint32_t *order = order_by(keys, rows);
+    free(keys);
+    return order;
 }
 
 static void draw_bars(const struct table *table, const struct drawn *drawn, struct table_chart how,
                       struct chart *chart)
 {
-    size_t rows = table_rows(table), shown = 0;
-    double *smallness = xmalloc(rows, sizeof(*smallness)), values[MOST_SERIES],
-           other[MOST_SERIES] = {0};
-    struct strbuf label = {0}, note = {0};
-    for (size_t row = 0; row < rows; row++) {
-        smallness[row] = MISSING;
-        if (rest_of_row(table, row) < REST_COUNT)
+    size_t count;
+    uint32_t *order = rank_rows(table, drawn, how, &count);
+    double values[MOST_SERIES], other[MOST_SERIES];
+    struct strbuf label = {0};
+    for (size_t i = 0; i < MOST_SERIES; i++)
+        other[i] = MISSING;
+    for (size_t at = 0; at < count; at++) {
+        read_row(table, order[at], drawn, values);
+        for (size_t i = 0; at >= MOST_BARS && i < drawn->count; i++)
+            other[i] = add_known(other[i], values[i]);
+        if (at >= MOST_BARS)
             continue;
-        for (size_t i = 0; i < drawn->count && (how.stacked || !known(smallness[row])); i++)
-            smallness[row] =
-                add_known(smallness[row], -table_number_at(table, row, drawn->columns[i]->name));
-    }
-    for (size_t row = 0; how.least_first && row < rows; row++)
-        smallness[row] = -smallness[row];
-    uint32_t *order = order_by(smallness, rows);
-    for (; shown < rows && known(smallness[order[shown]]); shown++) {
-        /* Of parts of a whole, those that are nothing go without saying. */
-        if (how.additive && (how.stacked || drawn->count == 1) && smallness[order[shown]] == 0 &&
-            smallness[order[rows - 1]] <= 0)
-            break;
         strbuf_cut(&label, 0);
-        strbuf_cut(&note, 0);
-        table_row_label(table, order[shown], &label);
-        for (size_t i = 0; i < drawn->count; i++) {
-            double value = table_number_at(table, order[shown], drawn->columns[i]->name);
-            values[i] = value * how.scale;
-            other[i] += shown >= MOST_BARS ? or_else(values[i], 0) : 0;
-            if (!how.stacked || !i)
-                strbuf_join(&note, " / ",
-                            say_value(drawn->columns[i]->unit,
-                                      how.stacked ? -smallness[order[shown]] : value, NULL)
-                                .text);
-        }
-        if (shown < MOST_BARS)
-            chart_add_row(chart, (struct chart_row){label.data, note.data, 0}, values);
+        table_row_label(table, order[at], &label);
+        add_bar(chart, label.data, drawn, how, values);
     }
-    double others = 0;
-    for (size_t i = 0; i < (how.stacked ? drawn->count : 1); i++)
-        others += other[i] / how.scale;
-    if (shown > MOST_BARS && how.additive)
-        chart_add_row(chart,
-                      (struct chart_row){chart_text(chart, "other (%s)",
-                                                    say_count((double)shown - MOST_BARS).text),
-                                         say_value(drawn->columns[0]->unit, others, NULL).text, 0},
-                      other);
-    else if (shown > MOST_BARS)
+    if (count > MOST_BARS && how.additive)
+        add_bar(chart, chart_text(chart, "other (%s)", say_count((double)count - MOST_BARS).text),
+                drawn, how, other);
+    else if (count > MOST_BARS)
         chart->caption =
             chart_text(chart, "The %s %d of %s.", how.least_first ? "lowest" : "greatest",
-                       MOST_BARS, say_count((double)shown).text);
-    draw_rest_bars(table, drawn, how.scale, chart);
+                       MOST_BARS, say_count((double)count).text);
+    for (size_t row = 0; row < table_rows(table); row++) {
+        if (rest_of_row(table, row) == REST_COUNT)
+            continue;
+        read_row(table, row, drawn, values);
+        add_bar(chart, rests[rest_of_row(table, row)].label, drawn, how, values);
+    }
     strbuf_release(&label);
-    strbuf_release(&note);
     free(order);
-    free(smallness);
 }
 
 /* The local time at which a row's period starts, from its label. */
@@ -293,12 +304,15 @@ static void draw_over_time(const struct query *query, const struct table *table,
     uint32_t *order = order_by(starts, rows);
     chart->time_x = true;
     double step = steps[query->by.items[period_at] - KEY_DAY];
+    double steady_from = zone_local(&query->data->context->zone, query->capacity_from);
+    double steady_to = zone_local(&query->data->context->zone, query->capacity_to);
+    bool trimmed = false;
     chart->step = chart->kind == CHART_COLUMNS ? step : 0;
     for (size_t from = 0, to = 0; from < rows && known(starts[order[from]]); from = to) {
         for (size_t i = 0; i < MOST_DRAWN; i++)
             values[i] = MISSING;
         /* A line must not run on across periods that have no row. */
-        if (chart->kind == CHART_LINES && from &&
+        if (chart->kind == CHART_LINES && chart->rows.count &&
             starts[order[from]] - starts[order[from - 1]] > 1.5 * step)
             chart_add_row(chart, (struct chart_row){.x = starts[order[from]] - step}, values);
         for (; to < rows && starts[order[to]] == starts[order[from]]; to++) {
@@ -308,9 +322,16 @@ static void draw_over_time(const struct query *query, const struct table *table,
                                            how.scale);
             }
         }
-        chart_add_row(chart, (struct chart_row){.x = starts[order[from]]}, values);
+        /* A level from the few jobs of the log's thin ends would dwarf the rest. */
+        double start = starts[order[from]];
+        if (chart->kind == CHART_LINES && (start + step <= steady_from || start >= steady_to))
+            trimmed = true;
+        else
+            chart_add_row(chart, (struct chart_row){.x = start}, values);
     }
-    chart->caption = "The first and last periods may be partial.";
+    chart->caption =
+        trimmed ? "The log's thin ends are left out, and the first and last periods may be partial."
+                : "The first and last periods may be partial.";
     if (by_keys && drawn->count > 1 && !how.stacked)
         chart->caption = chart_text(chart, "Each series shows: %s.", drawn->columns[0]->label);
     free(split.series_of_row);
@@ -346,7 +367,7 @@ struct chart *chart_table(const struct query *query, const struct table *table,
     /* One series has no key, so say which of the columns it is. */
     if (drawn.count == 1 && strchr(how.columns, ','))
         *(over_time ? &chart->y_label : &chart->x_label) =
-            chart_text(chart, "%s: %s", drawn.columns[0]->label, how.axis);
+            chart_text(chart, "%s (%s)", how.axis, drawn.columns[0]->label);
     chart->stacked = how.stacked && !over_time;
     chart->percent = drawn.columns[0]->unit == UNIT_SHARE;
     for (size_t i = 0; i < drawn.count && !(over_time && query->by.count > 1); i++)

@@ -11,7 +11,8 @@ enum { MOST_BARS = 20, MOST_SERIES = 20 };
 #define FILTERED_LABEL "(filtered out)"
 #define UNUSED_LABEL "(unused)"
 
-/* A partition or a state has one colour throughout; any other label gets the nth. */
+/* A partition or a state has one colour throughout, as do the busiest accounts, users, QOS and
+ * clusters. Any other label gets the nth. */
 colour colour_of(const struct dataset *data, enum key key, const char *label, size_t n);
 /* "partition", "user and month", or "" for no keys. */
 struct words say_keys(const struct keys *keys);

@@ -13,9 +13,12 @@ const char *driver_name(const struct feature *feature)
     return feature->sight == SIGHT_PRIORITY ? "priority" : feature->name;
 }
 
-const char *ranking_place(const struct dataset *data, const struct ranking *ranking)
+void table_driver(struct table *table, const struct dataset *data, const struct feature *feature)
 {
-    return ranking->partition ? dataset_name(data, ranking->partition) : "the log";
+    if (feature)
+        table_term(table, driver_name(feature), feature_label(data, feature));
+    else
+        table_text(table, "");
 }
 
 void say_label(const char *label, struct strbuf *out)

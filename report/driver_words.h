@@ -2,14 +2,15 @@
 #ifndef REPORT_DRIVER_WORDS_H
 #define REPORT_DRIVER_WORDS_H
 
+#include "base/table.h"
 #include "model/forecast/drivers.h"
 
 /* "the wait", "failure". */
 const char *target_words(enum target target);
 /* A feature's name among drivers, where priority has one name in any guise. */
 const char *driver_name(const struct feature *feature);
-/* A ranking's partition, or "the log". */
-const char *ranking_place(const struct dataset *data, const struct ranking *ranking);
+/* Adds a feature as the next cell, which is blank for null. */
+void table_driver(struct table *table, const struct dataset *data, const struct feature *feature);
 /* Appends a label as it reads within a sentence. */
 void say_label(const char *label, struct strbuf *out);
 /* Appends "asking for 4 GPUs rather than 1 goes with a wait 3.2 times as long". */

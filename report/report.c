@@ -28,11 +28,14 @@ static bool has_exhibit(const struct report *report, const char *name)
 }
 
 /* `by` is null for the analysis's own grouping. Returns whether there is a table. */
-static bool add_exhibit(struct report *report, const struct analysis *analysis, const char *by)
+static bool add_exhibit(struct report *report, const struct analysis *analysis, const char *by,
+                        bool filed)
 {
     struct query query = *report->query;
-    struct exhibit exhibit = {
-        .analysis = analysis, .regrouped = by, .first_chart = report->charts.all.count};
+    struct exhibit exhibit = {.analysis = analysis,
+                              .regrouped = by,
+                              .filed = filed,
+                              .first_chart = report->charts.all.count};
     struct error error;
     if (analysis->flags & ANALYSIS_PER_JOB &&
         (double)query.selection.count > dataset_settings(query.data)->report_job_rows)
@@ -46,7 +49,7 @@ static bool add_exhibit(struct report *report, const struct analysis *analysis, 
         return false;
     }
     report->charts.prefix = report->findings.evidence = exhibit.name;
-    if (!exhibit.absent && table_rows(&exhibit.table) && analysis->chart)
+    if (!exhibit.absent && table_rows(&exhibit.table) && analysis->chart && !filed)
         analysis->chart(&query, &exhibit.table, &report->charts);
     if (!exhibit.absent && table_rows(&exhibit.table) && analysis->findings && !by)
         analysis->findings(&query, &exhibit.table, &report->findings);
@@ -55,16 +58,36 @@ static bool add_exhibit(struct report *report, const struct analysis *analysis, 
     return !exhibit.absent;
 }
 
+/* Three weeks or months make a poor trend. For so short a window, returns the grouping with a
+ * period that makes more, and otherwise null. A grouping that has a period starts with it. */
+static const char *with_finer_period(struct report *report, const char *by)
+{
+    enum { FEWEST_PERIODS = 3 };
+    double days = (report->query->capacity_to - report->query->capacity_from) / DAY_S;
+    size_t length = strcspn(by, ",");
+    bool weekly = span_is((struct span){by, length}, "week"),
+         monthly = span_is((struct span){by, length}, "month");
+    if ((weekly || monthly) && days <= FEWEST_PERIODS * 7)
+        return arena_format(&report->texts, "day%s", by + length);
+    if (monthly && days <= FEWEST_PERIODS * 30)
+        return arena_format(&report->texts, "week%s", by + length);
+    return NULL;
+}
+
 static void add_analysis(struct report *report, const struct analysis *analysis)
 {
     const char *asked = report->query->request.by;
-    if (!add_exhibit(report, analysis, NULL) || !analysis->by)
+    if (!add_exhibit(report, analysis, NULL, false) || !analysis->by)
         return;
     if (asked && strcmp(asked, analysis->by) != 0)
-        add_exhibit(report, analysis, asked);
+        add_exhibit(report, analysis, asked, false);
     for (struct span rest = span_of(analysis->also_by ? analysis->also_by : ""); rest.length;) {
-        struct span by = span_take(&rest, ';');
-        add_exhibit(report, analysis, arena_text(&report->texts, by.at, by.length));
+        struct span piece = span_take(&rest, ';');
+        const char *by = arena_text(&report->texts, piece.at, piece.length);
+        const char *finer = with_finer_period(report, by);
+        add_exhibit(report, analysis, by, finer);
+        if (finer)
+            add_exhibit(report, analysis, finer, false);
     }
 }
 

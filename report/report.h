@@ -12,6 +12,7 @@ struct exhibit {
     const char *name; /* of its CSV file and its place on the page */
     const char *title;
     bool regrouped;     /* it is one of the analysis's other groupings */
+    bool filed;         /* it is only a CSV file, as a finer grouping takes its place on the page */
     const char *absent; /* why there is no table, or null */
     struct table table;
     size_t first_chart, chart_count; /* among the report's */

@@ -20,6 +20,8 @@
 const PAGE_ROWS = 50;
 const FILTERS = ["partition", "account", "user", "qos", "state", "cluster"];
 const NARROWING = ["since", "until", ...FILTERS];
+/** The keys of rows that stand for capacity, and so for no job. */
+const RESTS = ["(unused)", "(filtered out)"];
 const DRILL_PATH = ["partition", "account", "user"];
 
 /** @type {About} */
@@ -233,6 +235,7 @@ function drillUrl(page, cells, by) {
         const value = cells[page.columns.findIndex((column) => column.name === name)];
         const key = keyNamed(name);
         if (!value || !key || /[,*?]/.test(value) || !(key.period || key.values)) return null;
+        if (RESTS.includes(value)) return null;
         Object.assign(changes, key.period ? windowOf(name, value, page) : { [name]: value });
     }
     const state = { ...current(), ...changes };

@@ -19,6 +19,8 @@ INSERT INTO sources
 SELECT ingests, CAST(strftime('%s', 'now') AS INTEGER), ?1, ?2, ?3, ?4, ?5, ?6 FROM summary;
 -- @@ rejected_rows
 SELECT total(rejected_rows) FROM sources;
+-- @@ job_formats
+SELECT DISTINCT format FROM sources WHERE job_rows > 0 ORDER BY format;
 -- @@ select_range
 SELECT {{columns}} FROM records WHERE key >= ?1 AND key < ?2 ORDER BY key;
 -- @@ select_survivors

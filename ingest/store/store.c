@@ -102,7 +102,7 @@ static void loader_init(struct loader *loader, struct database *database, struct
     char *columns = row_columns(fields, false);
     *loader = (struct loader){.database = database, .fields = fields};
     loader->input = (struct input){.intake = intake, .name = database->path};
-    loader->input.source = intake_add_source(intake, database->path, "qwatt store");
+    loader->input.source = intake_add_source(intake, database->path, STORE_FORMAT);
     batch_init(&loader->batch, &loader->input);
     loader->range = database_prepare(database, QUERIES, "select_range", VALUES("columns", columns));
     loader->survivors =
@@ -151,6 +151,17 @@ static void note_rejected(struct database *database, struct intake *intake)
     sqlite3_finalize(statement);
 }
 
+static void read_formats(struct database *database, struct provenance *provenance)
+{
+    sqlite3_stmt *statement = database_prepare(database, QUERIES, "job_formats", NULL);
+    while (database_step(database, statement)) {
+        const char *format = (const char *)sqlite3_column_text(statement, 0);
+        if (format && strcmp(format, STORE_FORMAT) != 0)
+            PUSH(provenance->stored_formats, arena_format(&provenance->texts, "%s", format));
+    }
+    sqlite3_finalize(statement);
+}
+
 int store_load(struct intake *intake, const char *path, struct window horizon, uint64_t fields,
                struct error *error)
 {
@@ -168,6 +179,7 @@ int store_load(struct intake *intake, const char *path, struct window horizon, u
     loader_release(&loader);
     store_load_site(&database, &intake->data->site, horizon);
     note_rejected(&database, intake);
+    read_formats(&database, &intake->data->provenance);
     return database_close(&database);
 }
 

@@ -59,7 +59,8 @@ static int run(const struct query *query, struct table *table, struct error *err
             rank_values(columns.values + i * columns.rows, columns.rows);
         for (size_t i = 0; i < wait && columns.rows >= FEWEST_JOBS; i++) {
             group_row(&groups, group, table);
-            table_text(table, columns.set.items[i]->name);
+            table_term(table, columns.set.items[i]->name,
+                       feature_label(query->data, columns.set.items[i]));
             TABLE_NUMBERS(table, pearson[i], correlate(&columns, i, wait), (double)columns.rows);
         }
         if (columns.rows < FEWEST_JOBS || columns.rows == MOST_ROWS)

@@ -19,17 +19,19 @@ enum metric {
     METRIC_COUNT
 };
 
-static const char *const metrics[METRIC_COUNT] = {"devices",
-                                                  "cores",
-                                                  "memory_gb",
-                                                  "teraflops",
-                                                  "jobs",
-                                                  "available_hours",
-                                                  "job_hours",
-                                                  "used_share",
-                                                  "available_hours_without_rare",
-                                                  "job_hours_without_rare",
-                                                  "used_share_without_rare"};
+static const struct {
+    const char *name, *label;
+} metrics[METRIC_COUNT] = {{"devices", "Nodes, or cards"},
+                           {"cores", "Cores"},
+                           {"memory_gb", "Memory, GB"},
+                           {"teraflops", "Teraflops"},
+                           {"jobs", "Jobs"},
+                           {"available_hours", "Hours available"},
+                           {"job_hours", "Hours allocated"},
+                           {"used_share", "Share allocated"},
+                           {"available_hours_without_rare", "Hours available, without rare nodes"},
+                           {"job_hours_without_rare", "Hours allocated, without rare nodes"},
+                           {"used_share_without_rare", "Share allocated, without rare nodes"}};
 
 struct hardware {
     const struct settings *settings;
@@ -136,7 +138,7 @@ static void add_group(const struct hardware *hardware, struct pooling *pooling,
     }
     for (int i = 0; i < (*hardware->settings->rare_nodes ? METRIC_COUNT : COMMON_AVAILABLE); i++) {
         group_row(&pooling->groups, group, table);
-        table_text(table, metrics[i]);
+        table_term(table, metrics[i].name, metrics[i].label);
         TABLE_NUMBERS(table, values[i][CPU], values[i][GPU], ratio(values[i][CPU], values[i][GPU]));
     }
 }

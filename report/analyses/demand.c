@@ -1,5 +1,6 @@
 /* What was allocated and what was waited for, against what there is. */
 #include "report/charting.h"
+#include "report/places.h"
 #include "report/pooling.h"
 
 static const struct column columns[] = {
@@ -104,14 +105,13 @@ static void findings(const struct query *query, const struct table *table,
     }
     if (fullest < 0 || table_number_at(table, fullest, "waiting_cpu_share") < 0.1)
         return;
-    findings_add(
-        findings, fmin(most / all, 1) / 2,
-        "In %s, %s of the %s%s were allocated on average, while jobs waited for %s more.",
-        dataset_has(query->data, HAS(PARTITION)) ? table_text_at(table, fullest, "partition")
-                                                 : "the cluster",
-        say_share(table_number_at(table, fullest, "cpu_share")).text,
-        say_counted(table_number_at(table, fullest, "cpus"), "CPU").text,
-        table_number_at(table, fullest, "inferred") > 0 ? " (inferred)" : "", say_count(most).text);
+    findings_add(findings, fmin(most / all, 1) / 2,
+                 "In %s, %s of the %s%s were allocated on average, while jobs waited for %s more.",
+                 place_named(query->data, table_text_at(table, fullest, "partition")),
+                 say_share(table_number_at(table, fullest, "cpu_share")).text,
+                 say_counted(table_number_at(table, fullest, "cpus"), "CPU").text,
+                 table_number_at(table, fullest, "inferred") > 0 ? " (inferred)" : "",
+                 say_count(most).text);
 }
 
 const struct analysis demand_analysis = {

@@ -2,6 +2,7 @@
  */
 #include "report/charting.h"
 #include "report/driver_words.h"
+#include "report/places.h"
 
 /* Beside the holdout method, the paper method's forest gets no more of a partition than this. */
 enum { MOST_PAPER_JOBS = 20000, MOST_CHARTED = 10, MOST_NAMED = 5 };
@@ -34,11 +35,12 @@ static void note_verdicts(const struct view *view, struct table *table)
     struct strbuf names[COUNT_OF(verdicts)] = {{0}}, sampled = {0};
     for (size_t at = 0; at < view->rankings->ranked.count; at++) {
         const struct ranking *ranking = &view->rankings->ranked.items[at];
-        strbuf_join(&names[ranking->verdict], ", ", ranking_place(view->query->data, ranking));
+        strbuf_join(&names[ranking->verdict], ", ",
+                    place_of(view->query->data, ranking->partition));
         if (ranking->sampled < ranking->jobs)
             strbuf_addf(&sampled, "%s%s of %s", sampled.length ? ", " : "",
                         say_counted((double)ranking->sampled, "job").text,
-                        ranking_place(view->query->data, ranking));
+                        place_of(view->query->data, ranking->partition));
     }
     if (names[RANKING_NO_SKILL].length)
         table_note(table,
@@ -83,7 +85,7 @@ static void note_priority(const struct view *view, struct table *table)
         const struct driver *priority = driver_named(ranking, "priority");
         if (priority && priority->importance >= 0.1 && ranking->verdict != RANKING_NO_QUEUE &&
             (!identified || ranking->array_tasks * 100 >= ranking->jobs))
-            strbuf_join(&resting, ", ", ranking_place(data, ranking));
+            strbuf_join(&resting, ", ", place_of(data, ranking->partition));
     }
     if (resting.length)
         table_note(table,
@@ -124,7 +126,8 @@ static size_t say_disagreements(const struct view *view, bool only_trusted, stru
         if ((holds ? !strcmp(driver_name(first), driver_name(other)) : !trusted) ||
             count++ >= MOST_NAMED)
             continue;
-        strbuf_addf(out, "%sin %s it puts ", out->length ? "; " : "", ranking_place(data, paper));
+        strbuf_addf(out, "%sin %s it puts ", out->length ? "; " : "",
+                    place_of(data, paper->partition));
         say_label(feature_label(data, first), out);
         strbuf_addf(out, " first%s, and the holdout method ", trusted ? "" : " (with no skill)");
         say_label(holds ? feature_label(data, other) : "has no skill", out);
@@ -171,7 +174,7 @@ static void add_holdout_cells(const struct view *view, const struct ranking *ran
     for (size_t i = 0; i < ranking->effect_count; i++)
         if (ranking->effects[i].feature == driver->feature)
             say_effect(view->query->data, view->target, &ranking->effects[i], &sentence);
-    table_text(table, driver->leader ? driver_name(driver->leader) : "");
+    table_driver(table, view->query->data, driver->leader);
     table_textf(table, "%s", strbuf_text(&sentence));
     strbuf_release(&sentence);
 }
@@ -194,12 +197,12 @@ static int tabulate(struct view view, struct table *table)
         for (const struct driver *driver = ranking->drivers;
              driver < ranking->drivers + ranking->count; driver++) {
             table_text(table, dataset_name(view.query->data, ranking->partition));
-            table_text(table, driver_name(driver->feature));
+            table_driver(table, view.query->data, driver->feature);
             TABLE_NUMBERS(table, driver->importance, driver->low, driver->high,
                           ranking->verdict == RANKING_TRUSTED);
             table_text(table, verdicts[ranking->verdict]);
             TABLE_NUMBERS(table, driver->coefficient);
-            table_text(table, driver->near_copy ? driver_name(driver->near_copy) : "");
+            table_driver(table, view.query->data, driver->near_copy);
             TABLE_NUMBERS(table, (double)ranking->jobs, ranking->r2, ranking->log_error,
                           ranking->baseline_log_error);
             if (!view.paper)
@@ -217,11 +220,11 @@ static void chart_ranking(const struct view *view, const struct ranking *ranking
     const struct dataset *data = view->query->data;
     const char *partition = dataset_name(data, ranking->partition);
     bool trusted = ranking->verdict == RANKING_TRUSTED;
-    struct chart *chart = charts_add(
-        charts, view->paper ? CHART_BARS : CHART_INTERVALS, *partition ? partition : "all",
-        "What goes with %s%s%s (%s%sR² %.2f on later jobs)", target_words(view->target),
-        *partition ? " in " : "", partition, trusted ? "" : verdicts[ranking->verdict],
-        trusted ? "" : ": ", or_else(ranking->r2, 0));
+    struct chart *chart = charts_add(charts, view->paper ? CHART_BARS : CHART_INTERVALS,
+                                     *partition ? partition : "all",
+                                     "What goes with %s in %s (%sR² %s on later jobs)",
+                                     target_words(view->target), place_of(data, ranking->partition),
+                                     trusted ? "" : "no skill: ", say_number(ranking->r2).text);
     chart->partition = partition;
     chart->percent = true;
     chart->value_to = 1;
@@ -263,21 +266,28 @@ static struct feature_set mapped_features(const struct view *view)
                 set.items[set.count++] = driver->feature;
         }
     }
-    /* The first label slants into the margin, so it is the shortest. */
-    for (size_t k = 1; k < set.count; k++) {
-        const struct feature *first = set.items[0];
-        if (strlen(set.items[k]->label) < strlen(first->label)) {
-            set.items[0] = set.items[k];
-            set.items[k] = first;
-        }
-    }
     return set;
+}
+
+static bool is_trusted(const struct ranking *ranking)
+{
+    return ranking->verdict == RANKING_TRUSTED && ranking->count;
+}
+
+static size_t count_trusted(const struct rankings *rankings)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < rankings->ranked.count; at++)
+        count += is_trusted(&rankings->ranked.items[at]);
+    return count;
 }
 
 static void chart_rankings(struct view view, struct charts *charts)
 {
     const struct dataset *data = view.query->data;
     struct feature_set set = mapped_features(&view);
+    /* A map of one partition would only repeat its bars. */
+    bool mapped = set.count && count_trusted(view.rankings) > 1;
     struct chart *heat = charts_add(charts, CHART_HEAT, NULL,
                                     "What goes with %s: importance, where the model has skill",
                                     target_words(view.target));
@@ -292,10 +302,11 @@ static void chart_rankings(struct view view, struct charts *charts)
             const struct driver *driver = driver_named(ranking, driver_name(set.items[k]));
             values[k] = driver ? driver->importance : MISSING;
         }
-        if (ranking->verdict == RANKING_TRUSTED && set.count && heat->rows.count < MOST_BARS)
+        if (mapped && is_trusted(ranking) && heat->rows.count < MOST_BARS)
             chart_add_row(heat, (struct chart_row){.label = dataset_name(data, ranking->partition)},
                           values);
-        if (view.target <= TARGET_FAILED_ENERGY)
+        if (view.target <= TARGET_FAILED_ENERGY ? ranking->verdict != RANKING_NO_QUEUE
+                                                : !mapped && is_trusted(ranking))
             chart_ranking(&view, ranking, charts);
     }
 }
@@ -310,28 +321,45 @@ static void find_disagreements(const struct view *view, struct findings *finding
     strbuf_release(&differences);
 }
 
+/* Appends "requested GPUs (81% in gpu, perhaps 48% in long); time limit (60% in short)". */
+static void say_leaders(const struct view *view, struct strbuf *out)
+{
+    const struct dataset *data = view->query->data;
+    const struct ranking *named[MOST_NAMED];
+    size_t count = 0, trusted = count_trusted(view->rankings);
+    for (size_t at = 0; at < view->rankings->ranked.count && count < MOST_NAMED; at++)
+        if (is_trusted(&view->rankings->ranked.items[at]))
+            named[count++] = &view->rankings->ranked.items[at];
+    for (size_t first = 0; first < count; first++) {
+        if (!named[first])
+            continue;
+        const struct feature *feature = named[first]->drivers[0].feature;
+        strbuf_adds(out, first ? "; " : "");
+        say_label(feature_label(data, feature), out);
+        for (size_t i = first; i < count; i++) {
+            if (!named[i] || named[i]->drivers[0].feature != feature)
+                continue;
+            strbuf_addf(out, "%s%s%s in %s", i == first ? " (" : ", ",
+                        named[i]->drivers[0].low == 0 ? "perhaps " : "",
+                        say_share(named[i]->drivers[0].importance).text,
+                        place_of(data, named[i]->partition));
+            named[i] = NULL;
+        }
+        strbuf_addc(out, ')');
+    }
+    if (trusted > count)
+        strbuf_addf(out, "; and %s", say_counted((double)(trusted - count), "more partition").text);
+}
+
 static void find_drivers(struct view view, struct findings *findings)
 {
-    const struct dataset *data = view.query->data;
     struct strbuf named = {0};
-    size_t trusted = 0;
+    size_t trusted = count_trusted(view.rankings);
     if (view.beside) {
         find_disagreements(&view, findings);
         return;
     }
-    for (size_t at = 0; at < view.rankings->ranked.count; at++) {
-        const struct ranking *ranking = &view.rankings->ranked.items[at];
-        if (ranking->verdict != RANKING_TRUSTED || !ranking->count || trusted++ >= MOST_NAMED)
-            continue;
-        strbuf_adds(&named, named.length ? "; " : "");
-        strbuf_adds(&named, ranking->drivers[0].low == 0 ? "perhaps " : "");
-        say_label(feature_label(data, ranking->drivers[0].feature), &named);
-        strbuf_addf(&named, "%s%s (%s)", ranking->partition ? " in " : "",
-                    dataset_name(data, ranking->partition),
-                    say_share(ranking->drivers[0].importance).text);
-    }
-    if (trusted > MOST_NAMED)
-        strbuf_addf(&named, "; and %zu more", trusted - MOST_NAMED);
+    say_leaders(&view, &named);
     double weight = view.target == TARGET_WAIT            ? 0.3
                     : view.target <= TARGET_FAILED_ENERGY ? 0.03
                                                           : 0.02;

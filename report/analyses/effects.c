@@ -1,6 +1,7 @@
 /* The direction and size of the top drivers, and a small tree of rules for the wait. */
 #include "report/charting.h"
 #include "report/driver_words.h"
+#include "report/places.h"
 
 enum { MOST_CHARTS = 12, MOST_FINDINGS = 3, MOST_TICKS = 12 };
 
@@ -24,7 +25,7 @@ static int tabulate(const struct query *query, enum target target, struct table 
             continue;
         for (size_t k = 0; k < effect->count; k++) {
             table_text(table, dataset_name(query->data, ranking->partition));
-            table_text(table, driver_name(effect->feature));
+            table_driver(table, query->data, effect->feature);
             table_textf(
                 table, "%s",
                 feature_say(effect->feature, effect->values[k], &query->data->context->zone).text);
@@ -32,7 +33,7 @@ static int tabulate(const struct query *query, enum target target, struct table 
         }
         strbuf_cut(&sentence, 0);
         say_effect(query->data, target, effect, &sentence);
-        table_note(table, "In %s, %s.", ranking_place(query->data, ranking), sentence.data);
+        table_note(table, "In %s, %s.", place_of(query->data, ranking->partition), sentence.data);
     }
     table_note(table,
                "Accumulated local effects: each step compares jobs that are otherwise alike. "
@@ -52,11 +53,12 @@ static void chart_effect(const struct dataset *data, enum target target,
     char *subject = xformat("%s-%s", *partition ? partition : "all", driver_name(effect->feature));
     say_label(feature_label(data, effect->feature), &words);
     struct chart *chart =
-        charts_add(charts, CHART_LINES, subject, "How %s goes with %s%s%s", target_words(target),
-                   words.data, *partition ? " in " : "", partition);
+        charts_add(charts, CHART_LINES, subject, "In %s: how %s goes with %s",
+                   place_of(data, ranking->partition), target_words(target), words.data);
     strbuf_cut(&words, 0);
     say_effect(data, target, effect, &words);
-    chart->caption = chart_text(chart, "In %s, %s.", ranking_place(data, ranking), words.data);
+    chart->caption =
+        chart_text(chart, "In %s, %s.", place_of(data, ranking->partition), words.data);
     chart->partition = partition;
     chart->x_label = feature_label(data, effect->feature);
     chart->y_label = "Times the average job's";
@@ -115,7 +117,8 @@ static void find_wait(const struct query *query, const struct table *table,
     for (size_t i = 0; i < rankings->ranked.count && i < MOST_FINDINGS && known(keys[order[i]]);
          i++) {
         const struct ranking *ranking = &rankings->ranked.items[order[i]];
-        strbuf_addf(&sentences, "%sIn %s, ", i ? " " : "", ranking_place(query->data, ranking));
+        strbuf_addf(&sentences, "%sIn %s, ", i ? " " : "",
+                    place_of(query->data, ranking->partition));
         say_effect(query->data, TARGET_WAIT, &ranking->effects[0], &sentences);
         strbuf_addc(&sentences, '.');
     }

@@ -46,11 +46,13 @@ static int run(const struct query *query, struct table *table, struct error *err
             ratio((double)sums.mem.count, sums.jobs), ratio((double)sums.time.count, sums.jobs));
     }
     groups_release(&groups);
-    static const enum field needed[] = {FIELD_CPU_USED, FIELD_MEM_USED, FIELD_TIMELIMIT};
-    for (size_t i = 0; i < COUNT_OF(needed); i++)
-        if (!dataset_has(query->data, FIELD_BIT(needed[i])))
-            table_note(table, "The log has no %s; ask sacct for %s.", job_fields[needed[i]].label,
-                       job_fields[needed[i]].unlock);
+    uint64_t lacking = (HAS(CPU_USED) | HAS(MEM_USED) | HAS(TIMELIMIT)) & ~query->data->fields;
+    if (lacking) {
+        struct strbuf text = {0};
+        say_lacking(query->data, lacking, &text);
+        table_note(table, "The %s.", text.data);
+        strbuf_release(&text);
+    }
     return 0;
 }
 
@@ -58,7 +60,7 @@ static void chart(const struct query *query, const struct table *table, struct c
 {
     chart_table(query, table, charts,
                 (struct table_chart){.title = "Share of the request that was used",
-                                     .axis = "Used, of what was given",
+                                     .axis = "Share used",
                                      .columns = "cpu_eff,mem_eff,time_eff",
                                      .least_first = true});
 }

@@ -2,32 +2,32 @@
 #include "features/hours.h"
 #include "report/charting.h"
 
-static const struct column columns[] = {{"job_id", "Job", UNIT_TEXT},
-                                        {"array_index", "Array index", UNIT_PLAIN},
-                                        {"cluster", "Cluster", UNIT_TEXT},
-                                        {"user", "User", UNIT_TEXT},
-                                        {"account", "Account", UNIT_TEXT},
-                                        {"name", "Name", UNIT_TEXT},
-                                        {"cpus_req", "CPUs requested", UNIT_COUNT},
-                                        {"mem_req_gb", "GB requested", UNIT_NUMBER},
-                                        {"gpus_req", "GPUs requested", UNIT_COUNT},
-                                        {"gpu_hours", "GPU-hours", UNIT_NUMBER},
-                                        {"expansion", "Expansion", UNIT_NUMBER},
-                                        {"cpu_used_hours", "CPU-hours used", UNIT_NUMBER},
-                                        {"mem_used_gb", "GB used", UNIT_NUMBER},
-                                        {"submit", "Submit", UNIT_TIME},
-                                        {"start", "Start", UNIT_TIME},
-                                        {"end", "End", UNIT_TIME},
-                                        {"run_hours", "Hours run", UNIT_NUMBER},
-                                        {"queue_hours", "Hours queued", UNIT_NUMBER}};
+/* Those that are keys of the query come first instead. */
+static const enum key named[] = {KEY_CLUSTER, KEY_USER, KEY_ACCOUNT, KEY_NAME};
 
-static void add_job(const struct dataset *data, const struct job *job, struct table *table)
+static void add_columns(const struct query *query, struct table *table)
 {
-    const name_id names[] = {job->cluster, job->user, job->account, job->name};
+    TABLE_COLUMNS(table, {"job_id", "Job", UNIT_TEXT}, {"array_index", "Array index", UNIT_PLAIN});
+    for (size_t i = 0; i < COUNT_OF(named); i++)
+        if (!keys_have(&query->by, named[i]))
+            TABLE_COLUMNS(table, {key_infos[named[i]].name, key_infos[named[i]].label, UNIT_TEXT});
+    TABLE_COLUMNS(
+        table, {"cpus_req", "CPUs requested", UNIT_COUNT},
+        {"mem_req_gb", "GB requested", UNIT_NUMBER}, {"gpus_req", "GPUs requested", UNIT_COUNT},
+        {"gpu_hours", "GPU-hours", UNIT_NUMBER}, {"expansion", "Expansion", UNIT_NUMBER},
+        {"cpu_used_hours", "CPU-hours used", UNIT_NUMBER}, {"mem_used_gb", "GB used", UNIT_NUMBER},
+        {"submit", "Submit", UNIT_TIME}, {"start", "Start", UNIT_TIME}, {"end", "End", UNIT_TIME},
+        {"run_hours", "Hours run", UNIT_NUMBER}, {"queue_hours", "Hours queued", UNIT_NUMBER});
+    table->key_count++;
+}
+
+static void add_job(const struct query *query, const struct job *job, struct table *table)
+{
     table_job_id(table, job);
     TABLE_NUMBERS(table, job_array_index(job));
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        table_text(table, dataset_name(data, names[i]));
+    for (size_t i = 0; i < COUNT_OF(named); i++)
+        if (!keys_have(&query->by, named[i]))
+            table_text(table, job_text(job, key_infos[named[i]].field, &query->data->names));
     double queued_s = job_dequeued(job) - job->submit;
     TABLE_NUMBERS(table, or_else(job->cpus_req, job->cpus),
                   or_else(job->mem_req_bytes, job->mem_bytes) / BYTES_PER_GB,
@@ -41,16 +41,33 @@ static int run(const struct query *query, struct table *table, struct error *err
 {
     (void)error;
     double most = floor(dataset_settings(query->data)->summary_rows), jobs = 0;
-    table_columns(table, columns, COUNT_OF(columns));
-    table->key_count = 1;
+    ARRAY(uint32_t) firsts = {0};
+    struct query shown = *query;
+    struct groups groups;
     EACH_JOB (job, &query->selection)
         if (job_ended_within(&query->selection, job) && ++jobs <= most)
-            add_job(query->data, job, table);
+            PUSH(firsts, (uint32_t)job_index(query->data, job));
+    shown.selection.jobs = firsts.items;
+    shown.selection.count = firsts.count;
+    groups_begin(&groups, &shown, table);
+    add_columns(query, table);
+    EACH_GROUP (group, &groups) {
+        EACH_JOB (job, &group->selection) {
+            if (!job_ended_within(&group->selection, job))
+                continue;
+            group_row(&groups, group, table);
+            add_job(query, job, table);
+        }
+    }
+    groups_release(&groups);
+    free(firsts.items);
     if (jobs > most)
         table_note(table,
                    "These are the first %s of %s, by submission. Narrow the window or the filters, "
                    "raise summary.rows, or use `qwatt show jobs`.",
                    say_count(most).text, say_counted(jobs, "job").text);
+    if (keys_have(&query->by, KEY_NODE))
+        table_note(table, "A job is listed whole under each of its nodes.");
     return 0;
 }
 
@@ -76,6 +93,7 @@ const struct analysis job_summary_analysis = {
              "the allocation stands in for it.",
     .section = SECTION_USAGE,
     .flags = ANALYSIS_DETAIL,
+    .by = "none",
     .run = run,
     .chart = chart,
 };

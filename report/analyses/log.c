@@ -1,6 +1,32 @@
 /* The log itself: what was read, what was wrong with it, and what it lacks. */
+#include "base/numbering.h"
+#include "base/random.h"
 #include "model/forecast/drivers.h"
 #include "report/charting.h"
+
+/* Of every field of every job, in no order, so a log and a store made from it have the same. */
+static uint32_t fingerprint(const struct dataset *data)
+{
+    uint64_t sum = 0, *hashes = xmalloc(names_limit(&data->names), sizeof(*hashes));
+    for (name_id id = 0; id < names_limit(&data->names); id++)
+        hashes[id] = span_hash(span_of(dataset_name(data, id)));
+#pragma omp parallel for num_threads(data->context->threads) reduction(+ : sum)
+    for (size_t i = 0; i < data->count; i++) {
+        uint64_t hash = 0;
+        for (enum field field = 0; field < FIELD_POSITION; field++) {
+            const struct job *job = &data->jobs[i];
+            if (job_fields[field].type == TYPE_TEXT)
+                hash = scramble(hash ^ span_hash(span_of(job_text(job, field, &data->names))));
+            else if (job_fields[field].type == TYPE_NAME)
+                hash = scramble(hash ^ hashes[(name_id)or_else(job_number(job, field), 0)]);
+            else
+                hash = key_mix(hash, round(job_number(job, field)));
+        }
+        sum += hash;
+    }
+    free(hashes);
+    return (uint32_t)(sum >> 32);
+}
 
 static int run_sources(const struct query *query, struct table *table, struct error *error)
 {
@@ -23,9 +49,9 @@ static int run_sources(const struct query *query, struct table *table, struct er
     }
     table_note(table,
                "These gave %s, after %s merged into others. Sizes and checksums are of the "
-               "unpacked bytes.",
+               "unpacked bytes. The jobs' own fingerprint is %08x, from a log or a store alike.",
                say_counted((double)data->count, "job").text,
-               say_counted((double)provenance->repeats, "repeated row").text);
+               say_counted((double)provenance->repeats, "repeated row").text, fingerprint(data));
     if (known(data->first))
         table_note(table, "They run from %s to %s.",
                    say_time(&data->context->zone, data->first).text,

@@ -74,9 +74,10 @@ static void add_rows(struct table *table, const struct contest *contest, const c
         double error = skill_error(&skill, target);
         baseline = learner == LEARNER_MEDIAN ? error : baseline;
         table_text(table, partition);
-        table_text(table, target == TARGET_FAILURE && learner == LEARNER_MEDIAN
-                              ? "base_rate"
-                              : learners[learner].name);
+        if (target == TARGET_FAILURE && learner == LEARNER_MEDIAN)
+            table_term(table, "base_rate", "Base rate");
+        else
+            table_term(table, learners[learner].name, learners[learner].label);
         if (target == TARGET_FAILURE)
             TABLE_NUMBERS(table, (double)skill.jobs, skill.brier, skill.auc, skill.r2);
         else
@@ -168,16 +169,15 @@ static void chart_skill(enum target target, const struct table *table, struct ch
                                      "Forecasts of %s: error on later jobs", subjects[target].name);
     chart->x_label = chance ? "Brier score (less is better)" : "Log error (0.69 is a factor of 2)";
     chart_add_series(chart, "Error", COLOUR_BLUE);
-    for (size_t learner = 0, row = 0; learner < LEARNER_COUNT; learner++) {
-        if (!is_tried(target, learner) || row >= table_rows(table) ||
-            *table_text_at(table, row, "partition"))
-            continue;
+    for (size_t row = 0; row < table_rows(table) && !*table_text_at(table, row, "partition");
+         row++) {
         double error = table_number_at(table, row, chance ? "brier" : "log_error");
-        const char *note =
-            chart_text(chart, "%s%s", say_number(error).text,
-                       table_number_at(table, row++, "chosen") > 0 ? ", chosen" : "");
-        const char *label = chance && !learner ? "Base rate" : learners[learner].label;
-        chart_add_row(chart, (struct chart_row){label, note, 0}, &error);
+        const char *note = chart_text(chart, "%s%s", say_number(error).text,
+                                      table_number_at(table, row, "chosen") > 0 ? ", chosen" : "");
+        struct strbuf label = {0};
+        table_say(table, row, (size_t)table_find(table, "model"), NULL, &label);
+        chart_add_row(chart, (struct chart_row){label.data, note, 0}, &error);
+        strbuf_release(&label);
     }
 }
 

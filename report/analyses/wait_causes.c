@@ -1,6 +1,7 @@
 /* Waiting hours by their cause. */
 #include "features/wait_causes.h"
 #include "report/charting.h"
+#include "report/places.h"
 
 static const struct {
     const char *name, *label;
@@ -19,9 +20,11 @@ static const struct {
                     "More nodes would help here. Size them with `qwatt whatif`."},
     [CAUSE_NO_FIT] =
         {"did_not_fit", "Free, but did not fit", COLOUR_BLUE,
-         "free room that was not of the size or kind asked for",
-         "Smaller requests would help, or more nodes of the kind that these jobs need."},
-    [CAUSE_UNKNOWN] = {"unknown", "Unknown", COLOUR_GREY, "no cause that the log shows", NULL},
+         "free room that was not of the size or kind asked for, or not free for long enough",
+         "Smaller or shorter requests would help, or more nodes of the kind that these jobs need."},
+    [CAUSE_UNKNOWN] = {"unknown", "Unknown", COLOUR_GREY, "no cause that the log shows",
+                       "These jobs would have fitted, so more nodes may not help. Look for limits, "
+                       "dependencies and reservations that the log does not record."},
 };
 
 static int run(const struct query *query, struct table *table, struct error *error)
@@ -42,14 +45,14 @@ static int run(const struct query *query, struct table *table, struct error *err
         for (int cause = 0; cause < CAUSE_COUNT && all_s > 0; cause++) {
             bool can_tell = cause != CAUSE_HELD || dataset_has(data, HAS(ELIGIBLE));
             group_row(&groups, group, table);
-            table_text(table, causes[cause].name);
+            table_term(table, causes[cause].name, causes[cause].label);
             TABLE_NUMBERS(table, can_tell ? seconds[cause] / HOUR_S : MISSING,
                           can_tell ? seconds[cause] / all_s : MISSING);
         }
     }
     groups_release(&groups);
-    table_note(table, "Unknown means that the job would have fitted: it was behind others in "
-                      "priority, or held back by something the log does not show.");
+    table_note(table, "Unknown means that the job would have fitted: later jobs came first in "
+                      "priority, or it was held back by something the log does not show.");
     if (!dataset_has(data, HAS(ELIGIBLE)))
         table_note(table,
                    "Without sacct's Eligible, holds and dependencies are among the other causes.");
@@ -108,7 +111,6 @@ static void findings(const struct query *query, const struct table *table,
 {
     const double least_share = 0.05, least_hours = 24;
     double everything = table_sum(table, "waiting_hours"), hours[CAUSE_COUNT];
-    (void)query;
     for (size_t row = 0; row < table_rows(table); row += CAUSE_COUNT) {
         double all = hours_of(table, row, hours);
         const char *partition = table_text_at(table, row, "partition");
@@ -118,9 +120,9 @@ static void findings(const struct query *query, const struct table *table,
         if (all < least_share * everything || all < least_hours || !causes[main_cause].advice)
             continue;
         findings_add(findings, hours[main_cause] / everything,
-                     "%s of the %s hours that jobs queued%s%s went to %s.",
+                     "%s of the %s hours that jobs queued in %s went to %s.",
                      say_share(hours[main_cause] / all).text, say_number(all).text,
-                     *partition ? " in " : "", partition, causes[main_cause].phrase);
+                     place_named(query->data, partition), causes[main_cause].phrase);
         findings_advise(findings, "%s", causes[main_cause].advice);
     }
 }

@@ -1,6 +1,7 @@
 /* How long jobs waited, and how many gave up. */
 #include "base/numbering.h"
 #include "report/charting.h"
+#include "report/places.h"
 
 typedef ARRAY(double) numbers;
 
@@ -152,7 +153,7 @@ static void findings(const struct query *query, const struct table *table,
     struct strbuf where = {0};
     if (table_rows(table) > 1 && most_s > 0)
         strbuf_addf(&where, " %s of all waiting was in %s,", say_share(most_s / all_s).text,
-                    table_text_at(table, worst, "partition"));
+                    place_named(query->data, table_text_at(table, worst, "partition")));
     findings_add(findings, 0.3 + long_waits / jobs / 2,
                  "%s of %s waited over a minute.%s%s the median wait was %s and one job in ten "
                  "waited over %s.",
@@ -161,7 +162,6 @@ static void findings(const struct query *query, const struct table *table,
                  say_seconds(table_number_at(table, worst, "p50_s")).text,
                  say_seconds(table_number_at(table, worst, "p90_s")).text);
     strbuf_release(&where);
-    (void)query;
 }
 
 const struct analysis waits_analysis = {

@@ -22,19 +22,18 @@ static void blame(struct reasons *reasons, const char *text, const struct exhibi
     reasons->all.items[id - 1].count++;
 }
 
-static void add_reasons(struct reasons *reasons, const struct exhibit *exhibit, uint64_t fields)
+static void add_reasons(struct reasons *reasons, const struct exhibit *exhibit,
+                        const struct dataset *data)
 {
-    uint64_t lacking = exhibit->analysis->needs & ~fields;
+    uint64_t lacking = exhibit->analysis->needs & ~data->fields;
     if (!lacking)
         blame(reasons, exhibit->absent, exhibit);
-    for (int field = 0; field < FIELD_COUNT; field++) {
-        const struct field_info *info = &job_fields[field];
-        if (!(lacking & FIELD_BIT(field)))
-            continue;
-        char *text = xformat("the log has no %s; ask sacct for %s",
-                             info->label ? info->label : info->name, info->unlock);
-        blame(reasons, text, exhibit);
-        free(text);
+    for (; lacking; lacking &= lacking - 1) {
+        struct strbuf text = {0};
+        strbuf_adds(&text, "the ");
+        say_lacking(data, lacking & -lacking, &text);
+        blame(reasons, text.data, exhibit);
+        strbuf_release(&text);
     }
 }
 
@@ -51,7 +50,7 @@ void put_absent(struct page *page)
     struct reasons reasons = {.all = {0}};
     for (size_t i = 0; i < page->report->exhibits.count; i++)
         if (page->report->exhibits.items[i].absent)
-            add_reasons(&reasons, &page->report->exhibits.items[i], page->data->fields);
+            add_reasons(&reasons, &page->report->exhibits.items[i], page->data);
     double *fewness = xcalloc(reasons.all.count, sizeof(*fewness));
     for (size_t i = 0; i < reasons.all.count; i++)
         fewness[i] = -reasons.all.items[i].count;

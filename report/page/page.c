@@ -108,13 +108,14 @@ static void put_body(struct page *page, const struct exhibit *exhibit, bool open
         put(page, "no_rows");
 }
 
-/* The exhibit after this one, if that is another grouping of the same table; else null. */
+/* The same table's next grouping on the page, or null. */
 static const struct exhibit *next_grouping(const struct report *report,
                                            const struct exhibit *exhibit)
 {
-    return ++exhibit < report->exhibits.items + report->exhibits.count && exhibit->regrouped
-               ? exhibit
-               : NULL;
+    while (++exhibit < report->exhibits.items + report->exhibits.count && exhibit->regrouped)
+        if (!exhibit->filed)
+            return exhibit;
+    return NULL;
 }
 
 static void put_exhibit(struct page *page, const struct exhibit *exhibit, bool open)
@@ -277,6 +278,8 @@ void page_render(struct strbuf *out, const struct report *report, enum page_form
     put_head(&page);
     put_summary(&page);
     put_findings(&page);
+    if (provenance_foreign_format(&page.data->provenance))
+        PUT(&page, "foreign", "format", provenance_foreign_format(&page.data->provenance));
     if (report->chart_note.length)
         PUT(&page, "note", "text", report->chart_note.data);
     put_contents(&page, open);

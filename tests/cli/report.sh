@@ -37,9 +37,52 @@ test_a_report_has_its_page_tables_and_charts_that_can_be_drawn_again() {
     for ending in svg png pdf gp tsv; do [ -s "out/charts/nodes-gantt.$ending" ]; done
     show waits "$INPUTS/mini-cluster/recommended.txt"
     same table out/tables/waits.csv
+    lacks out/charts/waits.pdf CreationDate
     mv out/charts/waits.svg first.svg
     (cd out/charts && gnuplot waits.gp)
     same first.svg out/charts/waits.svg
+}
+
+test_a_short_log_shows_days_in_place_of_weeks_and_keeps_both_tables() {
+    hostile_log >log # nine days
+    qwatt report log -o out --quiet
+    has out/report.md 'Waits by day'
+    lacks out/report.md 'Waits by week'
+    has out/tables/waits-by-week.csv 2025-03-03
+}
+
+test_a_line_over_time_leaves_out_a_thin_lead_in() {
+    {
+        echo 'JobID|State|Submit|Start|End|NCPUS'
+        echo '1|COMPLETED|2025-01-01T00:00:00|2025-01-31T00:00:00|2025-03-04T00:00:00|1'
+        awk 'BEGIN { for (i = 2; i < 900; i++) { at = 1740960000 + i * 3600; print i "|COMPLETED|" at "|" at + 60 "|" at + 120 "|1" } }'
+    } >log
+    qwatt report log -o out --quiet
+    has out/tables/waits-by-week.csv 2025-01-27,1,2592000
+    # Monday 3 March is the chart's first week.
+    [ "$(sed -n 2p out/charts/waits-by-week.tsv | cut -f2)" = 1740960000 ]
+}
+
+test_another_schedulers_log_is_not_sent_to_sacct() {
+    printf '%s\n' '; Version: 2.2' '1 0 5 10 4 -1 -1 4 60 -1 1 1 1 -1 1 1 -1 -1' >log.swf
+    qwatt ingest log.swf --db store --quiet
+    for source in log.swf store; do
+        refuses 1 'the log has no node lists' show nodes $source
+        lacks errors sacct
+    done
+    qwatt report store -o out --quiet
+    has out/report.md "format is SWF"
+    printf '%s\n' 'JobID|State|Start|End' '1|COMPLETED|1740960000|1740960060' >log
+    refuses 1 'ask sacct for NodeList' show nodes log
+}
+
+test_the_fingerprint_follows_the_jobs_and_not_their_file() {
+    fingerprint() { qwatt show sources "$1" 2>&1 | grep -o 'fingerprint is [0-9a-f]*'; }
+    local log=$INPUTS/mini-cluster/recommended.txt
+    qwatt ingest "$log" --db store --quiet
+    [ "$(fingerprint "$log")" = "$(fingerprint store)" ]
+    sqlite3 store "UPDATE records SET priority = priority + 1 WHERE id = '6'"
+    [ "$(fingerprint "$log")" != "$(fingerprint store)" ]
 }
 
 test_without_gnuplot_the_tables_are_written_and_a_note_says_why() {

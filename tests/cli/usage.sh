@@ -136,6 +136,10 @@ END
     expect_rows 2
     expect job_id=2 expansion=2 queue_hours=1 run_hours=1 cpu_used_hours=0.5 mem_req_gb=4
     has errors 'the first 2 of 3 jobs'
+    show job-summary log --by user,day
+    expect_rows 3
+    expect 'user=u2 job_id=2' expansion=2
+    [ "$(head -n 1 table | cut -d, -f1-6)" = user,day,job_id,array_index,cluster,account ]
 }
 
 test_slot_equivalents_match_the_worked_examples() {
