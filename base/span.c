@@ -79,6 +79,14 @@ bool span_contains(struct span s, const char *text)
     return s.length && memmem(s.at, s.length, text, strlen(text));
 }
 
+bool span_starts_like(struct span s, const char *shape)
+{
+    for (size_t i = 0; shape[i]; i++)
+        if (i == s.length || (shape[i] == '0' ? !is_digit(s.at[i]) : s.at[i] != shape[i]))
+            return false;
+    return true;
+}
+
 bool list_has(const char *list, char separator, struct span word)
 {
     for (struct span rest = span_of(list); rest.length;)

@@ -146,6 +146,8 @@ bool span_number(struct span s, double *value);
 /* Equal but for the case of ASCII letters. */
 bool span_is_nocase(struct span s, const char *text);
 bool span_contains(struct span s, const char *text);
+/* As span_starts, where a 0 in `shape` stands for any digit. */
+bool span_starts_like(struct span s, const char *shape);
 /* Whether `word` is among the items of `list`, which `separator` divides; blanks are trimmed. */
 bool list_has(const char *list, char separator, struct span word);
 uint64_t span_hash(struct span s);

@@ -59,6 +59,26 @@ PARSER(read_state)
     return CELL_READ;
 }
 
+/* As Slurm's database has it: a state in the low byte, and flags above. */
+PARSER(read_state_code)
+{
+    enum { REQUEUE = 1 << 10, RESIZING = 1 << 13, REVOKED = 1 << 19 };
+    static const enum state states[] = {STATE_PENDING,   STATE_RUNNING,   STATE_SUSPENDED,
+                                        STATE_COMPLETED, STATE_CANCELLED, STATE_FAILED,
+                                        STATE_TIMEOUT,   STATE_NODE_FAIL, STATE_PREEMPTED,
+                                        STATE_BOOT_FAIL, STATE_DEADLINE,  STATE_OUT_OF_MEMORY};
+    struct span rest = text;
+    int64_t code;
+    if (!span_take_whole(&rest, &code) || rest.length || code % 256 >= (int64_t)COUNT_OF(states))
+        return read_state(draft, column, text);
+    draft_set(draft, column->slot,
+              code & RESIZING  ? STATE_RESIZING
+              : code & REQUEUE ? STATE_REQUEUED
+              : code & REVOKED ? STATE_REVOKED
+                               : states[code % 256]);
+    return CELL_READ;
+}
+
 PARSER(read_time)
 {
     struct timestamp time;
@@ -166,16 +186,20 @@ PARSER(read_tres)
     return tres_parse(draft, column->slot, text, true) ? CELL_READ : unless_missing(text);
 }
 
+/* A request is for each node, unless it says otherwise as Slurm 19.05 and 20.02 do. */
 PARSER(read_gres)
 {
     struct span type;
     double count, total = 0;
+    bool for_job = column->slot == SLOT_GPUS_PER_NODE && span_starts(text, "PER_JOB:");
+    if (span_starts(text, "PER_TASK:") || span_starts(text, "PER_SOCKET:"))
+        return CELL_READ;
     for (bool first = true; gres_take_gpus(&text, &type, &count); total += count) {
         if (type.length)
             draft_add_gpu_type(draft, type, first);
         first &= !type.length;
     }
-    draft_set(draft, column->slot, total);
+    draft_set(draft, for_job ? FIELD_GPUS_REQ : column->slot, total);
     return CELL_READ;
 }
 
@@ -215,13 +239,14 @@ enum {
     LIST = COLUMN_LIST,
     JOB_ONLY = COLUMN_JOB_ONLY,
     FILLED = COLUMN_FILLED,
-    UNUSED = COLUMN_UNUSED
+    UNUSED = COLUMN_UNUSED,
+    DOUBTFUL = COLUMN_DOUBTFUL
 };
 
 const struct input_column input_columns[] = {
     {"JobID,job,id,job_number,jid", read_id, FIELD_ID, 0, CORE | FILLED | LIST},
     {"JobIDRaw,id_job,raw_id", read_raw_id, FIELD_RAW_ID, 0, CORE | FILLED},
-    {"ArrayJobID,id_array_job", read_count, SLOT_ARRAY_JOB, 1, 0},
+    {"ArrayJobID,id_array_job", read_number, SLOT_ARRAY_JOB, 0, 0},
     {"ArrayTaskID,id_array_task", read_count, SLOT_ARRAY_TASK, 0, 0},
     {"HetJobID,PackJobID", read_count, SLOT_HET_JOB, 1, 0},
     {"HetJobOffset,PackJobOffset", read_count, SLOT_HET_OFFSET, 0, 0},
@@ -229,10 +254,11 @@ const struct input_column input_columns[] = {
     {"User,UserName,owner,login,UserID,UID,id_user", read_name, FIELD_USER, 0, JOB_ONLY},
     {"Account,project,AccountName", read_name, FIELD_ACCOUNT, 0, 0},
     {"Partition,PartitionName,queue,QueueName", read_partition, FIELD_PARTITION, 0,
-     JOB_ONLY | LIST},
+     JOB_ONLY | LIST | DOUBTFUL},
     {"QOS,QOSName", read_name, FIELD_QOS, 0, JOB_ONLY},
     {"JobName,name", read_name, FIELD_NAME, 0, FREE},
     {"State,JobState,status,JobStatus", read_state, FIELD_STATE, 0, CORE | FILLED},
+    {"State,slurm_state_code", read_state_code, FIELD_STATE, 0, CORE | FILLED},
     {"ExitCode,ExitStatus", read_exit_code, FIELD_EXIT_CODE, 0, 0},
     {"Priority", read_number, FIELD_PRIORITY, 0, JOB_ONLY},
     {"Reason,StateReason", read_reason, FIELD_REASON, 0, 0},
@@ -241,40 +267,47 @@ const struct input_column input_columns[] = {
     {"Constraints,features", read_name, FIELD_CONSTRAINTS, 0, FREE},
     {"AdminComment", read_comment, FIELD_COMMENT, 0, FREE},
 
-    {"Submit,SubmitTime,time_submit,submitted,submission,SubmissionTime,SubmitDate,submitted_at",
+    {"Submit,SubmitTime,time_submit,submitted,submission,SubmissionTime,SubmitDate,submitted_at,"
+     "queued_timestamp,submit_timestamp",
      read_time, FIELD_SUBMIT, 0, CORE | FILLED},
     {"Eligible,EligibleTime,time_eligible", read_time, FIELD_ELIGIBLE, 0, CORE | FILLED},
-    {"Start,StartTime,time_start,started,StartDate,started_at", read_time, FIELD_START, 0,
-     CORE | FILLED},
-    {"End,EndTime,time_end,ended,EndDate,ended_at,FinishTime,finished", read_time, FIELD_END, 0,
-     CORE | FILLED},
+    {"Start,StartTime,time_start,started,StartDate,started_at,start_timestamp", read_time,
+     FIELD_START, 0, CORE | FILLED},
+    {"End,EndTime,time_end,ended,EndDate,ended_at,FinishTime,finished,end_timestamp", read_time,
+     FIELD_END, 0, CORE | FILLED},
     {"Elapsed,RunTime,ElapsedTime,duration,wallclock_used,WallDuration,wallclock", read_duration,
-     FIELD_ELAPSED, 1, CORE | FILLED},
-    {"ElapsedRaw,elapsed_s", read_duration, FIELD_ELAPSED, 1, CORE | FILLED},
+     FIELD_ELAPSED, 1, CORE | FILLED | DOUBTFUL},
+    {"ElapsedRaw,elapsed_s,elapsed_seconds,runtime_seconds", read_duration, FIELD_ELAPSED, 1,
+     CORE | FILLED},
     {"Suspended,time_suspended", read_duration, FIELD_SUSPENDED, 1, FILLED},
     {"wallclock_req,timelimit_s,ReqTime,RequestedTime,walltime_req", read_duration, FIELD_TIMELIMIT,
-     1, 0},
-    {"Timelimit", read_duration, FIELD_TIMELIMIT, MINUTE_S, JOB_ONLY},
+     1, DOUBTFUL},
+    {"Timelimit", read_duration, FIELD_TIMELIMIT, MINUTE_S, JOB_ONLY | DOUBTFUL},
     {"TimelimitRaw", read_duration, FIELD_TIMELIMIT, MINUTE_S, JOB_ONLY},
     {"WaitTime,wait,wait_s,QueueTime,QueueWait,WaitDuration", read_duration, SLOT_QUEUED, 1, 0},
     {"Planned,Reserved", read_duration, FIELD_WAIT, 1, 0},
     {"PlannedCPU,ResvCPU", read_duration, SLOT_WAIT_CPU, 1, 0},
     {"PlannedCPURAW,ResvCPURAW", read_duration, SLOT_WAIT_CPU, 1, 0},
 
-    {"ReqCPUS,cpus_req,processors_req,cores_req,num_cores_req", read_count, FIELD_CPUS_REQ, 1,
-     FILLED},
-    {"ReqNodes,nodes_req,num_nodes_req", read_count, FIELD_NODES_REQ, 1, FILLED},
-    {"ReqGPUS,gpus_req,num_gpus_req", read_count, FIELD_GPUS_REQ, 0, 0},
-    {"ReqMem,mem_req,memory_req,RequestedMemory", read_req_mem, FIELD_MEM_REQ, BYTES_PER_MB, 0},
+    {"ReqCPUS,cpus_req,processors_req,cores_req,num_cores_req,num_cpus_req,cpus_requested,"
+     "cores_requested",
+     read_count, FIELD_CPUS_REQ, 1, FILLED},
+    {"ReqNodes,nodes_req,num_nodes_req,nodes_requested", read_count, FIELD_NODES_REQ, 1, FILLED},
+    {"ReqGPUS,gpus_req,num_gpus_req,gpus_requested", read_count, FIELD_GPUS_REQ, 0, 0},
+    {"mem_req_gb,req_mem_gb", read_bytes, FIELD_MEM_REQ, BYTES_PER_GB, 0},
+    {"ReqMem,mem_req,memory_req,RequestedMemory", read_req_mem, FIELD_MEM_REQ, BYTES_PER_MB,
+     DOUBTFUL},
     {"mem_req_bytes", read_bytes, FIELD_MEM_REQ, 1, 0},
     {"ReqGRES,gres,gres_req", read_gres, SLOT_GPUS_PER_NODE, 0, LIST},
-    {"NCPUS,cpus,cores,NumCPUs,ProcCnt,processors,cpus_alloc,num_cores_alloc", read_count,
-     FIELD_CPUS, 1, CORE | FILLED},
+    {"NCPUS,cpus,cores,NumCPUs,ProcCnt,processors,cpus_alloc,num_cores_alloc,num_cpus_alloc,"
+     "processors_used,cores_used,cpu_num",
+     read_count, FIELD_CPUS, 1, CORE | FILLED},
     {"AllocCPUS", read_count, FIELD_CPUS, 1, CORE | FILLED},
-    {"NNodes,NumNodes,NodeCnt,NodeCount,nodes_alloc,num_nodes_alloc,nodes", read_count, FIELD_NODES,
-     1, CORE | FILLED},
+    {"NNodes,NumNodes,NodeCnt,NodeCount,nodes_alloc,num_nodes_alloc,nodes_used,node_num,nodes",
+     read_count, FIELD_NODES, 1, CORE | FILLED},
     {"AllocNodes", read_count, FIELD_NODES, 1, FILLED},
-    {"NGPUS,gpus,NumGPUs,AllocGPUS,gpus_alloc,num_gpus_alloc", read_count, FIELD_GPUS, 0, 0},
+    {"NGPUS,gpus,NumGPUs,AllocGPUS,gpus_alloc,num_gpus_alloc,gpu_num,gpu_count", read_count,
+     FIELD_GPUS, 0, 0},
     {"gpu_type", read_name, FIELD_GPU_TYPE, 0, 0},
     {"mem_bytes", read_bytes, FIELD_MEM, 1, 0},
     {"AllocGRES,gres_alloc", read_gres, FIELD_GPUS, 0, LIST},
@@ -289,7 +322,8 @@ const struct input_column input_columns[] = {
     {"MaxRSS,mem_used_bytes", read_bytes, FIELD_MEM_USED, 1, STEP},
     {"TRESUsageInTot", read_tres, TRES_USED, 0, STEP | LIST},
     {"ConsumedEnergy", read_energy, FIELD_ENERGY, 1, STEP},
-    {"ConsumedEnergyRaw,energy_reported_j,energy_j,joules", read_energy, FIELD_ENERGY, 1, STEP},
+    {"ConsumedEnergyRaw,energy_reported_j,energy_j,joules,consumed_energy_raw_joules", read_energy,
+     FIELD_ENERGY, 1, STEP},
 
     {"TRESUsage*", read_tres, TRES_OTHER, 0, UNUSED | LIST},
     {"Comment,SystemComment,SubmitLine,WorkDir,Extra,Container,StdIn,StdOut,StdErr,WCKey,command",

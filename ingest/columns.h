@@ -17,9 +17,10 @@ enum column_trait {
     COLUMN_STEP = 2, /* read on step rows too */
     COLUMN_FREE = 4, /* users' own text, which may hold the delimiter or a line break */
     COLUMN_LIST = 8, /* may hold commas */
-    COLUMN_JOB_ONLY = 16, /* blank on step rows */
-    COLUMN_FILLED = 32,   /* never blank in sacct's output */
-    COLUMN_UNUSED = 64,   /* known only so that a row with extra delimiters can be divided */
+    COLUMN_JOB_ONLY = 16,  /* blank on step rows */
+    COLUMN_FILLED = 32,    /* never blank in sacct's output */
+    COLUMN_UNUSED = 64,    /* known only so that a row with extra delimiters can be divided */
+    COLUMN_DOUBTFUL = 128, /* a bare number in it means other things in some tables */
 };
 
 struct input_column {

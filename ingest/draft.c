@@ -40,6 +40,8 @@ static const char *complete_id(struct draft *draft)
         fill(draft, FIELD_RAW_ID, (double)number);
         /* Another dump may know it better, as 12_3 or 12+1. */
         compose_id(draft);
+    } else if (!draft_has(draft, FIELD_ID)) {
+        compose_id(draft);
     } else if (numbered && span_starts(rest, "_[")) {
         double tasks = array_row_count(draft_text(draft, FIELD_ID));
         if (tasks > MOST_ARRAY_TASKS)
@@ -110,9 +112,7 @@ static void complete_times(struct draft *draft)
 
 static bool never_ran(const struct draft *draft)
 {
-    double state = draft_get(draft, FIELD_STATE);
-    double ran_s = or_else(draft_get(draft, FIELD_ELAPSED),
-                           draft_get(draft, FIELD_END) - draft_get(draft, FIELD_START));
+    double state = draft_get(draft, FIELD_STATE), ran_s = draft_ran_s(draft);
     if (draft_has(draft, FIELD_RAN) && !(ran_s > 0))
         return draft->values[FIELD_RAN] == 0;
     return state == STATE_PENDING ||

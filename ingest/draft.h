@@ -58,6 +58,13 @@ static inline struct span draft_text(const struct draft *draft, enum field field
     return draft_has(draft, field) ? draft->texts[field] : span_of("");
 }
 
+/* Its elapsed time, else from start to end. */
+static inline double draft_ran_s(const struct draft *draft)
+{
+    return or_else(draft_get(draft, FIELD_ELAPSED),
+                   draft_get(draft, FIELD_END) - draft_get(draft, FIELD_START));
+}
+
 /* A missing value changes nothing. */
 static inline void draft_set(struct draft *draft, int slot, double value)
 {

@@ -19,9 +19,8 @@ static int refuse(struct input *input, bool optional, struct error *error)
     bool empty = !span_trim(input->head).length;
     if (optional) {
         input->source = intake_add_source(input->intake, input->name, "not read");
-        intake_fault(input->intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
-                     empty ? "passed over, as it is empty"
-                           : "passed over, as it is in no format that qwatt reads");
+        input_notice(input, empty ? "passed over, as it is empty"
+                                  : "passed over, as it is in no format that qwatt reads");
         return 0;
     }
     if (empty)

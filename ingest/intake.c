@@ -48,6 +48,11 @@ void intake_fault(struct intake *intake, uint32_t source, size_t line, enum seve
     intake->data->provenance.sources.items[source].rejected_rows += severity == FAULT_REJECTED;
 }
 
+void input_notice(const struct input *input, const char *cause)
+{
+    intake_fault(input->intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE, cause);
+}
+
 int intake_check(const struct intake *intake, struct error *error)
 {
     const struct provenance *provenance = &intake->data->provenance;

@@ -67,6 +67,8 @@ uint32_t intake_add_source(struct intake *intake, const char *name, const char *
 /* Records one fault; `line` is from 1, or 0 for the source as a whole. */
 void intake_fault(struct intake *intake, uint32_t source, size_t line, enum severity severity,
                   struct span example, const char *cause);
+/* Records a notice about the input as a whole. */
+void input_notice(const struct input *input, const char *cause);
 /* Fails for a source of which every row was rejected, and with --strict for any loss at all. */
 int intake_check(const struct intake *intake, struct error *error);
 /* Uses up the head as far as `to`, counting its lines. */

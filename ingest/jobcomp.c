@@ -32,7 +32,8 @@ static const char *const keys[][2] = {{"JobId", "JobID"},
                                       {"HetJobOffset", "HetJobOffset"},
                                       {"PackJobId", "HetJobID"},
                                       {"PackJobOffset", "HetJobOffset"},
-                                      {"ExitCode", "ExitCode"}};
+                                      {"ExitCode", "ExitCode"},
+                                      {"Procs", "NCPUS"}};
 
 enum { KEY_USER = 1, KEY_NAME, KEY_STATE, KEY_END = 7, KEY_COUNT = COUNT_OF(keys) };
 

@@ -56,7 +56,7 @@ static void make_plans(struct survey *survey)
 {
     struct layout *layout = survey->layout;
     layout->job_plan.count = layout->step_plan.count = 0;
-    layout->id_at = layout->name_at = -1;
+    layout->id_at = layout->name_at = layout->hosts_at = -1;
     layout->vital = 0;
     for (const struct input_column *column = input_columns;
          column < input_columns + input_column_count; column++) {
@@ -77,6 +77,8 @@ static void make_plans(struct survey *survey)
             layout->id_at = best;
         if (span_is(name, "JobName"))
             layout->name_at = best;
+        if (span_is(name, "NodeList"))
+            layout->hosts_at = best;
     }
 }
 
@@ -85,10 +87,15 @@ static void name_columns(struct survey *survey)
 {
     struct layout *layout = survey->layout;
     layout->count = survey->cells.count < MOST_COLUMNS ? survey->cells.count : MOST_COLUMNS;
+    layout->from_database = false;
+    for (size_t at = 0; at < layout->count; at++)
+        layout->from_database |= span_is(span_trim(survey->cells.items[at]), "time_submit");
     for (size_t at = 0; at < layout->count; at++) {
         struct span name = span_trim(survey->cells.items[at]);
         if (!at)
             span_eat(&name, '#');
+        if (layout->from_database && span_is(name, "state"))
+            name = span_of("slurm_state_code");
         layout->columns[at] = name.length ? column_find(name, &survey->ranks[at]) : NULL;
     }
     make_plans(survey);
@@ -243,8 +250,8 @@ static int use_given_columns(struct survey *survey, const char *names, struct er
     return 1;
 }
 
-/* What the first rows prove: the order of day and month, if they never show the other; and whether
- * a spreadsheet has made the ids into 12.0 and the like. */
+/* What the first rows prove: the order of day and month, if they never show the other; whether a
+ * spreadsheet has made the ids into 12.0 and the like; and which values have no unit. */
 static void study_rows(struct survey *survey)
 {
     struct layout *layout = survey->layout;
@@ -258,6 +265,9 @@ static void study_rows(struct survey *survey)
         for (size_t at = 0; survey->cells.count == layout->count && at < layout->count; at++) {
             struct span text = span_trim(survey->cells.items[at]);
             struct timestamp time;
+            double bare;
+            if (layout_traits(layout, at) & COLUMN_DOUBTFUL && span_number(text, &bare) && bare > 0)
+                layout->doubtful |= FIELD_BIT(layout->columns[at]->slot);
             if ((int)at == layout->id_at && text.length && is_digit(text.at[0])) {
                 ids++;
                 ids_with_point += text.length > 2 && !memcmp(span_end(text) - 2, ".0", 2);
@@ -285,8 +295,10 @@ int layout_detect(struct layout *layout, const struct input *input, struct error
     memset(layout, 0, sizeof(*layout));
     layout->body = input->head.at;
     int found = find_header(survey, error);
+    /* The names may be meant for files of GPU samples among the sources. */
     if (!found)
-        found = names ? use_given_columns(survey, names, error) : find_xdmod(survey);
+        found = names && !strstr(names, "utilization.gpu") ? use_given_columns(survey, names, error)
+                                                           : find_xdmod(survey);
     if (found > 0) {
         study_rows(survey);
         layout->foreign_ids =

@@ -28,6 +28,9 @@ struct layout {
     bool ids_have_point; /* 12.0 is then job 12, and not its step */
     uint64_t vital;      /* its times and its state, of which a job has at least one */
     int name_at;         /* JobName, or -1 */
+    int hosts_at;        /* NodeList, or -1 */
+    uint64_t doubtful;   /* fields that were given as bare numbers in a COLUMN_DOUBTFUL */
+    bool from_database;  /* it is slurmdbd's job table, which has numbers for states and TRES */
 };
 
 /* Works out the layout from the input's head and the options: 1 if it is a table of jobs, 0 if it

@@ -1,5 +1,4 @@
-/* sacct's text output, delimited or in fixed widths, and any other table with a row for each job.
- */
+/* sacct's text, delimited or in fixed widths, and any other table with a row for each job. */
 #include "ingest/blocks.h"
 #include "ingest/formats.h"
 #include "ingest/realign.h"
@@ -329,6 +328,24 @@ static void drop_point(const struct layout *layout, struct cells *cells)
         cells->items[layout->id_at] = (struct span){id.at, id.length - 2};
 }
 
+/* Data frames and databases write a list as ['n1', 'n2'], [n1 n2] or {n1,n2}. */
+static void unwrap_hosts(struct cursor *cursor)
+{
+    struct span list = cell_at(&cursor->cells, cursor->layout->hosts_at);
+    if (!span_starts(list, "[") && !span_starts(list, "{"))
+        return;
+    char *plain = arena_alloc(&cursor->scratch, list.length);
+    size_t length = 0;
+    for (size_t i = 1; i + 1 < list.length; i++) {
+        if (!span_find(span_of("'\", \n"), list.at[i]))
+            plain[length++] = list.at[i];
+        else if (length && plain[length - 1] != ',')
+            plain[length++] = ',';
+    }
+    length -= length && plain[length - 1] == ',';
+    cursor->cells.items[cursor->layout->hosts_at] = (struct span){plain, length};
+}
+
 static bool is_job(struct cursor *cursor)
 {
     uint64_t vital = cursor->layout->vital;
@@ -357,6 +374,8 @@ static void read_row(struct cursor *cursor)
         }
         cursor->lost_id = (struct span){0};
         cursor->step_count = 0;
+        if (layout->dialect.quoted)
+            unwrap_hosts(cursor);
         if (read_cells(cursor, &layout->job_plan) && is_job(cursor) && batch_add_job(batch))
             return;
     }
@@ -413,9 +432,13 @@ static int read_sacct(struct input *input, struct error *error)
     input->intake->data->provenance.sources.items[input->source].format = layout.format;
     input_skip_to(input, layout.body);
     signs_of_units(input, &layout);
+    if (layout.from_database && span_contains(layout.header, "tres_"))
+        input_notice(input, "TRES numbered over 1000 are not read; if 1001 is GPUs in your "
+                            "tres_table, replace 1001= by gres/gpu=");
     size_t first = input->intake->jobs.count;
     if (blocks_read(input, &(struct block_parser){opens_job, parse_block, &layout, false}, error))
         return -1;
+    signs_of_other_meanings(input, layout.doubtful, first);
     if (layout.foreign_ids)
         signs_of_shared_ids(input, first);
     return 0;

@@ -101,12 +101,116 @@ void signs_in_jobs(struct input *input, size_t first)
     count = count < SAMPLE_JOBS ? count : SAMPLE_JOBS;
     if (!intake->data->provenance.sources.items[input->source].step_rows &&
         cpu_time_is_zero(jobs, count))
-        intake_fault(intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
+        input_notice(input,
                      "it has no steps and no CPU time, as with sacct -X: CPU, memory and GPU use "
                      "are lost, and so is the energy of many killed jobs");
     if (starts_are_clipped(jobs, count))
-        intake_fault(intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
-                     "many jobs start at its very first moment, " TRUNCATED);
+        input_notice(input, "many jobs start at its very first moment, " TRUNCATED);
+}
+
+/* What a job says of a suspicion about its table: 1 for, 0 against, or missing. */
+typedef double evidence_fn(const struct job *job, const struct names *names);
+
+static double if_known(double value, bool holds)
+{
+    return known(value) ? holds : MISSING;
+}
+
+static double ran_s(const struct job *job)
+{
+    return or_else(job->end - job->start, job->elapsed_s);
+}
+
+static double partition_is_wait(const struct job *job, const struct names *names)
+{
+    double number, wait_s = job->start - job->submit;
+    if (!(wait_s > 0) || !job->partition)
+        return MISSING;
+    return span_number(span_of(names_text(names, job->partition)), &number) &&
+           fabs(number - wait_s) <= 1;
+}
+
+static double elapsed_is_off(const struct job *job, const struct names *names)
+{
+    double between_s = job->end - job->start, factor = job_held_s(job) / between_s;
+    (void)names;
+    return between_s > MINUTE_S ? if_known(factor, factor < 1.0 / 30 || factor > 30) : MISSING;
+}
+
+static double limit_is_small(const struct job *job, const struct names *names)
+{
+    (void)names;
+    return ran_s(job) > 10 * MINUTE_S
+               ? if_known(job->timelimit_s, ran_s(job) > 2 * job->timelimit_s)
+               : MISSING;
+}
+
+/* Seconds that were read as minutes keep every run within a sixtieth, and a little overtime. */
+static double limit_is_large(const struct job *job, const struct names *names)
+{
+    (void)names;
+    return ran_s(job) > 10 * MINUTE_S
+               ? if_known(job->timelimit_s, ran_s(job) * 50 < job->timelimit_s)
+               : MISSING;
+}
+
+static double bytes_for_each_cpu(const struct job *job)
+{
+    return job->mem_req_bytes / or_else(job->cpus_req, or_else(job->cpus, 1));
+}
+
+static double memory_is_small(const struct job *job, const struct names *names)
+{
+    (void)names;
+    return if_known(job->mem_req_bytes, bytes_for_each_cpu(job) < BYTES_PER_GB / 16);
+}
+
+static double memory_is_large(const struct job *job, const struct names *names)
+{
+    (void)names;
+    return if_known(job->mem_req_bytes, bytes_for_each_cpu(job) > 512 * BYTES_PER_GB);
+}
+
+static const struct suspicion {
+    enum field field;
+    bool dropped;
+    evidence_fn *evidence;
+    size_t fewest_jobs;
+    double least_share;
+    const char *notice;
+} suspicions[] = {
+    {FIELD_PARTITION, true, partition_is_wait, 3, 0.9,
+     "its queue column holds the wait, and is not read as the partition"},
+    {FIELD_ELAPSED, true, elapsed_is_off, 3, 0.9,
+     "its run times are not in seconds, so End - Start is used"},
+    {FIELD_TIMELIMIT, false, limit_is_small, 3, 0.5,
+     "most long jobs ran far over their limit; if it is in minutes, add --map TimelimitRaw=COLUMN"},
+    {FIELD_TIMELIMIT, false, limit_is_large, 10, 0.99,
+     "no job came near its limit, read as minutes; if it is in seconds, add --map "
+     "timelimit_s=COLUMN"},
+    {FIELD_MEM_REQ, false, memory_is_small, 3, 0.8,
+     "most jobs ask for under 64 MB a CPU; if memory is in GB, add --map mem_req_gb=COLUMN"},
+    {FIELD_MEM_REQ, false, memory_is_large, 3, 0.8,
+     "most jobs ask for over 512 GB a CPU; if memory is in bytes, add --map mem_req_bytes=COLUMN"},
+};
+
+void signs_of_other_meanings(struct input *input, uint64_t doubtful, size_t first)
+{
+    job_list *jobs = &input->intake->jobs;
+    size_t stride = 1 + (jobs->count - first) / SAMPLE_JOBS;
+    for (const struct suspicion *it = suspicions; it < suspicions + COUNT_OF(suspicions); it++) {
+        size_t telling = 0, agreeing = 0;
+        for (size_t i = first; doubtful & FIELD_BIT(it->field) && i < jobs->count; i += stride) {
+            double evidence = it->evidence(&jobs->items[i], &input->intake->data->names);
+            telling += known(evidence);
+            agreeing += evidence > 0;
+        }
+        if (telling < it->fewest_jobs || (double)agreeing < it->least_share * (double)telling)
+            continue;
+        input_notice(input, it->notice);
+        for (size_t i = first; it->dropped && i < jobs->count; i++)
+            job_copy_field(&jobs->items[i], &job_blank, it->field);
+    }
 }
 
 static bool runs_differ(const struct job *a, const struct job *b)

@@ -138,12 +138,25 @@ static bool take_usage(struct draft *draft, struct span key, struct span value)
 
 struct gpu_tally {
     double untyped, typed;
+    bool doubtful; /* the list has a resource that only its site can name */
 };
+
+/* The first four are the same everywhere; those over 1000 are the site's, GPUs among them. */
+static struct span name_of_tres(struct span number, struct gpu_tally *gpus)
+{
+    static const char *const names[] = {"", "cpu", "mem", "energy", "node"};
+    int64_t id = 0;
+    span_take_whole(&number, &id);
+    gpus->doubtful |= id > 1000;
+    return span_of(id < (int64_t)COUNT_OF(names) ? names[id] : "");
+}
 
 static bool take_resource(struct draft *draft, bool requested, struct span key, struct span value,
                           struct gpu_tally *gpus)
 {
     struct quantity count;
+    if (key.length && is_digit(key.at[0]))
+        key = name_of_tres(key, gpus);
     if (span_is(key, "cpu"))
         return set_quantity(draft, requested ? FIELD_CPUS_REQ : FIELD_CPUS, value, 1024, 1, false);
     if (span_is(key, "mem"))
@@ -181,7 +194,7 @@ static struct span take_until(struct span *rest, char mark)
 
 bool tres_parse(struct draft *draft, enum tres_kind kind, struct span list, bool whole)
 {
-    struct gpu_tally gpus = {MISSING, 0};
+    struct gpu_tally gpus = {MISSING, 0, false};
     do {
         struct span key = take_until(&list, '=');
         if (!span_eat(&list, '='))
@@ -193,11 +206,17 @@ bool tres_parse(struct draft *draft, enum tres_kind kind, struct span list, bool
             return false;
     } while (span_eat(&list, ','));
     /* The same GPUs are listed twice, with and without their type. */
-    if (kind <= TRES_ALLOCATED && (whole || known(gpus.untyped))) {
+    if (kind <= TRES_ALLOCATED && ((whole && !gpus.doubtful) || known(gpus.untyped))) {
         int slot = kind == TRES_REQUESTED ? FIELD_GPUS_REQ : FIELD_GPUS;
         draft_set(draft, slot, greater(draft_get(draft, slot), or_else(gpus.untyped, gpus.typed)));
     }
     return true;
+}
+
+/* The parts of an entry end at ':', or from Slurm 23.11 the last but one at '='. */
+static struct span take_gres_part(struct span *entry)
+{
+    return span_take(entry, span_find(*entry, ':') ? ':' : '=');
 }
 
 bool gres_take_gpus(struct span *list, struct span *type, double *count)
@@ -210,12 +229,16 @@ bool gres_take_gpus(struct span *list, struct span *type, double *count)
         entry = span_trim(entry);
         if (span_starts(entry, "gres:") || span_starts(entry, "gres/"))
             entry = span_skip(entry, strlen("gres:"));
-        if (!span_is_nocase(span_take(&entry, ':'), "gpu"))
+        else if (span_starts(entry, "PER_"))
+            span_take(&entry, ':');
+        /* Some releases stored the name's hash. */
+        struct span name = take_gres_part(&entry);
+        if (!span_is_nocase(name, "gpu") && !span_is(name, "7696487"))
             continue;
         *type = span_of("");
         *count = 1;
         while (entry.length) {
-            struct span part = span_take(&entry, ':');
+            struct span part = take_gres_part(&entry);
             double number;
             if (!entry.length && span_number(part, &number) && number >= 0)
                 *count = number;

@@ -11,8 +11,7 @@ struct quantity {
     bool rough;   /* it was rounded to fit its suffix */
 };
 
-/* Reads 12, 1.5G, 1,5G or 16gb. K, M, G, T and P go up by `step`; a bare number is in `bare_unit`.
- */
+/* Reads 12, 1.5G, 1,5G or 16gb. K to P go up by `step`; a bare number is in `bare_unit`. */
 bool quantity_parse(struct span text, double step, double bare_unit, struct quantity *out);
 /* A number with a spreadsheet's commas: 99,825.5, 1,234,567 or 12,5. A lone comma before three
  * digits could be either kind, and is read only where the number must be `whole`. */
@@ -23,7 +22,8 @@ bool means_missing(struct span text);
 enum tres_kind { TRES_REQUESTED, TRES_ALLOCATED, TRES_USED, TRES_OTHER };
 
 /* Reads a list such as cpu=2,mem=4G,gres/gpu:a100=1 into the draft. Unless it is `whole`, a list
- * with no GPU says nothing about GPUs. False when it is malformed. */
+ * with no GPU says nothing about GPUs. Slurm's database has numbers for keys, as 1=2,2=4096. False
+ * when it is malformed. */
 bool tres_parse(struct draft *draft, enum tres_kind kind, struct span list, bool whole);
 
 /* Takes entries off a GRES list such as gpu:a100:2(S:0-1),shard:8 until one is of GPUs. */

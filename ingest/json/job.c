@@ -131,6 +131,16 @@ static void read_exit_code(struct draft *draft, json_object *job, struct arena *
                        span_of(arena_format(scratch, "%.0f:%.0f", code, signal)));
 }
 
+/* From 23.11 the state is a list, in which a requeued attempt is ["PENDING", "REQUEUED"]. */
+static void read_state_flags(struct draft *draft, json_object *states)
+{
+    for (size_t i = 1; i < lookup_length(states); i++) {
+        enum state flag = state_parse(lookup_text(json_object_array_get_idx(states, i), ""));
+        if (flag == STATE_REQUEUED || flag == STATE_RESIZING || flag == STATE_REVOKED)
+            draft_set(draft, FIELD_STATE, flag);
+    }
+}
+
 static void read_flags(struct draft *draft, json_object *flags)
 {
     static const char *const spellings[][2] = {{"STARTED_ON_SUBMIT", "SchedSubmit"},
@@ -232,6 +242,7 @@ static bool add_job(json_object *job, const struct json_columns *columns, struct
     if (!draft_has(draft, FIELD_USER))
         draft_set_text(draft, FIELD_USER, lookup_text(job, "association.user"));
     draft_set_text(draft, FIELD_RESERVATION, lookup_text(job, "reservation.name"));
+    read_state_flags(draft, lookup(job, "state.current"));
     read_ids(draft, job, scratch);
     read_exit_code(draft, job, scratch);
     read_flags(draft, lookup(job, "flags"));

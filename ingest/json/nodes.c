@@ -44,6 +44,8 @@ static void describe(json_object *object, const char *name_path, const struct tr
     translate(object, list, &pairs, &texts);
     if (list_has(spell(lookup(object, "flags"), &texts).at, ',', span_of("DEFAULT")))
         PUSH(pairs, (struct pair){span_of("Default"), span_of("YES")});
+    if (lookup_number(object, "maximums.oversubscribe.jobs") == 0)
+        PUSH(pairs, (struct pair){span_of("OverSubscribe"), span_of("EXCLUSIVE")});
     add(description, spell(lookup(object, name_path), &texts), &pairs);
     free(pairs.items);
     arena_release(&texts);
@@ -55,6 +57,7 @@ void json_read_node(json_object *node, struct description *description)
                                               {"sockets", "Sockets"},
                                               {"cores", "CoresPerSocket"},
                                               {"threads", "ThreadsPerCore"},
+                                              {"effective_cpus", "CPUEfctv"},
                                               {"real_memory", "RealMemory"},
                                               {"gres", "Gres"},
                                               {"features", "Features"},

@@ -90,6 +90,8 @@ static double duration_for(struct description *description, const pair_list *pai
     double seconds;
     if (says_nothing(value))
         return MISSING;
+    /* sinfo's column holds only 180-00:00: of a long limit. */
+    value.length -= span_end(value)[-1] == ':';
     if (!duration_parse(value, MINUTE_S, &seconds) || seconds < 0)
         return unreadable(description, keys, value);
     return seconds < 2e9 ? seconds : MISSING;
@@ -159,6 +161,23 @@ static void add_node(void *context, struct span host)
     PUSH(visit->site->nodes, visit->node);
 }
 
+/* Cores that are set aside for the system run no job. Before Slurm 22.05, whose scontrol has CPUTot
+ * and no CPUEfctv, jobs were charged for them all the same. */
+static double usable_cpus(struct description *description, const pair_list *pairs, double cpus,
+                          double threads)
+{
+    struct span list = pairs_find(pairs, "CpuSpecList");
+    if (pairs_find(pairs, "CPUEfctv,CPUTot").at)
+        return or_else(size_for(description, pairs, "CPUEfctv", 1), cpus);
+    double aside = size_for(description, pairs, "CoreSpecCount", 1) * threads;
+    if (list.length) {
+        char *numbered = xformat("cpu[%.*s]", (int)list.length, list.at);
+        aside = (double)hostlist_count(span_of(numbered));
+        free(numbered);
+    }
+    return aside > 0 && aside < cpus ? cpus - aside : cpus;
+}
+
 /* Slurm works out whichever of these is left out from the others. */
 static void size_node(struct description *description, const pair_list *pairs,
                       struct site_node *node)
@@ -176,6 +195,12 @@ static void size_node(struct description *description, const pair_list *pairs,
         node->cpus = node->sockets * cores_each * or_else(threads, 1);
     }
     node->cores = or_else(node->sockets * cores_each, ceil(node->cpus / threads));
+    double usable =
+        usable_cpus(description, pairs, node->cpus, or_else(ceil(node->cpus / node->cores), 1));
+    if (usable < node->cpus) {
+        node->cores = ceil(node->cores * usable / node->cpus);
+        node->cpus = usable;
+    }
     /* 1 MB is Slurm's default, where memory is not scheduled. */
     node->mem_bytes = size_for(description, pairs, "RealMemory", BYTES_PER_MB);
     node->mem_bytes = node->mem_bytes > BYTES_PER_MB ? node->mem_bytes : MISSING;
@@ -192,6 +217,9 @@ void describe_nodes(struct description *description, struct span hosts, const pa
     /* Such a node is not there yet. */
     if (among("FUTURE,futr", state) || !admit_hosts(description, hosts))
         return;
+    if (state.length && span_contains(state, "CLOUD"))
+        description_fault(description, FAULT_NOTICE, hosts,
+                          "cloud nodes count as capacity, and as idle while they are powered down");
     size_node(description, pairs, &visit.node);
     visit.node.weight = number_for(description, pairs, "Weight", 1);
     if (!says_nothing(features))

@@ -14,7 +14,7 @@ static void parse_line(const void *context, struct span line, struct batch *batc
     if (span_starts(line, "#"))
         return;
     draft_clear(&batch->draft);
-    reader->accounting->hosts.count = 0;
+    reader->accounting->hosts.count = reader->accounting->doubtful_gpus.length = 0;
     reader->parse(reader->accounting, line, batch);
 }
 
@@ -77,11 +77,11 @@ void accounting_set_running(struct draft *draft, double running_s)
     }
 }
 
-bool accounting_reached_limit(const struct draft *draft)
+void accounting_doubt_gpus(struct accounting *accounting, struct span name, struct span value)
 {
-    double ran_s = or_else(draft_get(draft, FIELD_ELAPSED),
-                           draft_get(draft, FIELD_END) - draft_get(draft, FIELD_START));
-    return ran_s >= draft_get(draft, FIELD_TIMELIMIT);
+    if ((span_contains(name, "gpu") || span_contains(name, "GPU") || span_contains(name, "cuda")) &&
+        (number_in(value) > 0 || span_is_nocase(value, "true")))
+        accounting->doubtful_gpus = name;
 }
 
 void accounting_set_hosts(struct accounting *accounting, struct batch *batch)
@@ -123,6 +123,11 @@ void accounting_add_job(struct accounting *accounting, struct attempt_id id, str
     if (known(start)) {
         earlier->last_start = start;
         earlier->last_end = end;
+    }
+    if (accounting->doubtful_gpus.length && !(draft_get(draft, FIELD_GPUS) > 0)) {
+        draft->have &= ~(HAS(GPUS) | HAS(GPUS_REQ));
+        batch_fault(batch, FAULT_NOTICE, accounting->doubtful_gpus,
+                    "a resource may be GPUs, and is not counted; rename it in the log if it is");
     }
     if (!id.rerun)
         earlier->plain_end = or_else(earlier->plain_end, end);

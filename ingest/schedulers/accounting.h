@@ -18,6 +18,7 @@ struct accounting {
     ARRAY(struct attempts) attempts;
     struct names host_names;
     ARRAY(const char *) hosts; /* of the line in hand */
+    struct span doubtful_gpus; /* a resource on that line that may be GPUs */
     struct strbuf id, node_list, exit_code;
     void *own; /* the format's */
 };
@@ -36,8 +37,9 @@ void accounting_set_exit(struct accounting *accounting, struct draft *draft, dou
                          double signal);
 /* With the draft's start and end set, takes what is left over `running_s` as suspension. */
 void accounting_set_running(struct draft *draft, double running_s);
-/* Whether the draft's run lasted as long as its limit. */
-bool accounting_reached_limit(const struct draft *draft);
+/* For a resource that the reader does not know. If it sounds like a count of GPUs and the job has
+ * no other, the job's GPUs are missing and not 0. */
+void accounting_doubt_gpus(struct accounting *accounting, struct span name, struct span value);
 
 struct attempt_id {
     double job, task; /* the task is missing outside an array */

@@ -1,4 +1,6 @@
-/* Grid Engine's accounting file, as in accounting(5) and sge_status(5); Univa's has more fields. */
+/* Grid Engine's accounting file, as in accounting(5) and sge_status(5). Univa's has more fields,
+ * and from version 9 each line is JSON. */
+#include "ingest/json/lookup.h"
 #include "ingest/schedulers/accounting.h"
 #include "ingest/values.h"
 
@@ -26,7 +28,7 @@ enum ge_field {
     GE_PE_TASK,
     GE_MAXVMEM,
     GE_RESERVATION,
-    GE_QDEL = 46, /* Univa's */
+    GE_QDEL = 46, /* Univa's, and version 9's */
     GE_MAXRSS,
     GE_FIELD_COUNT,
     MOST_PIECES = 160
@@ -52,6 +54,7 @@ struct pieces {
 struct record {
     struct span texts[GE_FIELD_COUNT];
     double numbers[GE_FIELD_COUNT];
+    json_object *json; /* holds the texts of a line of JSON; null for the other kind */
 };
 
 static bool all_numbers(const struct pieces *pieces, size_t from, size_t to)
@@ -74,7 +77,7 @@ static void join(struct record *record, enum ge_field field, const struct pieces
 
 /* The name, the account and the category can hold colons, so the fields are placed by the runs of
  * numbers that follow them. */
-static bool split_record(struct span line, struct record *record)
+static bool split_colons(struct span line, struct record *record)
 {
     struct pieces pieces;
     for (pieces.count = 0; line.length && pieces.count < MOST_PIECES; pieces.count++) {
@@ -106,6 +109,55 @@ static bool split_record(struct span line, struct record *record)
     return known(record->numbers[GE_JOB]);
 }
 
+/* A line with a `type` is of the reporting file, which also logs the parts of a running job. */
+static bool split_json(struct span line, struct record *record)
+{
+    static const char *const paths[GE_FIELD_COUNT] = {[GE_QUEUE] = "qname",
+                                                      [GE_HOST] = "hostname",
+                                                      [GE_GROUP] = "group",
+                                                      [GE_OWNER] = "owner",
+                                                      [GE_NAME] = "job_name",
+                                                      [GE_JOB] = "job_number",
+                                                      [GE_ACCOUNT] = "account",
+                                                      [GE_SUBMIT] = "submission_time",
+                                                      [GE_START] = "start_time",
+                                                      [GE_END] = "end_time",
+                                                      [GE_FAILED] = "failed",
+                                                      [GE_EXIT] = "exit_status",
+                                                      [GE_RU_MAXRSS] = "usage.rusage.ru_maxrss",
+                                                      [GE_PROJECT] = "project",
+                                                      [GE_SLOTS] = "slots",
+                                                      [GE_TASK] = "task_number",
+                                                      [GE_CPU] = "cpu",
+                                                      [GE_CATEGORY] = "category",
+                                                      [GE_PE_TASK] = "pe_taskid",
+                                                      [GE_MAXVMEM] = "maxvmem",
+                                                      [GE_RESERVATION] = "arid",
+                                                      [GE_QDEL] = "deleted_by",
+                                                      [GE_MAXRSS] = "maxrss"};
+    const char *cause;
+    json_object *job = record->json = lookup_parse(line, &cause);
+    /* It was renamed in 9.0.6. */
+    json_object *usage = lookup(job, lookup(job, "usage.eusage") ? "usage.eusage" : "usage.usage");
+    for (size_t field = 0; field < GE_FIELD_COUNT; field++) {
+        bool used = field == GE_CPU || field == GE_MAXVMEM || field == GE_MAXRSS;
+        json_object *value = paths[field] ? lookup(used ? usage : job, paths[field]) : NULL;
+        record->texts[field] = span_of(value ? json_object_get_string(value) : "");
+        record->numbers[field] = number_in(record->texts[field]);
+    }
+    return known(record->numbers[GE_JOB] + record->numbers[GE_FAILED] + record->numbers[GE_EXIT]) &&
+           !lookup(job, "type");
+}
+
+/* Whatever it returns, release the record's `json`. */
+static bool split_record(struct span line, struct record *record)
+{
+    record->json = NULL;
+    if (!span_starts(line, "{"))
+        return split_colons(line, record);
+    return span_contains(line, "\"qname\"") && split_json(line, record);
+}
+
 static bool is_given(struct span text)
 {
     return text.length && !span_is(text, "NONE");
@@ -117,7 +169,8 @@ static double instant_of(double time)
     return floor(if_positive(time) / (time > 1e14 ? 1e6 : time > 1e11 ? 1e3 : 1));
 }
 
-static void read_resource(struct span name, struct span value, struct batch *batch)
+static void read_resource(struct accounting *accounting, struct span name, struct span value,
+                          struct batch *batch)
 {
     struct draft *draft = &batch->draft;
     struct quantity size;
@@ -125,9 +178,12 @@ static void read_resource(struct span name, struct span value, struct batch *bat
     bool good = true;
     if (span_is_nocase(value, "INFINITY"))
         return;
-    if (span_is(name, "h_rt")) {
+    if (span_is(name, "h_rt") || span_is(name, "s_rt")) {
+        /* The soft limit also ends a job, after a warning. */
         good = duration_parse(value, 1, &number);
-        draft_set(draft, FIELD_TIMELIMIT, good ? if_positive(number) : MISSING);
+        if (good)
+            draft_set(draft, FIELD_TIMELIMIT,
+                      lesser(draft_get(draft, FIELD_TIMELIMIT), if_positive(number)));
     } else if (list_has("h_vmem,h_rss,h_data,mem_free,m_mem_free,virtual_free,mem", ',', name)) {
         /* Small suffixes go up by 1000, and capitals by 1024. */
         good = value.length &&
@@ -143,6 +199,8 @@ static void read_resource(struct span name, struct span value, struct batch *bat
         good = known(number);
         draft->have &= ~HAS(GPUS);
         draft_set(draft, FIELD_GPUS, number);
+    } else {
+        accounting_doubt_gpus(accounting, name, value);
     }
     if (!good)
         batch_fault(batch, FAULT_VALUE, value, "the request for %.*s cannot be read",
@@ -150,7 +208,7 @@ static void read_resource(struct span name, struct span value, struct batch *bat
 }
 
 /* The category is a list of qsub's options. Soft requests are only wishes. */
-static void read_category(struct span rest, struct batch *batch)
+static void read_category(struct accounting *accounting, struct span rest, struct batch *batch)
 {
     bool soft = false;
     draft_set(&batch->draft, FIELD_GPUS, 0);
@@ -162,7 +220,7 @@ static void read_category(struct span rest, struct batch *batch)
             continue;
         for (struct span list = span_take_word(&rest); list.length;) {
             struct span value = span_take(&list, ','), name = span_take(&value, '=');
-            read_resource(name, value, batch);
+            read_resource(accounting, name, value, batch);
         }
     }
 }
@@ -182,7 +240,7 @@ static enum state state_of(const struct record *record, const struct draft *draf
         return STATE_CANCELLED;
     if (status <= 128 && failed != FAILED_BY_LIMIT)
         return STATE_FAILED;
-    if (accounting_reached_limit(draft))
+    if (draft_ran_s(draft) >= draft_get(draft, FIELD_TIMELIMIT))
         return STATE_TIMEOUT;
     if (failed != 0 && record->numbers[GE_MAXVMEM] >= given)
         return STATE_OUT_OF_MEMORY;
@@ -266,24 +324,13 @@ static void claim_tasks(struct accounting *accounting, const struct record *reco
     free(peaks.items);
 }
 
-static void parse_line(struct accounting *accounting, struct span line, struct batch *batch)
+static void read_job(struct accounting *accounting, const struct record *record,
+                     struct batch *batch)
 {
     struct pe_tasks *tasks = accounting->own;
     struct draft *draft = &batch->draft;
-    struct record record;
-    const struct span *texts = record.texts;
-    const double *v = record.numbers;
-    if (line.length < 2)
-        return;
-    if (!split_record(line, &record)) {
-        batch_fault(batch, FAULT_REJECTED, line, "not the 43 or more fields of a Grid Engine job");
-        return;
-    }
-    if (is_given(texts[GE_PE_TASK])) {
-        keep_task(accounting, &record);
-        batch->step_rows++;
-        return;
-    }
+    const struct span *texts = record->texts;
+    const double *v = record->numbers;
     bool own_account = is_given(texts[GE_ACCOUNT]) && !span_is(texts[GE_ACCOUNT], "sge");
     draft_set_text(draft, FIELD_PARTITION, texts[GE_QUEUE]);
     draft_set_text(draft, FIELD_USER, texts[GE_OWNER]);
@@ -299,14 +346,14 @@ static void parse_line(struct accounting *accounting, struct span line, struct b
     draft_set(draft, FIELD_END, instant_of(v[GE_END]));
     draft_set(draft, FIELD_CPUS, if_count(if_positive(v[GE_SLOTS])));
     draft_set(draft, FIELD_CPU_USED, if_positive(v[GE_CPU]));
-    draft_set(draft, FIELD_MEM_USED, peak_bytes(&record));
-    tasks->virtual_memory |= known(peak_bytes(&record)) && !(v[GE_MAXRSS] > 0);
-    read_category(texts[GE_CATEGORY], batch);
+    draft_set(draft, FIELD_MEM_USED, peak_bytes(record));
+    tasks->virtual_memory |= v[GE_MAXVMEM] > 0 && !(v[GE_MAXRSS] > 0);
+    read_category(accounting, texts[GE_CATEGORY], batch);
     accounting_add_host(accounting, texts[GE_HOST]);
-    claim_tasks(accounting, &record, draft);
+    claim_tasks(accounting, record, draft);
     accounting_set_hosts(accounting, batch);
     bool signalled = v[GE_FAILED] != 0 && v[GE_EXIT] > 128;
-    draft_set(draft, FIELD_STATE, state_of(&record, draft));
+    draft_set(draft, FIELD_STATE, state_of(record, draft));
     accounting_set_exit(accounting, draft, signalled ? 0 : v[GE_EXIT],
                         signalled ? v[GE_EXIT] - 128 : 0);
     bool last = v[GE_FAILED] == 0 || v[GE_FAILED] == FAILED_BY_SIGNAL ||
@@ -315,16 +362,31 @@ static void parse_line(struct accounting *accounting, struct span line, struct b
                        batch);
 }
 
+static void parse_line(struct accounting *accounting, struct span line, struct batch *batch)
+{
+    struct record record;
+    if (line.length < 2)
+        return;
+    if (!split_record(line, &record)) {
+        batch_fault(batch, FAULT_REJECTED, line, "not a whole record of a Grid Engine job");
+    } else if (is_given(record.texts[GE_PE_TASK])) {
+        keep_task(accounting, &record);
+        batch->step_rows++;
+    } else {
+        read_job(accounting, &record, batch);
+    }
+    json_object_put(record.json);
+}
+
 static int read_grid_engine(struct input *input, struct error *error)
 {
     struct pe_tasks tasks = {.unclaimed = 0};
     int status = accounting_read(input, parse_line, &tasks, error);
     if (tasks.unclaimed)
-        intake_fault(input->intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
+        input_notice(input,
                      "some tasks of parallel jobs are left out, as no line for their job follows");
     if (tasks.virtual_memory)
-        intake_fault(input->intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
-                     "memory used is the virtual size (maxvmem), which overstates it");
+        input_notice(input, "memory used is the virtual size (maxvmem), which overstates it");
     numbering_release(&tasks.jobs);
     free(tasks.latest.items);
     free(tasks.all.items);
@@ -334,7 +396,9 @@ static int read_grid_engine(struct input *input, struct error *error)
 static bool is_record(struct span line)
 {
     struct record record;
-    return split_record(line, &record) && !known(record.numbers[GE_QUEUE]);
+    bool ours = split_record(line, &record) && !known(record.numbers[GE_QUEUE]);
+    json_object_put(record.json);
+    return ours;
 }
 
 static bool recognise(const struct input *input)

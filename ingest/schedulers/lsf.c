@@ -4,7 +4,8 @@
 
 /* Places from the start of a record. Two lists of hosts follow, each after its length. */
 enum {
-    LSF_END = 2,
+    LSF_VERSION = 1,
+    LSF_END,
     LSF_JOB,
     LSF_CPUS = 6,
     LSF_SUBMIT,
@@ -16,7 +17,8 @@ enum {
     LSF_ASKED_HOSTS = 22
 };
 
-/* Places from the end of those lists. OpenLava and old versions stop before LSF_REASON. */
+/* Places from the end of those lists. Old versions stop before LSF_REASON; so does OpenLava, which
+ * also lacks LSF_TIME_EVENT. */
 enum {
     LSF_STATUS,
     LSF_NAME = 2,
@@ -24,11 +26,15 @@ enum {
     LSF_SYSTEM_S,
     LSF_PROJECT = 24,
     LSF_EXIT,
-    LSF_INDEX = 29,
+    LSF_TIME_EVENT = 28,
+    LSF_INDEX,
     LSF_PEAK_KB,
     LSF_RESERVATION = 34,
     LSF_REASON = 38
 };
+
+/* Places from effectiveResReq. */
+enum { LIMIT_BEFORE = 3, RUN_TIME_AFTER = 10, NETWORKS_AFTER = 12 };
 
 enum { STATUS_DONE = 0x40 };
 
@@ -94,23 +100,25 @@ static size_t skip_list(const struct record *record, size_t at, size_t width)
                                                               : record->tokens.count;
 }
 
-/* A host is named once for each slot, or as 16*host. Returns the slots. */
-static double read_hosts(struct accounting *accounting, size_t from, size_t to)
+/* In the list whose length is at `list`, a host is named once for each slot, or as 16*host. Returns
+ * the slots. */
+static double read_hosts(struct accounting *accounting, size_t list, size_t end)
 {
     double slots = 0;
-    for (size_t at = from; at < to; at++) {
+    for (size_t at = list + 1; at < end && has_shape(accounting->own, at, "s"); at++) {
         struct span host = text_at(accounting->own, at), rest = host;
         int64_t count;
         bool counted = span_take_whole(&rest, &count) && span_eat(&rest, '*');
         accounting_add_host(accounting, counted ? rest : host);
         slots += counted ? (double)count : 1;
     }
-    return slots;
+    return if_count(if_positive(slots));
 }
 
 /* Reads rusage[mem=4096:ngpus_physical=2/task]. An amount is for each host unless it says. */
-static void read_request(struct record *record, struct span request, struct batch *batch)
+static void read_request(struct accounting *accounting, struct span request, struct batch *batch)
 {
+    struct record *record = accounting->own;
     struct draft *draft = &batch->draft;
     const char *found = memmem(request.at, request.length, "rusage[", strlen("rusage["));
     struct span rest =
@@ -134,32 +142,44 @@ static void read_request(struct record *record, struct span request, struct batc
             batch_fault(batch, FAULT_VALUE, value, "the request for mem cannot be read");
         } else if (span_starts(name, "ngpus")) {
             gpus = if_count(number_in(value) * times);
+        } else {
+            accounting_doubt_gpus(accounting, name, value);
         }
     }
     draft_set(draft, FIELD_GPUS, gpus);
 }
 
-/* What follows the fixed fields differs between versions. It is placed by effectiveResReq, which is
- * returned, and each part is used only if it has the shape that LSF 10.1 gives it. */
-static struct span read_tail(struct record *record, size_t at, struct draft *draft)
+/* What follows the fixed fields differs between versions, and is placed by effectiveResReq. Returns
+ * that field's place; past the end if there is none. */
+static size_t find_effective_request(const struct record *record, size_t at)
 {
-    enum { LIMIT_BEFORE = 3, RUN_TIME_AFTER = 10, NETWORKS_AFTER = 12 };
     while (at < record->tokens.count && !(has_shape(record, at - LIMIT_BEFORE, "nnnssn") &&
                                           span_contains(text_at(record, at), "select[")))
         at++;
-    struct span effective = text_at(record, at);
-    if (!effective.length)
-        return effective;
+    return at;
+}
+
+/* Each part around effectiveResReq, at `at`, is used only if it has the shape of LSF 9.1 and 10.1.
+ */
+static void read_tail(struct accounting *accounting, size_t at, struct draft *draft)
+{
+    struct record *record = accounting->own;
     draft_set(draft, FIELD_TIMELIMIT, if_positive(number_at(record, at - LIMIT_BEFORE)));
     if (!has_shape(record, at, "ssnsnnsnnsnsn"))
-        return effective;
+        return;
     accounting_set_running(draft, number_at(record, at + RUN_TIME_AFTER));
     at = skip_list(record, at + NETWORKS_AFTER, 2);
-    if (!has_shape(record, at, "snnnnnn"))
-        return effective;
+    if (!has_shape(record, at, "sn"))
+        return;
     draft_set(draft, FIELD_ENERGY, if_positive(number_at(record, at + 1)));
     record->energy |= draft_has(draft, FIELD_ENERGY);
-    at = skip_list(record, at + strlen("snnnnn"), 1);
+    if (!has_shape(record, at, "snnnnnn"))
+        return;
+    /* A task holds several slots under affinity[core(4)], and an exclusive job all its hosts'. */
+    size_t slots = at + strlen("snnnnn");
+    at = skip_list(record, slots, 1);
+    draft_set(draft, FIELD_CPUS,
+              greater(draft_get(draft, FIELD_CPUS), read_hosts(accounting, slots, at)));
     double ineligible_s = number_at(record, at);
     double requeued = if_positive(number_at(record, skip_list(record, at + 1, 3)));
     double eligible =
@@ -168,7 +188,6 @@ static struct span read_tail(struct record *record, size_t at, struct draft *dra
                 requeued <= draft_get(draft, FIELD_START) ? requeued : MISSING);
     if (!(eligible > draft_get(draft, FIELD_START)))
         draft_set(draft, FIELD_ELIGIBLE, eligible);
-    return effective;
 }
 
 /* By the TERM_ codes of lsbatch.h. */
@@ -200,6 +219,14 @@ static struct span plain_name(struct record *record, struct span name, bool task
     return span_of(strbuf_text(&record->name));
 }
 
+/* Records of LSF 7 have been seen to give it in MB, with nothing to tell the unit by. */
+static double peak_bytes(const struct record *record, size_t at)
+{
+    return span_starts(text_at(record, LSF_VERSION), "7.")
+               ? MISSING
+               : if_positive(number_at(record, at) * 1024);
+}
+
 static void parse_line(struct accounting *accounting, struct span line, struct batch *batch)
 {
     struct record *record = accounting->own;
@@ -207,13 +234,20 @@ static void parse_line(struct accounting *accounting, struct span line, struct b
     bool whole = split_record(line, record);
     if (has_shape(record, 0, "ssn") && !span_is(text_at(record, 0), "JOB_FINISH"))
         return;
-    size_t hosts = skip_list(record, LSF_ASKED_HOSTS, 1), at = skip_list(record, hosts, 1);
-    if (!whole || !has_shape(record, 0, "ssnnnnnnnnnsssssssssssn") ||
-        !has_shape(record, at, "nnssnn") || !has_shape(record, at + LSF_PROJECT, "snnssnnn")) {
+    /* Some OpenLavas add a job's post-execution command before the hosts. */
+    size_t asked = LSF_ASKED_HOSTS + has_shape(record, LSF_ASKED_HOSTS, "s");
+    size_t hosts = skip_list(record, asked, 1), at = skip_list(record, hosts, 1);
+    bool openlava = has_shape(record, at + LSF_TIME_EVENT, "n");
+    if (!whole || !has_shape(record, 0, "ssnnnnnnnnnsssssssssss") ||
+        !has_shape(record, at, "nnssnn") ||
+        !has_shape(record, at + LSF_PROJECT, openlava ? "snnsnnn" : "snnssnnn")) {
         batch_fault(batch, FAULT_REJECTED, line, "not a whole JOB_FINISH record of LSF");
         return;
     }
-    double task = if_positive(number_at(record, at + LSF_INDEX));
+    double task = if_positive(number_at(record, at + LSF_INDEX - openlava));
+    /* What OpenLava's forks add after this is their own. */
+    if (openlava)
+        record->tokens.count = at + LSF_PEAK_KB;
     double submit = if_positive(number_at(record, LSF_SUBMIT)),
            begin = number_at(record, LSF_BEGIN);
     double start = if_positive(number_at(record, LSF_START));
@@ -230,15 +264,17 @@ static void parse_line(struct accounting *accounting, struct span line, struct b
     draft_set(draft, FIELD_END, if_positive(number_at(record, LSF_END)));
     draft_set(draft, FIELD_CPUS_REQ, if_count(if_positive(number_at(record, LSF_CPUS))));
     draft_set(draft, FIELD_CPUS,
-              or_else(if_count(if_positive(read_hosts(accounting, hosts + 1, at))),
-                      draft_get(draft, FIELD_CPUS_REQ)));
+              or_else(read_hosts(accounting, hosts, at), draft_get(draft, FIELD_CPUS_REQ)));
     accounting_set_hosts(accounting, batch);
     draft_set(draft, FIELD_CPU_USED,
               user_s >= 0 ? if_positive(user_s + fmax(number_at(record, at + LSF_SYSTEM_S), 0))
                           : MISSING);
-    draft_set(draft, FIELD_MEM_USED, if_positive(number_at(record, at + LSF_PEAK_KB) * 1024));
-    struct span effective = read_tail(record, at + LSF_REASON, draft);
-    read_request(record, effective.length ? effective : text_at(record, LSF_REQUEST), batch);
+    draft_set(draft, FIELD_MEM_USED, peak_bytes(record, at + LSF_PEAK_KB - openlava));
+    size_t effective = find_effective_request(record, at + LSF_REASON);
+    bool has_tail = effective < record->tokens.count;
+    read_request(accounting, text_at(record, has_tail ? effective : LSF_REQUEST), batch);
+    if (has_tail)
+        read_tail(accounting, effective, draft);
     enum state state =
         state_of(number_at(record, at + LSF_STATUS), number_at(record, at + LSF_REASON), draft);
     draft_set(draft, FIELD_STATE, state);
@@ -256,11 +292,9 @@ static int read_lsf(struct input *input, struct error *error)
     struct record record = {.energy = false};
     int status = accounting_read(input, parse_line, &record, error);
     if (record.memory_requests)
-        intake_fault(input->intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
-                     "rusage[mem=N] is read as LSF's default, MB for each host");
+        input_notice(input, "rusage[mem=N] is read as LSF's default, MB for each host");
     if (record.energy)
-        intake_fault(input->intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
-                     "serial_job_energy is read as joules");
+        input_notice(input, "serial_job_energy is read as joules");
     free(record.tokens.items);
     strbuf_release(&record.name);
     return status;

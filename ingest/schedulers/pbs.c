@@ -20,6 +20,10 @@ enum pbs_key {
     PBS_EXEC_GPUS,
     PBS_RESERVATION,
     PBS_CPUS,
+    PBS_PROCS,
+    PBS_CRAY_WIDTH,
+    PBS_CRAY_DEPTH,
+    PBS_CRAY_PER_NODE,
     PBS_NODE_COUNT,
     PBS_NODES,
     PBS_NGPUS,
@@ -52,6 +56,10 @@ static const char *const keys[PBS_KEY_COUNT] = {[PBS_USER] = "user",
                                                 [PBS_EXEC_GPUS] = "exec_gpus",
                                                 [PBS_RESERVATION] = "resvID",
                                                 [PBS_CPUS] = "Resource_List.ncpus",
+                                                [PBS_PROCS] = "Resource_List.procs",
+                                                [PBS_CRAY_WIDTH] = "Resource_List.mppwidth",
+                                                [PBS_CRAY_DEPTH] = "Resource_List.mppdepth",
+                                                [PBS_CRAY_PER_NODE] = "Resource_List.mppnppn",
                                                 [PBS_NODE_COUNT] = "Resource_List.nodect",
                                                 [PBS_NODES] = "Resource_List.nodes",
                                                 [PBS_NGPUS] = "Resource_List.ngpus",
@@ -75,11 +83,8 @@ struct record {
 static bool split_record(struct span line, struct record *record)
 {
     static const char shape[] = "00/00/0000 00:00:00;";
-    if (line.length < strlen(shape) + 2)
+    if (line.length < strlen(shape) + 2 || !span_starts_like(line, shape))
         return false;
-    for (size_t i = 0; shape[i]; i++)
-        if (shape[i] == '0' ? !is_digit(line.at[i]) : line.at[i] != shape[i])
-            return false;
     line = span_skip(line, strlen(shape));
     struct span type = span_take(&line, ';');
     record->type = *type.at;
@@ -106,15 +111,20 @@ static struct span take_value(struct span *rest)
     return value;
 }
 
-static void split_message(struct record *record)
+static void split_message(struct accounting *accounting, struct record *record)
 {
     for (int key = 0; key < PBS_KEY_COUNT; key++)
         record->values[key] = span_of("");
     for (struct span rest = record->message; rest.length;) {
         struct span name = span_trim(span_take(&rest, '=')), value = take_value(&rest);
-        for (int key = 0; key < PBS_KEY_COUNT && name.length; key++)
-            if (*name.at == *keys[key] && span_is(name, keys[key]))
-                record->values[key] = value;
+        int key = 0;
+        while (key < PBS_KEY_COUNT &&
+               !(name.length && *name.at == *keys[key] && span_is(name, keys[key])))
+            key++;
+        if (key < PBS_KEY_COUNT)
+            record->values[key] = value;
+        else if (span_starts(name, "Resource_List."))
+            accounting_doubt_gpus(accounting, name, value);
     }
 }
 
@@ -138,8 +148,12 @@ static double value_of(const struct record *record, enum pbs_key key, struct bat
     return value;
 }
 
-/* Counts the CPUs or GPUs in n1/0*4+n2/0-2,5+n2/7, and keeps the hosts unless `accounting` is null.
- */
+static double count_of(const struct record *record, enum pbs_key key, struct batch *batch)
+{
+    return if_count(if_positive(value_of(record, key, batch)));
+}
+
+/* Counts the CPUs or GPUs in n1/0*4+n2/0-2,5+n2/7. With `accounting`, keeps the hosts too. */
 static double read_slots(struct accounting *accounting, struct span rest)
 {
     double slots = 0;
@@ -179,13 +193,44 @@ static double sum_nodes(struct span rest, const char *property, double usual)
     return if_count(sum);
 }
 
+/* Under Cray's ALPS, the hosts and what was used are those of the script on a login node. */
+static void read_cray_size(const struct record *record, struct batch *batch)
+{
+    struct draft *draft = &batch->draft;
+    double width = count_of(record, PBS_CRAY_WIDTH, batch);
+    if (!known(width))
+        return;
+    draft->have &=
+        ~(HAS(CPUS) | HAS(NODES) | HAS(NODES_REQ) | HAS(NODE_LIST) | HAS(CPU_USED) | HAS(MEM_USED));
+    draft_set(draft, FIELD_CPUS_REQ,
+              if_count(width * or_else(count_of(record, PBS_CRAY_DEPTH, batch), 1)));
+    draft_set(draft, FIELD_NODES_REQ, ceil(width / count_of(record, PBS_CRAY_PER_NODE, batch)));
+}
+
+/* PBS can count more time than passed: by a node's $wallmult and $cputmult, or over earlier runs.
+ * The job's shares of its CPUs and its limit are kept. */
+static void undo_scaling(double counted_s, struct batch *batch)
+{
+    enum { GREATEST_FACTOR = 50 };
+    struct draft *draft = &batch->draft;
+    double passed_s = draft_ran_s(draft), factor = counted_s / passed_s;
+    if (!(counted_s > passed_s + MINUTE_S && factor > 1.02 && factor < GREATEST_FACTOR))
+        return;
+    draft_set(draft, FIELD_CPU_USED, round(draft_get(draft, FIELD_CPU_USED) / factor));
+    draft_set(draft, FIELD_TIMELIMIT, floor(draft_get(draft, FIELD_TIMELIMIT) / factor));
+    batch_fault(batch, FAULT_NOTICE, NO_EXAMPLE,
+                "walltime is longer than from start to end, as with $wallmult, so CPU time and the "
+                "limit are scaled down alike");
+}
+
 static void read_resources(struct accounting *accounting, const struct record *record,
                            struct batch *batch)
 {
     struct draft *draft = &batch->draft;
     const struct span *texts = record->values;
-    double cpus = greater(if_count(if_positive(value_of(record, PBS_CPUS, batch))),
-                          if_positive(sum_nodes(texts[PBS_NODES], "ppn", 1)));
+    double cpus =
+        greater(greater(count_of(record, PBS_CPUS, batch), count_of(record, PBS_PROCS, batch)),
+                if_positive(sum_nodes(texts[PBS_NODES], "ppn", 1)));
     double gpus = or_else(value_of(record, PBS_NGPUS, batch), value_of(record, PBS_GPUS, batch));
     gpus = greater(if_count(gpus), sum_nodes(texts[PBS_NODES], "gpus", 0));
     draft_set(draft, FIELD_CPUS_REQ, cpus);
@@ -193,8 +238,7 @@ static void read_resources(struct accounting *accounting, const struct record *r
     accounting_set_hosts(accounting, batch);
     draft_set(draft, FIELD_GPUS_REQ, gpus);
     draft_set(draft, FIELD_GPUS, or_else(read_slots(NULL, texts[PBS_EXEC_GPUS]), gpus));
-    draft_set(draft, FIELD_NODES_REQ,
-              if_count(if_positive(value_of(record, PBS_NODE_COUNT, batch))));
+    draft_set(draft, FIELD_NODES_REQ, count_of(record, PBS_NODE_COUNT, batch));
     draft_set(
         draft, FIELD_MEM_REQ,
         if_positive(or_else(value_of(record, PBS_MEM, batch),
@@ -205,11 +249,22 @@ static void read_resources(struct accounting *accounting, const struct record *r
     draft_set(draft, FIELD_ENERGY,
               if_positive(or_else(value_of(record, PBS_KWH, batch) * JOULES_PER_KWH,
                                   value_of(record, PBS_JOULES, batch))));
-    accounting_set_running(draft, value_of(record, PBS_RAN, batch));
+    read_cray_size(record, batch);
 }
 
-/* Negative codes are the scheduler's own, and from -10 on Torque's differ from PBS Professional's.
- */
+/* A run whose start was lost has start=0, and still its walltime. */
+static void read_running(const struct record *record, struct batch *batch)
+{
+    struct draft *draft = &batch->draft;
+    double counted_s = if_positive(value_of(record, PBS_RAN, batch));
+    double start = draft_get(draft, FIELD_END) - counted_s;
+    if (!draft_has(draft, FIELD_START) && start >= draft_get(draft, FIELD_SUBMIT))
+        draft_set(draft, FIELD_START, start);
+    undo_scaling(counted_s, batch);
+    accounting_set_running(draft, counted_s);
+}
+
+/* Negative codes are the scheduler's own. From -10 on, Torque's are not PBS Professional's. */
 static enum state state_of(const struct record *record, double status, bool deleted,
                            const struct draft *draft)
 {
@@ -235,7 +290,7 @@ static enum state state_of(const struct record *record, double status, bool dele
         return status < 0 && !deleted ? STATE_FAILED : STATE_CANCELLED;
     if (coded || status == 0)
         return coded ? coded : STATE_COMPLETED;
-    if (status > 128 && accounting_reached_limit(draft))
+    if (status > 128 && draft_ran_s(draft) >= draft_get(draft, FIELD_TIMELIMIT))
         return STATE_TIMEOUT;
     if (deleted || status == TERMINATED)
         return STATE_CANCELLED;
@@ -276,7 +331,7 @@ static void parse_line(struct accounting *accounting, struct span line, struct b
     /* The record of a whole array repeats its tasks. */
     if ((record.type != 'E' && record.type != 'R') || span_contains(record.id, "[]"))
         return;
-    split_message(&record);
+    split_message(accounting, &record);
     draft_set(draft, FIELD_SUBMIT, if_positive(value_of(&record, PBS_CREATED, batch)));
     draft_set(draft, FIELD_ELIGIBLE, if_positive(value_of(&record, PBS_ELIGIBLE, batch)));
     draft_set(draft, FIELD_START, if_positive(value_of(&record, PBS_START, batch)));
@@ -302,6 +357,7 @@ static void parse_line(struct accounting *accounting, struct span line, struct b
                          : own_project             ? PBS_PROJECT
                                                    : PBS_GROUP]);
     read_resources(accounting, &record, batch);
+    read_running(&record, batch);
     double status = value_of(&record, PBS_EXIT, batch);
     enum state state =
         state_of(&record, status, numbering_find(deleted, span_hash(record.id)) != NO_INDEX, draft);

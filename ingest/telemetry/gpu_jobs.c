@@ -55,7 +55,7 @@ static int read_summaries(struct input *input, struct error *error)
     const char *header_end = input->head.at;
     struct reader reader = {.sheet = sheet_open(input, &header_end)}, *changing = &reader;
     if (sheet_has(reader.sheet, ROLE_UNKNOWN))
-        intake_fault(input->intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
+        input_notice(input,
                      "only each job's GPU use was read; if this is a log of jobs, name its other "
                      "columns with --map");
     input_skip_to(input, header_end);
@@ -63,7 +63,7 @@ static int read_summaries(struct input *input, struct error *error)
     for (size_t i = 0; i < reader.bare.count && reader.in_percent; i++)
         site->gpu_summaries.items[reader.bare.items[i]].util /= 100;
     if (reader.bare.count && !reader.in_percent)
-        intake_fault(input->intake, input->source, 0, FAULT_NOTICE, NO_EXAMPLE,
+        input_notice(input,
                      "no GPU use is over 1, so 1 is read as full use; if these are percentages, "
                      "name the column gpu_util_percent");
     free(reader.bare.items);

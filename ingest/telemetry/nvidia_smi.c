@@ -119,7 +119,13 @@ static int read_polls(struct input *input, struct error *error)
                             .last = {.time = MISSING}};
     struct poller *changing = &poller;
     int status = 0;
-    if (!poller.sheet || !sheet_has(poller.sheet, ROLE_TIME)) {
+    if (!poller.sheet) {
+        status =
+            fail(error,
+                 "%s:1: GPU samples with no header; name all their columns as --query-gpu did, "
+                 "such as --input-columns timestamp,index,utilization.gpu,memory.used",
+                 input->name);
+    } else if (!sheet_has(poller.sheet, ROLE_TIME)) {
         status = fail(error,
                       "%s:1: GPU samples with no time cannot be joined to jobs; add timestamp to "
                       "nvidia-smi's --query-gpu",
@@ -131,6 +137,19 @@ static int read_polls(struct input *input, struct error *error)
     }
     sheet_free(poller.sheet);
     return status;
+}
+
+/* With `noheader`, nvidia-smi is known by its way of writing the time. */
+static bool is_bare_poll(const struct input *input)
+{
+    const char *names = input->intake->options->columns;
+    struct span rest = input->head, line = span_take_line(&rest);
+    if ((names && !strstr(names, "utilization.gpu")) || !span_contains(line, ", "))
+        return false;
+    while (line.length)
+        if (span_starts_like(span_trim(span_take(&line, ',')), "0000/00/00 00:00:00.000"))
+            return true;
+    return false;
 }
 
 static bool recognise(const struct input *input)
@@ -145,6 +164,7 @@ static bool recognise(const struct input *input)
         polled = (own_spelling || (timed && (by_card || !sheet_has(sheet, ROLE_UNKNOWN)))) &&
                  (!sheet_has(sheet, ROLE_JOB) || (timed && by_card));
     }
+    polled = sheet ? polled : is_bare_poll(input);
     sheet_free(sheet);
     return polled;
 }

@@ -90,6 +90,23 @@ static bool take_header(struct sheet *sheet)
     return true;
 }
 
+/* The same names are offered to every source, so they must fit this one's first line. */
+static bool take_given_header(struct sheet *sheet, const char *names, struct span head)
+{
+    struct timestamp time;
+    sheet->dialect.delimiter = span_of(",");
+    split_line(&sheet->dialect, span_of(names), &sheet->cells, &sheet->scratch);
+    if (!take_header(sheet))
+        return false;
+    head = span_trim(head);
+    split_line(&sheet->dialect, span_take_line(&head), &sheet->cells, &sheet->scratch);
+    bool fits = sheet->cells.count == sheet->width &&
+                timestamp_parse(sheet_text(sheet, ROLE_TIME), &zone_utc, DATE_ORDER_DMY, &time) ==
+                    TIMESTAMP_OK;
+    split_line(&sheet->dialect, span_of(names), &sheet->cells, &sheet->scratch);
+    return fits;
+}
+
 struct sheet *sheet_open(const struct input *input, const char **header_end)
 {
     enum { LINES_TRIED = 10 };
@@ -106,6 +123,10 @@ struct sheet *sheet_open(const struct input *input, const char **header_end)
                 return sheet;
         }
     }
+    const char *names = input->intake->options->columns;
+    *header_end = input->head.at;
+    if (names && take_given_header(sheet, names, input->head))
+        return sheet;
     sheet_free(sheet);
     return NULL;
 }

@@ -30,8 +30,9 @@ struct sheet {
     struct arena scratch;
 };
 
-/* Finds, among the first lines, a header with a column of GPU use. Returns the sheet, to be freed
- * with sheet_free, and where the header ends; or null. */
+/* Finds a header with a column of GPU use among the first lines, or else in --input-columns.
+ * Returns the sheet, to be freed with sheet_free, with the header as its cells, and where the rows
+ * start; or null. */
 struct sheet *sheet_open(const struct input *input, const char **header_end);
 void sheet_free(struct sheet *sheet);
 

@@ -29,6 +29,18 @@ test_json_of_later_releases_wraps_its_numbers() {
         cpu_used_s=150 mem_eff=0.5 energy_reported_j= energy_j=5000 'name=a "}" b'
 }
 
+test_a_requeued_attempt_in_json_is_over_though_its_states_start_with_pending() {
+    local flag id=0
+    for flag in REQUEUED RESIZING COMPLETING; do
+        echo "{\"jobs\": [{\"job_id\": $((++id)), \"state\": {\"current\": [\"PENDING\", \"$flag\"]},
+            \"time\": {\"submission\": 1740816000, \"start\": 1740816060, \"end\": 1740816160, \"elapsed\": 100}}]}"
+    done >jobs.json
+    show jobs jobs.json --strict
+    expect job_id=1 state=REQUEUED end=2025-03-01T08:02:40Z
+    expect job_id=2 state=RESIZING
+    expect job_id=3 state=PENDING
+}
+
 test_json_is_read_in_shares_with_true_line_numbers() {
     awk 'BEGIN { print "{\"jobs\": ["; for (i = 1; i <= 20000; i++)
         printf "{\"job_id\": %d, \"nodes\": \"%s\", \"time\": {\"submission\": 1740816000, \"start\": 1740816060, \"elapsed\": 9}},\n",
@@ -82,6 +94,98 @@ test_every_description_gives_the_nodes() {
     show nodes "$INPUTS/usage.txt" "$INPUTS/sinfo-24.11.json" --strict
     expect node=n2 cpus=16 gpus=4
     expect node=n3 cpus=8 gpus=0 idle_share=1
+}
+
+test_cores_that_are_set_aside_are_no_capacity() {
+    printf '%s\n' 'NodeName=a Sockets=2 CoresPerSocket=32 ThreadsPerCore=2 CoreSpecCount=8' \
+        'NodeName=b CPUs=16 CpuSpecList=0-1,8' 'NodeName=c CPUs=4 State=CLOUD' >slurm.conf
+    printf '%s\n' 'NodeName=d CPUEfctv=104 CPUTot=112 CoreSpecCount=8' 'NodeName=e CPUTot=112 CoreSpecCount=8' >shown
+    echo '{"nodes": [{"name": "f", "cpus": 64, "effective_cpus": 56}]}' >nodes.json
+    show nodes "$INPUTS/usage.txt" slurm.conf shown nodes.json --strict
+    for pair in a=112 b=13 c=4 d=104 e=112 f=56; do expect "node=${pair%=*}" "cpus=${pair#*=}"; done
+    has errors 'slurm.conf:3: cloud nodes count as capacity'
+}
+
+test_a_partition_that_shares_no_node_in_json_is_exclusive() {
+    echo '{"partitions": [{"name": "a", "maximums": {"oversubscribe": {"jobs": 0}}},
+        {"name": "b", "maximums": {"oversubscribe": {"jobs": 1}}}]}' >partitions.json
+    qwatt ingest partitions.json --db store 2>errors
+    [ "$(sqlite3 store 'SELECT group_concat(name) FROM partitions WHERE exclusive')" = a ]
+}
+
+test_gres_in_all_its_spellings() {
+    {
+        echo 'JobID|Submit|NNodes|ReqGRES|AllocGRES'
+        printf '%s|1740816000|2|%s|%s\n' 1 PER_NODE:gpu:3 7696487:6 2 PER_JOB:gpu:v100:3 gpu:3 3 PER_TASK:gpu:1 gpu:8 \
+            4 gres/gpu:a100=2 gres/gpu=4
+    } >log
+    show jobs log --strict
+    expect job_id=1 gpus_req=6 gpus=6
+    expect job_id=2 gpus_req=3 gpu_type=v100
+    expect job_id=3 gpus_req= gpus=8
+    expect job_id=4 gpus_req=4 gpus=4 gpu_type=a100
+}
+
+test_an_export_of_slurms_own_table_has_numbers_for_states_and_resources() {
+    {
+        echo id_job,id_array_job,id_array_task,state,mem_req,timelimit,time_submit,time_start,time_end,nodelist,tres_alloc,tres_req
+        printf '%s,9223372036854777856,4294967295,1740816000,1740816060,1740816160,"%s","%s","%s"\n' \
+            1,0,4294967294,3 "['n1', 'n2']" 1=4,2=8192,3=500,4=2,5=4 1=2,2=4096,4=1 \
+            2,70000000000,5,1024 '{n3}' 1=2,4=1,1001=2 1=2,1001=2 3,0,4294967294,11 n4 1=2,gres/gpu=2,1002=2 1=2
+    } >table.csv
+    show jobs table.csv --strict
+    expect state=COMPLETED cpus=4 nodes=2 gpus=0 node_list=n1,n2 mem_req_bytes=$((4 << 30)) mem_bytes=$((8 << 30)) \
+        energy_reported_j=500 timelimit_s=
+    expect state=REQUEUED job_id=70000000000_5 node_list=n3 gpus=
+    expect state=OUT_OF_MEMORY gpus=2
+    has errors 'TRES numbered over 1000'
+}
+
+# export_with HEADER VALUES: twelve jobs that each waited 90 s and ran for an hour on 4 CPUs.
+export_with() {
+    echo "job_id,submit_time,start_time,end_time,cpu_num,$1"
+    for id in {1..12}; do echo "$id,1740816000,1740816090,1740819690,4,$2"; done
+}
+
+test_bare_numbers_that_mean_something_else_are_noticed() {
+    export_with queue,duration 90,60 >other.csv
+    show jobs other.csv
+    expect job_id=1 partition= elapsed_s=3600
+    has errors 'queue column holds the wait'
+    has errors 'run times are not in seconds'
+    export_with time_limit,mem_req 7200,16 >units.csv
+    show jobs units.csv
+    has errors '--map timelimit_s=COLUMN'
+    has errors '--map mem_req_gb=COLUMN'
+    show jobs units.csv --map timelimit_s=time_limit --map mem_req_gb=mem_req
+    expect job_id=1 time_eff=0.5 mem_req_bytes=$((16 << 30))
+    same errors /dev/null
+    export_with wallclock_req,mem_req 120,$((16 << 30)) >units.csv
+    show jobs units.csv
+    has errors '--map TimelimitRaw=COLUMN'
+    has errors '--map mem_req_bytes=COLUMN'
+    for values in 7,3600,120,16000 7,3600,30-00:00:00,16M; do
+        export_with queue,duration,time_limit,mem_req $values >plain.csv
+        show jobs plain.csv
+        expect job_id=1 partition=7
+        same errors /dev/null
+    done
+}
+
+test_gpu_samples_with_no_header_need_their_columns_named() {
+    printf '%s\n' "$HEADER|NodeList|AllocTRES" \
+        '1|COMPLETED|2025-03-01T09:00:00|2025-03-01T09:00:00|2025-03-01T10:00:00|01:00:00|1|g1|gres/gpu=1' >log
+    printf '2025/03/01 09:%s:00.123, 0, 40 %%, 90 %%\n' 05 15 25 35 45 55 >g1.csv
+    refuses 1 'g1.csv:1: GPU samples with no header' show gpu log g1.csv
+    refuses 1 'name all their columns' show gpu log g1.csv --input-columns timestamp,utilization.gpu
+    show gpu log g1.csv --input-columns timestamp,index,utilization.gpu,utilization.memory --strict
+    expect '' gpu_util=0.4
+}
+
+test_a_time_limit_that_sinfo_cut_short_has_lost_only_its_seconds() {
+    printf '%s\n' 'PARTITION AVAIL  TIMELIMIT  NODES  STATE NODELIST' 'cpu*         up 180-00:30:      1   idle n1' >sinfo.txt
+    qwatt ingest sinfo.txt --db store --strict 2>errors
+    [ "$(sqlite3 store 'SELECT max_time_s = 180 * 86400 + 1800 FROM partitions')" = 1 ]
 }
 
 test_gpus_that_sinfo_cut_short_are_not_counted() {

@@ -11,13 +11,20 @@ ge() {
     echo "all.q:$host:staff:u1:$name:$job:$account:0:$((T + submit))$ms:$((T + start))$ms:$((T + end))$ms:$failed:$status:$((end - start))$ms:1.0:2.0:1024:0:0:0:0:0:0:0:0:0:0:0:0:0:0:$project:dept:NONE:$slots:$task:$cpu:0.1:0.2:$category:0.000000:$pe_task:$vmem:0:0$more"
 }
 
-# The same for LSF 10.1; tail='' makes it OpenLava's.
+# The same as version 9's JSON. `group` is what holds its use, and `more` other members.
+ge_json() {
+    local job=1 host=n1 failed=0 status=0 slots=1 task=0 cpu=500.0 category='' group=eusage more=''
+    (($#)) && local "$@"
+    echo "{\"job_number\":$job,\"task_number\":$task,\"start_time\":$((T + 100))999999,\"end_time\":$((T + 1100))000001,\"owner\":\"u1\",\"group\":\"staff\",\"account\":\"sge\",\"qname\":\"all.q\",\"hostname\":\"$host\",\"slots\":$slots,\"job_name\":\"a:\\\"b\",\"submission_time\":${T}000000,$more\"category\":\"$category\",\"failed\":$failed,\"exit_status\":$status,\"usage\":{\"rusage\":{\"ru_maxrss\":1},\"$group\":{\"cpu\":$cpu,\"maxvmem\":9e9,\"maxrss\":$GB.0}}}"
+}
+
+# The same for LSF 10.1. With tail='' it is LSF 5's, and with event='' too, OpenLava's.
 lsf() {
     local job=1 cpus=1 start=$((T + 100)) end=1100 request='' asked=0 hosts='1 "n1"' status=64 name=sim wait_status=0 \
-        index=0 reason=0 limit=-1 ran=1000 joules=0.0 ineligible=-1 tail=yes
+        index=0 reason=0 limit=-1 ran=1000 joules=0.0 ineligible=-1 tail=yes version=10.1 event='"" ' slots=''
     (($#)) && local "$@"
-    echo -n "\"JOB_FINISH\" \"10.1\" $((T + end)) $job 500 0 $cpus $T 0 0 $start \"u1\" \"normal\" \"$request\" \"\" \"\" \"login\" \"/a b\" \"\" \"\" \"\" \"f\" $asked $hosts $status 60.0 \"$name\" \"echo \"\"a\"\" 1 \"\"\" 400.0 100.0 1 0 -1 0 0 0 0 0 0 0 -1 0 0 0 0 0 -1 \"\" \"p1\" $wait_status 1 \"\" \"\" $index 1048576 0 \"\" \"\""
-    echo "${tail:+ \"\" \"\" 0 \"\" $reason \"\" -1 \"\" \"\" \"\" \"\" -1 \"\" \"\" 0 \"\" 0 \"\" \"\" 1 1032 \"0\" 0 $limit 4194304 10 \"select[type == any] $request\" \"\" -1 \"\" -1 0 \"\" 0 0 \"\" $ran \"/\" 0 \"\" $joules 0.00 0.00 0.00 0.00 $hosts $ineligible 0 0 0 0 0}"
+    echo -n "\"JOB_FINISH\" \"$version\" $((T + end)) $job 500 0 $cpus $T 0 0 $start \"u1\" \"normal\" \"$request\" \"\" \"\" \"login\" \"/a b\" \"\" \"\" \"\" \"f\" $asked $hosts $status 60.0 \"$name\" \"echo \"\"a\"\" 1 \"\"\" 400.0 100.0 1 0 -1 0 0 0 0 0 0 0 -1 0 0 0 0 0 -1 \"\" \"p1\" $wait_status 1 \"\" $event$index 1048576 0 \"\" \"\""
+    echo "${tail:+ \"\" \"\" 0 \"\" $reason \"\" -1 \"\" \"\" \"\" \"\" -1 \"\" \"\" 0 \"\" 0 \"\" \"\" 1 1032 \"0\" 0 $limit 4194304 10 \"select[type == any] $request\" \"\" -1 \"\" -1 0 \"\" 0 0 \"\" $ran \"/\" 0 \"\" $joules 0.00 0.00 0.00 0.00 ${slots:-$hosts} $ineligible 0 0 0 0 0}"
 }
 
 # pbs TYPE ID START END KEY=VALUE...
@@ -54,6 +61,42 @@ test_univa_has_milliseconds_and_says_who_was_deleted() {
     expect job_id=3 state=FAILED
 }
 
+test_grid_engine_9_writes_json_lines() {
+    {
+        ge_json host=n2 slots=4 cpu=2500 'more="pe_taskid":"1.n2",'
+        ge_json slots=4 'more="pe_taskid":"NONE","project":"p1","arid":7,' 'category=-scope global -hard -l gpu=2,h_rt=2000'
+        ge_json job=2 task=3 group=usage
+        ge_json job=3 failed=37 'more="deleted_by":"u1@login",'
+        ge_json job=4 | cut -c -200
+    } >accounting.jsonl
+    show jobs accounting.jsonl
+    expect_rows 3
+    expect job_id=1 'name=a:"b' account=p1 wait_s=100 elapsed_s=1000 cpus=4 gpus=2 'node_list=n[1-2]' cpu_eff=0.75 \
+        time_eff=0.5 mem_used_bytes=$((2 * GB))
+    expect job_id=2_3 account=staff cpu_used_s=500 mem_used_bytes=$GB
+    expect job_id=3 state=CANCELLED
+    has errors 'accounting.jsonl:5: not a whole record'
+    ge_json 'more="type":"acct",' >reporting.jsonl
+    refuses 1 'not in any format' show jobs reporting.jsonl
+}
+
+test_gpus_under_a_sites_own_name_are_missing_and_not_zero() {
+    { ge 'category=-l gpu_v100=2' && ge job=2 'category=-l gpu_c=7,gpus=1' && ge job=3 'category=-l gpu_v100=0'; } >ge.log
+    { lsf 'request=rusage[gpu_v100=2]' && lsf job=2 'request=rusage[ngpus=1:gpu_c=7]' && lsf job=3; } >lsf.log
+    {
+        pbs E 1 0 9 Resource_List.gpu_v100=2
+        pbs E 2 0 9 Resource_List.gpu_c=7 Resource_List.ngpus=1
+        pbs E 3 0 9 Resource_List.gpu_v100=0
+    } >pbs.log
+    for file in ge.log lsf.log pbs.log; do
+        show jobs $file
+        expect job_id=1 gpus=
+        expect job_id=2 gpus=1
+        expect job_id=3 gpus=0
+        has errors "$file:1: a resource may be GPUs"
+    done
+}
+
 test_grid_engine_endings_become_states() {
     {
         ge job=1 status=2
@@ -62,6 +105,7 @@ test_grid_engine_endings_become_states() {
         ge job=4 failed=100 status=137
         ge job=5 failed=100 status=139
         ge job=6 failed=26 start=-$T end=-$T
+        ge job=7 failed=100 status=138 'category=-l h_rt=1300,s_rt=1000'
     } >log
     show jobs log
     expect job_id=1 state=FAILED exit_code=2:0
@@ -70,6 +114,7 @@ test_grid_engine_endings_become_states() {
     expect job_id=4 state=CANCELLED
     expect job_id=5 state=FAILED exit_code=0:11
     expect job_id=6@0 state=FAILED start= wait_s= elapsed_s=
+    expect job_id=7 state=TIMEOUT timelimit_s=1000
 }
 
 test_colons_in_a_jobs_own_text_move_no_field() {
@@ -125,6 +170,26 @@ test_lsf_jobs_have_their_requests_and_use() {
     expect job_id=3 state=FAILED exit_code=2:0 mem_req_bytes=$((GB / 2))
 }
 
+test_openlava_and_older_lsfs_have_other_fields() {
+    {
+        lsf version=2.0 tail= event= index=4
+        lsf job=2 version=2.0 tail= event= 'asked="clean up" 0'
+        lsf job=3 version=7.06
+        lsf job=4 version=9.12 limit=4000 joules=7200.0 | sed 's/ 0.00 0.00 .*//'
+    } >log
+    show jobs log --strict
+    expect job_id=1_4 state=COMPLETED account=p1 cpu_used_s=500 mem_used_bytes=$GB
+    expect job_id=2 node_list=n1 mem_used_bytes=$GB
+    expect job_id=3 cpu_used_s=500 mem_used_bytes=
+    expect job_id=4 timelimit_s=4000 energy_reported_j=7200
+}
+
+test_an_lsf_task_can_hold_several_slots() {
+    lsf 'slots=4 "n1" "n1" "n1" "n1"' 'request=rusage[mem=1024/task] affinity[core(4)]' ineligible=40 >log
+    show jobs log
+    expect '' cpus=4 cpus_req=1 cpu_eff=0.125 mem_req_bytes=$GB wait_s=60
+}
+
 test_lsf_endings_become_states() {
     {
         echo "\"JOB_RESIZE\" \"10.1\" $T 1"
@@ -170,6 +235,22 @@ test_torque_has_its_own_hosts_requests_and_codes() {
     expect job_id=4 state=CANCELLED exit_code=0:15
     expect job_id=5 state=CANCELLED
     expect job_id=6 state=FAILED
+}
+
+test_pbs_times_and_sizes_that_are_not_what_they_seem() {
+    {
+        pbs E 1 0 1000 Exit_status=0 exec_host=n1/0 Resource_List.walltime=6000 resources_used.cput=2400 resources_used.walltime=3000
+        pbs E 2 -$T 1000 Exit_status=0 exec_host=n1/0 resources_used.walltime=00:10:00
+        pbs E 3 0 1000 Exit_status=0 exec_host=login/0 Resource_List.ncpus=1 Resource_List.nodect=1 Resource_List.mppwidth=64 \
+            Resource_List.mppdepth=2 Resource_List.mppnppn=16 resources_used.cput=6 resources_used.mem=4mb
+        pbs E 4 0 1000 Exit_status=0 exec_host=n1/0-7 Resource_List.procs=8
+    } >log
+    show jobs log
+    expect job_id=1 elapsed_s=1000 cpu_eff=0.8 time_eff=0.5
+    has errors 'log:1: walltime is longer'
+    expect job_id=2 state=COMPLETED wait_s=400 elapsed_s=600
+    expect job_id=3 cpus=128 nodes=4 node_list= cpu_used_s= mem_used_bytes=
+    expect job_id=4 cpus_req=8
 }
 
 test_pbs_counts_each_run_and_each_array_task_once() {
