@@ -203,7 +203,7 @@ static void tell(struct run *run, const struct whatif *whatif, const struct curv
 {
     struct strbuf answer = {0};
     if (curve->key && known(curve->target_s))
-        curve_answer(curve, table, &answer);
+        curve_answer(curve, whatif, table, &answer);
     bool for_scripts = run->format == FORMAT_CSV || run->format == FORMAT_JSON;
     if (answer.length && (for_scripts || run->format == FORMAT_LATEX))
         table_note(table, "%s", answer.data);
@@ -257,7 +257,8 @@ static int run_whatif(const struct invocation *invocation, struct error *error)
         whatif_table(&whatif, &keys, invocation_value(invocation, "sizes"), &table);
     if (!status && !table_rows(&table))
         status = fail(error, "no job that ran matches the window and the filters");
-    status = status || (folder && write_folder(folder, formats, &curve, &table, error));
+    status = status || (swept && curve_check(&curve, &table, error)) ||
+             (folder && write_folder(folder, formats, &curve, &table, error));
     if (!status)
         tell(&run, &whatif, &curve, &table);
     table_release(&table);

@@ -1,6 +1,7 @@
 /* From a dataset to a plan: what the log and the descriptions state, and nothing fitted. */
+#include "model/replay/build.h"
+
 #include "base/timestamp.h"
-#include "model/replay/plan.h"
 
 struct builder {
     struct plan *plan;
@@ -15,70 +16,6 @@ static bool is_replayed(const struct job *job, double since)
 {
     return job_is_placed(job) && known(job_ready(job)) && !(job->stop < since) &&
            job->stop - job->start < LAST_INSTANT;
-}
-
-static double option_number(const struct dataset *data, const char *key, double fallback)
-{
-    const char *text = site_option(&data->site, key);
-    double value;
-    return text && span_number(span_of(text), &value) && value >= 0 ? value : fallback;
-}
-
-static double option_duration(const struct dataset *data, const char *key, double fallback)
-{
-    const char *text = site_option(&data->site, key);
-    double value;
-    return text && duration_parse(span_of(text), MINUTE_S, &value) && value > 0 ? value : fallback;
-}
-
-static double scheduler_parameter(const struct dataset *data, const char *key, double fallback)
-{
-    const char *text = site_option(&data->site, "SchedulerParameters");
-    const char *at = text ? strstr(text, key) : NULL;
-    struct span rest = span_of(at ? at + strlen(key) : "");
-    int64_t value;
-    return span_take_whole(&rest, &value) && value > 0 && value < 1000000 ? (double)value
-                                                                          : fallback;
-}
-
-static bool option_says(const struct dataset *data, const char *key, const char *word)
-{
-    const char *text = site_option(&data->site, key);
-    return text && strcasestr(text, word);
-}
-
-static void read_policy(struct plan *plan, bool plain)
-{
-    const struct dataset *data = plan->data;
-    struct policy *policy = &plan->policy;
-    *policy =
-        (struct policy){.age = 1000,
-                        .max_age_s = WEEK_S,
-                        .half_life_s = WEEK_S,
-                        .backfill = strcmp(dataset_settings(data)->replay_policy, "fcfs") != 0,
-                        .depth = INFINITY,
-                        .user_depth = INFINITY,
-                        .reservations = 1,
-                        .usable = 1,
-                        .power_down_s = INFINITY,
-                        .boot_s = 5 * MINUTE_S};
-    if (plain)
-        return;
-    policy->backfill = !option_says(data, "SchedulerType", "builtin");
-    policy->depth = scheduler_parameter(data, "bf_max_job_test=", 500);
-    policy->user_depth = scheduler_parameter(data, "bf_max_job_user=", INFINITY);
-    policy->reservations = 20;
-    plan->order_stated = site_option(&data->site, "PriorityType");
-    if (!option_says(data, "PriorityType", "multifactor"))
-        return;
-    policy->age = option_number(data, "PriorityWeightAge", 0);
-    policy->fairshare = option_number(data, "PriorityWeightFairshare", 0);
-    policy->size = option_number(data, "PriorityWeightJobSize", 0);
-    policy->partition = option_number(data, "PriorityWeightPartition", 0);
-    policy->qos = option_number(data, "PriorityWeightQOS", 0);
-    policy->max_age_s = option_duration(data, "PriorityMaxAge", WEEK_S);
-    policy->half_life_s = option_duration(data, "PriorityDecayHalfLife", WEEK_S);
-    policy->favor_small = option_says(data, "PriorityFavorSmall", "yes");
 }
 
 /* Nodes are used when nearly every job's partition has some of known size. */
@@ -108,14 +45,16 @@ static void add_hosts(struct plan *plan)
     for (uint32_t i = 0; i < machine->count; i++) {
         const struct node *node = &machine->nodes[i];
         const struct site_node *described = node->described;
-        struct host host = {.name = node->name,
-                            .features = described && described->features ? described->features : "",
-                            .cluster = node->cluster,
-                            .node = i,
-                            .cpus = or_else(node->cpus, 0),
-                            .mem_bytes =
-                                node->mem_bytes > 0 && !memory_free ? node->mem_bytes : INFINITY,
-                            .weight = described ? or_else(described->weight, 1) : 1};
+        struct host host = {
+            .name = node->name,
+            .features = described && described->features ? described->features : "",
+            .cluster = node->cluster,
+            .node = i,
+            .cpus = or_else(node->cpus, 0),
+            .mem_bytes = node->mem_bytes > 0 && !memory_free ? node->mem_bytes : INFINITY,
+            .weight = described ? or_else(described->weight, 1) : 1,
+            .from = described ? plan->from : greater(plan->from, node->first_job),
+            .to = described ? plan->to : lesser(plan->to, or_else(node->last_job, plan->from))};
         if (described && described->gpu_kinds[0].type) {
             memcpy(host.gpus, described->gpu_kinds, sizeof(host.gpus));
         } else if (node->gpus > 0) {
@@ -150,7 +89,6 @@ static uint32_t queue_of(struct builder *builder, const struct job *job)
                           .tier = !builder->plain,
                           .factor = 1,
                           .max_time_s = INFINITY,
-                          .caps_inferred = true,
                           .growth = 1,
                           .limits = limits_none()};
     double default_s = MISSING;
@@ -271,100 +209,6 @@ static void add_task(struct builder *builder, const struct job *job)
     PUSH(builder->plan->tasks, task);
 }
 
-static uint32_t add_pool(struct plan *plan, struct numbering *pools, int kind, uint32_t of,
-                         name_id cluster)
-{
-    uint32_t index = numbering_add(pools, key_pair((uint32_t)kind, of));
-    if (index == plan->pools.count)
-        PUSH(plan->pools, (struct pool){0, cluster, kind});
-    return index;
-}
-
-/* Sizes each pool by the most that was in use at once. */
-static void measure_pools(struct plan *plan)
-{
-    size_t count = plan->tasks.count;
-    double *times = xmalloc(2 * count, sizeof(*times));
-    double *used = xcalloc(plan->pools.count, sizeof(*used));
-    for (size_t i = 0; i < count; i++) {
-        times[count + i] = plan->data->jobs[plan->tasks.items[i].job].start;
-        times[i] = times[count + i] + plan->tasks.items[i].run_s;
-    }
-    uint32_t *order = order_by(times, 2 * count);
-    for (size_t i = 0; i < 2 * count; i++) {
-        bool starts = order[i] >= count;
-        const struct task *task = &plan->tasks.items[order[i] - (starts ? count : 0)];
-        const struct shape *shape = &plan->shapes.items[task->shape];
-        for (int k = 0; k < POOLS_PER_QUEUE; k++) {
-            uint32_t pool = plan->queues.items[shape->queue].pools[k];
-            if (pool == NO_INDEX)
-                continue;
-            used[pool] += starts ? shape_draws(shape, k) : -shape_draws(shape, k);
-            double *size = &plan->pools.items[pool].size;
-            *size = greater(*size, greater(used[pool], shape_draws(shape, k)));
-        }
-    }
-    free(order);
-    free(used);
-    free(times);
-}
-
-static void add_pools(struct plan *plan, bool plain)
-{
-    const struct dataset *data = plan->data;
-    struct numbering pools = {0};
-    double stated = option_number(data, "MaxProcs", 0), widest = 0, clusters = 0;
-    for (size_t i = 0; i < data->site.nodes.count && !site_option(&data->site, "MaxProcs"); i++)
-        stated += or_else(data->site.nodes.items[i].cpus, 0);
-    for (size_t i = 0; i < plan->shapes.count; i++) {
-        const struct shape *shape = &plan->shapes.items[i];
-        struct queue *queue = &plan->queues.items[shape->queue];
-        widest = greater(widest, shape->cpus);
-        queue->pools[POOL_CLUSTER] =
-            add_pool(plan, &pools, POOL_CLUSTER, queue->cluster, queue->cluster);
-        if (!plain && plan->queues.count > 1)
-            queue->pools[POOL_OWN] = add_pool(plan, &pools, POOL_OWN, shape->queue, queue->cluster);
-        if (shape->gpus > 0)
-            queue->pools[POOL_GPUS] =
-                add_pool(plan, &pools, POOL_GPUS, queue->cluster, queue->cluster);
-    }
-    numbering_release(&pools);
-    measure_pools(plan);
-    for (size_t i = 0; i < plan->pools.count; i++)
-        clusters += plan->pools.items[i].kind == POOL_CLUSTER;
-    for (size_t i = 0; i < plan->queues.count; i++) {
-        uint32_t *own = &plan->queues.items[i].pools[POOL_OWN];
-        double all = plan->pools.items[plan->queues.items[i].pools[POOL_CLUSTER]].size;
-        if (*own != NO_INDEX && plan->pools.items[*own].size > 0.95 * all)
-            *own = NO_INDEX;
-    }
-    /* A header that the log far exceeds counts something else, such as nodes. */
-    struct pool *first = &plan->pools.items[0];
-    if (clusters == 1 && stated > 0 && (plain || stated > 0.8 * first->size))
-        first->size = greater(stated, widest);
-    plan->node_cpus = round(ratio(stated, option_number(data, "MaxNodes", 0)));
-    struct fraction each = {0};
-    for (size_t i = 0; i < data->count && !(plan->node_cpus > 0); i++)
-        if (data->jobs[i].nodes > 1)
-            fraction_add(&each, data->jobs[i].cpus, data->jobs[i].nodes);
-    plan->node_cpus = plan->node_cpus > 0 ? plan->node_cpus : round(fraction_value(each));
-}
-
-/* Unless slurm.conf states them, backfill's steps of time grow with the time limits: finer ones
- * would cost much and change little. */
-static void set_pace(struct plan *plan)
-{
-    enum { SAMPLES = 1000, STEPS = 100 };
-    double limits[SAMPLES];
-    for (size_t i = 0; i < SAMPLES; i++)
-        limits[i] = plan->tasks.items[i * plan->tasks.count / SAMPLES].limit_s;
-    double step_s = percentile(limits, sort_values(limits, SAMPLES), 0.9) / STEPS;
-    step_s = MINUTE_S * lesser(greater(floor(step_s / MINUTE_S), 1), 15);
-    plan->policy.resolution_s = scheduler_parameter(plan->data, "bf_resolution=", step_s);
-    plan->policy.interval_s =
-        scheduler_parameter(plan->data, "bf_interval=", greater(ceil(step_s / 8), 30));
-}
-
 static size_t find_half(const struct plan *plan)
 {
     size_t lasting = 0, half = 0;
@@ -394,13 +238,17 @@ static void count_active_users(struct plan *plan)
 int plan_build(struct plan *plan, const struct dataset *data, double since, bool plain,
                struct error *error)
 {
-    *plan = (struct plan){.data = data, .limits = limits_none(), .node_cpus = MISSING};
+    *plan = (struct plan){.data = data,
+                          .limits = limits_none(),
+                          .from = greater(data->steady_from, since),
+                          .to = data->steady_to,
+                          .node_cpus = MISSING};
     if (!dataset_has(data, HAS(ELAPSED) | HAS(START) | HAS(CPUS)))
         return fail(error, "a replay needs each job's run time, start and CPUs, which the log "
                            "lacks; ask sacct for Submit, Start, ElapsedRaw and NCPUS");
     struct builder builder = {plan, data, plain,
                               .on_nodes = !plain && nodes_are_known(data, since)};
-    read_policy(plan, plain);
+    plan_read_policy(plan, plain);
     if (builder.on_nodes)
         add_hosts(plan);
     for (size_t i = 0; i < data->count; i++)
@@ -419,12 +267,10 @@ int plan_build(struct plan *plan, const struct dataset *data, double since, bool
     plan_sort(plan);
     plan->half = find_half(plan);
     plan->origin = period_start(&data->context->zone, PERIOD_WEEK, plan->tasks.items[0].ready);
-    plan->from = greater(data->steady_from, since);
-    plan->to = data->steady_to;
     if (!builder.on_nodes)
-        add_pools(plan, plain);
+        plan_add_pools(plan, plain);
     if (!plain)
-        set_pace(plan);
+        plan_set_pace(plan);
     count_active_users(plan);
     return 0;
 }

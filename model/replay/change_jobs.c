@@ -2,22 +2,30 @@
 #include "base/random.h"
 #include "model/replay/changes.h"
 
-static bool covers_task(const struct plan *plan, const struct change *change,
-                        const struct task *task)
-{
-    return change_covers(plan, change, &plan->queues.items[plan->shapes.items[task->shape].queue]);
-}
-
 int change_time_requests(struct plan *plan, const struct change *change, struct error *error)
 {
     if (change->number < 1)
         return misuse(error, "it must be 1 or more, or jobs would be killed");
     for (struct task *task = plan->tasks.items; task < plan->tasks.items + plan->tasks.count;
          task++)
-        if (covers_task(plan, change, task))
+        if (change_covers_task(plan, change, task))
             task->limit_s = (float)lesser(task->limit_s,
                                           ceil(task->run_s * change->number / MINUTE_S) * MINUTE_S);
     return 0;
+}
+
+/* Shapes made by one change, numbered from `first`. */
+struct remade {
+    size_t first;
+    struct numbering numbers;
+};
+
+static void reshape(struct plan *plan, struct remade *remade, struct task *task, struct shape shape)
+{
+    uint64_t key = key_mix(key_mix(task->shape, shape.cpus), shape.mem_bytes);
+    task->shape = (uint32_t)remade->first + numbering_add(&remade->numbers, key);
+    if (task->shape == plan->shapes.count)
+        PUSH(plan->shapes, shape);
 }
 
 /* Requests go in steps of 256 MB, which keeps the kinds of job few. */
@@ -28,22 +36,44 @@ int change_mem_requests(struct plan *plan, const struct change *change, struct e
         return misuse(error, "it must be 1 or more, or jobs would be killed");
     if (!dataset_has(plan->data, HAS(MEM_USED)))
         return fail(error, "the log has no memory use; ask sacct for MaxRSS, with the steps");
-    struct numbering made = {0};
-    size_t first = plan->shapes.count;
+    struct remade remade = {.first = plan->shapes.count};
     for (struct task *task = plan->tasks.items; task < plan->tasks.items + plan->tasks.count;
          task++) {
         const struct job *job = &plan->data->jobs[task->job];
         struct shape shape = plan->shapes.items[task->shape];
         double bytes = ceil(job->mem_used_bytes * change->number / step_bytes) * step_bytes;
         if (!(bytes > 0 && bytes < shape.mem_bytes) || job->state == STATE_OUT_OF_MEMORY ||
-            !covers_task(plan, change, task))
+            !change_covers_task(plan, change, task))
             continue;
         shape.mem_bytes = bytes;
-        task->shape = (uint32_t)first + numbering_add(&made, key_mix(task->shape, bytes));
-        if (task->shape == plan->shapes.count)
-            PUSH(plan->shapes, shape);
+        reshape(plan, &remade, task, shape);
     }
-    numbering_release(&made);
+    numbering_release(&remade.numbers);
+    return 0;
+}
+
+/* A job that was given whole nodes is recorded with them, so to share it takes what it asked for.
+ */
+int change_exclusive(struct plan *plan, const struct change *change, struct error *error)
+{
+    struct remade remade = {.first = plan->shapes.count};
+    bool exclusive = change->number > 0;
+    for (struct task *task = plan->tasks.items; task < plan->tasks.items + plan->tasks.count;
+         task++) {
+        const struct job *job = &plan->data->jobs[task->job];
+        struct shape shape = plan->shapes.items[task->shape];
+        if (exclusive || !plan->queues.items[shape.queue].exclusive ||
+            !change_covers_task(plan, change, task))
+            continue;
+        if (!dataset_has(plan->data, HAS(CPUS_REQ)))
+            return fail(error, "the log does not say what jobs asked for; ask sacct for ReqTRES");
+        shape.cpus = (float)greater(lesser(shape.cpus, ceilf(job->cpus_req)), shape.nodes);
+        shape.mem_bytes = lesser(shape.mem_bytes, job->mem_req_bytes);
+        reshape(plan, &remade, task, shape);
+    }
+    for (struct queue *queue = NULL; (queue = next_covered(plan, change, queue));)
+        queue->exclusive = exclusive;
+    numbering_release(&remade.numbers);
     return 0;
 }
 
@@ -65,7 +95,7 @@ int change_demand(struct plan *plan, const struct change *change, struct error *
         uint64_t key = key_mix(task.owner, plan->data->jobs[task.job].submit);
         struct random random = random_stream(plan->data->context->seed, key);
         double copies = floor(change->number / 100 + random_unit(&random));
-        copies = covers_task(plan, change, &task) ? copies : 0;
+        copies = change_covers_task(plan, change, &task) ? copies : 0;
         if (copies >= 0)
             plan->tasks.items[kept++] = task;
         for (int copy = 0; copy < copies; copy++) {

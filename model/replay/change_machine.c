@@ -63,8 +63,7 @@ static struct stock stock_of(struct plan *plan, const struct change *change)
     struct stock stock = {xcalloc(plan->hosts.count, sizeof(index_array)), 0, 0};
     struct numbering types = {0}, seen = {0};
 
-    EACH_COVERED(queue, plan, change)
-    {
+    for (struct queue *queue = NULL; (queue = next_covered(plan, change, queue));) {
         for (size_t i = 0; i < queue->hosts.count; i++) {
             const struct host *host = &plan->hosts.items[queue->hosts.items[i]];
             uint32_t fresh = seen.count;
@@ -93,6 +92,14 @@ static size_t next_type(const struct stock *stock, const size_t *taken)
     return best;
 }
 
+static bool covers_host(struct plan *plan, const struct change *change, uint32_t host)
+{
+    for (struct queue *queue = NULL; (queue = next_covered(plan, change, queue));)
+        if (has_host(queue, host))
+            return true;
+    return false;
+}
+
 static uint32_t host_named(const struct plan *plan, struct span name)
 {
     for (uint32_t i = 0; i < plan->hosts.count; i++)
@@ -101,15 +108,18 @@ static uint32_t host_named(const struct plan *plan, struct span name)
     return NO_INDEX;
 }
 
+/* A copy joins the partition that the change names, or else those of its model. */
 static void add_copy(struct plan *plan, const struct change *change, uint32_t model)
 {
     struct host host = plan->hosts.items[model];
     uint32_t index = (uint32_t)plan->hosts.count;
     host.added = true;
+    host.from = plan->from;
+    host.to = plan->to;
     PUSH(plan->hosts, host);
-    EACH_COVERED(queue, plan, change)
-    if ((change->subject && *change->rest) || has_host(queue, model))
-        PUSH(queue->hosts, index);
+    for (struct queue *queue = NULL; (queue = next_covered(plan, change, queue));)
+        if ((change->subject && *change->rest) || has_host(queue, model))
+            PUSH(queue->hosts, index);
 }
 
 /* Whole nodes, in the proportions of those that are there, up to the nearest to the amount. */
@@ -120,6 +130,9 @@ static int resize_hosts(struct plan *plan, const struct change *change, struct e
     if (*change->rest && (model == NO_INDEX || !(host_amount(&plan->hosts.items[model], by) > 0)))
         return misuse(error, "there is no node '%s' with %s", change->rest,
                       by == BY_GPUS ? "GPUs" : "CPUs");
+    if (*change->rest && !change->subject && !covers_host(plan, change, model))
+        return misuse(error, "'%s' is in no partition; name one, as in partition.NAME.%s",
+                      change->rest, change->key);
     struct stock stock = stock_of(plan, change);
     double wanted = amount_wanted(change, stock.amount), left = fabs(wanted);
     size_t *taken = xcalloc(stock.type_count, sizeof(*taken)), before = plan->hosts.count;
@@ -161,6 +174,7 @@ static int resize_hosts(struct plan *plan, const struct change *change, struct e
     return status;
 }
 
+/* Nodes bring GPUs in the proportion that is there. */
 static int resize_pools(struct plan *plan, const struct change *change, struct error *error)
 {
     size_t by = change->kind->variant;
@@ -169,11 +183,10 @@ static int resize_pools(struct plan *plan, const struct change *change, struct e
         return fail(error, "the log does not say what its nodes are; give a share such as +20%%, "
                            "change cpus, or name slurm.conf as a source");
     bool *covered = xcalloc(plan->pools.count, sizeof(*covered));
-    EACH_COVERED(queue, plan, change)
-    for (int k = 0; k < POOLS_PER_QUEUE; k++)
-        if (queue->pools[k] != NO_INDEX &&
-            (k == POOL_GPUS ? by == BY_GPUS || (by == BY_NODES && change->percent) : by != BY_GPUS))
-            covered[queue->pools[k]] = true;
+    for (struct queue *queue = NULL; (queue = next_covered(plan, change, queue));)
+        for (int k = 0; k < POOLS_PER_QUEUE; k++)
+            if (queue->pools[k] != NO_INDEX && (k == POOL_GPUS ? by != BY_CPUS : by != BY_GPUS))
+                covered[queue->pools[k]] = true;
     /* The amount is of the partition's own pool if it has one, and otherwise of the clusters'. */
     int basis = by == BY_GPUS ? POOL_GPUS : POOL_CLUSTER;
     for (size_t i = 0; i < plan->pools.count && change->subject; i++)
@@ -240,6 +253,13 @@ int change_hosts(struct plan *plan, const struct change *change, struct error *e
     bool *marked = mark_hosts(plan, span_of(change->value), error);
     if (!marked)
         return -1;
+    for (uint32_t i = 0; i < plan->hosts.count; i++) {
+        if (marked[i] && change->subject && change->kind->variant == HOSTS_REMOVED &&
+            !covers_host(plan, change, i)) {
+            free(marked);
+            return misuse(error, "'%s' is not in that partition", plan->hosts.items[i].name);
+        }
+    }
     for (size_t i = 0; i < plan->queues.count; i++) {
         struct queue *queue = &plan->queues.items[i];
         bool covered = change_covers(plan, change, queue);
@@ -252,35 +272,62 @@ int change_hosts(struct plan *plan, const struct change *change, struct error *e
     return 0;
 }
 
+/* As next_covered, with the partitions that the value lists. */
+static struct queue *next_merged(const struct plan *plan, const struct change *change,
+                                 struct queue *queue)
+{
+    for (queue = queue ? queue + 1 : plan->queues.items;
+         queue < plan->queues.items + plan->queues.count; queue++)
+        if (change_covers(plan, change, queue) ||
+            list_has(change->value, ',', span_of(dataset_name(plan->data, queue->partition))))
+            return queue;
+    return NULL;
+}
+
+static void merge_hosts(struct plan *plan, const struct change *change)
+{
+    bool *marked = xcalloc(plan->hosts.count, sizeof(*marked));
+    for (struct queue *queue = NULL; (queue = next_merged(plan, change, queue));)
+        for (size_t i = 0; i < queue->hosts.count; i++)
+            marked[queue->hosts.items[i]] = true;
+    for (struct queue *queue = NULL; (queue = next_merged(plan, change, queue));)
+        add_marked(plan, queue, marked);
+    free(marked);
+}
+
+/* The partitions' parts of the cluster become one part, which keeps their lowered days. */
+static void merge_pools(struct plan *plan, const struct change *change)
+{
+    struct numbering parts = {0};
+    struct pool sum = {.kind = POOL_OWN};
+    for (struct queue *queue = NULL; (queue = next_merged(plan, change, queue));) {
+        uint32_t pool = queue->pools[POOL_OWN], fresh = parts.count;
+        if (numbering_add(&parts, pool) == fresh)
+            sum.size += pool == NO_INDEX ? INFINITY : plan->pools.items[pool].size;
+    }
+    uint32_t merged = isinf(sum.size) ? NO_INDEX : (uint32_t)plan->pools.count;
+    for (struct queue *queue = NULL; (queue = next_merged(plan, change, queue));)
+        queue->pools[POOL_OWN] = merged;
+    for (size_t i = 0; merged != NO_INDEX && i < plan->closures.count; i++) {
+        struct closure *closure = &plan->closures.items[i];
+        if (numbering_find(&parts, closure->unit) == NO_INDEX)
+            continue;
+        float part = (float)(plan->pools.items[closure->unit].size / greater(sum.size, 1));
+        closure->share *= part;
+        closure->proven *= part;
+        closure->unit = merged;
+    }
+    if (merged != NO_INDEX)
+        PUSH(plan->pools, sum);
+    numbering_release(&parts);
+}
+
 int change_merge(struct plan *plan, const struct change *change, struct error *error)
 {
     for (struct span rest = span_of(change->value); rest.length;)
         if (check_partition(plan, span_trim(span_take(&rest, ',')), error))
             return -1;
-    bool *marked = xcalloc(plan->hosts.count, sizeof(*marked));
-    struct numbering pools = {0};
-    struct pool own = {.kind = POOL_OWN};
-    for (int joining = 0; joining < 2; joining++) {
-        for (size_t i = 0; i < plan->queues.count; i++) {
-            struct queue *queue = &plan->queues.items[i];
-            uint32_t pool = queue->pools[POOL_OWN], fresh = pools.count;
-            if (!change_covers(plan, change, queue) &&
-                !list_has(change->value, ',', span_of(dataset_name(plan->data, queue->partition))))
-                continue;
-            for (size_t k = 0; !joining && k < queue->hosts.count; k++)
-                marked[queue->hosts.items[k]] = true;
-            if (!joining && numbering_add(&pools, pool) == fresh)
-                own.size += pool == NO_INDEX ? INFINITY : plan->pools.items[pool].size;
-            if (joining) {
-                add_marked(plan, queue, marked);
-                queue->pools[POOL_OWN] = isinf(own.size) ? NO_INDEX : (uint32_t)plan->pools.count;
-            }
-        }
-    }
-    if (isfinite(own.size))
-        PUSH(plan->pools, own);
-    numbering_release(&pools);
-    free(marked);
+    (plan->hosts.count ? merge_hosts : merge_pools)(plan, change);
     return 0;
 }
 

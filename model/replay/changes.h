@@ -41,18 +41,35 @@ static inline bool change_covers(const struct plan *plan, const struct change *c
     return !change->subject || !strcmp(change->subject, dataset_name(plan->data, queue->partition));
 }
 
-#define EACH_COVERED(it, plan, change)                           \
-    for (struct queue *it = (plan)->queues.items;                \
-         it < (plan)->queues.items + (plan)->queues.count; it++) \
-        if (change_covers(plan, change, it))
+/* The next queue that the change is about, or null; the first after null. */
+static inline struct queue *next_covered(const struct plan *plan, const struct change *change,
+                                         struct queue *queue)
+{
+    for (queue = queue ? queue + 1 : plan->queues.items;
+         queue < plan->queues.items + plan->queues.count; queue++)
+        if (change_covers(plan, change, queue))
+            return queue;
+    return NULL;
+}
+
+static inline bool change_covers_task(const struct plan *plan, const struct change *change,
+                                      const struct task *task)
+{
+    return change_covers(plan, change, task_queue(plan, task));
+}
 
 /* Misuse, with a suggestion, unless some job ran in a partition of this name. */
 int check_partition(const struct plan *plan, struct span name, struct error *error);
 
+/* The variants. */
+#define IN_POLICY(member) offsetof(struct policy, member)
+#define LIMIT_ON(scope, resource) (SCOPE_##scope * RESOURCE_COUNT + RESOURCE_##resource)
+enum { QUEUE_TIME, QUEUE_TIER, QUEUE_FACTOR };
 enum { BY_NODES, BY_CPUS, BY_GPUS };
 enum { HOSTS_REMOVED, HOSTS_TAKEN, HOSTS_SHARED };
 
+change_fn change_policy, change_order, change_limit, change_queues, change_hours, change_qos_factor;
 change_fn change_size, change_hosts, change_merge, change_split, change_reservation;
-change_fn change_time_requests, change_mem_requests, change_demand;
+change_fn change_time_requests, change_mem_requests, change_exclusive, change_demand;
 
 #endif

@@ -2,10 +2,12 @@
 
 #include "model/replay/simulate.h"
 
-enum { FEWEST_JOBS = 1000, MOST_JOBS = 60000, MOST_CANDIDATES = 8 };
+/* A trial that starts in mid-log starts on an empty machine, so only a very long log is cut. */
+enum { FEWEST_JOBS = 1000, MOST_JOBS = 300000, MOST_CANDIDATES = 8 };
 
 /* A setting moves only for an error this much lower: small gains do not carry over. */
 #define MARGIN 0.9
+#define FINE_ERROR 0.05
 #define POOR_ERROR 0.3
 #define BY_RECORD "by recorded priority and age"
 
@@ -49,6 +51,7 @@ static double error_of(const struct fitting *fitting, const struct policy *polic
     return ratio(missed_s + fabs(block_s) + fabs(net_s), 2 * recorded_s);
 }
 
+/* A copy of the best so far, for the caller to alter. */
 static struct policy *propose(struct fitting *fitting)
 {
     fitting->candidates[fitting->count] = fitting->best;
@@ -65,13 +68,12 @@ static struct policy *propose_order(struct fitting *fitting, const char *order)
     return policy;
 }
 
+/* Tries those proposed, and takes the best if its error is under `margin` times the present one. */
 static void choose(struct fitting *fitting, double margin)
 {
 #pragma omp parallel for num_threads(fitting->plan->data->context->threads) schedule(dynamic)
     for (int i = 0; i < fitting->count; i++)
         fitting->candidates[i].error = error_of(fitting, &fitting->candidates[i].policy);
-    if (!known(fitting->best.error))
-        fitting->best = fitting->candidates[0];
     double bar = fitting->best.error * margin;
     for (int i = 0; i < fitting->count; i++) {
         if (fitting->candidates[i].error < bar) {
@@ -141,7 +143,10 @@ const char *fit_policy(struct plan *plan)
         fitting.best.policy.recorded = 1;
         fitting.best.order = BY_RECORD;
     }
-    propose(&fitting);
+    fitting.best.error = error_of(&fitting, &fitting.best.policy);
+    plan->policy = fitting.best.policy;
+    if (!(fitting.best.error > FINE_ERROR))
+        return fitting.best.order;
     if (!plan->order_given && !obeyed) {
         struct policy *policy;
         if (dataset_has(plan->data, HAS(PRIORITY))) {

@@ -1,6 +1,7 @@
 /* Two sweeps over the recorded past. The first finds each week's and day's peaks. The second looks
  * at each user's oldest waiting job at regular ticks, and asks what held it back. */
 #include "model/replay/infer.h"
+#include "model/replay/ledger.h"
 
 /* A user is well under their cap while the job would leave them below this part of their peak. */
 #define WELL_UNDER 0.75
@@ -32,6 +33,7 @@ struct load {
 struct survey {
     struct plan *plan;
     const struct machine *machine; /* null on pools */
+    struct ledger ledger;          /* for the limits that are stated */
     double *starts, *ends;
     uint32_t *by_start, *by_end, *next_of_user;
     size_t arrived, started, ended;
@@ -102,6 +104,8 @@ static void book(struct survey *survey, uint32_t index, double time, int sign)
         if (sign > 0 && !survey->judging)
             note_peak(survey, unit, time);
     }
+    if (survey->judging && survey->ledger.has_limits)
+        ledger_book(&survey->ledger, task, time, sign);
     if (!survey->machine || !survey->judging)
         return;
     struct index_list nodes = machine_job_nodes(survey->machine, task->job);
@@ -190,7 +194,7 @@ static void judge(struct survey *survey, const struct task *task, double now)
     const struct shape *shape = &plan->shapes.items[task->shape];
     const struct queue *queue = &plan->queues.items[shape->queue];
     const double *running = survey->running[user_of(plan, task)];
-    if (queue->closed_hours && queue->closed_hours >> plan_hour(plan, now) & 1)
+    if (queue_is_closed(plan, queue, now) || !ledger_allows(&survey->ledger, task, now))
         return;
     struct tally *tally = tally_of(survey, task, now);
     bool nameless = plan->owners.items[task->owner].nameless;
@@ -264,43 +268,49 @@ static int capped_by(const struct survey *survey, const struct tally *tally)
     for (size_t i = 1; i < COUNT_OF(by_likelihood); i++)
         best = tally->bound[by_likelihood[i]] > 1.1 * tally->bound[best] ? by_likelihood[i] : best;
     double least = greater(4, lesser(HOUR_S / survey->tick_s, 0.02 * survey->tick));
-    return tally->bound[best] >= least && tally->bound[best] >= 0.5 * tally->roomy ? best : -1;
+    bool stated = survey->plan->queues.items[tally->queue].caps_lifted >> best & 1;
+    return !stated && tally->bound[best] >= greater(least, 0.5 * tally->roomy) ? best : -1;
 }
+
+/* One queue in one week. */
+struct week {
+    float peak[RESOURCE_COUNT]; /* of any user */
+    bool capped;                /* for all users */
+    enum resource resource;     /* and on what */
+};
 
 /* Where nobody went above a capped user that week, the cap is taken to hold for all. */
 static void add_caps(struct survey *survey)
 {
     struct plan *plan = survey->plan;
-    struct numbering weeks = {0};
-    struct common {
-        float peak[RESOURCE_COUNT];
-        const struct tally *witness;
-    } *commons = xcalloc(survey->tallies.count, sizeof(*commons));
-    for (int stage = 0; stage < 3; stage++) {
-        for (size_t i = 0; i < survey->tallies.count; i++) {
-            const struct tally *tally = &survey->tallies.items[i];
-            struct common *common =
-                &commons[numbering_add(&weeks, key_pair(tally->queue, tally->week))];
-            for (int r = 0; !stage && r < RESOURCE_COUNT; r++)
-                common->peak[r] = (float)greater(common->peak[r], tally->peak[r]);
-            int r = plan->queues.items[tally->queue].caps_inferred ? capped_by(survey, tally) : -1;
-            if (stage == 2 && r < 0 && plan->queues.items[tally->queue].caps_inferred &&
-                tally->at_peak >= 1)
-                PUSH(plan->caps, (struct cap){tally->queue, tally->counter, tally->week,
-                                              RESOURCE_CPUS, tally->peak[RESOURCE_CPUS], true});
-            if (!stage || r < 0)
-                continue;
-            bool at_top = tally->peak[r] >= common->peak[r];
-            if (stage == 1 && at_top && !common->witness)
-                common->witness = tally;
-            if (stage == 2)
-                PUSH(plan->caps, (struct cap){tally->queue,
-                                              common->witness == tally ? NO_INDEX : tally->counter,
-                                              tally->week, r, tally->peak[r], false});
-        }
+    struct numbering numbers = {0};
+    struct week *weeks = xcalloc(survey->tallies.count, sizeof(*weeks));
+    for (size_t i = 0; i < survey->tallies.count; i++) {
+        const struct tally *tally = &survey->tallies.items[i];
+        struct week *week = &weeks[numbering_add(&numbers, key_pair(tally->queue, tally->week))];
+        for (int r = 0; r < RESOURCE_COUNT; r++)
+            week->peak[r] = (float)greater(week->peak[r], tally->peak[r]);
     }
-    numbering_release(&weeks);
-    free(commons);
+    for (size_t i = 0; i < survey->tallies.count; i++) {
+        const struct tally *tally = &survey->tallies.items[i];
+        struct week *week = &weeks[numbering_find(&numbers, key_pair(tally->queue, tally->week))];
+        int r = capped_by(survey, tally);
+        struct cap cap = {tally->queue, tally->counter, tally->week, r < 0 ? RESOURCE_CPUS : r,
+                          .soft = r < 0};
+        cap.most = tally->peak[cap.resource];
+        bool at_top = !cap.soft && cap.most >= week->peak[r];
+        if (cap.soft ? tally->at_peak < 1
+                     : at_top && week->capped && week->resource == cap.resource)
+            continue;
+        if (at_top && !week->capped) {
+            week->capped = true;
+            week->resource = cap.resource;
+            cap.counter = NO_INDEX;
+        }
+        PUSH(plan->caps, cap);
+    }
+    numbering_release(&numbers);
+    free(weeks);
 }
 
 static bool is_pressed(const struct survey *survey, const struct day *day, double from)
@@ -409,11 +419,13 @@ double infer_limits(struct plan *plan)
     memset(survey.oldest, 0xff, plan->counters * sizeof(uint32_t));
     survey.by_start = order_by(survey.starts, count);
     survey.by_end = order_by(survey.ends, count);
+    ledger_init(&survey.ledger, plan);
     sweep(&survey, units);
     survey.judging = true;
     sweep(&survey, units);
     add_caps(&survey);
     double lost_s = survey.machine ? close_hosts(&survey) : lower_pools(&survey);
+    ledger_release(&survey.ledger);
     free(survey.starts);
     free(survey.ends);
     free(survey.by_start);

@@ -1,3 +1,4 @@
+/* When nothing could start: after each job, in closed hours, and in stops of a whole cluster. */
 #include "model/replay/infer.h"
 
 enum { HOURS = 24 };
@@ -40,36 +41,84 @@ static void infer_hours(struct plan *plan)
 
 struct run {
     double ready, start, end, expected_end;
+    uint32_t user; /* NO_INDEX for one of many whom the log does not tell apart */
 };
 
-/* When the drain began: after the last start of a job that could have outlasted the stop. */
-static double notice_of(const struct run *runs, size_t before, const struct stop *stop)
+/* The drain began after the last start of a job that could have outlasted the stop, and let no job
+ * run for longer than those that started in it might have. */
+static void find_drain(const struct run *runs, size_t before, double earliest, struct stop *stop)
 {
-    double earliest = stop->from - 2 * WEEK_S;
-    while (before-- && runs[before].start > earliest)
-        if (runs[before].expected_end > stop->to && runs[before].start <= stop->from)
-            return runs[before].start;
-    return earliest;
+    stop->notice = greater(earliest, stop->from - 2 * WEEK_S);
+    stop->deadline = stop->from;
+    while (before-- && runs[before].start > stop->notice) {
+        if (runs[before].expected_end > stop->to)
+            stop->notice = runs[before].start;
+        else
+            stop->deadline = greater(stop->deadline, runs[before].expected_end);
+    }
 }
 
-/* A stop is an hour or more with the cluster empty and nothing starting, though jobs waited. */
+/* The earliest moment from which some job was waiting, and from which two users were. */
+struct waiters {
+    double first, second;
+    uint32_t user; /* of the first */
+};
+
+static struct waiters join(struct waiters waiters, const struct run *run)
+{
+    bool other = run->user != waiters.user || run->user == NO_INDEX;
+    if (other)
+        waiters.second = lesser(waiters.second, greater(waiters.first, run->ready));
+    if (run->ready < waiters.first)
+        return (struct waiters){run->ready, waiters.second, run->user};
+    return waiters;
+}
+
+/* A stop is an hour or more with the cluster empty and nothing starting, though two users waited:
+ * one alone may have held their own job. `runs` are in order of start. */
 static void find_stops(struct plan *plan, name_id cluster, const struct run *runs, size_t count)
 {
-    double *first_ready = xmalloc(count + 1, sizeof(*first_ready)), busy_to = runs[0].end;
-    first_ready[count] = INFINITY;
-    for (size_t i = count; i--;)
-        first_ready[i] = lesser(first_ready[i + 1], runs[i].ready);
+    double *waiting_from = xmalloc(count, sizeof(*waiting_from)), busy_to = runs[0].end;
+    struct waiters waiters = {INFINITY, INFINITY, NO_INDEX};
+    for (size_t i = count; i--;) {
+        waiters = join(waiters, &runs[i]);
+        waiting_from[i] = waiters.second;
+    }
     double after = -INFINITY;
     for (size_t i = 1; i < count; i++) {
-        if (runs[i].start - greater(busy_to, first_ready[i]) >= HOUR_S) {
+        if (runs[i].start - greater(busy_to, waiting_from[i]) >= HOUR_S) {
             struct stop stop = {.from = busy_to, .to = runs[i].start, .cluster = cluster};
-            stop.notice = greater(notice_of(runs, i, &stop), after);
+            find_drain(runs, i, after, &stop);
             after = stop.to;
             PUSH(plan->stops, stop);
         }
         busy_to = greater(busy_to, runs[i].end);
     }
-    free(first_ready);
+    free(waiting_from);
+}
+
+/* Of the time that jobs waited, the part in which the cluster had been empty for minutes. */
+static struct fraction waited_while_empty(const struct run *runs, size_t count)
+{
+    const double grace_s = 5 * MINUTE_S;
+    double *starts = xmalloc(count, sizeof(*starts)), *empty_s = xmalloc(count, sizeof(*empty_s));
+    double busy_to = runs[0].start;
+    struct fraction waited = {0};
+    for (size_t i = 0; i < count; i++) {
+        starts[i] = runs[i].start;
+        empty_s[i] = (i ? empty_s[i - 1] : 0) + greater(runs[i].start - busy_to - grace_s, 0);
+        busy_to = greater(busy_to, runs[i].end);
+        if (!(runs[i].ready < runs[i].start))
+            continue;
+        size_t next = count_below(starts, i + 1, runs[i].ready);
+        double gap_s = empty_s[next] - (next ? empty_s[next - 1] : 0);
+        double first_s = lesser(gap_s, starts[next] - runs[i].ready - grace_s);
+        fraction_add(&waited, greater(first_s, 0) + empty_s[i] - empty_s[next],
+                     runs[i].start - runs[i].ready);
+    }
+    free(empty_s);
+    free(starts);
+    return waited;
 }
 
 /* How long a job that had been waiting started after the latest end, in the earlier half. The
@@ -98,8 +147,9 @@ static void infer_gap(struct plan *plan)
     free(ends);
 }
 
-void infer_stops(struct plan *plan)
+double infer_stops(struct plan *plan)
 {
+    struct fraction all = {0};
     infer_gap(plan);
     infer_hours(plan);
     size_t count = plan->tasks.count;
@@ -120,16 +170,25 @@ void infer_stops(struct plan *plan)
             const struct shape *shape = &plan->shapes.items[task->shape];
             const struct queue *queue = &plan->queues.items[shape->queue];
             double start = starts[order[i]];
+            const struct owner *owner = &plan->owners.items[task->owner];
             /* Waiting for a queue to open is no sign of a stop. */
             if (queue->cluster == cluster)
-                runs[used++] = (struct run){queue->closed_hours ? start : task->ready, start,
-                                            start + task->run_s, start + task->limit_s};
+                runs[used++] = (struct run){
+                    queue->closed_hours ? start : task->ready, start, start + task->run_s,
+                    start + task->limit_s, owner->nameless ? NO_INDEX : owner->overall[SCOPE_USER]};
         }
-        if (used)
+        if (!used)
+            continue;
+        /* Stops keep their exact times. Where they would account for much of the waiting, they
+         * would only copy it, and no scenario could move it. */
+        struct fraction empty = waited_while_empty(runs, used);
+        if (!(fraction_value(empty) > MOST_EMPTY_SHARE))
             find_stops(plan, cluster, runs, used);
+        fraction_add(&all, empty.above, empty.below);
     }
     numbering_release(&clusters);
     free(runs);
     free(order);
     free(starts);
+    return fraction_value(all);
 }

@@ -79,14 +79,15 @@ static bool within_cap(struct ledger *ledger, const struct shape *shape, uint32_
     struct account *account = &ledger->accounts[counter];
     const struct queue *queue = &plan->queues.items[shape->queue];
     /* A cap that was inferred never bars a job for good. */
-    if (!queue->caps_inferred || !(account->running[RESOURCE_JOBS] > 0))
+    if (!(account->running[RESOURCE_JOBS] > 0))
         return true;
     if (now >= account->cap_until) {
         uint32_t week = plan_week(plan, now);
         uint32_t at = numbering_find(&ledger->caps, cap_key(plan, queue->origin, counter, week));
-        if (at == NO_INDEX || (plan->caps.items[at].soft && !(plan->policy.soft_caps > 0)))
+        if (at == NO_INDEX || !cap_holds(plan, queue, &plan->caps.items[at]))
             at = numbering_find(&ledger->caps, cap_key(plan, queue->origin, NO_INDEX, week));
-        account->cap = at == NO_INDEX ? NULL : &plan->caps.items[at];
+        bool holds = at != NO_INDEX && cap_holds(plan, queue, &plan->caps.items[at]);
+        account->cap = holds ? &plan->caps.items[at] : NULL;
         account->cap_until = plan->origin + (week + 1) * WEEK_S;
     }
     const struct cap *cap = account->cap;

@@ -27,6 +27,7 @@ struct slot {
     uint64_t pass; /* for which the next two hold */
     double kept_from, kept_to;
     double idle_since, awake_at;
+    double counted_to; /* its time down and asleep */
     ARRAY(const struct closure *) planned;
 };
 
@@ -121,18 +122,25 @@ static bool is_asleep(const struct nodes *nodes, const struct slot *slot, double
     return slot->pieces == NO_INDEX && now - slot->idle_since >= nodes->plan->policy.power_down_s;
 }
 
-static void count_sleep(struct nodes *nodes, const struct slot *slot, double until)
+static void count_unpowered(struct nodes *nodes, struct slot *slot, double until)
 {
     const struct plan *plan = nodes->plan;
-    nodes->result->off_s[slot->host - plan->hosts.items] +=
-        overlap(slot->idle_since + plan->policy.power_down_s, until, plan->from, plan->to);
+    const struct host *host = slot->host;
+    double asleep_from = greater(slot->idle_since + plan->policy.power_down_s, slot->counted_to);
+    if (slot->closed)
+        nodes->result->down_s[host - plan->hosts.items] +=
+            overlap(slot->counted_to, until, host->from, host->to);
+    else if (slot->pieces == NO_INDEX)
+        nodes->result->off_s[host - plan->hosts.items] +=
+            overlap(asleep_from, until, host->from, host->to);
+    slot->counted_to = until;
 }
 
 static void close_nodes(void *state)
 {
     struct nodes *nodes = state;
     for (size_t i = 0; i < nodes->plan->hosts.count; i++) {
-        count_sleep(nodes, &nodes->slots[i], INFINITY);
+        count_unpowered(nodes, &nodes->slots[i], INFINITY);
         free((void *)nodes->slots[i].planned.items);
     }
     for (size_t i = 0; i < nodes->choices.count; i++) {
@@ -155,6 +163,7 @@ static void change(void *state, const struct closure *closure, int sign)
 {
     struct nodes *nodes = state;
     uint32_t slot = nodes->slot_of_host[closure->unit];
+    count_unpowered(nodes, &nodes->slots[slot], sign > 0 ? closure->from : closure->to);
     nodes->slots[slot].closed += closure->planned ? 0 : sign;
     nodes->releases++;
     note_open(nodes, slot);
@@ -438,7 +447,7 @@ static uint32_t take(void *state, const struct claim *claim, double *delay_s)
     for (size_t i = 0; i < nodes->found.count; i++) {
         struct slot *slot = &nodes->slots[nodes->found.items[i].slot];
         if (is_asleep(nodes, slot, claim->now)) {
-            count_sleep(nodes, slot, claim->now);
+            count_unpowered(nodes, slot, claim->now);
             slot->awake_at = claim->now + plan->policy.boot_s;
         }
         start = greater(start, slot->awake_at);

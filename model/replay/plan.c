@@ -143,6 +143,16 @@ bool shape_can_run(const struct plan *plan, const struct shape *shape)
     return false;
 }
 
+double plan_cpus(const struct plan *plan)
+{
+    double cpus = 0;
+    for (size_t i = 0; i < plan->hosts.count; i++)
+        cpus += plan->hosts.items[i].cpus;
+    for (size_t i = 0; i < plan->pools.count; i++)
+        cpus += plan->pools.items[i].kind == POOL_CLUSTER ? plan->pools.items[i].size : 0;
+    return cpus;
+}
+
 double queue_cpus(const struct plan *plan, const struct queue *queue)
 {
     double cpus = 0;

@@ -56,8 +56,8 @@ struct queue {
     uint32_t closed_hours; /* a bit for each hour of the day in which it starts nothing */
     bool hours_given;
     bool exclusive;
-    bool caps_inferred; /* the plan's caps hold in it */
-    double growth;      /* its CPUs over those that it had; soft caps grow alike */
+    unsigned caps_lifted; /* a bit for each resource on which no inferred cap holds in it */
+    double growth;        /* its CPUs over those that it had; soft caps grow alike */
     struct limits limits;
 };
 
@@ -68,6 +68,7 @@ struct host {
     bool added;
     double cpus, mem_bytes; /* memory is INFINITY where it is not scheduled */
     double weight;
+    double from, to; /* when it is known to have been there, and so to have drawn power */
     struct gpu_kind gpus[GPU_KINDS_PER_NODE];
 };
 
@@ -88,9 +89,10 @@ struct closure {
     float proven; /* a share of the pool that is usable meanwhile, whatever the policy says */
 };
 
-/* A whole cluster starts nothing over [from, to), nor after `notice` what could outlast `to`. */
+/* A whole cluster starts nothing over [from, to), nor after `notice` what could outlast `deadline`.
+ */
 struct stop {
-    double notice, from, to;
+    double notice, deadline, from, to;
     name_id cluster;
 };
 
@@ -168,12 +170,31 @@ bool host_suits(const struct plan *plan, const struct host *host, const struct s
 double host_takes(const struct plan *plan, const struct host *host, const struct shape *shape);
 /* Whether the job could start if nothing else ran. */
 bool shape_can_run(const struct plan *plan, const struct shape *shape);
+double plan_cpus(const struct plan *plan);
 /* The CPUs that a queue's jobs can use. */
 double queue_cpus(const struct plan *plan, const struct queue *queue);
+
+static inline const struct queue *task_queue(const struct plan *plan, const struct task *task)
+{
+    return &plan->queues.items[plan->shapes.items[task->shape].queue];
+}
+
+/* Whether an inferred cap binds in a queue of its own. */
+static inline bool cap_holds(const struct plan *plan, const struct queue *queue,
+                             const struct cap *cap)
+{
+    return !(queue->caps_lifted >> cap->resource & 1) && (!cap->soft || plan->policy.soft_caps > 0);
+}
 
 static inline bool gpu_kind_serves(const struct gpu_kind *kind, const char *type)
 {
     return kind->type && (!*type || !*kind->type || !strcmp(kind->type, type));
+}
+
+/* Capped, so that every link of a chain gets some work done. */
+static inline double policy_restart_s(const struct policy *policy, double limit_s)
+{
+    return lesser(policy->restart_s, limit_s / 2);
 }
 
 static inline double shape_amount(const struct shape *shape, enum resource resource)
@@ -194,6 +215,11 @@ static inline uint32_t plan_week(const struct plan *plan, double time)
 static inline int plan_hour(const struct plan *plan, double time)
 {
     return (int)fmod(fmod(zone_local(&plan->data->context->zone, time) / HOUR_S, 24) + 24, 24);
+}
+
+static inline bool queue_is_closed(const struct plan *plan, const struct queue *queue, double time)
+{
+    return queue->closed_hours && queue->closed_hours >> plan_hour(plan, time) & 1;
 }
 
 static inline double plan_next_hour(const struct plan *plan, double time)

@@ -9,7 +9,7 @@ typedef ARRAY(struct moment) moments;
 
 struct tank {
     double closed; /* the share that is out of service */
-    double proven;
+    double proven; /* and the share that is usable for sure */
     double size, usable, used;
     moments ends;    /* what running jobs give back, by expected end */
     moments profile; /* what is free from each time on, once a place is kept */
@@ -68,7 +68,7 @@ static void change(void *state, const struct closure *closure, int sign)
 {
     struct pools *pools = state;
     pools->tanks[closure->unit].closed += (double)sign * closure->share;
-    pools->tanks[closure->unit].proven = sign > 0 ? closure->proven : 0;
+    pools->tanks[closure->unit].proven += (double)sign * closure->proven;
     resize(pools, closure->unit);
 }
 

@@ -41,7 +41,8 @@ static void *compute(const struct dataset *data, const void *argument)
     if (replay->failed)
         return replay;
     if (replay->calibrated) {
-        infer_stops(plan);
+        replay->empty_share = infer_stops(plan);
+        replay->blind = replay->empty_share > MOST_EMPTY_SHARE;
         replay->lowered_s = infer_limits(plan);
         replay->order = fit_policy(plan);
     }
@@ -108,16 +109,19 @@ struct fidelity replay_fidelity(const struct replay *replay, const struct select
 {
     enum { FEWEST_JOBS = 30 };
     struct fidelity fidelity = measure(replay, selection, replay->later_from);
-    if (fidelity.jobs < FEWEST_JOBS)
-        fidelity = measure(replay, selection, replay->plan.tasks.items[0].ready);
+    struct fidelity whole = measure(replay, selection, replay->plan.tasks.items[0].ready);
+    fidelity = fidelity.jobs < FEWEST_JOBS ? whole : fidelity;
+    fidelity.whole_error = whole.error;
     double bar = dataset_settings(selection->data)->replay_trust_error;
+    double error = replay->blind ? INFINITY : greater(fidelity.error, whole.error);
     bool enough = fidelity.jobs >= FEWEST_JOBS;
-    bool idle = fidelity.recorded_s < MINUTE_S && fidelity.replayed_s < MINUTE_S;
-    fidelity.trusted = enough && (idle || fidelity.error <= bar);
-    fidelity.verdict = !enough                     ? "too few jobs"
-                       : fidelity.error <= bar / 2 ? "good"
-                       : fidelity.error <= bar     ? "rough"
-                       : idle                      ? "no queue"
-                                                   : "do not trust";
+    bool idle = greater(greater(fidelity.recorded_s, fidelity.replayed_s),
+                        greater(whole.recorded_s, whole.replayed_s)) < MINUTE_S;
+    fidelity.trusted = enough && (idle || error <= bar);
+    fidelity.verdict = !enough            ? "too few jobs"
+                       : idle             ? "no queue"
+                       : error <= bar / 2 ? "good"
+                       : error <= bar     ? "rough"
+                                          : "do not trust";
     return fidelity;
 }

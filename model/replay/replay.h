@@ -24,6 +24,8 @@ struct replay {
     double later_from; /* when the later half begins, which nothing was fitted to */
     const char *order; /* of the queue, in words */
     double lowered_s;  /* CPU-seconds taken off days of low capacity */
+    double empty_share; /* of the recorded waiting, the part during which nothing ran */
+    bool blind;         /* that is so much that no replay can be trusted */
 };
 
 /* The replay of at most about `most_jobs` of the latest jobs; it lasts as long as the dataset. */
@@ -36,6 +38,7 @@ struct fidelity {
     double jobs;                   /* of the later half */
     double recorded_s, replayed_s; /* their mean waits */
     double error; /* the sum over 14-day blocks of |replayed - recorded|, over all that recorded */
+    double whole_error; /* the same over both halves; the verdict goes by the greater */
     bool trusted;
     const char *verdict;
 };

@@ -1,112 +1,10 @@
-/* The keys of a scenario: reading them, and those that only set a rule. */
+/* The keys of a scenario: the table of them, and reading them. */
 #include "base/ini.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "model/replay/changes.h"
 
 #include <stdio.h>
-
-#define IN_POLICY(member) offsetof(struct policy, member)
-#define LIMIT_ON(scope, resource) (SCOPE_##scope * RESOURCE_COUNT + RESOURCE_##resource)
-
-static int set_policy(struct plan *plan, const struct change *change, struct error *error)
-{
-    size_t offset = change->kind->variant;
-    bool is_period = offset == IN_POLICY(max_age_s) || offset == IN_POLICY(half_life_s);
-    if (is_period && !(change->number > 0))
-        return misuse(error, "it must be more than 0");
-    if (isinf(change->number) && (offset == IN_POLICY(boot_s) || offset == IN_POLICY(restart_s)))
-        return misuse(error, "it must be a length of time");
-    if (offset == IN_POLICY(fairshare) && change->number > 0 && !dataset_has(plan->data, HAS(USER)))
-        return fail(error, "the log has no users; ask sacct for User");
-    *(double *)((char *)&plan->policy + offset) = change->number;
-    plan->order_given |= span_starts(span_of(change->key), "priority.");
-    plan->backfill_given |= span_starts(span_of(change->key), "backfill");
-    return 0;
-}
-
-static int set_order(struct plan *plan, const struct change *change, struct error *error)
-{
-    struct policy *policy = &plan->policy;
-    bool recorded = change->number > 0;
-    if (recorded && !dataset_has(plan->data, HAS(PRIORITY)))
-        return fail(error, "the log has no priorities; ask sacct for Priority");
-    policy->fairshare = policy->size = policy->partition = policy->qos = policy->expansion = 0;
-    policy->recorded = recorded;
-    plan->order_given = true;
-    return 0;
-}
-
-/* A user's stated limit takes the place of the caps that were inferred. */
-static int set_limit(struct plan *plan, const struct change *change, struct error *error)
-{
-    size_t scope = change->kind->variant / RESOURCE_COUNT;
-    size_t resource = change->kind->variant % RESOURCE_COUNT;
-    if (isfinite(change->number) &&
-        !dataset_has(plan->data, scope == SCOPE_USER ? HAS(USER) : HAS(ACCOUNT)))
-        return fail(error, "the log does not say whose jobs are; ask sacct for User and Account");
-    if (!change->subject)
-        plan->limits.most[scope][resource] = change->number;
-    EACH_COVERED(queue, plan, change)
-    {
-        queue->limits.most[scope][resource] = change->subject ? change->number : INFINITY;
-        queue->caps_inferred &= scope != SCOPE_USER;
-    }
-    return 0;
-}
-
-enum { QUEUE_TIME, QUEUE_TIER, QUEUE_FACTOR, QUEUE_EXCLUSIVE };
-
-static int set_in_queues(struct plan *plan, const struct change *change, struct error *error)
-{
-    size_t member = change->kind->variant;
-    if (member == QUEUE_TIME && change->number < MINUTE_S)
-        return misuse(error, "a time limit is a minute or more");
-    EACH_COVERED(queue, plan, change)
-    {
-        queue->max_time_s = member == QUEUE_TIME ? round(change->number) : queue->max_time_s;
-        queue->tier = member == QUEUE_TIER ? change->number : queue->tier;
-        queue->factor = member == QUEUE_FACTOR ? change->number : queue->factor;
-        queue->exclusive = member == QUEUE_EXCLUSIVE ? change->number > 0 : queue->exclusive;
-    }
-    return 0;
-}
-
-static int set_hours(struct plan *plan, const struct change *change, struct error *error)
-{
-    struct span rest = span_of(change->value);
-    int64_t from, to;
-    if (!span_take_whole(&rest, &from) || !span_eat(&rest, '-') || !span_take_whole(&rest, &to) ||
-        rest.length || from > 23 || to > 24 || from == to)
-        return misuse(error, "it takes the hours in which jobs start, such as 8-18 or 0-24");
-    uint32_t closed = 0;
-    for (int hour = 0; hour < 24; hour++)
-        closed |= (uint32_t)(from < to ? hour < from || hour >= to : hour < from && hour >= to)
-                  << hour;
-    EACH_COVERED(queue, plan, change)
-    {
-        queue->closed_hours = closed;
-        queue->hours_given = true;
-    }
-    return 0;
-}
-
-static int set_qos_factor(struct plan *plan, const struct change *change, struct error *error)
-{
-    name_id qos = names_find(&plan->data->names, span_of(change->subject));
-    bool used = false;
-    for (size_t i = 0; i < plan->owners.count; i++)
-        used |= qos && plan->owners.items[i].qos == qos;
-    if (!used)
-        return misuse(error, "no job ran with the QOS '%s'", change->subject);
-    size_t at = 0;
-    while (at < plan->qos_factors.count && plan->qos_factors.items[at].qos != qos)
-        at++;
-    if (at == plan->qos_factors.count)
-        PUSH(plan->qos_factors, (struct qos_factor){qos, 0});
-    plan->qos_factors.items[at].factor = change->number;
-    return 0;
-}
 
 enum {
     ALONE = CHANGE_ALONE,
@@ -126,41 +24,41 @@ static const struct change_kind kinds[] = {
     {"share", IN_ONE | NODES, VALUE_TEXT, "c[01-02]", change_hosts, HOSTS_SHARED, "use these nodes too"},
     {"merge", IN_ONE, VALUE_TEXT, "long,debug", change_merge, 0, "pool the nodes with these partitions'"},
     {"split", IN_ONE | NODES | IF, VALUE_TEXT, "c[01-02]:2h", change_split, 0, "set these nodes aside for the jobs with at most this limit"},
-    {"exclusive", EITHER | NODES, VALUE_CHOICE, "no|yes", set_in_queues, QUEUE_EXCLUSIVE, "jobs get whole nodes"},
-    {"hours", EITHER, VALUE_TEXT, "8-18", set_hours, 0, "the hours in which jobs start"},
+    {"exclusive", EITHER | NODES, VALUE_CHOICE, "no|yes", change_exclusive, 0, "jobs get whole nodes"},
+    {"hours", EITHER, VALUE_TEXT, "8-18", change_hours, 0, "the hours in which jobs start"},
     {"nodes", CHANGE_OF_RESERVATION | NODES, VALUE_TEXT, "'c01 2025-03-01 2025-03-02'", change_reservation, 0, "drain nodes for a time, for all but its own jobs"},
-    {"max_time", EITHER | IF, VALUE_DURATION, "24h", set_in_queues, QUEUE_TIME, "the longest time limit"},
-    {"over_limit", ALONE, VALUE_CHOICE, "chain|refuse", set_policy, IN_POLICY(refuse), "what becomes of a job that runs longer"},
-    {"restart_time", ALONE, VALUE_DURATION, "10m", set_policy, IN_POLICY(restart_s), "lost by each further link of a chain (default 0)"},
-    {"user_cpus", EITHER, VALUE_LIMIT, "128", set_limit, LIMIT_ON(USER, CPUS), "a user's most CPUs, or none; any user_ key lifts inferred caps"},
-    {"user_jobs", EITHER, VALUE_LIMIT, "50", set_limit, LIMIT_ON(USER, JOBS), "a user's most running jobs"},
-    {"user_gpus", EITHER, VALUE_LIMIT, "4", set_limit, LIMIT_ON(USER, GPUS), "a user's most GPUs"},
-    {"account_cpus", EITHER, VALUE_LIMIT, "512", set_limit, LIMIT_ON(ACCOUNT, CPUS), "an account's most CPUs"},
-    {"account_jobs", EITHER, VALUE_LIMIT, "200", set_limit, LIMIT_ON(ACCOUNT, JOBS), "an account's most running jobs"},
-    {"account_gpus", EITHER, VALUE_LIMIT, "8", set_limit, LIMIT_ON(ACCOUNT, GPUS), "an account's most GPUs"},
-    {"priority.order", ALONE, VALUE_CHOICE, "fifo|recorded", set_order, 0, "drop all weights but age's, or use the log's Priority too"},
-    {"priority.age", ALONE, VALUE_NUMBER, "1000", set_policy, IN_POLICY(age), "PriorityWeightAge"},
-    {"priority.fairshare", ALONE, VALUE_NUMBER, "10000", set_policy, IN_POLICY(fairshare), "PriorityWeightFairshare"},
-    {"priority.size", ALONE, VALUE_NUMBER, "1000", set_policy, IN_POLICY(size), "PriorityWeightJobSize"},
-    {"priority.partition", ALONE, VALUE_NUMBER, "1000", set_policy, IN_POLICY(partition), "PriorityWeightPartition"},
-    {"priority.qos", ALONE, VALUE_NUMBER, "1000", set_policy, IN_POLICY(qos), "PriorityWeightQOS"},
-    {"priority.expansion", ALONE, VALUE_NUMBER, "1000", set_policy, IN_POLICY(expansion), "the weight of wait over time limit"},
-    {"priority.max_age", ALONE, VALUE_DURATION, "7d", set_policy, IN_POLICY(max_age_s), "PriorityMaxAge"},
-    {"priority.half_life", ALONE, VALUE_DURATION, "7d", set_policy, IN_POLICY(half_life_s), "PriorityDecayHalfLife"},
-    {"priority.favor_small", ALONE, VALUE_CHOICE, "no|yes", set_policy, IN_POLICY(favor_small), "PriorityFavorSmall"},
-    {"tier", IN_ONE, VALUE_NUMBER, "2", set_in_queues, QUEUE_TIER, "PriorityTier"},
-    {"factor", IN_ONE, VALUE_NUMBER, "4", set_in_queues, QUEUE_FACTOR, "PriorityJobFactor"},
-    {"factor", CHANGE_OF_QOS, VALUE_NUMBER, "10", set_qos_factor, 0, "the QOS's Priority (default 0)"},
-    {"backfill", ALONE, VALUE_CHOICE, "off|on", set_policy, IN_POLICY(backfill), "let later jobs fill gaps"},
-    {"backfill.depth", ALONE, VALUE_LIMIT, "100", set_policy, IN_POLICY(depth), "how many kinds of waiting job it tries"},
-    {"backfill.user_depth", ALONE, VALUE_LIMIT, "20", set_policy, IN_POLICY(user_depth), "and how many of one user's"},
-    {"backfill.reservations", ALONE, VALUE_NUMBER, "1", set_policy, IN_POLICY(reservations), "for how many of them it keeps a place"},
+    {"max_time", EITHER | IF, VALUE_DURATION, "24h", change_queues, QUEUE_TIME, "the longest time limit"},
+    {"over_limit", ALONE, VALUE_CHOICE, "chain|refuse", change_policy, IN_POLICY(refuse), "what becomes of a job that runs longer"},
+    {"restart_time", ALONE, VALUE_DURATION, "10m", change_policy, IN_POLICY(restart_s), "lost by each further link of a chain (default 0)"},
+    {"user_cpus", EITHER, VALUE_LIMIT, "128", change_limit, LIMIT_ON(USER, CPUS), "a user's most CPUs, or none; it replaces the inferred caps"},
+    {"user_jobs", EITHER, VALUE_LIMIT, "50", change_limit, LIMIT_ON(USER, JOBS), "a user's most running jobs"},
+    {"user_gpus", EITHER, VALUE_LIMIT, "4", change_limit, LIMIT_ON(USER, GPUS), "a user's most GPUs"},
+    {"account_cpus", EITHER, VALUE_LIMIT, "512", change_limit, LIMIT_ON(ACCOUNT, CPUS), "an account's most CPUs"},
+    {"account_jobs", EITHER, VALUE_LIMIT, "200", change_limit, LIMIT_ON(ACCOUNT, JOBS), "an account's most running jobs"},
+    {"account_gpus", EITHER, VALUE_LIMIT, "8", change_limit, LIMIT_ON(ACCOUNT, GPUS), "an account's most GPUs"},
+    {"priority.order", ALONE, VALUE_CHOICE, "fifo|recorded", change_order, 0, "drop all weights but age's, or use the log's Priority too"},
+    {"priority.age", ALONE, VALUE_NUMBER, "1000", change_policy, IN_POLICY(age), "PriorityWeightAge"},
+    {"priority.fairshare", ALONE, VALUE_NUMBER, "10000", change_policy, IN_POLICY(fairshare), "PriorityWeightFairshare"},
+    {"priority.size", ALONE, VALUE_NUMBER, "1000", change_policy, IN_POLICY(size), "PriorityWeightJobSize"},
+    {"priority.partition", ALONE, VALUE_NUMBER, "1000", change_policy, IN_POLICY(partition), "PriorityWeightPartition"},
+    {"priority.qos", ALONE, VALUE_NUMBER, "1000", change_policy, IN_POLICY(qos), "PriorityWeightQOS"},
+    {"priority.expansion", ALONE, VALUE_NUMBER, "1000", change_policy, IN_POLICY(expansion), "the weight of wait over time limit"},
+    {"priority.max_age", ALONE, VALUE_DURATION, "7d", change_policy, IN_POLICY(max_age_s), "PriorityMaxAge"},
+    {"priority.half_life", ALONE, VALUE_DURATION, "7d", change_policy, IN_POLICY(half_life_s), "PriorityDecayHalfLife"},
+    {"priority.favor_small", ALONE, VALUE_CHOICE, "no|yes", change_policy, IN_POLICY(favor_small), "PriorityFavorSmall"},
+    {"tier", IN_ONE, VALUE_NUMBER, "2", change_queues, QUEUE_TIER, "PriorityTier"},
+    {"factor", IN_ONE, VALUE_NUMBER, "4", change_queues, QUEUE_FACTOR, "PriorityJobFactor"},
+    {"factor", CHANGE_OF_QOS, VALUE_NUMBER, "10", change_qos_factor, 0, "the QOS's Priority (default 0)"},
+    {"backfill", ALONE, VALUE_CHOICE, "off|on", change_policy, IN_POLICY(backfill), "let later jobs fill gaps"},
+    {"backfill.depth", ALONE, VALUE_LIMIT, "100", change_policy, IN_POLICY(depth), "how many kinds of waiting job it tries"},
+    {"backfill.user_depth", ALONE, VALUE_LIMIT, "20", change_policy, IN_POLICY(user_depth), "and how many of one user's"},
+    {"backfill.reservations", ALONE, VALUE_NUMBER, "1", change_policy, IN_POLICY(reservations), "for how many of them it keeps a place"},
     {"time_request", EITHER | IF, VALUE_NUMBER, "1.5", change_time_requests, 0, "time limits are at most this many times the run time"},
     {"mem_request", EITHER | NODES | IF, VALUE_NUMBER, "1.2", change_mem_requests, 0, "memory requests are at most this many times the peak"},
     {"demand", EITHER | IF, VALUE_AMOUNT, "+20%", change_demand, 0, "more or fewer submissions like the log's"},
-    {"power_down", ALONE | NODES, VALUE_DURATION, "15m", set_policy, IN_POLICY(power_down_s), "switch off a node that has idled this long"},
-    {"boot_time", ALONE | NODES, VALUE_DURATION, "5m", set_policy, IN_POLICY(boot_s), "how long it then takes to come back (default 5m)"},
-    {"off_watts", ALONE | NODES, VALUE_NUMBER, "10", set_policy, IN_POLICY(off_w), "what it draws while off (default 0)"},
+    {"power_down", ALONE | NODES, VALUE_DURATION, "15m", change_policy, IN_POLICY(power_down_s), "switch off a node that has idled this long"},
+    {"boot_time", ALONE | NODES, VALUE_DURATION, "5m", change_policy, IN_POLICY(boot_s), "how long it then takes to come back (default 5m)"},
+    {"off_watts", ALONE | NODES, VALUE_NUMBER, "10", change_policy, IN_POLICY(off_w), "what it draws while off (default 0)"},
 };
 /* clang-format on */
 

@@ -33,6 +33,10 @@ int scenarios_read(scenario_list *scenarios, const char *path, struct error *err
 int scenario_describes_site(const struct scenario *scenario, struct error *error);
 /* Makes the changes in order. It fails on one that the plan cannot take. */
 int scenario_apply(const struct scenario *scenario, struct plan *plan, struct error *error);
+/* Appends a sentence if the change, as part of what turned one plan into the other, does not do
+ * just what it seems to. */
+bool change_caution(const struct change *change, const struct plan *before,
+                    const struct plan *after, struct strbuf *out);
 /* Reads 90m, 1-00:00:00, or bare minutes. */
 bool scenario_duration(struct span text, double *seconds);
 void scenario_release(struct scenario *scenario);

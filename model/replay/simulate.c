@@ -303,7 +303,7 @@ static bool start(struct simulation *sim, struct claim *claim)
         shape->cpus * overlap(from, to, plan->from, plan->to);
     progress->left_s -= (float)claim->run_s;
     if (progress->left_s > 0)
-        progress->left_s += (float)lesser(plan->policy.restart_s, claim->limit_s / 2);
+        progress->left_s += (float)policy_restart_s(&plan->policy, claim->limit_s);
     ledger_book(&sim->ledger, &sim->tasks[claim->task], sim->now, 1);
     push_ending(sim, (struct ending){to + plan->policy.gap_s, claim->task, handle});
     return true;
@@ -320,15 +320,14 @@ static double deadline_of(struct simulation *sim, struct island *island)
     if (island->stop == plan->stops.count || sim->now < stops[island->stop].notice)
         return INFINITY;
     island->wake_at = stops[island->stop].to;
-    return sim->now < stops[island->stop].from ? stops[island->stop].to : sim->now;
+    return sim->now < stops[island->stop].from ? stops[island->stop].deadline : sim->now;
 }
 
 /* Whether a rule holds the job back, whatever is free. Such a job blocks no other. */
 static bool is_held(struct simulation *sim, struct island *island, const struct task *task)
 {
     const struct plan *plan = sim->plan;
-    uint32_t closed = plan->queues.items[plan->shapes.items[task->shape].queue].closed_hours;
-    if (closed && closed >> plan_hour(plan, sim->now) & 1) {
+    if (queue_is_closed(plan, task_queue(plan, task), sim->now)) {
         island->wake_at = lesser(island->wake_at, plan_next_hour(plan, sim->now));
         return true;
     }
@@ -429,6 +428,7 @@ void simulate(const struct plan *plan, struct trial trial, struct result *result
     *result = (struct result){xmalloc(trial.count, sizeof(float)),
                               xcalloc(plan->hosts.count + plan->pools.count, sizeof(double)),
                               xcalloc(plan->queues.count, sizeof(double)),
+                              xcalloc(plan->hosts.count, sizeof(double)),
                               xcalloc(plan->hosts.count, sizeof(double))};
     if (!trial.count)
         return;
@@ -442,12 +442,9 @@ void simulate(const struct plan *plan, struct trial trial, struct result *result
                              .blocked_in = xcalloc(plan->queues.count, sizeof(uint64_t)),
                              .turns = xcalloc(plan->counters, sizeof(struct turns)),
                              .runnable = xcalloc(plan->shapes.count, 1),
+                             .cpus = plan_cpus(plan),
                              .top_factor = 1,
                              .top_qos = 1};
-    for (size_t i = 0; i < plan->hosts.count; i++)
-        sim.cpus += plan->hosts.items[i].cpus;
-    for (size_t i = 0; i < plan->pools.count; i++)
-        sim.cpus += plan->pools.items[i].kind == POOL_CLUSTER ? plan->pools.items[i].size : 0;
     for (size_t i = 0; i < plan->qos_factors.count; i++)
         sim.top_qos = greater(sim.top_qos, plan->qos_factors.items[i].factor);
     sim.places = sim.placer->open(plan, &sim.trial, result);
@@ -481,6 +478,7 @@ void result_release(struct result *result)
     free(result->waits_s);
     free(result->busy_s);
     free(result->queue_busy_s);
+    free(result->down_s);
     free(result->off_s);
     *result = (struct result){0};
 }

@@ -24,7 +24,8 @@ struct result {
     /* Within the plan's period: */
     double *busy_s;       /* CPU-seconds by host, or by pool */
     double *queue_busy_s; /* CPU-seconds by queue */
-    double *off_s;        /* seconds powered down, by host */
+    double *down_s;       /* seconds out of service, by host */
+    double *off_s;        /* and powered down while in service */
 };
 
 void simulate(const struct plan *plan, struct trial trial, struct result *result);

@@ -2,7 +2,6 @@
  * sides, so that turning jobs away does not pass for shorter waits. */
 #include "base/random.h"
 #include "report/charting.h"
-#include "report/whatif/describe.h"
 #include "report/whatif/whatif.h"
 
 enum { RECORDED, REPLAYED, SCENARIO, SIDES };
@@ -167,12 +166,14 @@ static void add_winners(const struct comparison *comparison, struct table *table
 }
 
 /* Of one partition; of all for NO_INDEX. */
-static struct budget budget_of(const struct plan *plan, const struct budget *budgets,
+static struct budget budget_of(const struct whatif *whatif, const struct budget *budgets,
                                name_id partition)
 {
+    const struct plan *plan = &whatif->replay->plan;
     struct budget sum = partition == NO_INDEX ? budgets[plan->queues.count] : (struct budget){0};
     for (size_t i = 0; i < plan->queues.count; i++)
-        if (plan->queues.items[i].partition == partition)
+        if (plan->queues.items[i].partition == partition &&
+            query_admits(whatif->query, KEY_CLUSTER, plan->queues.items[i].cluster))
             sum = (struct budget){sum.cpus + budgets[i].cpus, sum.busy_s + budgets[i].busy_s,
                                   sum.joules + budgets[i].joules};
     return sum;
@@ -187,7 +188,7 @@ static void add_budgets(const struct comparison *comparison, const name_id *part
                                        comparison->side->budgets};
     struct budget sums[SIDES];
     for (int side = 0; side < SIDES; side++)
-        sums[side] = partition ? budget_of(plan, all[side], *partition)
+        sums[side] = partition ? budget_of(whatif, all[side], *partition)
                                : (struct budget){MISSING, MISSING, MISSING};
     TABLE_NUMBERS(table, round(sums[REPLAYED].cpus), round(sums[SCENARIO].cpus));
     for (int side = 0; side < SIDES; side++)
@@ -296,70 +297,4 @@ void whatif_table(const struct whatif *whatif, const struct keys *keys, bool by_
             add_row(whatif, (struct row){i, keys, NULL, NULL}, all, table);
     }
     groups_release(&groups);
-}
-
-void whatif_notes(const struct whatif *whatif, struct table *table)
-{
-    const struct plan *plan = &whatif->replay->plan;
-    const struct zone *zone = &plan->data->context->zone;
-    for (size_t row = 0; table_find(table, "size") < 0 && row < table_rows(table); row++) {
-        const char *partition = table_text_at(table, row, "partition");
-        if (table->key_count == 1u + (table_find(table, "partition") >= 0) &&
-            !strcmp(table_text_at(table, row, "verdict"), "do not trust"))
-            table_note(table, "Do not trust the figures for %s: the replay misses by %s there.",
-                       *partition ? partition : "the whole",
-                       say_share(table_number_at(table, row, "replay_error")).text);
-        else if (table_rows(table) == whatif->scenarios->count &&
-                 !(table_number_at(table, row, "trusted") > 0))
-            table_note(
-                table,
-                "Do not trust these figures: the replay could not be confirmed on these jobs.");
-    }
-    replay_note_error(whatif->replay, &whatif->query->selection, table);
-    table_note(table,
-               "Expected is the recorded figure, moved as the replay's was. The 90%% interval on "
-               "the change comes from %s and from resampling time; it leaves out the replay's own "
-               "error.",
-               say_counted(whatif->runs, "run").text);
-    if (plan->hosts.count)
-        table_note(table,
-                   "Use and energy cover %s to %s. Energy is an estimate: the jobs' own, and the "
-                   "idle power of every node that is on.",
-                   say_date(zone, plan->from).text, say_date(zone, plan->to - 1).text);
-    else
-        table_note(table, "Energy needs real nodes: ask sacct for NodeList, or name slurm.conf.");
-    replay_note_model(whatif->replay, table);
-}
-
-void whatif_chart(const struct table *table, struct charts *charts)
-{
-    struct chart *chart = charts_add(charts, CHART_BARS, "waits", "Mean wait under each scenario");
-    struct strbuf label = {0};
-    double *moves = xmalloc(table_rows(table), sizeof(*moves));
-    chart->x_label = "Mean wait (hours)";
-    chart->caption = "The rows that change most. Compare the scenario with the replay, and the "
-                     "replay with the record.";
-    chart_add_series(chart, "Recorded", COLOUR_GREY);
-    chart_add_series(chart, "Replayed", COLOUR_BLUE);
-    chart_add_series(chart, "Scenario", COLOUR_ORANGE);
-    for (size_t row = 0; row < table_rows(table); row++)
-        moves[row] = -fabs(table_number_at(table, row, "change_hours"));
-    uint32_t *order = order_by(moves, table_rows(table));
-    for (size_t i = 0; i < table_rows(table) && i < MOST_BARS / 2; i++) {
-        size_t row = order[i];
-        strbuf_cut(&label, 0);
-        for (size_t key = table->key_count; key--;)
-            strbuf_join(&label, " / ",
-                        *table_cell(table, row, key).text ? table_cell(table, row, key).text
-                                                          : "all");
-        bool trusted = table_number_at(table, row, "trusted") > 0;
-        chart_add_row(chart,
-                      (struct chart_row){strbuf_text(&label), trusted ? NULL : "not trusted", 0},
-                      (const double[]){table_number_at(table, row, "recorded_mean_s") / HOUR_S,
-                                       table_number_at(table, row, "replayed_mean_s") / HOUR_S,
-                                       table_number_at(table, row, "scenario_mean_s") / HOUR_S});
-    }
-    strbuf_release(&label);
-    free(order);
-    free(moves);
 }

@@ -5,16 +5,6 @@ static const char not_modelled[] =
     "eligible when it did), jobs that never ran, the tree of fair shares, topology, licences, and "
     "users who react to a change";
 
-static double plan_cpus(const struct plan *plan)
-{
-    double cpus = 0;
-    for (size_t i = 0; i < plan->hosts.count; i++)
-        cpus += plan->hosts.items[i].cpus;
-    for (size_t i = 0; i < plan->pools.count; i++)
-        cpus += plan->pools.items[i].kind == POOL_CLUSTER ? plan->pools.items[i].size : 0;
-    return cpus;
-}
-
 static double stopped_s(const struct plan *plan)
 {
     double seconds = 0;
@@ -44,9 +34,16 @@ void replay_note_error(const struct replay *replay, const struct selection *sele
     if (!known(fidelity.error))
         return;
     table_note(table,
-               "Over all, the replay misses the recorded waiting by %s (%s): the differences in "
-               "each 14 days, summed over the later half of the jobs.",
-               say_share(fidelity.error).text, fidelity.verdict);
+               "Summing the differences in each 14 days, the replay misses the recorded waiting by "
+               "%s in the later half of the jobs, and by %s in all of them (%s).",
+               say_share(fidelity.error).text, say_share(fidelity.whole_error).text,
+               fidelity.verdict);
+    if (replay->blind && !fidelity.trusted)
+        table_note(
+            table,
+            "No job was running during %s of the recorded waiting, so the log does not show what "
+            "jobs waited for. It may hold only some of the cluster's jobs, or lack Eligible.",
+            say_share(replay->empty_share).text);
 }
 
 void replay_note_model(const struct replay *replay, struct table *table)
@@ -64,7 +61,8 @@ void replay_note_model(const struct replay *replay, struct table *table)
     }
     double caps = 0;
     for (size_t i = 0; i < plan->caps.count; i++)
-        caps += !plan->caps.items[i].soft || plan->policy.soft_caps > 0;
+        caps +=
+            cap_holds(plan, &plan->queues.items[plan->caps.items[i].queue], &plan->caps.items[i]);
     table_note(table,
                "Calibration took %s of the capacity off days when it stood unused though jobs "
                "waited, and inferred %s and %s; `qwatt show replay-model` tells more.",
@@ -93,15 +91,17 @@ static void describe_caps(const struct plan *plan, uint32_t queue, struct table 
         size_t count = 0, common = 0, soft = 0;
         for (size_t i = 0; i < plan->caps.count; i++) {
             const struct cap *cap = &plan->caps.items[i];
-            if (cap->queue == queue && cap->resource == r && cap->soft) {
-                soft++;
-            } else if (cap->queue == queue && cap->resource == r) {
+            if (cap->queue != queue || cap->resource != r ||
+                !cap_holds(plan, &plan->queues.items[queue], cap))
+                continue;
+            soft += cap->soft;
+            if (!cap->soft) {
                 sizes[count++] = cap->most;
                 common += cap->counter == NO_INDEX;
             }
         }
         const char *name = dataset_name(plan->data, plan->queues.items[queue].partition);
-        if (soft && plan->policy.soft_caps > 0) {
+        if (soft) {
             rule(table, "soft cap on a user", name, "inferred", keys[r]);
             table_textf(table, "their week's peak, %s; it grows with the partition",
                         say_counted((double)soft, "time").text);

@@ -101,9 +101,14 @@ int curve_expand(struct curve *curve, const char *text, const char *target,
     return status;
 }
 
+static const char *partition_shown(const struct curve *curve, const struct table *table)
+{
+    return table_find(table, "partition") >= 0 ? curve->partition : NULL;
+}
+
 bool curve_has_row(const struct curve *curve, const struct table *table, size_t row)
 {
-    if (curve->partition && table_find(table, "partition") >= 0)
+    if (partition_shown(curve, table))
         return !strcmp(table_text_at(table, row, "partition"), curve->partition);
     return row + 1 == table_rows(table) ||
            table_text_at(table, row, "scenario") != table_text_at(table, row + 1, "scenario");
@@ -117,22 +122,43 @@ static double figure_at(const struct table *table, size_t row, const char *side,
     return table_number_at(table, row, name);
 }
 
-void curve_answer(const struct curve *curve, const struct table *table, struct strbuf *out)
+static size_t scenario_of(const struct whatif *whatif, const struct table *table, size_t row)
+{
+    size_t index = 0;
+    while (whatif->scenarios->items[index].name != table_text_at(table, row, "scenario"))
+        index++;
+    return index;
+}
+
+int curve_check(const struct curve *curve, const struct table *table, struct error *error)
+{
+    for (size_t row = 0; row < table_rows(table); row++)
+        if (curve_has_row(curve, table, row))
+            return 0;
+    return misuse(
+        error,
+        "the filters leave no job of '%s'; add --by none to sweep for the jobs that they choose",
+        curve->partition);
+}
+
+void curve_answer(const struct curve *curve, const struct whatif *whatif, const struct table *table,
+                  struct strbuf *out)
 {
     long best = -1;
     double best_s = INFINITY;
     for (size_t row = 0; row < table_rows(table) && best_s > curve->target_s; row++) {
         double wait_s = figure_at(table, row, "expected", curve->measure);
         if (curve_has_row(curve, table, row) && wait_s < best_s &&
-            table_number_at(table, row, "cannot_run") == 0) {
+            whatif_cannot_run(whatif, scenario_of(whatif, table, row)) == 0) {
             best = (long)row;
             best_s = wait_s;
         }
     }
+    const char *partition = partition_shown(curve, table);
     bool met = best_s <= curve->target_s;
     strbuf_addf(out, "%s keeps the %s wait%s%s within %s, with every job able to run",
                 met ? "The first value that" : "No value tried", curve->measure,
-                curve->partition ? " in " : "", curve->partition ? curve->partition : "",
+                partition ? " in " : "", partition ? partition : "",
                 say_seconds(curve->target_s).text);
     if (best >= 0)
         strbuf_addf(out, "%s %s: %s expected, against %s recorded%s",
@@ -150,9 +176,10 @@ void curve_chart(const struct curve *curve, const struct table *table, struct ch
     bool numeric = true, trusted = true, with_mean = strcmp(curve->measure, "mean") != 0;
     for (size_t i = 0; i < curve->xs.count; i++)
         numeric &= known(curve->xs.items[i]) && (!i || curve->xs.items[i] > curve->xs.items[i - 1]);
-    struct chart *chart = charts_add(charts, numeric ? CHART_LINES : CHART_BARS, "sweep",
-                                     "Expected wait%s%s, by %s", curve->partition ? " in " : "",
-                                     curve->partition ? curve->partition : "", curve->key);
+    const char *partition = partition_shown(curve, table);
+    struct chart *chart =
+        charts_add(charts, numeric ? CHART_LINES : CHART_BARS, "sweep", "Expected wait%s%s, by %s",
+                   partition ? " in " : "", partition ? partition : "", curve->key);
     chart_add_series(chart, curve->measure, COLOUR_BLUE);
     chart_add_series(chart, with_mean ? "mean" : "p90", COLOUR_ORANGE);
     chart_add_series(chart, chart_text(chart, "%s as recorded", curve->measure), COLOUR_GREY);

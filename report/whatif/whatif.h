@@ -5,26 +5,15 @@
 #include "model/replay/replay.h"
 #include "model/replay/scenario.h"
 #include "report/analysis.h"
-
-/* What one partition, or all, had and used. */
-struct budget {
-    double cpus;
-    double busy_s; /* CPU-seconds of every job on its nodes */
-    double joules; /* its jobs' above idle power, and its part of its nodes' idle power */
-};
+#include "report/whatif/budget.h"
+#include "report/whatif/patience.h"
 
 /* One scenario, or none, over all its runs. */
 struct side {
     /* By run, then job: missing for a job that is not there, INFINITY for one that cannot run. */
     float **waits_s;
     struct budget *budgets; /* by the log's queues, and a last for all */
-};
-
-/* How long users put up with waiting: the Kaplan-Meier curve of the jobs that gave up. */
-struct patience {
-    struct numbering partitions;
-    double *staying; /* for each, the share still there at each step of a logarithmic scale */
-    bool any;        /* some job gave up */
+    struct strbuf cautions; /* on its changes, a line each */
 };
 
 struct whatif {
@@ -41,12 +30,13 @@ struct whatif {
 int whatif_run(struct whatif *whatif, const struct query *query, const scenario_list *scenarios,
                struct error *error);
 void whatif_release(struct whatif *whatif);
-double patience_at(const struct patience *patience, name_id partition, double wait_s);
 
 /* A row for each scenario and group; by partition, one more that pools them, with none named.
  * `by_size` divides each row by the jobs' CPUs. */
 void whatif_table(const struct whatif *whatif, const struct keys *keys, bool by_size,
                   struct table *table);
+/* How many of all the log's jobs run in the replay but not in the scenario. */
+double whatif_cannot_run(const struct whatif *whatif, size_t scenario);
 /* The verdicts in words, and what the figures rest on. */
 void whatif_notes(const struct whatif *whatif, struct table *table);
 
@@ -69,8 +59,11 @@ int curve_expand(struct curve *curve, const char *text, const char *target,
 /* These read a table by partition. The curve has each scenario's row for the swept partition, or
  * else for the whole. */
 bool curve_has_row(const struct curve *curve, const struct table *table, size_t row);
-/* Says which value meets the target. */
-void curve_answer(const struct curve *curve, const struct table *table, struct strbuf *out);
+/* Misuse if it has none. */
+int curve_check(const struct curve *curve, const struct table *table, struct error *error);
+/* Says which value meets the target, with every job of the log still able to run. */
+void curve_answer(const struct curve *curve, const struct whatif *whatif, const struct table *table,
+                  struct strbuf *out);
 void curve_chart(const struct curve *curve, const struct table *table, struct charts *charts);
 void curve_release(struct curve *curve);
 

@@ -107,6 +107,7 @@ test_a_time_limit_chains_or_refuses_longer_jobs() {
     after c 660 max_time=10m restart_time=1m
     after b 0 max_time=10m over_limit=refuse
     expect user=a cannot_run=1 jobs=0
+    has errors '1 job of the log cannot run'
 }
 
 test_limits_hold_users_and_accounts_back() {
@@ -118,6 +119,75 @@ test_limits_hold_users_and_accounts_back() {
     after b 0 user_cpus=1
     expect user=a cannot_run=2
     waits '0 600 0' log conf --set scheduler.user_cpus=3
+}
+
+test_a_limit_replaces_only_the_caps_on_its_own_resource() {
+    simulated -v cpus=128 -v cap=32 >log
+    for change in user_gpus=4 user_jobs=1000; do
+        whatif log --set replay.runs=1 --change $change
+        expect '' change_share=-0.05..0.05
+    done
+    has errors 'user_jobs=1000 leaves other inferred caps'
+    whatif log --set replay.runs=1 --change user_cpus=64
+    has errors 'user_cpus=64 takes the place of'
+    show replay-model log --set scheduler.user_gpus=4
+    has table 'cap on a user'
+    show replay-model log --set scheduler.user_cpus=32
+    lacks table 'cap on a user'
+}
+
+test_a_limit_over_all_leaves_a_partitions_own() {
+    cluster 'a both 0 600 10 2 1' 'a both 0 600 10 2 1'
+    after a 300 partition.both.user_cpus=2 user_cpus=100
+    after a 0 partition.both.user_cpus=2 user_cpus=none
+}
+
+test_jobs_that_had_whole_nodes_share_by_what_they_asked_for() {
+    cluster 'a one 0 600 10 4 1' 'b one 100 600 10 4 1'
+    sed -i 's/Nodes=n1$/& OverSubscribe=EXCLUSIVE/' conf
+    refuses 1 ReqTRES whatif log conf --change exclusive=no
+    sed -i '1s/$/|ReqCPUS/; 2,$s/$/|2/' log
+    after b 500 backfill=on
+    after b 0 exclusive=no
+}
+
+test_a_change_that_does_nothing_says_so() {
+    cluster 'a one 0 600 10 4 1' 'b one 100 600 10 4 1' 'b two 100 600 10 4 1'
+    for pair in restart_time=1m:max_time over_limit=refuse:max_time boot_time=1m:power_down \
+        off_watts=5:power_down priority.half_life=1d:priority.fairshare \
+        priority.favor_small=yes:priority.size qos.qa.factor=2:priority.qos priority.qos=9:qos.NAME.factor \
+        partition.one.factor=2:priority.partition priority.partition=9:partition.NAME.factor; do
+        after b 0 partition.one.nodes=+1 "${pair%:*}"
+        has errors "${pair%:*} does nothing without ${pair#*:}"
+        lacks errors 'changes no job'
+    done
+    after b 250 max_time=7d
+    has errors "is above every job's limit"
+    after b 250 'reservation.old.nodes=n1 2020-01-01 2020-01-02'
+    has errors 'changes no job'
+    after b 250 priority.qos=9 qos.qa.factor=2
+    lacks errors 'does nothing'
+    refuses 2 'not in that partition' whatif log conf --change partition.one.remove=n2
+    refuses 2 'in no partition' whatif log conf --change remove=n2 --change nodes=+1:n2
+}
+
+test_without_nodes_a_new_node_brings_gpus() {
+    # Two nodes' worth of CPUs and two GPUs were in use at once, so two more nodes bring two more.
+    echo 'JobID|Submit|Start|ElapsedRaw|AllocTRES' >log
+    for job in 1 2; do
+        echo "$job|1735689600|$((1735689000 + 600 * job))|600|node=2,cpu=8,gres/gpu=2"
+    done >>log
+    whatif log --set replay.runs=1 --change nodes=+2
+    expect '' replayed_mean_s=300 scenario_mean_s=0
+}
+
+test_merging_parts_of_a_pool_keeps_their_lowered_days() {
+    # Each partition has 4 CPUs, but on the third day neither started the job that waited for it.
+    awk 'BEGIN { print "; MaxProcs: 100"; for (day = 0; day < 6; day++) for (p = 1; p <= 3; p++) {
+        wait = day == 2 && p < 3 ? 86400 : 0; cpus = p < 3 ? 4 : 50
+        if (day != 3 || p == 3) print ++n, day * 86400, wait, 86400, cpus, -1, -1, cpus, 86400, -1, 1, p, 1, -1, 1, p, -1, -1 } }' >log
+    whatif log --set replay.runs=1 --change partition.1.merge=2
+    expect partition=1 replayed_mean_s=17280 scenario_mean_s=17280
 }
 
 test_priority_weights_and_tiers_reorder_the_queue() {
@@ -158,6 +228,33 @@ test_powering_down_saves_idle_energy_and_costs_a_boot() {
         'BEGIN { exit !(a - b > 0.8499 && a - b < 0.8501) }'
 }
 
+# Nodes idle at 360 W, so that 10,000 idle seconds are 1 kWh.
+energy() { whatif "$@" --by none --set replay.runs=1 --set energy.idle_watts=360; }
+
+test_a_node_draws_nothing_while_down_or_before_it_is_first_seen() {
+    # n1 runs from 0 to 100,000 s and n2 only from 90,000 s, at just their idle power.
+    cat >log <<END
+JobID|Partition|Submit|Start|ElapsedRaw|NCPUS|NNodes|NodeList|ConsumedEnergyRaw
+1|p|1735689600|1735689600|10000|4|1|n1|3600000
+2|p|1735779600|1735779600|10000|4|1|n1|3600000
+3|p|1735779600|1735779600|10000|4|1|n2|3600000
+END
+    energy log --change power_down=0 --change boot_time=0
+    expect '' replayed_kwh=10.999..11.001 scenario_kwh=2.999..3.001
+    printf 'NodeName|Start|End|State\nn1|2025-01-01T05:00:00|2025-01-01T07:46:40|DOWN\n' >events
+    energy log events --change power_down=0 --change boot_time=0 --change off_watts=36
+    expect '' replayed_kwh=9.999..10.001 scenario_kwh=3.699..3.701
+}
+
+test_the_restarts_of_a_chain_cost_energy() {
+    # 2 kWh, half of it above idle. Three links lose 2,000 s, a fifth more.
+    cluster
+    printf '%s\n' 'JobID|Partition|Submit|Start|ElapsedRaw|NCPUS|NNodes|NodeList|ConsumedEnergyRaw' \
+        '1|one|1735689600|1735689600|10000|4|1|n1|7200000' >log
+    energy log conf --change max_time=5000s --change restart_time=1000s
+    expect '' replayed_kwh=1.999..2.001 scenario_kwh=2.199..2.201
+}
+
 test_lifting_a_hidden_cap_is_predicted() {
     simulated -v cpus=128 -v cap=32 >before
     simulated -v cpus=128 >after
@@ -170,6 +267,36 @@ test_more_nodes_are_predicted_whatever_the_order() {
         simulated -v cpus=96 -v fair=$fair >after
         predicts before after --change nodes=+20%
     done
+}
+
+test_stops_do_not_pin_the_waits_that_a_change_would_move() {
+    local stops=(-v service=250000)
+    simulated "${stops[@]}" -v cpus=90 >before
+    simulated "${stops[@]}" -v cpus=108 >after
+    show replay-model before
+    grep -qE '^full stops,.*"[3-9], for' table
+    predicts before after --change nodes=+20%
+    simulated "${stops[@]}" -v cpus=128 -v cap=32 >before
+    simulated "${stops[@]}" -v cpus=128 >after
+    predicts before after --change user_cpus=none
+}
+
+test_waits_on_an_empty_cluster_are_not_copied_as_stops() {
+    # Three users' jobs wait for hours behind jobs that the log does not hold.
+    awk 'BEGIN { print "; MaxProcs: 100"; for (i = 0; i < 300; i++) { burst = int(i / 3)
+        print i + 1, burst * 40000, 4000 + burst * 7919 % 20000, 3000, 1, -1, -1, 1, 3600, -1, 1, i % 3 + 1, 1, -1, 1, 1, -1, -1 } }' >log
+    whatif log --change cpus=+100%
+    expect '' trusted=false replayed_mean_s=0
+    has errors 'No job was running during'
+    has errors '0 full stops'
+}
+
+test_one_users_wait_is_no_stop() {
+    simulated -v cpus=80 >log
+    echo '9998 9000000 0 60 1 -1 -1 1 60 -1 1 1 1 -1 1 1 -1 -1' >>log
+    echo '9999 9000000 9000 60 1 -1 -1 1 60 -1 1 1 1 -1 1 1 -1 -1' >>log
+    show replay-model log
+    has table '"0, for 0 s'
 }
 
 test_a_third_node_on_a_real_slurm_is_predicted() {
@@ -202,6 +329,13 @@ test_a_replay_that_misses_says_so() {
     has errors 'Do not trust'
 }
 
+test_the_verdict_covers_the_earlier_half_too() {
+    # The later half is replayed exactly; the earlier half waited far longer than it had to.
+    simulated -v cpus=80 | awk '!/^;/ && $1 <= 1000 { $2 -= 200000; $3 += 200000 * ($1 % 2); $2 += 200000 * ($1 % 2 == 0) } 1' >log
+    whatif log --set replay.policy=easy --change cpus=+20%
+    expect '' replay_error=0..0.1 trusted=false
+}
+
 test_demand_moves_use_in_proportion() {
     simulated -v cpus=400 >log
     whatif log --sweep demand=-50%,+50%
@@ -220,6 +354,13 @@ test_a_sweep_finds_the_first_value_that_meets_the_target() {
     has errors 'is partition.one.nodes=2'
     has out/whatif-sweep.svg 'Expected wait in one'
     same table out/whatif.csv
+}
+
+test_a_sweep_minds_the_jobs_of_other_partitions() {
+    cluster 'a one 0 600 10 4 1' 'a one 0 600 10 4 1' 'c two 0 60 1 1 1'
+    whatif log conf --sweep partition.one.take=n2 --target mean=1h
+    has errors 'No value tried'
+    refuses 2 'leave no job' whatif log conf --sweep partition.one.nodes=1,2 --partition two
 }
 
 test_the_example_scenarios_run_alike_on_any_threads() {

@@ -1,6 +1,7 @@
 # A known truth: schedules a seeded workload by EASY backfilling and prints it as SWF. It shares
 # nothing with qwatt's simulator. Set cpus, jobs, gap (mean seconds between submissions), and
-# perhaps seed, cap (a user's most CPUs) and fair (1 to serve those with least running first).
+# perhaps seed, cap (a user's most CPUs), fair (1 to serve those with least running first) and
+# service (the last six hours of each period of so many seconds are an outage, drained for).
 function draw() { state = state * 16807 % 2147483647; return state / 2147483647 }
 
 function make_workload(    i, time, burst, who, width, length_s) {
@@ -38,12 +39,14 @@ function sort_queue(    k, at, job) {
     }
 }
 
+function next_service_end() { return service ? (int(now / service) + 1) * service : 1e18 }
+
 function schedule(    k, job, kept, blocked, late) {
     if (fair) sort_queue()
     for (k = 1; k <= queued; k++) {
         job = queue[k]
         late = blocked && now + limit[job] > shadow
-        if (cap && used[user[job]] + size[job] > cap) {
+        if (cap && used[user[job]] + size[job] > cap || now + limit[job] > next_service_end() - 21600) {
             queue[++kept] = job
         } else if (size[job] <= free && (!late || size[job] <= spare)) {
             start[job] = now; running[job] = 1; free -= size[job]; used[user[job]] += size[job]
@@ -60,7 +63,8 @@ BEGIN {
     state = 123456 + 7919 * seed
     make_workload()
     for (free = cpus; done < jobs; schedule()) {
-        now = arrived < jobs ? submit[arrived + 1] : 1e18
+        now = next_service_end()
+        if (arrived < jobs && submit[arrived + 1] < now) now = submit[arrived + 1]
         for (job in running) if (start[job] + run[job] < now) now = start[job] + run[job]
         for (job in running)
             if (start[job] + run[job] <= now) {
