@@ -174,22 +174,31 @@ void tariff_describe(const struct dataset *data, struct strbuf *out)
     strbuf_addc(out, '.');
 }
 
-struct energy_words say_energy(const struct dataset *data, double kwh)
+struct energy_words say_job_energy(const struct dataset *data, double kwh, double estimated_kwh)
 {
     const struct tariff *tariff = tariff_of(data);
     const char *currency = dataset_settings(data)->currency;
-    double money = kwh * tariff->money_per_kwh, kg = kwh * tariff->kg_per_kwh;
-    struct strbuf costs = {0};
+    double money = kwh * tariff->money_per_kwh, kg = kwh * tariff->kg_per_kwh,
+           estimated = ratio(estimated_kwh, kwh);
+    struct strbuf aside = {0};
     struct energy_words words;
+    if (estimated > 0.995)
+        strbuf_adds(&aside, "estimated");
+    else if (estimated >= 0.05)
+        strbuf_addf(&aside, "%s estimated", say_share(estimated).text);
     if (known(money))
-        strbuf_addf(&costs, "%s%s %.24s", *currency ? "" : "costing ", say_money(money).text,
-                    currency);
-    strbuf_cut(&costs, costs.length - (known(money) && !*currency));
+        strbuf_addf(&aside, *currency ? "%s%s %.24s" : "%scosting %s%.24s",
+                    aside.length ? ", " : "", say_money(money).text, currency);
     if (known(kg))
-        strbuf_addf(&costs, "%sabout %s %s CO2e", costs.length ? ", " : "",
+        strbuf_addf(&aside, "%sabout %s %s CO2e", aside.length ? ", " : "",
                     say_number(kg < 1000 ? kg : kg / 1000).text, kg < 1000 ? "kg" : "t");
-    snprintf(words.text, sizeof(words.text), costs.length ? "%s (%.100s)" : "%s%.100s",
-             say_kwh(kwh).text, strbuf_text(&costs));
-    strbuf_release(&costs);
+    snprintf(words.text, sizeof(words.text), aside.length ? "%s (%.100s)" : "%s%.100s",
+             say_kwh(kwh).text, strbuf_text(&aside));
+    strbuf_release(&aside);
     return words;
+}
+
+struct energy_words say_energy(const struct dataset *data, double kwh)
+{
+    return say_job_energy(data, kwh, 0);
 }

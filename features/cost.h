@@ -28,5 +28,7 @@ struct energy_words {
 
 /* "1.20 MWh", or with all that the site file gives "1.20 MWh (360.00 EUR, about 288 kg CO2e)". */
 struct energy_words say_energy(const struct dataset *data, double kwh);
+/* The same for a sum of jobs, which says so if some is an estimate: "1.20 MWh (40% estimated)". */
+struct energy_words say_job_energy(const struct dataset *data, double kwh, double estimated_kwh);
 
 #endif

@@ -5,8 +5,7 @@
 #include "features/node_pool.h"
 #include "features/power.h"
 
-/* Rates are learnt from alternate tenths of the log, to test each half on the other, and from both.
- */
+/* Rates are learnt from each half, of alternate tenths, to test on the other; and from both. */
 enum { HALVES = 2, WHOLE = HALVES, STRETCHES = 10 };
 /* An undescribed node may differ from its namesakes, so with this many readings it stands alone. */
 enum { OWN_READINGS = 200 };
@@ -74,11 +73,9 @@ static double gpu_use(const struct workings *work, const struct job *job)
     return use && !use->doubt ? use->util : MISSING;
 }
 
-/* Slurm loses the CPU time of steps that it kills, so only a job that ended by itself tells. */
 static double cpu_use(const struct job *job)
 {
-    double use =
-        job->state == STATE_COMPLETED || job->state == STATE_FAILED ? job_cpu_eff(job) : MISSING;
+    double use = job_cpu_time_is_whole(job) ? job_cpu_eff(job) : MISSING;
     return use > 1 ? 1 : use;
 }
 
@@ -158,8 +155,7 @@ static struct job_energy from_reading(const struct settings *settings, const str
                                       double share)
 {
     struct job_energy energy = {.joules = MISSING, .share = (float)share};
-    /* Without a run time, allocated CPU time over the CPUs asked for is the most it can have been.
-     */
+    /* With no run time, the most it can have been is allocated CPU time over CPUs asked for. */
     double held_s = greater(or_else(job_held_s(job), job->cpu_alloc_s / job->cpus), 1);
     if (!known(job->energy_read_j))
         return energy;
@@ -242,6 +238,8 @@ static void find_idle_power(struct workings *work)
         struct power_line line = line_of(work, i, WHOLE);
         struct node_power *node = &work->book->nodes[i];
         line = line.shows_idle ? line : work->rates[work->type_of_node[i]].lines[WHOLE];
+        /* A line that knows nothing of a node's GPUs has their work in its base. */
+        line.shows_idle &= line.card_w > 0 || !(work->machine->nodes[i].gpus > 0);
         given[i] = or_else(given[i], work->settings->idle_w);
         node->nominal_w = node_nominal_w(work->settings, &work->machine->nodes[i]);
         node->basis = known(given[i])      ? IDLE_GIVEN

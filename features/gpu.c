@@ -3,6 +3,7 @@
 #include "features/gpu_models.h"
 #include "features/gpu_polls.h"
 #include "features/jobstats.h"
+#include "features/outcomes.h"
 
 #include <stdio.h>
 
@@ -10,7 +11,7 @@
 static void adopt(struct gpu_use *use, const struct gpu_use *better)
 {
     if (known(better->util)) {
-        use->util = better->util;
+        use->util = use->util_ceiling = better->util;
         use->idle_cards = better->idle_cards;
         use->source = better->source;
     }
@@ -30,10 +31,14 @@ static void read_own_record(const struct job *job, struct gpu_use *use)
                     (job_is_over(job) && job->state != STATE_NODE_FAIL);
     if (gathered && (!use->slice || job->gpu_peak_util > 0) && known(job->gpu_peak_util)) {
         use->util = lesser(job->gpu_peak_util / (100.0 * job->gpus), 1);
+        use->util_ceiling = lesser(use->util * job_steps_at_once(job), 1);
         use->source = GPU_PEAKS;
     }
-    if (gathered && (!use->slice || job->gpu_mem_used_bytes > 0))
-        use->mem_used_bytes = use->card_peak_bytes = job->gpu_mem_used_bytes;
+    /* No card computes without memory. */
+    if (job->gpu_mem_used_bytes > 0 || (gathered && !use->slice && !(job->gpu_peak_util > 0))) {
+        use->mem_used_bytes = job->gpu_mem_used_bytes;
+        use->card_peak_bytes = job->gpu_mem_used_bytes * job_steps_at_once(job);
+    }
     if (!job->comment)
         return;
     use->gap = jobstats_decode(job->comment, &stats) ? GAP_NONE : GAP_DAMAGED;
@@ -134,13 +139,12 @@ static void join_polls(const struct dataset *data, struct gpu_uses *uses)
 /* What the readings of one GPU type say of the meter itself. */
 struct evidence {
     bool any, any_peak; /* some reading, and some gres/gpuutil, was above zero */
-    bool summed;        /* some gres/gpuutil was of more than one card */
-    size_t one_full;    /* jobs of several cards whose gres/gpuutil was that of one full card */
 };
 
 static void raise_doubts(const struct dataset *data, struct gpu_uses *uses)
 {
-    enum { TOO_MANY_FOR_CHANCE = 20 };
+    /* By cluster: some gres/gpuutil was over 100, and so of more than one card. */
+    bool *summed = xcalloc(names_limit(&data->names), sizeof(*summed));
     struct numbering types = {0};
     ARRAY(struct evidence) all = {0};
     for (int pass = 0; pass < 2; pass++) {
@@ -157,18 +161,17 @@ static void raise_doubts(const struct dataset *data, struct gpu_uses *uses)
             if (!pass) {
                 seen->any |= use->util > 0 || job->gpu_peak_util > 0;
                 seen->any_peak |= job->gpu_peak_util > 0;
-                seen->summed |= job->gpu_peak_util > 100;
-                seen->one_full += job->gpus > 1 && job->gpu_peak_util >= 95;
+                summed[job->cluster] |= job->gpu_peak_util > 100;
             } else if (use->source == GPU_PEAKS ? !seen->any_peak : !seen->any) {
                 use->doubt = DOUBT_ALL_ZERO;
-            } else if (use->source == GPU_PEAKS && job->gpus > 1 && !seen->summed &&
-                       seen->one_full >= TOO_MANY_FOR_CHANCE) {
+            } else if (use->source == GPU_PEAKS && job->gpus > 1 && !summed[job->cluster]) {
                 use->doubt = DOUBT_LAST_CARD;
             }
         }
     }
     numbering_release(&types);
     free(all.items);
+    free(summed);
 }
 
 static void *measure_all(const struct dataset *data, const void *unused)

@@ -28,12 +28,13 @@ enum gpu_gap {
 enum gpu_doubt {
     DOUBT_NONE,
     DOUBT_ALL_ZERO,  /* its GPU type never reads anything else */
-    DOUBT_LAST_CARD, /* this Slurm seems to record one card of several, as before 24.05.1 */
+    DOUBT_LAST_CARD, /* this Slurm may record one card of several, as before 24.05.1 */
 };
 
 struct gpu_use {
     const char *type;                       /* the job's, else its nodes' only one, else "" */
     double util;                            /* 0 to 1 for each allocated GPU */
+    double util_ceiling;                    /* the most that can be, if steps ran side by side */
     double mem_used_bytes, mem_total_bytes; /* the sum of the cards' peaks, and of their memory */
     double card_peak_bytes;                 /* no card held more than this */
     double idle_cards;                      /* at zero throughout; missing if only a sum is known */
@@ -44,7 +45,7 @@ struct gpu_use {
 
 static inline struct gpu_use gpu_use_blank(enum gpu_source source)
 {
-    return (struct gpu_use){"", NAN, NAN, NAN, NAN, NAN, source, GAP_NONE, DOUBT_NONE, false};
+    return (struct gpu_use){"", NAN, NAN, NAN, NAN, NAN, NAN, source, GAP_NONE, DOUBT_NONE, false};
 }
 
 /* A type that jobs ran on, and whose memory is known. */

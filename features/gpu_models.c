@@ -2,8 +2,6 @@
 
 #include "features/power.h"
 
-#include "features/machine.h"
-
 /* Drivers keep a little of a card's memory, and not always the same. */
 #define SAME_SIZE 1.1
 
@@ -145,7 +143,7 @@ const struct gpu_model *gpu_smaller_model(const struct dataset *data, const stru
         const struct gpu_model *model = &uses->models.items[i];
         bool strong_enough =
             model->compute == 1 ||
-            (job->gpus == 1 && use->util * compute_of(use->type) <= model->compute);
+            (job->gpus == 1 && use->util_ceiling * compute_of(use->type) <= model->compute);
         if (model->cluster == job->cluster && strong_enough &&
             model->mem_bytes * SAME_SIZE < use->mem_total_bytes / job->gpus &&
             model->mem_bytes >= use->card_peak_bytes * headroom &&

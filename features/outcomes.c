@@ -3,7 +3,6 @@
 #include "features/excuses.h"
 
 #define LEAST_LINK_S (30 * MINUTE_S) /* nobody checkpoints shorter pieces on purpose */
-#define LEAST_LINK_CPU_EFF 0.1       /* below this a job hung */
 #define LONGEST_PAUSE_S (7 * DAY_S)  /* after which a failure starts a new loop */
 
 uint64_t job_family(const struct job *job)
@@ -94,8 +93,7 @@ static void follow_chain(struct tracker *tracker, uint32_t index)
 {
     const struct job *job = &tracker->data->jobs[index];
     bool link = job->state == STATE_TIMEOUT && tracker->outcomes->of_job[index] == OUTCOME_WASTED &&
-                job->elapsed_s >= LEAST_LINK_S &&
-                (job->gpus > 0 || !(job_cpu_eff(job) < LEAST_LINK_CPU_EFF));
+                job->elapsed_s >= LEAST_LINK_S;
     if (!link && !tracker->series.count)
         return;
     struct open_streak *open =
@@ -132,8 +130,7 @@ static void follow_loop(struct tracker *tracker, uint32_t index)
     struct streak *loop = &open->streak;
     if (loop->attempts && job->submit > tracker->data->jobs[loop->last].end + LONGEST_PAUSE_S)
         conclude(tracker, loop, NO_INDEX);
-    /* A job that was submitted before any of the last attempt had failed is part of that attempt.
-     */
+    /* A job submitted before any of the last attempt had failed is part of that attempt. */
     bool again = !loop->attempts || job->submit >= open->attempt_end;
     if (failed) {
         open->attempt_end = again ? job->end : lesser(open->attempt_end, job->end);

@@ -32,6 +32,25 @@ const struct outcomes *outcomes_of(const struct dataset *data);
 /* The key of a job's family: its user and name, else its partition and request. */
 uint64_t job_family(const struct job *job);
 
+/* Slurm may lose the CPU time of steps that it kills, so only a job that ended by itself tells. */
+static inline bool job_cpu_time_is_whole(const struct job *job)
+{
+    return job->state == STATE_COMPLETED || job->state == STATE_FAILED;
+}
+
+/* A job that failed or was stopped early may never have reached its peak of memory. */
+static inline bool job_reached_its_peak(const struct job *job)
+{
+    return job->state == STATE_COMPLETED || job->state == STATE_TIMEOUT;
+}
+
+/* A job's peaks of memory and GPU use are those of its greatest step. Steps that ran side by side
+ * may have come to this many times as much; one step is taken only to start or hold the others. */
+static inline double job_steps_at_once(const struct job *job)
+{
+    return job->step_count > 2 ? job->step_count - 1 : 1;
+}
+
 static inline bool job_is_named(const struct job *job)
 {
     return job->user && job->name;

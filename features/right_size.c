@@ -1,5 +1,7 @@
 #include "features/right_size.h"
 
+#include "features/outcomes.h"
+
 #define BYTES_PER_MIB 1048576.0
 
 struct need {
@@ -9,18 +11,16 @@ struct need {
 
 static struct need need_of(const struct job *job, enum request_kind kind)
 {
-    bool finished = job->state == STATE_COMPLETED;
     if (kind == SIZE_TIME)
         return (struct need){job->submit,
-                             finished                      ? job->elapsed_s
+                             job->state == STATE_COMPLETED ? job->elapsed_s
                              : job->state == STATE_TIMEOUT ? INFINITY
                                                            : MISSING,
                              job->timelimit_s, job->cpus / HOUR_S};
     double parts = kind == SIZE_MEM_PER_CPU ? job->cpus : job->nodes;
     /* Jobs too short to be sampled read zero. */
-    double peak = (finished || job->state == STATE_TIMEOUT) && job->mem_used_bytes > 0
-                      ? job->mem_used_bytes
-                      : MISSING;
+    double peak =
+        job_reached_its_peak(job) && job->mem_used_bytes > 0 ? job->mem_used_bytes : MISSING;
     return (struct need){
         job->submit, job->state == STATE_OUT_OF_MEMORY ? INFINITY : ratio(peak, parts),
         ratio(job->mem_bytes, parts), parts * job->elapsed_s / HOUR_S / BYTES_PER_GB};
@@ -45,7 +45,7 @@ static void check(const struct need *later, size_t count, double *room, struct r
         served += serves;
         double less = later[i].requested - size->suggested;
         if (known(less))
-            size->saved = add_known(size->saved, serves && less > 0 ? less * later[i].scale : 0);
+            size->saved = add_known(size->saved, (serves && less > 0 ? less : 0) * later[i].scale);
     }
     size->later_jobs = (double)count;
     size->requested = percentile(room, sort_values(room, count), 0.5);

@@ -17,7 +17,8 @@ void energy_sums_add(struct energy_sums *sums, const struct energy_adder *adder,
     const struct selection *window = &group->selection;
     const struct job_energy *energy = &adder->energies[job_index(window->data, job)];
     double part = job_ran(job) ? selection_part(window, job) * group_weight(group, job) : 0;
-    if (part == 0)
+    bool booked = job_ran(job) && selection_holds(window, job_booked_end(job));
+    if (part == 0 && !booked)
         return;
     double kwh = energy->joules * part / JOULES_PER_KWH,
            reported_kwh = job->energy_reported_j * part / JOULES_PER_KWH,
@@ -26,10 +27,13 @@ void energy_sums_add(struct energy_sums *sums, const struct energy_adder *adder,
                     ? tariff_kg(adder->tariff, kwh, greater(job->start, window->from),
                                 lesser(job->stop, window->to))
                     : kwh * adder->tariff->kg_per_kwh;
-    sums->jobs++;
-    sums->metered_jobs += energy_is_metered(energy);
-    sums->set_aside_jobs += energy->set_aside;
-    sums->apart_jobs += energy_is_apart(energy);
+    double estimated_kwh = energy->source == ENERGY_ESTIMATED ? kwh : 0;
+    sums->any = true;
+    sums->jobs += booked;
+    sums->metered_jobs += booked && energy_is_metered(energy);
+    sums->set_aside_readings += energy->set_aside;
+    sums->partial_readings += energy->source == ENERGY_PARTIAL;
+    sums->estimated += estimated_kwh;
     sums->cpu_s += cpu_s;
     sums->metered_cpu_s += cpu_s * energy_is_metered(energy);
     sums->estimated_cpu_s += cpu_s * (energy->source == ENERGY_ESTIMATED);
@@ -40,7 +44,9 @@ void energy_sums_add(struct energy_sums *sums, const struct energy_adder *adder,
     total_add(&sums->corrected, kwh);
     total_add(&sums->kg, kg);
     if (energy_is_wasted(energy)) {
-        sums->wasted_jobs++;
+        sums->wasted_jobs += booked;
+        sums->wasted_estimated += estimated_kwh;
+        sums->wasted_by_state[job->state] += (float)or_else(kwh, 0);
         sums->idle_assumed += energy->idle_assumed ? or_else(kwh, 0) : 0;
         total_add(&sums->wasted, kwh);
         total_add(&sums->wasted_reported, reported_kwh);
@@ -60,7 +66,7 @@ struct energy_sums energy_sums_of(const struct energy_adder *adder, const struct
 }
 
 struct overview {
-    struct energy_sums all, wasted;
+    struct energy_sums all;
     ARRAY(uint32_t) failures;
 };
 
@@ -70,11 +76,8 @@ static void *survey(const struct dataset *data, const void *selection)
     struct group group = {.selection = *(const struct selection *)selection};
     struct energy_adder adder = adder_for(data);
     EACH_JOB (job, &group.selection) {
-        const struct job_energy *energy = &adder.energies[job_index(data, job)];
         energy_sums_add(&overview->all, &adder, &group, job);
-        if (energy_is_wasted(energy))
-            energy_sums_add(&overview->wasted, &adder, &group, job);
-        if (energy->outcome != OUTCOME_OTHER)
+        if (adder.energies[job_index(data, job)].outcome != OUTCOME_OTHER)
             PUSH(overview->failures, (uint32_t)job_index(data, job));
     }
     return overview;
@@ -143,41 +146,17 @@ void cost_cells(const struct tariff *tariff, const struct energy_sums *sums, boo
         TABLE_NUMBERS(table, total_sum(sums->wasted_kg));
 }
 
-void note_waste(const struct query *query, struct table *table)
+void note_energy_basis(const struct query *query, struct table *table)
 {
-    const struct overview *overview = overview_of(query);
-    const struct energy_sums *all = &overview->all, *wasted = &overview->wasted;
+    const struct energy_sums *all = energy_sums_in_all(query);
     if (!dataset_has(query->data, HAS(ENERGY)))
         table_note(
             table,
             "The log has no energy readings, so every figure is an estimate from nominal watts.");
-    else if (wasted->estimated_cpu_s > 0)
-        table_note(table, "The waste of %s of failed jobs' allocated CPU-hours is estimated.",
-                   say_share(wasted->estimated_cpu_s / wasted->cpu_s).text);
+    else if (!energy_can_be_divided(query->data))
+        table_note(table, "Without NodeList, Start and End, shared nodes cannot be divided, so "
+                          "totals may count a node more than once.");
     if (all->corrected.missing)
         table_note(table, "Left out of the energy: %s with no reading and no allocated CPU time.",
                    say_counted((double)all->corrected.missing, "job").text);
-    if (all->chained > 0)
-        table_note(table, "Not counted as waste: %s of timeouts that look like checkpoint chains.",
-                   say_kwh(all->chained).text);
-    if (all->excused > 0)
-        table_note(table, "Not counted as waste: %s of failures that the site file excuses.",
-                   say_kwh(all->excused).text);
-}
-
-size_t note_concentration(struct table *table, const char *column, const char *what)
-{
-    size_t rows = table_rows(table), few = 0;
-    double *values = xmalloc(rows, sizeof(*values)), all = table_sum(table, column), sum = 0;
-    for (size_t row = 0; row < rows; row++)
-        values[row] = table_number_at(table, row, column);
-    size_t count = sort_values(values, rows);
-    while (few < count && sum < 0.8 * all)
-        sum += values[count - ++few];
-    if (few && rows > 2)
-        table_note(table, "Of %s with failures, %s make%s %s of the waste.",
-                   say_counted((double)rows, what).text, say_count((double)few).text,
-                   few == 1 ? "s" : "", say_share(sum / all).text);
-    free(values);
-    return few;
 }

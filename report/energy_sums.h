@@ -10,9 +10,13 @@
 
 /* Energy in kWh, clipped to a group's window and node. Zero it to start. */
 struct energy_sums {
-    double jobs, metered_jobs, set_aside_jobs, wasted_jobs, apart_jobs;
+    bool any;                               /* some job ran or ended there */
+    double jobs, metered_jobs, wasted_jobs; /* booked to their end, so that periods add up */
+    double set_aside_readings, partial_readings;
     struct total reported, corrected, completed;
     struct total wasted, wasted_reported, avoidable;
+    double estimated, wasted_estimated; /* the parts of `corrected` and `wasted` with no reading */
+    float wasted_by_state[STATE_COUNT];
     double chained, excused; /* these are shown apart, and are not in `wasted` */
     double idle_assumed;     /* the part of `wasted` for which idle power is only assumed */
     struct total kg, wasted_kg;
@@ -38,6 +42,12 @@ static inline double energy_sums_apart(const struct energy_sums *sums)
     return sums->chained + sums->excused;
 }
 
+/* A part of the corrected energy, which is missing if that is. */
+static inline double energy_sums_part(const struct energy_sums *sums, double kwh)
+{
+    return known(total_sum(sums->corrected)) ? kwh : MISSING;
+}
+
 /* `kwh` as a share of all that the query selects: a finding's weight. */
 double share_of_energy(const struct query *query, double kwh);
 
@@ -49,15 +59,17 @@ struct query query_of_failures(const struct query *query);
     {                                               \
         "apart_kwh", "Chains and excused", UNIT_KWH \
     }
+#define ESTIMATED_COLUMN                                \
+    {                                                   \
+        "estimated_kwh", "Of that, estimated", UNIT_KWH \
+    }
 
 /* Columns and cells for the money and CO2 of the waste, and with `of_all` of all energy too; only
  * those that the site file allows. The first also notes the assumptions. */
 void cost_columns(const struct dataset *data, bool of_all, struct table *table);
 void cost_cells(const struct tariff *tariff, const struct energy_sums *sums, bool of_all,
                 struct table *table);
-/* Notes how much of the waste is estimated, and what is shown apart from it. */
-void note_waste(const struct query *query, struct table *table);
-/* Notes how few rows hold 80% of a column, whose rows are `what`: "user". Returns how many. */
-size_t note_concentration(struct table *table, const char *column, const char *what);
+/* Notes what every sum of energy rests on: estimates, and nodes that cannot be divided. */
+void note_energy_basis(const struct query *query, struct table *table);
 
 #endif

@@ -1,7 +1,6 @@
 /* Nodes that fail many users' jobs more than chance and their job mix explain. */
 #include "features/node_failures.h"
-#include "report/charting.h"
-#include "report/energy_sums.h"
+#include "report/waste.h"
 
 enum { MOST_NAMED = 5, MOST_DRAWN = 12 };
 
@@ -35,52 +34,50 @@ static void add_failures(const struct energy_adder *adder, const struct group *g
     EACH_JOB (job, &group->selection)
         counts[job->exit_code] = 0;
     table_text(table, dataset_name(data, commonest));
-    TABLE_NUMBERS(table, total_sum(sums.wasted));
+    TABLE_NUMBERS(table, total_sum(sums.wasted), energy_sums_part(&sums, sums.wasted_estimated));
 }
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
     const struct dataset *data = query->data;
-    struct energy_adder adder;
-    struct groups groups;
-    if (energy_adder_init(&adder, data, error))
+    struct failures failures;
+    if (failures_begin(&failures, query, (struct keys){{KEY_NODE}, 1}, table, error))
         return -1;
-    struct query failures = query_of_failures(query);
     struct node_record *records = node_records_of(&query->selection);
     uint32_t *counts = xcalloc(names_limit(&data->names), sizeof(*counts));
-    failures.by = (struct keys){{KEY_NODE}, 1};
-    groups_begin(&groups, &failures, table);
     TABLE_COLUMNS(table, {"suspect", "Suspect", UNIT_FLAG}, {"jobs", "Jobs", UNIT_COUNT},
                   {"failed", "Failed", UNIT_COUNT}, {"failed_share", "Failed share", UNIT_SHARE},
                   {"expected_share", "Expected from its job mix", UNIT_SHARE},
                   {"users", "Users hit", UNIT_COUNT}, {"p_value", "Chance, at most", UNIT_NUMBER},
                   {"day", "On one day", UNIT_TEXT}, {"exit_code", "Commonest exit code", UNIT_TEXT},
-                  {"wasted_kwh", "Wasted", UNIT_KWH});
-    EACH_GROUP (group, &groups) {
+                  {"wasted_kwh", "Wasted", UNIT_KWH}, ESTIMATED_COLUMN);
+    EACH_GROUP (group, &failures.groups) {
         if (group->node == NO_INDEX || records[group->node].failed == 0)
             continue;
         const struct node_record *record = &records[group->node];
-        group_row(&groups, group, table);
+        group_row(&failures.groups, group, table);
         TABLE_NUMBERS(table, record->suspect, record->jobs, record->failed,
                       record->failed / record->jobs, record->expected / record->jobs, record->users,
                       record->p_value);
         table_textf(table, "%s",
                     known(record->day) ? say_date(&data->context->zone, record->day).text : "");
-        add_failures(&adder, group, records, counts, table);
+        add_failures(&failures.adder, group, records, counts, table);
     }
-    groups_release(&groups);
     free(counts);
     free(records);
     table_sort(table, "failed", true);
     table_sort(table, "p_value", false);
     if (!(table_sum(table, "suspect") > 0))
-        table_note(table, "No node fails more jobs than chance and its job mix explain.");
+        table_note(
+            table,
+            "No node is suspect. The test cannot see a fault that hits fewer than three users.");
     else
         table_note(table, "A job that ran on a suspect counts for no other node.");
     table_note(table,
                "Failed means FAILED, NODE_FAIL or BOOT_FAIL. Each user's jobs are compared "
                "with theirs on the partition's other nodes, a day's jobs count once, and the "
                "chance allows for the number of nodes and days tested.");
+    failures_end(&failures, table);
     return 0;
 }
 
@@ -108,7 +105,7 @@ static void chart(const struct query *query, const struct table *table, struct c
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
-    double suspects = table_sum(table, "suspect"), kwh = 0;
+    double suspects = table_sum(table, "suspect"), kwh = 0, estimated = 0;
     const char *day = table_text_at(table, 0, "day"), *code = table_text_at(table, 0, "exit_code");
     struct strbuf text = {0};
     if (!(suspects > 0))
@@ -129,15 +126,15 @@ static void findings(const struct query *query, const struct table *table,
         strbuf_addf(&text, " The commonest exit code is %s.", code);
     for (size_t row = 0; (double)row < suspects; row++) {
         kwh += or_else(table_number_at(table, row, "wasted_kwh"), 0);
+        estimated += or_else(table_number_at(table, row, "estimated_kwh"), 0);
         if (row && row <= MOST_NAMED)
             strbuf_addf(&text, "%s%s", row == 1 ? " Also suspect: " : ", ",
                         row < MOST_NAMED ? table_text_at(table, row, "node") : "and more");
     }
-    /* What is at stake is all the time of those nodes. */
     /* It harms everyone who lands there, and is quick to mend. */
     findings_add(findings, 0.2 + suspects / (double)machine_of(query->data)->count,
                  "%s%s Failures there wasted %s.", text.data, suspects > 1 ? "." : "",
-                 say_energy(query->data, kwh).text);
+                 say_job_energy(query->data, kwh, estimated).text);
     findings_advise(findings, "%s",
                     *day ? "Read its logs for that day; a health check (HealthCheckProgram in "
                            "slurm.conf) can drain such a node at once."

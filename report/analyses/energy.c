@@ -1,21 +1,20 @@
 /* Energy as reported and as corrected, and how much of it was wasted. */
-#include "report/charting.h"
-#include "report/energy_sums.h"
+#include "report/waste.h"
 
 static void add_cells(const struct energy_sums *sums, struct table *table)
 {
     double all = total_sum(sums->corrected);
-    /* Where nothing is known of the energy, none of its parts is zero. */
-    double unknown = all * 0, wasted = total_sum(sums->wasted) + unknown,
-           completed = total_sum(sums->completed) + unknown;
+    double wasted = energy_sums_part(sums, total_sum(sums->wasted)),
+           completed = energy_sums_part(sums, total_sum(sums->completed));
     double other = all - or_else(wasted, 0) - or_else(completed, 0) - energy_sums_apart(sums);
-    TABLE_NUMBERS(
-        table, sums->jobs, total_sum(sums->reported), all, completed, wasted,
-        energy_sums_apart(sums) + unknown, other < 1e-9 * all ? 0 : other, ratio(wasted, all),
-        total_sum(sums->wasted_reported) + total_sum(sums->reported) * 0,
-        total_sum(sums->avoidable) + unknown, sums->metered_jobs,
-        ratio(sums->metered_cpu_s, sums->cpu_s), ratio(sums->estimated_cpu_s, sums->cpu_s),
-        ratio(sums->set_aside_cpu_s, sums->cpu_s));
+    TABLE_NUMBERS(table, sums->jobs, total_sum(sums->reported), all, completed, wasted,
+                  energy_sums_part(sums, energy_sums_apart(sums)), other < 1e-9 * all ? 0 : other,
+                  ratio(wasted, all),
+                  known(total_sum(sums->reported)) ? total_sum(sums->wasted_reported) : MISSING,
+                  energy_sums_part(sums, total_sum(sums->avoidable)), sums->metered_jobs,
+                  ratio(sums->metered_cpu_s, sums->cpu_s),
+                  ratio(sums->estimated_cpu_s, sums->cpu_s),
+                  ratio(sums->set_aside_cpu_s, sums->cpu_s));
 }
 
 static void add_notes(const struct query *query, struct table *table)
@@ -23,25 +22,27 @@ static void add_notes(const struct query *query, struct table *table)
     const struct dataset *data = query->data;
     const struct energy_sums *all = energy_sums_in_all(query);
     struct estimator_trial trial = estimator_trials(data)[ESTIMATOR_COUNT];
-    if (dataset_has(data, HAS(ENERGY)) && all->metered_jobs < all->jobs)
+    if (dataset_has(data, HAS(ENERGY)) && all->estimated > 0)
         table_note(table, "Jobs without a reading are estimated from those with one. The metered, "
                           "estimated and set-aside shares are of allocated CPU-hours.");
-    if (all->metered_jobs < all->jobs && trial.metered_j > 0)
+    if (all->estimated > 0 && trial.metered_j > 0)
         table_note(table,
                    "Tried on %s that it had not seen, the estimate was off by %s job by job, and "
                    "by %s in total.",
                    say_counted(trial.jobs, "metered job").text,
                    say_share(trial.missed_j / trial.metered_j).text,
                    say_share(fabs(trial.estimated_j / trial.metered_j - 1)).text);
-    if (all->set_aside_jobs > 0)
+    if (all->set_aside_readings > 0)
         table_note(table,
                    "Set aside and estimated instead: %s of over %s W a node. The reported figure "
                    "still holds them, as sreport's does.",
-                   say_counted(all->set_aside_jobs, "reading").text,
+                   say_counted(all->set_aside_readings, "reading").text,
                    say_count(dataset_settings(data)->max_node_w).text);
-    if (dataset_has(data, HAS(ENERGY)) && !energy_can_be_divided(data))
-        table_note(table, "Without NodeList, Start and End, shared nodes cannot be divided, so "
-                          "totals may count a node more than once.");
+    if (all->partial_readings > 0)
+        table_note(table,
+                   "Counted as metered, but only partly so: %s of steps that miss some of the "
+                   "job's nodes or time, or overlap. PrologFlags=Contain in slurm.conf mends that.",
+                   say_counted(all->partial_readings, "reading").text);
     note_waste(query, table);
     if (all->idle_assumed > 0)
         table_note(table,
@@ -49,7 +50,7 @@ static void add_notes(const struct query *query, struct table *table)
                    "power is not known and is taken as %s of full power (energy.idle_share).",
                    say_share(all->idle_assumed / all->wasted.sum).text,
                    say_share(dataset_settings(data)->idle_share).text);
-    else if (all->wasted_jobs > 0)
+    else if (all->wasted.count)
         table_note(table, "Avoidable energy is the waste above idle power.");
 }
 
@@ -60,20 +61,20 @@ static int run(const struct query *query, struct table *table, struct error *err
     if (energy_adder_init(&adder, query->data, error))
         return -1;
     groups_begin(&groups, query, table);
+    TABLE_COLUMNS(table, {"jobs", "Jobs", UNIT_COUNT}, {"reported_kwh", "Reported", UNIT_KWH},
+                  {"energy_kwh", "Corrected", UNIT_KWH}, {"completed_kwh", "Completed", UNIT_KWH},
+                  {"wasted_kwh", "Wasted", UNIT_KWH}, APART_COLUMN,
+                  {"other_kwh", "Cancelled or running", UNIT_KWH},
+                  {"wasted_share", "Wasted share", UNIT_SHARE});
+    reported_waste_column(query, table);
     TABLE_COLUMNS(
-        table, {"jobs", "Jobs", UNIT_COUNT}, {"reported_kwh", "Reported", UNIT_KWH},
-        {"energy_kwh", "Corrected", UNIT_KWH}, {"completed_kwh", "Completed", UNIT_KWH},
-        {"wasted_kwh", "Wasted", UNIT_KWH}, APART_COLUMN,
-        {"other_kwh", "Cancelled or running", UNIT_KWH},
-        {"wasted_share", "Wasted share", UNIT_SHARE},
-        {"reported_wasted_kwh", "Reported waste, at least", UNIT_KWH},
-        {"avoidable_kwh", "Avoidable", UNIT_KWH}, {"metered_jobs", "Metered jobs", UNIT_COUNT},
-        {"metered_share", "Metered", UNIT_SHARE}, {"estimated_share", "Estimated", UNIT_SHARE},
-        {"set_aside_share", "Set aside", UNIT_SHARE});
+        table, {"avoidable_kwh", "Avoidable", UNIT_KWH},
+        {"metered_jobs", "Metered jobs", UNIT_COUNT}, {"metered_share", "Metered", UNIT_SHARE},
+        {"estimated_share", "Estimated", UNIT_SHARE}, {"set_aside_share", "Set aside", UNIT_SHARE});
     cost_columns(query->data, true, table);
     EACH_GROUP (group, &groups) {
         struct energy_sums sums = energy_sums_of(&adder, group);
-        if (sums.jobs == 0 && query->by.count)
+        if (!sums.any && query->by.count)
             continue;
         group_row(&groups, group, table);
         add_cells(&sums, table);
@@ -122,13 +123,18 @@ static void find_waste(const struct query *query, const struct table *table,
     if (!(share >= ENERGY_THAT_MATTERS))
         return;
     if (top >= 0 && table_rows(table) > 1 && *table_text_at(table, top, "partition"))
-        strbuf_addf(&more, " Partition %s holds %s of it.", table_text_at(table, top, "partition"),
+        strbuf_addf(&more, " Partition %s holds %s of that waste.",
+                    table_text_at(table, top, "partition"),
                     say_share(table_number_at(table, top, "wasted_kwh") / wasted).text);
-    if (all->metered_jobs == 0)
-        strbuf_adds(&more, " Nothing is metered: this is an estimate from nominal watts.");
+    if (all->estimated >= all->corrected.sum)
+        strbuf_addf(&more, " Nothing is metered: this is an estimate from %s.",
+                    dataset_has(query->data, HAS(ENERGY)) ? "other jobs' readings or nominal watts"
+                                                          : "nominal watts");
     else if (all->estimated_cpu_s > 0)
-        strbuf_addf(&more, " Meters cover %s of allocated CPU-hours; the rest is estimated.",
-                    say_share(all->metered_cpu_s / all->cpu_s).text);
+        strbuf_addf(&more,
+                    " Meters cover %s of allocated CPU-hours, and %s of the waste is estimated.",
+                    say_share(all->metered_cpu_s / all->cpu_s).text,
+                    say_share(all->wasted_estimated / wasted).text);
     if (energy_sums_apart(all) > 0)
         strbuf_addf(&more, " Checkpoint chains and excused jobs, %s more, are not counted.",
                     say_kwh(energy_sums_apart(all)).text);
@@ -138,13 +144,16 @@ static void find_waste(const struct query *query, const struct table *table,
                     say_kwh(all->wasted_reported.sum).text);
     /* A headline, however small. */
     findings_add(findings, share + 0.25,
-                 "Jobs that failed used %s, %s of the %s that all jobs used.%s",
+                 "Jobs that failed used %s, %s of the %s that %s jobs used.%s",
                  say_energy(query->data, wasted).text, say_share(share).text,
-                 say_kwh(total_sum(all->corrected)).text, strbuf_text(&more));
+                 say_kwh(total_sum(all->corrected)).text, query->filtered ? "the selected" : "all",
+                 strbuf_text(&more));
     findings_advise(findings,
                     "Start with the greatest causes and families of failures. Nodes draw power "
-                    "when idle too, so ending every failure could save %s%s.",
-                    all->idle_assumed > 0.1 * wasted ? "roughly " : "",
+                    "when idle too, so ending every failure could save %s%s, unless other jobs "
+                    "took their place.",
+                    greater(all->idle_assumed, all->wasted_estimated) > 0.1 * wasted ? "roughly "
+                                                                                     : "",
                     say_energy(query->data, total_sum(all->avoidable)).text);
     strbuf_release(&more);
 }
@@ -161,8 +170,8 @@ static void find_miscount(const struct query *query, struct findings *findings)
         findings, fmin(fabs(reported / corrected - 1), 1) / 10,
         "Slurm reports %s for these jobs, and the corrected figure is %s: %s.",
         say_kwh(reported).text, say_kwh(corrected).text,
-        reported < corrected       ? "many job rows have no reading"
-        : all->set_aside_jobs == 0 ? "Slurm charges each job its nodes' whole power"
+        reported < corrected           ? "many job rows have no reading"
+        : all->set_aside_readings == 0 ? "Slurm charges each job its nodes' whole power"
         : !divided
             ? "some readings are impossible"
             : "Slurm counts impossible readings, and charges each job its nodes' whole power");

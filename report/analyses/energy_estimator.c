@@ -31,7 +31,8 @@ static int run(const struct query *query, struct table *table, struct error *err
                       ratio(trial.missed_j, trial.metered_j),
                       ratio(trial.estimated_j, trial.metered_j) - 1);
     }
-    table_note(table, "Errors are over the whole log, as shares of the metered energy. Alternate "
+    table_note(table, "Errors are shares of the metered energy of all jobs in or near the window, "
+                      "whatever the filters. Alternate "
                       "tenths of the jobs are estimated from the others. Jobs that lack a reading "
                       "may differ from those that have one.");
     return 0;

@@ -1,6 +1,5 @@
 /* Wasted energy by exit code and signal, with what each usually means. */
-#include "report/charting.h"
-#include "report/energy_sums.h"
+#include "report/waste.h"
 
 /* Linux's numbers, whatever the machine that reads the log. */
 static const char *signal_meaning(double number)
@@ -47,43 +46,33 @@ static double number_in(struct span text)
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    struct energy_adder adder;
-    struct groups groups;
-    if (energy_adder_init(&adder, query->data, error))
+    struct failures failures;
+    if (failures_begin(&failures, query, (struct keys){{KEY_STATE, KEY_EXIT_CODE}, 2}, table,
+                       error))
         return -1;
-    struct query failures = query_of_failures(query);
-    double all = total_sum(energy_sums_in_all(query)->wasted);
-    failures.by = (struct keys){{KEY_STATE, KEY_EXIT_CODE}, 2};
-    groups_begin(&groups, &failures, table);
     TABLE_COLUMNS(table, {"code", "Code", UNIT_PLAIN}, {"signal", "Signal", UNIT_PLAIN},
-                  {"meaning", "Usual meaning", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT},
-                  {"wasted_kwh", "Wasted", UNIT_KWH},
-                  {"share_of_waste", "Share of waste", UNIT_SHARE}, APART_COLUMN);
-    EACH_GROUP (group, &groups) {
-        struct energy_sums sums = energy_sums_of(&adder, group);
+                  {"meaning", "Usual meaning", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT});
+    waste_columns(table);
+    EACH_GROUP (group, &failures.groups) {
+        struct energy_sums sums = energy_sums_of(&failures.adder, group);
         struct span rest = span_of(group->labels[1]);
         double code = number_in(span_take(&rest, ':')), signal = number_in(rest);
-        if (sums.jobs == 0)
+        if (!sums.any)
             continue;
-        group_row(&groups, group, table);
+        group_row(&failures.groups, group, table);
         TABLE_NUMBERS(table, code, signal);
         table_text(table, meaning_of(state_parse(span_of(group->labels[0])), code, signal));
-        TABLE_NUMBERS(table, sums.wasted_jobs, total_sum(sums.wasted),
-                      ratio(total_sum(sums.wasted), all), energy_sums_apart(&sums));
+        TABLE_NUMBERS(table, sums.wasted_jobs);
+        waste_cells(&failures, &sums, table);
     }
-    groups_release(&groups);
     table_sort(table, "wasted_kwh", true);
-    note_waste(query, table);
+    failures_end(&failures, table);
     return 0;
 }
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
 {
-    chart_table(query, table, charts,
-                (struct table_chart){.title = "Wasted energy by state and exit code",
-                                     .axis = "kWh, with estimates",
-                                     .columns = "wasted_kwh",
-                                     .additive = true});
+    chart_waste(query, table, charts, "Wasted energy by state and exit code");
 }
 
 const struct analysis exit_codes_analysis = {

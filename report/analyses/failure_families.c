@@ -1,7 +1,6 @@
 /* Failures that are one piece of work: by user and name, or else by partition and request. */
 #include "features/excuses.h"
-#include "report/charting.h"
-#include "report/energy_sums.h"
+#include "report/waste.h"
 
 struct family {
     const struct job *example;
@@ -18,7 +17,7 @@ static void describe(const struct dataset *data, const struct job *job, struct t
         strbuf_adds(&text, dataset_name(data, job->name));
     } else {
         strbuf_addf(&text, "%s%s%s", dataset_name(data, job->partition), job->partition ? ": " : "",
-                    say_counted(job->cpus, "CPU").text);
+                    known(job->cpus) ? say_counted(job->cpus, "CPU").text : "jobs");
         if (job->gpus > 0)
             strbuf_join(&text, ", ", say_counted(job->gpus, "GPU").text);
         if (known(job->mem_bytes))
@@ -30,16 +29,17 @@ static void describe(const struct dataset *data, const struct job *job, struct t
     strbuf_release(&text);
 }
 
-static void add_row(const struct dataset *data, const struct family *family,
-                    const struct energy_sums *all, struct table *table)
+static void add_row(const struct failures *failures, const struct family *family,
+                    struct table *table)
 {
-    const struct energy_sums *sums = &family->sums;
+    const struct dataset *data = failures->query->data;
+    const struct energy_sums *sums = &family->sums, *all = energy_sums_in_all(failures->query);
     struct strbuf excuse = {0};
     describe(data, family->example, table);
-    TABLE_NUMBERS(table, sums->wasted_jobs, family->completed, total_sum(sums->wasted),
-                  ratio(total_sum(sums->wasted), total_sum(all->wasted)),
-                  ratio(total_sum(sums->wasted_reported), total_sum(all->wasted_reported)),
-                  energy_sums_apart(sums));
+    TABLE_NUMBERS(table, sums->wasted_jobs, family->completed);
+    waste_cells(failures, sums, table);
+    TABLE_NUMBERS(table, ratio(total_sum(sums->wasted_reported), total_sum(all->wasted_reported)));
+    table_text(table, state_name(main_cause(sums)));
     excuse_suggest(data, family->example, &excuse);
     table_textf(table, "%s", strbuf_text(&excuse));
     strbuf_release(&excuse);
@@ -47,36 +47,36 @@ static void add_row(const struct dataset *data, const struct family *family,
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    struct energy_adder adder;
+    struct failures failures;
     struct numbering numbers = {0};
     ARRAY(struct family) families = {0};
-    if (energy_adder_init(&adder, query->data, error))
+    if (failures_begin(&failures, query, (struct keys){.count = 0}, table, error))
         return -1;
-    const struct energy_sums *all = energy_sums_in_all(query);
-    struct group failures = {.selection = query_of_failures(query).selection};
-    EACH_JOB (job, &failures.selection) {
+    const struct group *all = failures.groups.all.items;
+    EACH_JOB (job, &all->selection) {
         uint32_t number = numbering_add(&numbers, job_family(job));
         if (number >= families.count)
             PUSH(families, (struct family){.example = job});
-        energy_sums_add(&families.items[number].sums, &adder, &failures, job);
+        energy_sums_add(&families.items[number].sums, &failures.adder, all, job);
     }
     EACH_JOB (job, &query->selection) {
         uint32_t number =
             job->state == STATE_COMPLETED ? numbering_find(&numbers, job_family(job)) : NO_INDEX;
-        if (number < families.count && job_ran(job) && selection_part(&query->selection, job) > 0)
-            families.items[number].completed++;
+        if (number < families.count && job_ran(job))
+            families.items[number].completed +=
+                selection_holds(&query->selection, job_booked_end(job));
     }
     TABLE_COLUMNS(table, {"family", "Family", UNIT_TEXT}, {"failed", "Failed", UNIT_COUNT},
-                  {"completed", "Completed", UNIT_COUNT}, {"wasted_kwh", "Wasted", UNIT_KWH},
-                  {"share_of_waste", "Share of waste", UNIT_SHARE},
-                  {"share_of_reported_waste", "Share of reported waste", UNIT_SHARE}, APART_COLUMN,
-                  {"conditions", "To excuse it", UNIT_TEXT});
+                  {"completed", "Completed", UNIT_COUNT});
+    waste_columns(table);
+    TABLE_COLUMNS(table, {"share_of_reported_waste", "Share of reported waste", UNIT_SHARE},
+                  {"cause", "Main cause", UNIT_TEXT}, {"conditions", "To excuse it", UNIT_TEXT});
     table->key_count = 1;
     for (size_t i = 0; i < families.count; i++)
-        if (families.items[i].sums.jobs > 0)
-            add_row(query->data, &families.items[i], all, table);
+        if (families.items[i].sums.any)
+            add_row(&failures, &families.items[i], table);
     table_sort(table, "wasted_kwh", true);
-    note_waste(query, table);
+    failures_end(&failures, table);
     free(families.items);
     numbering_release(&numbers);
     return 0;
@@ -84,11 +84,22 @@ static int run(const struct query *query, struct table *table, struct error *err
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
 {
-    chart_table(query, table, charts,
-                (struct table_chart){.title = "Wasted energy by family of jobs",
-                                     .axis = "kWh, with estimates",
-                                     .columns = "wasted_kwh",
-                                     .additive = true});
+    chart_waste(query, table, charts, "Wasted energy by family of jobs");
+}
+
+static const char *advice_for(const struct query *query, const struct table *table, size_t row)
+{
+    struct cause cause = cause_of(row_cause(table, row));
+    double failed = table_number_at(table, row, "failed");
+    /* Under --state, its completed jobs may only be hidden. */
+    bool always = failed >= 10 && table_number_at(table, row, "completed") < failed / 10 &&
+                  !query->request.filters[KEY_STATE];
+    if (cause.advice)
+        return cause.advice;
+    return always && row_cause(table, row) == STATE_FAILED
+               ? "Ask its owner whether these jobs really fail, or only end with a non-zero exit "
+                 "code."
+               : "Ask its owner why these jobs end so.";
 }
 
 static void find_family(const struct query *query, const struct table *table, size_t row,
@@ -96,23 +107,22 @@ static void find_family(const struct query *query, const struct table *table, si
 {
     double own = table_number_at(table, row, "wasted_kwh"), wasted = table_sum(table, "wasted_kwh");
     double reported_share = table_number_at(table, row, "share_of_reported_waste");
-    double failed = table_number_at(table, row, "failed"),
-           completed = table_number_at(table, row, "completed");
     char *as_reported =
         xformat(" (%s of the waste that Slurm reports)", say_share(reported_share).text);
     findings_add(findings, share_of_energy(query, own),
-                 "One family of jobs (%s) holds %s of the waste%s: it failed %s, completed %s, and "
-                 "wasted %s. If its work is good, waste is %s of all energy and not %s.",
+                 "One family of jobs (%s) holds %s of the waste%s: %s, chiefly in jobs that %s. Of "
+                 "its jobs, %s failed and %s completed. Without it, waste is %s of all energy and "
+                 "not %s.",
                  table_text_at(table, row, "family"), say_share(own / wasted).text,
-                 known(reported_share) ? as_reported : "", say_counted(failed, "time").text,
-                 say_counted(completed, "time").text, say_energy(query->data, own).text,
+                 known(reported_share) ? as_reported : "", say_row_waste(query, table, row).text,
+                 cause_of(row_cause(table, row)).what,
+                 say_count(table_number_at(table, row, "failed")).text,
+                 say_count(table_number_at(table, row, "completed")).text,
                  say_share(share_of_energy(query, wasted - own)).text,
                  say_share(share_of_energy(query, wasted)).text);
     findings_advise(findings,
                     "%s If its work is good, excuse it in the site file, under [excused].",
-                    completed < failed / 10 ? "Ask its owner whether these jobs really fail, or "
-                                              "only end with a non-zero exit code."
-                                            : "Ask its owner why these jobs fail.");
+                    advice_for(query, table, row));
     free(as_reported);
 }
 

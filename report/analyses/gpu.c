@@ -6,7 +6,8 @@ struct gpu_sums {
     double jobs;
     struct total hours, slice_hours, unmeasured_hours;
     struct fraction util, mem;
-    double bound_hours;
+    double bound_hours;  /* that rest on gres/gpuutil */
+    double stepped_jobs; /* whose steps may add up to more than is shown */
     double gaps[GAP_COUNT], doubts[DOUBT_LAST_CARD + 1]; /* jobs */
 };
 
@@ -16,16 +17,17 @@ static struct gpu_sums measure(const struct group *group, bool with_doubted)
     struct gpu_sums sums = {.jobs = 0};
     EACH_JOB (job, &group->selection) {
         const struct gpu_use *use = gpu_use_at(uses, job_index(group->selection.data, job));
-        sums.jobs += use && selection_holds(&group->selection, job_booked_end(job));
-        if (!use || selection_part(&group->selection, job) == 0)
+        if (!use || !group_touches(group, job))
             continue;
+        sums.jobs += group_counts(group, job);
         double hours = group_gpu_hours(group, job),
                util = use->doubt && !with_doubted ? MISSING : use->util;
         sums.gaps[use->gap]++;
         sums.doubts[use->doubt]++;
+        sums.stepped_jobs += use->util_ceiling > use->util;
         total_add(&sums.hours, hours);
-        total_add(&sums.slice_hours, use->slice ? hours : 0);
-        total_add(&sums.unmeasured_hours, known(util) ? 0 : hours);
+        total_add(&sums.slice_hours, hours * use->slice);
+        total_add(&sums.unmeasured_hours, hours * !known(util));
         fraction_add(&sums.util, util * hours, hours);
         fraction_add(&sums.mem, use->mem_used_bytes * hours / job->gpus,
                      use->mem_total_bytes * hours / job->gpus);
@@ -69,6 +71,12 @@ static void note_limits(const struct query *query, struct table *table)
                    "%s of the measured hours rest on gres/gpuutil, a sum of peaks: there, use is "
                    "an upper bound and unused hours a lower bound.",
                    say_share(all.bound_hours / all.util.below).text);
+    if (all.stepped_jobs > 0)
+        table_note(
+            table,
+            "For %s of several steps, that is the busiest step's. If steps ran side by side, "
+            "use was higher; nobody is flagged unless it would be low even then.",
+            say_counted(all.stepped_jobs, "job").text);
     if (all.util.count && !all.mem.count)
         table_note(table, "Memory use needs a reading and the card's size; give sizes under "
                           "[gpu_memory] in the site file.");
@@ -82,9 +90,9 @@ static void note_limits(const struct query *query, struct table *table)
                    say_counted(all.doubts[DOUBT_ALL_ZERO], "job").text);
     if (all.doubts[DOUBT_LAST_CARD] > 0)
         table_note(table,
-                   "gres/gpuutil never passes 100 for %s of several cards. Slurm before 24.05.1 "
-                   "records one card of a task's, so their use may be higher than shown. Nobody is "
-                   "flagged for these.",
+                   "gres/gpuutil never passes 100, as when Slurm (before 24.05.1) records only one "
+                   "of a task's cards. So the use of %s of several cards may be higher than shown. "
+                   "Nobody is flagged for these.",
                    say_counted(all.doubts[DOUBT_LAST_CARD], "job").text);
     note_strangers(query->data, table);
     if (all.util.count)
@@ -96,7 +104,7 @@ static void fill(const struct query *query, struct table *table)
     struct groups groups;
     groups_begin(&groups, query, table);
     TABLE_COLUMNS(
-        table, {"jobs", "Jobs ended", UNIT_COUNT}, {"gpu_hours", "GPU-hours", UNIT_NUMBER},
+        table, {"jobs", "Jobs", UNIT_COUNT}, {"gpu_hours", "GPU-hours", UNIT_NUMBER},
         {"slice_hours", "Of these, MIG slices", UNIT_NUMBER},
         {"gpu_util", "Compute used", UNIT_SHARE}, {"gpu_mem_eff", "Memory used", UNIT_SHARE},
         {"used_gpu_hours", "Used", UNIT_NUMBER}, {"unused_gpu_hours", "Unused", UNIT_NUMBER},
@@ -104,7 +112,7 @@ static void fill(const struct query *query, struct table *table)
         {"upper_bound_share", "Use is an upper bound for", UNIT_SHARE});
     EACH_GROUP (group, &groups) {
         struct gpu_sums sums = measure(group, true);
-        if (sums.jobs == 0 && !sums.hours.count && !sums.hours.missing && query->by.count)
+        if (!sums.hours.count && !sums.hours.missing && query->by.count)
             continue;
         double used = sums.util.count ? sums.util.above : MISSING;
         group_row(&groups, group, table);
@@ -124,9 +132,7 @@ static int run(const struct query *query, struct table *table, struct error *err
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
 {
-    bool over_time = false;
-    for (size_t i = 0; i < query->by.count; i++)
-        over_time |= key_is_period(query->by.items[i]);
+    bool over_time = keys_period(&query->by) < query->by.count;
     if (table_rows(table) < 2 && !keys_have(&query->by, KEY_GPU_TYPE))
         return;
     struct chart *chart = chart_table(
@@ -157,14 +163,28 @@ static void findings(const struct query *query, const struct table *table,
         if (unused > 0.25 * all.util.below) {
             findings_add(
                 findings, unused / whole,
-                "Jobs left %s%s GPU-hours unused: %s of the %s that were measured, of %s held.",
-                all.bound_hours > 0 ? "at least " : "", say_number(unused).text,
-                say_share(unused / all.util.below).text, say_number(all.util.below).text,
-                say_number(total_sum(all.hours)).text);
+                "Jobs left %s%s GPU-hours unused: %s of the %s that were measured, out of %s held.",
+                all.stepped_jobs > 0  ? "about "
+                : all.bound_hours > 0 ? "at least "
+                                      : "",
+                say_number(unused).text, say_share(unused / all.util.below).text,
+                say_number(all.util.below).text, say_number(total_sum(all.hours)).text);
             findings_advise(findings,
                             "Start with those who leave GPUs idle again and again (`qwatt "
-                            "letters`), and move light work to smaller cards. " NOT_A_VERDICT);
-        } else if (!all.util.count && total_sum(all.hours) > 0) {
+                            "letters`)%s. " NOT_A_VERDICT,
+                            gpu_uses_of(query->data)->models.count > 1
+                                ? ", and move light work to smaller cards"
+                                : "");
+        } else if (!all.util.count && all.doubts[DOUBT_ALL_ZERO] > 0) {
+            findings_add(findings, 0.05,
+                         "Jobs held %s GPU-hours, and no reading of their use is trusted: some "
+                         "GPU types never read above zero.",
+                         say_number(total_sum(all.hours)).text);
+            findings_advise(findings,
+                            "Check that Slurm gathers GPU use (AutoDetect=nvml or rsmi "
+                            "in gres.conf), or poll nvidia-smi and add its CSV as a source.");
+        } else if (!all.util.count && all.doubts[DOUBT_LAST_CARD] == 0 &&
+                   total_sum(all.hours) > 0) {
             findings_add(findings, 0.05,
                          "Jobs held %s GPU-hours, and nothing tells whether they used them.",
                          say_number(total_sum(all.hours)).text);

@@ -11,21 +11,22 @@ static void add_row(const struct groups *groups, const struct group *group, stru
     const struct machine *machine = machine_of(data);
     const struct strandings *strandings = strandings_of(data);
     struct fraction balance = {0};
+    bool any = false;
     double jobs = 0, hoarding = 0, without_gpu = 0, stranded = 0;
     EACH_JOB (job, &group->selection) {
         double part = selection_part(&group->selection, job), own = job_balance(data, machine, job),
                node_hours = job_held_s(job) / HOUR_S * job->nodes * part * group_weight(group, job);
-        if (part == 0)
-            continue;
-        jobs++;
-        hoarding += own > HOARDING;
-        without_gpu += job->gpus == 0;
+        bool counts = group_counts(group, job);
+        any |= group_touches(group, job);
+        jobs += counts;
+        hoarding += counts && own > HOARDING;
+        without_gpu += counts && job->gpus == 0;
         fraction_add(&balance, own * node_hours, node_hours);
         stranded += job_stranded_hours(strandings, job_index(data, job),
                                        group->by_node ? group->node : NO_INDEX,
                                        group->selection.from, group->selection.to);
     }
-    if (jobs == 0)
+    if (!any)
         return;
     group_row(groups, group, table);
     TABLE_NUMBERS(table, jobs, without_gpu, fraction_value(balance), hoarding, stranded);

@@ -25,22 +25,23 @@ static void fill(const struct query *query, struct table *table)
     table->key_count++;
     EACH_GROUP (group, &groups) {
         struct total hours[KINDS] = {{0}};
-        double zeros[KINDS] = {0};
+        double jobs[KINDS] = {0}, zeros[KINDS] = {0};
         EACH_JOB (job, &group->selection) {
             const struct gpu_use *use = gpu_use_at(uses, job_index(query->data, job));
-            if (!use || selection_part(&group->selection, job) == 0)
+            if (!use || !group_touches(group, job))
                 continue;
             int kind = use->source ? use->source : GPU_SOURCE_COUNT + use->gap;
             total_add(&hours[kind], group_gpu_hours(group, job));
-            zeros[kind] += use->util == 0;
+            jobs[kind] += group_counts(group, job);
+            zeros[kind] += group_counts(group, job) && use->util == 0;
         }
         for (int kind = 0; kind < KINDS; kind++) {
             if (!hours[kind].count && !hours[kind].missing)
                 continue;
             group_row(&groups, group, table);
             table_text(table, kinds[kind]);
-            TABLE_NUMBERS(table, (double)(hours[kind].count + hours[kind].missing),
-                          total_sum(hours[kind]), kind < GPU_SOURCE_COUNT ? zeros[kind] : MISSING);
+            TABLE_NUMBERS(table, jobs[kind], total_sum(hours[kind]),
+                          kind < GPU_SOURCE_COUNT ? zeros[kind] : MISSING);
         }
     }
     groups_release(&groups);

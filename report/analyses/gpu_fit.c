@@ -18,18 +18,17 @@ static struct fit measure(const struct group *group)
         const struct gpu_use *use = gpu_use_at(uses, job_index(data, job));
         if (!use || use->doubt || job->state != STATE_COMPLETED ||
             !(job->elapsed_s >= 10 * MINUTE_S) ||
-            !known(use->card_peak_bytes * use->mem_total_bytes) ||
-            selection_part(&group->selection, job) == 0)
+            !known(use->card_peak_bytes * use->mem_total_bytes) || !group_touches(group, job))
             continue;
         const struct gpu_model *model = gpu_smaller_model(data, uses, job);
         double hours = group_gpu_hours(group, job);
-        fit.jobs++;
+        fit.jobs += group_counts(group, job);
         fit.hours += hours;
         if (job->gpus > 1)
             total_add(&fit.idle_card_hours, use->idle_cards * hours / job->gpus);
         if (!model)
             continue;
-        fit.fitting++;
+        fit.fitting += group_counts(group, job);
         fit.fitting_hours += hours;
         fit.peak_bytes = greater(fit.peak_bytes, use->card_peak_bytes);
         double taken = by_model[model - uses->models.items] += hours;
@@ -49,12 +48,12 @@ static int fill(const struct query *query, struct table *table, struct error *er
         {"fitting_jobs", "Would fit a smaller card", UNIT_COUNT},
         {"fitting_gpu_hours", "Their GPU-hours", UNIT_NUMBER},
         {"fitting_share", "Share of hours judged", UNIT_SHARE},
-        {"peak_bytes", "Their greatest peak", UNIT_BYTES},
+        {"peak_bytes", "Their peak on a card, at most", UNIT_BYTES},
         {"idle_card_hours", "GPU-hours of cards never used, in jobs of several", UNIT_NUMBER},
-        {"smaller_type", "Most would fit", UNIT_TEXT});
+        {"smaller_type", "Type that most would fit", UNIT_TEXT});
     EACH_GROUP (group, &groups) {
         struct fit fit = measure(group);
-        if (fit.jobs == 0)
+        if (fit.jobs == 0 && fit.hours == 0)
             continue;
         group_row(&groups, group, table);
         TABLE_NUMBERS(table, fit.jobs, fit.fitting, fit.fitting_hours,
@@ -87,11 +86,10 @@ static void findings(const struct query *query, const struct table *table,
         return;
     size_t top = (size_t)table_top_row(table, "fitting_gpu_hours");
     /* The work would move, not vanish, so it counts for half. */
-    findings_add(
-        findings, share / 2,
-        "%s, holding %s GPU-hours (%s of all), would have fitted in the memory of a smaller card.",
-        say_counted(table_sum(table, "fitting_jobs"), "completed job").text, say_number(hours).text,
-        say_share(share).text);
+    findings_add(findings, share / 2,
+                 "Completed jobs that held %s GPU-hours (%s of all) would have fitted in the "
+                 "memory of a smaller card.",
+                 say_number(hours).text, say_share(share).text);
     findings_advise(findings,
                     "If the large cards have a queue, steer such work to %s; check first that it "
                     "runs as fast there.",

@@ -33,6 +33,10 @@ static int run(const struct query *query, struct table *table, struct error *err
     const struct dataset *data = query->data;
     if (!data->site.gpu_samples.count && gpu_check_log(data, error))
         return -1;
+    bool placed = dataset_has(data, HAS(NODE_LIST) | HAS(START) | HAS(ELAPSED) | HAS(GPUS));
+    if (!data->site.gpu_samples.count && !placed)
+        return fail(error, "the log does not say where and when GPU jobs ran; ask sacct for "
+                           "NodeList, Start and End");
     const struct gpu_polls *polls = gpu_polls_of(data);
     const struct machine *machine = polls->machine;
     double *stranded = stranded_by_node(query, machine);
@@ -57,9 +61,10 @@ static int run(const struct query *query, struct table *table, struct error *err
             table_text(table, dataset_name(data, node->cluster));
         table_text(table, node->name);
         TABLE_NUMBERS(table, node->gpus > 0 ? node->gpus : MISSING,
-                      allocated_hours(query, machine, node),
-                      node_is_described_gpu_node(node) ? stranded[i] : MISSING, rounds.all,
-                      ratio(rounds.idle, rounds.all), ratio(rounds.held_idle, rounds.held));
+                      placed ? allocated_hours(query, machine, node) : MISSING,
+                      placed && node_is_described_gpu_node(node) ? stranded[i] : MISSING,
+                      rounds.all, ratio(rounds.idle, rounds.all),
+                      ratio(rounds.held_idle, rounds.held));
         if (!node_is_described_gpu_node(node))
             table_note(table, "Where a node is not described, its GPUs are the most that jobs held "
                               "at once, and stranded hours are unknown.");
@@ -69,9 +74,9 @@ static int run(const struct query *query, struct table *table, struct error *err
         table_note(table, "Every job on a node counts, whatever the filters.");
     if (!data->site.gpu_samples.count)
         table_note(table, "The idle shares need polled nvidia-smi samples as a source.");
-    return table_rows(table) ? 0
-                             : fail(error, "the log does not say which nodes have GPUs; ask sacct "
-                                           "for NodeList, Start and End");
+    return table_rows(table)
+               ? 0
+               : fail(error, "no node is known to have GPUs; add slurm.conf as a source");
 }
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)

@@ -18,6 +18,18 @@ int gpu_query_init(struct query *narrowed, const struct query *query, struct tab
 int gpu_query_fill(const struct query *query, void (*fill)(const struct query *, struct table *),
                    struct table *table, struct error *error);
 
+/* Whether a job is counted among a group's: it is booked to its end, so that periods add up. */
+static inline bool group_counts(const struct group *group, const struct job *job)
+{
+    return selection_holds(&group->selection, job_booked_end(job));
+}
+
+/* Whether the job, or some of its hours, are the group's. */
+static inline bool group_touches(const struct group *group, const struct job *job)
+{
+    return group_counts(group, job) || selection_part(&group->selection, job) > 0;
+}
+
 /* A job's GPU-hours in a group. */
 static inline double group_gpu_hours(const struct group *group, const struct job *job)
 {

@@ -1,7 +1,7 @@
 /* Jobs that completed, and so count as useful, but left what they held idle. */
-#include "features/gpu.h"
-#include "report/charting.h"
+#include "report/analyses/gpu_query.h"
 #include "report/energy_sums.h"
+#include "report/letters/outreach.h"
 
 #define LEAST_RUN_S (10 * MINUTE_S)
 #define MEMORY_IN_USE 0.5 /* a job that fills its memory may hold CPUs only to get it */
@@ -9,14 +9,15 @@
 static bool gpus_below(const struct dataset *data, const struct job *job, double least)
 {
     const struct gpu_use *use = gpu_use_at(gpu_uses_of(data), job_index(data, job));
-    return use && !use->doubt && use->util < least;
+    return use && !use->doubt && use->util_ceiling < least;
 }
 
-/* Whatever is not measured may have been busy, except memory. */
+/* Whatever is not measured may have been busy, except memory. A CPU time of exactly nothing is what
+ * Slurm logs when it gathers nothing. */
 static bool held_idle(const struct dataset *data, const struct job *job)
 {
     double least = dataset_settings(data)->idle_job_use;
-    return job->state == STATE_COMPLETED && job->elapsed_s >= LEAST_RUN_S &&
+    return job->state == STATE_COMPLETED && job->elapsed_s >= LEAST_RUN_S && job->cpu_used_s > 0 &&
            job_cpu_eff(job) < least && !(job_mem_eff(job) >= MEMORY_IN_USE) &&
            (!(job->gpus > 0) || gpus_below(data, job, least));
 }
@@ -30,20 +31,24 @@ static int run(const struct query *query, struct table *table, struct error *err
     if (energy_adder_init(&adder, query->data, error))
         return -1;
     double all = total_sum(energy_sums_in_all(query)->corrected);
+    struct exemptions exemptions;
+    exemptions_init(&exemptions, query->data);
     EACH_JOB (job, &query->selection)
-        if (held_idle(query->data, job))
+        if (held_idle(query->data, job) && !exemptions_cover(&exemptions, job))
             PUSH(jobs, (uint32_t)job_index(query->data, job));
+    exemptions_release(&exemptions);
     idle.selection.jobs = jobs.items;
     idle.selection.count = jobs.count;
     groups_begin(&groups, &idle, table);
-    TABLE_COLUMNS(
-        table, {"jobs", "Jobs", UNIT_COUNT}, {"cpu_hours", "Allocated CPU-hours", UNIT_NUMBER},
-        {"cpu_eff", "CPU use", UNIT_SHARE}, {"gpu_hours", "GPU-hours", UNIT_NUMBER},
-        {"energy_kwh", "Energy", UNIT_KWH}, {"share_of_energy", "Share of all energy", UNIT_SHARE});
+    TABLE_COLUMNS(table, {"jobs", "Jobs", UNIT_COUNT},
+                  {"cpu_hours", "Allocated CPU-hours", UNIT_NUMBER},
+                  {"cpu_eff", "CPU use", UNIT_SHARE}, {"gpu_hours", "GPU-hours", UNIT_NUMBER},
+                  {"energy_kwh", "Energy", UNIT_KWH}, ESTIMATED_COLUMN,
+                  {"share_of_energy", "Share of all energy", UNIT_SHARE});
     EACH_GROUP (group, &groups) {
         struct energy_sums sums = energy_sums_of(&adder, group);
         struct total used_s = {0}, gpu_s = {0};
-        if (sums.jobs == 0)
+        if (!sums.any)
             continue;
         EACH_JOB (job, &group->selection) {
             double part = selection_part(&group->selection, job) * group_weight(group, job);
@@ -53,16 +58,21 @@ static int run(const struct query *query, struct table *table, struct error *err
         group_row(&groups, group, table);
         TABLE_NUMBERS(table, sums.jobs, sums.cpu_s / HOUR_S, ratio(total_sum(used_s), sums.cpu_s),
                       total_sum(gpu_s) / HOUR_S, total_sum(sums.corrected),
+                      energy_sums_part(&sums, sums.estimated),
                       ratio(total_sum(sums.corrected), all));
     }
     groups_release(&groups);
     free(jobs.items);
     table_note(table,
-               "Completed jobs of %s or more that used under %s of their CPUs and of any GPUs, and "
-               "under half of their memory. Their energy, which includes estimates, is not counted "
-               "as waste. Low use does not mean low scientific value.",
+               "Completed jobs of %s or more that used under %s of their CPUs and of any GPUs%s. "
+               "Their energy is not counted as waste. " NOT_A_VERDICT,
                say_seconds(LEAST_RUN_S).text,
-               say_share(dataset_settings(query->data)->idle_job_use).text);
+               say_share(dataset_settings(query->data)->idle_job_use).text,
+               dataset_has(query->data, HAS(MEM_USED) | HAS(MEM))
+                   ? ", and under half of their memory"
+                   : "; the log does not tell whether they used their memory");
+    note_energy_basis(query, table);
+    outreach_note_caveats(query->data, table);
     return 0;
 }
 
@@ -81,13 +91,14 @@ static void findings(const struct query *query, const struct table *table,
 {
     double kwh = table_sum(table, "energy_kwh"), share = share_of_energy(query, kwh);
     long top = table_top_row(table, "energy_kwh");
-    if (top < 0 || !(share >= 5 * ENERGY_THAT_MATTERS))
+    if (top < 0 || !*table_text_at(table, top, "user") || !(share >= 5 * ENERGY_THAT_MATTERS))
         return;
     findings_add(findings, share,
-                 "%s left what they held idle, over %s allocated CPU-hours and %s; %s of that "
+                 "Jobs that completed but left what they held idle took %s allocated CPU-hours and "
+                 "%s; %s of that "
                  "energy is %s's.",
-                 say_counted(table_sum(table, "jobs"), "completed job").text,
-                 say_number(table_sum(table, "cpu_hours")).text, say_energy(query->data, kwh).text,
+                 say_number(table_sum(table, "cpu_hours")).text,
+                 say_job_energy(query->data, kwh, table_sum(table, "estimated_kwh")).text,
                  say_share(table_number_at(table, top, "energy_kwh") / kwh).text,
                  table_text_at(table, top, "user"));
     findings_advise(findings, "Ask whether these programs run in parallel at all; if not, one CPU "

@@ -127,16 +127,20 @@ static int run(const struct query *query, struct table *table, struct error *err
     TABLE_COLUMNS(table, {"node_type", "Node type", UNIT_TEXT}, {"nodes", "Nodes", UNIT_COUNT},
                   {"idle_w", "Idle watts", UNIT_NUMBER}, {"basis", "Watts from", UNIT_TEXT},
                   {"idle_hours", "Idle node-hours", UNIT_NUMBER}, {"idle_kwh", "Idle", UNIT_KWH},
-                  {"sleep_kwh", "Could sleep through", UNIT_KWH});
+                  {"sleep_kwh", "Of that, spared by sleep", UNIT_KWH});
     table->key_count = 1;
     for (size_t i = 0; i < types.count; i++)
         add_row(&types.items[i], table);
     table_note(table,
                "An estimate for %s to %s, which no job's energy holds. It takes every idle node to "
-               "be powered on. Sleep is what follows the first %s of each idle spell.",
+               "be powered on, and the log to hold every job. Sleep is what follows the first %s "
+               "of each idle spell.",
                say_date(&data->context->zone, greater(query->capacity_from, data->first)).text,
                say_date(&data->context->zone, lesser(query->capacity_to, data->last) - 1).text,
                say_seconds(dataset_settings(data)->sleep_after_s).text);
+    if (query->filtered)
+        table_note(table, "These are all the nodes of the selected jobs' partitions, and any job "
+                          "keeps a node busy, whatever the filters.");
     if (!machine->has_events)
         table_note(table, "Without node events, time that a node was down counts as idle.");
     for (size_t i = 0; i < types.count; i++)

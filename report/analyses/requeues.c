@@ -1,6 +1,5 @@
 /* What preemption, requeues and lost nodes cost: the work that was cut off, and the delay. */
-#include "report/charting.h"
-#include "report/energy_sums.h"
+#include "report/waste.h"
 
 static bool was_cut_off(const struct job *job)
 {
@@ -50,17 +49,20 @@ static void add_rows(const struct energy_adder *adder, const struct restarts *re
         uint32_t attempt =
             numbering_find(&restarts->attempts, job_index(group->selection.data, job));
         energy_sums_add(&sums[job->state], adder, group, job);
-        if (attempt < restarts->times.count && selection_part(&group->selection, job) > 0)
+        if (attempt < restarts->times.count &&
+            selection_holds(&group->selection, job_booked_end(job)))
             total_add(&delay_s[job->state], restarts->times.items[attempt] - job->end);
     }
     for (int state = 0; state < STATE_COUNT; state++) {
-        if (sums[state].jobs == 0)
+        if (!sums[state].any)
             continue;
         group_row(groups, group, table);
         table_text(table, state_name(state));
         TABLE_NUMBERS(table, sums[state].jobs,
                       sums[state].cpu_s > 0 ? sums[state].cpu_s / HOUR_S : MISSING,
-                      total_sum(sums[state].wasted), energy_sums_apart(&sums[state]),
+                      total_sum(sums[state].wasted),
+                      energy_sums_part(&sums[state], sums[state].wasted_estimated),
+                      energy_sums_part(&sums[state], energy_sums_apart(&sums[state])),
                       restarts->times.count ? (double)delay_s[state].count : MISSING,
                       total_mean(delay_s[state]));
     }
@@ -80,12 +82,12 @@ static int run(const struct query *query, struct table *table, struct error *err
             PUSH(jobs, (uint32_t)job_index(query->data, job));
     cut_off.selection.jobs = jobs.items;
     cut_off.selection.count = jobs.count;
-    if (jobs.count)
+    if (jobs.count && dataset_has(query->data, HAS(START)))
         find_restarts(query->data, &restarts);
     groups_begin(&groups, &cut_off, table);
     TABLE_COLUMNS(table, {"cause", "Cause", UNIT_TEXT}, {"attempts", "Attempts", UNIT_COUNT},
                   {"cpu_hours", "Allocated CPU-hours", UNIT_NUMBER},
-                  {"wasted_kwh", "Wasted", UNIT_KWH}, APART_COLUMN,
+                  {"wasted_kwh", "Wasted", UNIT_KWH}, ESTIMATED_COLUMN, APART_COLUMN,
                   {"restarted", "Started again", UNIT_COUNT},
                   {"restart_mean_s", "Mean time until then", UNIT_SECONDS});
     table->key_count++;
@@ -105,22 +107,26 @@ static int run(const struct query *query, struct table *table, struct error *err
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
-    double kwh = 0, attempts = 0, cpu_hours = MISSING;
+    double kwh = 0, preempted = 0, estimated = 0, cpu_hours = 0;
     for (size_t row = 0; row < table_rows(table); row++) {
-        if (!strcmp(table_text_at(table, row, "cause"), state_name(STATE_NODE_FAIL)))
+        double own = table_number_at(table, row, "wasted_kwh");
+        if (row_cause(table, row) == STATE_NODE_FAIL || !(own > 0))
             continue;
-        kwh += or_else(table_number_at(table, row, "wasted_kwh"), 0);
-        attempts += table_number_at(table, row, "attempts");
-        cpu_hours = add_known(cpu_hours, table_number_at(table, row, "cpu_hours"));
+        kwh += own;
+        preempted += row_cause(table, row) == STATE_PREEMPTED ? own : 0;
+        estimated += table_number_at(table, row, "estimated_kwh");
+        cpu_hours += table_number_at(table, row, "cpu_hours");
     }
     if (!(share_of_energy(query, kwh) >= ENERGY_THAT_MATTERS))
         return;
+    char *held = xformat(" held %s CPU-hours and", say_number(cpu_hours).text);
     findings_add(findings, share_of_energy(query, kwh),
-                 "Preemption and requeues cut off %s, which had held %s CPU-hours and wasted %s.",
-                 say_counted(attempts, "attempt").text, say_number(cpu_hours).text,
-                 say_energy(query->data, kwh).text);
-    findings_advise(findings, "Give preempted jobs time to save their work (GraceTime), or preempt "
-                              "the youngest first (PreemptParameters=youngest_first).");
+                 "Attempts that were preempted or requeued had%s used %s. The log cannot tell "
+                 "whether they saved their work.",
+                 known(cpu_hours) ? held : "", say_job_energy(query->data, kwh, estimated).text);
+    findings_advise(findings, "%s",
+                    cause_of(preempted >= kwh / 2 ? STATE_PREEMPTED : STATE_REQUEUED).advice);
+    free(held);
 }
 
 const struct analysis requeues_analysis = {

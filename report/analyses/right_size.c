@@ -29,16 +29,16 @@ static int fill(const struct query *query, enum request_kind memory, struct tabl
     groups_begin(&groups, query, table);
     TABLE_COLUMNS(
         table, {"checked_jobs", "Later jobs", UNIT_COUNT},
-        {"mem_req_bytes", per_cpu ? "Memory a CPU, asked" : "Memory a node, asked", UNIT_BYTES},
-        {"mem_suggested_bytes", "Suggested", UNIT_BYTES},
+        {"mem_req_bytes", per_cpu ? "Memory asked, a CPU" : "Memory asked, a node", UNIT_BYTES},
+        {"mem_suggested_bytes", "Memory suggested", UNIT_BYTES},
         {"mem_served_share", "Would serve", UNIT_SHARE}, {"mem_holds", "Holds", UNIT_FLAG},
         {"saved_gb_hours", "GB-hours freed", UNIT_NUMBER},
-        {"timelimit_s", "Time, asked", UNIT_SECONDS},
-        {"time_suggested_s", "Suggested", UNIT_SECONDS},
+        {"timelimit_s", "Time asked", UNIT_SECONDS},
+        {"time_suggested_s", "Time suggested", UNIT_SECONDS},
         {"time_served_share", "Would serve", UNIT_SHARE}, {"time_holds", "Holds", UNIT_FLAG},
         {"saved_limit_cpu_hours", "CPU-hours less to plan for", UNIT_NUMBER});
     if (per_cpu) {
-        TABLE_COLUMNS(table, {"node_mem_bytes", "Memory a CPU, on the nodes", UNIT_BYTES});
+        TABLE_COLUMNS(table, {"node_mem_bytes", "The nodes have, a CPU", UNIT_BYTES});
         table_note(table, "Do not set DefMemPerCPU above what the nodes have for each CPU, or "
                           "memory runs out while cores stand free. Where the suggestion is above "
                           "that, jobs differ too much for one default.");
@@ -56,16 +56,20 @@ static int fill(const struct query *query, enum request_kind memory, struct tabl
             TABLE_NUMBERS(table, nodes_offer(query, group));
     }
     groups_release(&groups);
-    table_note(table,
-               "A suggestion would have served %s of the earlier two thirds of the jobs, with "
-               "headroom of %s. It holds if it serves %s of the later third. There is none where "
-               "more were killed for want of memory or time.",
-               say_share(settings->size_share).text, say_share(settings->size_headroom - 1).text,
-               say_share(settings->size_share - 0.05).text);
+    table_note(
+        table,
+        "A suggestion would have served %s of the earlier two thirds of the jobs, with "
+        "headroom of %s. It holds if it serves %s of the later third. There is none where "
+        "over %s were killed for want of memory or time. Savings count only requests above it.",
+        say_share(settings->size_share).text, say_share(settings->size_headroom - 1).text,
+        say_share(settings->size_share - 0.05).text, say_share(1 - settings->size_share).text);
     if (!dataset_has(query->data, HAS(MEM_USED)))
         table_note(
             table,
             "The log has no memory used; ask sacct for MaxRSS or TRESUsageInTot, with steps.");
+    else
+        table_note(table, "A job's memory is its greatest step's, spread evenly over its nodes. It "
+                          "needs more if steps run side by side, or one node holds more.");
     if (!table_rows(table))
         return fail(error,
                     "no group has %s completed jobs to learn from and check on (right_size.jobs)",
@@ -109,7 +113,9 @@ static void findings(const struct query *query, const struct table *table,
     double saved = 0, kinds = 0, most = 0, all = 0;
     size_t top = 0;
     for (size_t row = 0; row < table_rows(table); row++) {
-        double own = table_number_at(table, row, "mem_holds") == 1
+        bool less = table_number_at(table, row, "mem_suggested_bytes") <
+                    table_number_at(table, row, "mem_req_bytes");
+        double own = less && table_number_at(table, row, "mem_holds") == 1
                          ? table_number_at(table, row, "saved_gb_hours")
                          : 0;
         if (!(own > 0))

@@ -1,6 +1,5 @@
 /* Failures in a row: resubmit loops, and timeouts that look like checkpoint chains. */
-#include "report/charting.h"
-#include "report/energy_sums.h"
+#include "report/waste.h"
 
 /* What the query selects of each streak, for the caller to free. */
 static struct energy_sums *add_up(const struct query *query, const struct energy_adder *adder)
@@ -31,7 +30,7 @@ static void add_change(const struct job *last, const struct job *finisher, struc
                     say_count(finisher->cpus).text);
     table_textf(table, "%s",
                 change.length            ? change.data + 2
-                : finisher == &job_blank ? "never completed"
+                : finisher == &job_blank ? "no completed run followed"
                                          : "the same request");
     strbuf_release(&change);
 }
@@ -46,7 +45,7 @@ static void add_row(const struct dataset *data, const struct streak *streak,
     table_text(table, dataset_name(data, last->name));
     table_text(table, dataset_name(data, last->partition));
     TABLE_NUMBERS(table, data->jobs[streak->first].submit, last->end, streak->attempts, sums->jobs,
-                  total_sum(sums->corrected));
+                  total_sum(sums->corrected), energy_sums_part(sums, sums->estimated));
     if (streak->is_chain) {
         TABLE_NUMBERS(table, last->timelimit_s);
     } else {
@@ -68,7 +67,8 @@ static int list_streaks(const struct query *query, bool chains, struct table *ta
     TABLE_COLUMNS(table, {"user", "User", UNIT_TEXT}, {"name", "Job name", UNIT_TEXT},
                   {"partition", "Partition", UNIT_TEXT}, {"from", "From", UNIT_TIME},
                   {"to", "To", UNIT_TIME}, {"attempts", "In a row", UNIT_COUNT},
-                  {"jobs", "Jobs", UNIT_COUNT}, {energy, chains ? "Energy" : "Wasted", UNIT_KWH});
+                  {"jobs", "Jobs", UNIT_COUNT}, {energy, chains ? "Energy" : "Wasted", UNIT_KWH},
+                  ESTIMATED_COLUMN);
     if (chains)
         TABLE_COLUMNS(table, {"timelimit_s", "Limit", UNIT_SECONDS});
     else
@@ -80,7 +80,7 @@ static int list_streaks(const struct query *query, bool chains, struct table *ta
     table->key_count = 2;
     struct energy_sums *sums = add_up(query, &adder);
     for (size_t i = 0; i < outcomes->streaks.count; i++)
-        if (outcomes->streaks.items[i].is_chain == chains && sums[i].jobs > 0)
+        if (outcomes->streaks.items[i].is_chain == chains && sums[i].any)
             add_row(query->data, &outcomes->streaks.items[i], &sums[i], table);
     free(sums);
     table_sort(table, energy, true);
@@ -109,12 +109,13 @@ static void loop_findings(const struct query *query, const struct table *table,
         findings, share,
         "Jobs that were resubmitted and failed again wasted %s, in %s. The greatest is %s's "
         "%s, which failed %s in a row and wasted %s.",
-        say_energy(query->data, kwh).text, say_counted((double)table_rows(table), "loop").text,
-        table_text_at(table, 0, "user"), table_text_at(table, 0, "name"),
+        say_job_energy(query->data, kwh, table_sum(table, "estimated_kwh")).text,
+        say_counted((double)table_rows(table), "loop").text, table_text_at(table, 0, "user"),
+        table_text_at(table, 0, "name"),
         say_counted(table_number_at(table, 0, "attempts"), "time").text,
         say_kwh(table_number_at(table, 0, "wasted_kwh")).text);
-    findings_advise(findings, "Offer help at the second failure, and pass on the request that "
-                              "finally worked.");
+    findings_advise(findings, "Offer help at the second failure. Where a changed request "
+                              "finally worked, the table shows it.");
 }
 
 const struct analysis resubmit_loops_analysis = {

@@ -1,6 +1,5 @@
 /* How long jobs ran before they failed. */
-#include "report/charting.h"
-#include "report/energy_sums.h"
+#include "report/waste.h"
 
 static const struct bucket buckets[] = {{10, "under 10 s"},           {MINUTE_S, "to 1 min"},
                                         {10 * MINUTE_S, "to 10 min"}, {HOUR_S, "to 1 h"},
@@ -9,30 +8,27 @@ static const struct bucket buckets[] = {{10, "under 10 s"},           {MINUTE_S,
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    struct energy_adder adder;
-    struct groups groups;
-    if (energy_adder_init(&adder, query->data, error))
+    struct failures failures;
+    if (failures_begin(&failures, query, query->by, table, error))
         return -1;
-    struct query failures = query_of_failures(query);
-    groups_begin(&groups, &failures, table);
-    TABLE_COLUMNS(table, {"bucket", "Ran for", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT},
-                  {"wasted_kwh", "Wasted kWh", UNIT_KWH}, APART_COLUMN);
-    EACH_GROUP (group, &groups) {
+    TABLE_COLUMNS(table, {"bucket", "Ran for", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT});
+    waste_columns(table);
+    EACH_GROUP (group, &failures.groups) {
         struct energy_sums sums[COUNT_OF(buckets)] = {{0}};
         EACH_JOB (job, &group->selection)
             if (known(job->elapsed_s))
-                energy_sums_add(&sums[bucket_of(buckets, job->elapsed_s)], &adder, group, job);
+                energy_sums_add(&sums[bucket_of(buckets, job->elapsed_s)], &failures.adder, group,
+                                job);
         for (size_t i = 0; i < COUNT_OF(buckets); i++) {
-            if (sums[i].jobs == 0)
+            if (!sums[i].any)
                 continue;
-            group_row(&groups, group, table);
+            group_row(&failures.groups, group, table);
             table_text(table, buckets[i].label);
-            TABLE_NUMBERS(table, sums[i].wasted_jobs, total_sum(sums[i].wasted),
-                          energy_sums_apart(&sums[i]));
+            TABLE_NUMBERS(table, sums[i].wasted_jobs);
+            waste_cells(&failures, &sums[i], table);
         }
     }
-    groups_release(&groups);
-    note_waste(query, table);
+    failures_end(&failures, table);
     return 0;
 }
 
@@ -40,9 +36,10 @@ static void chart(const struct query *query, const struct table *table, struct c
 {
     chart_buckets(query, table, charts, buckets, "jobs", "How long jobs ran before they failed")
         ->x_label = "Run time";
-    chart_buckets(query, table, charts, buckets, "wasted_kwh",
-                  "Wasted energy by how long the job ran")
-        ->x_label = "Run time";
+    struct chart *energy = chart_buckets(query, table, charts, buckets, "wasted_kwh",
+                                         "Wasted energy by how long the job ran");
+    energy->x_label = "Run time";
+    energy->y_label = "kWh, with estimates";
 }
 
 const struct analysis time_to_failure_analysis = {

@@ -1,5 +1,4 @@
-/* Who left GPUs, CPUs or memory unused again and again: those whom `qwatt letters` would write to.
- */
+/* Who left GPUs, CPUs or memory unused again and again: those whom `qwatt letters` writes to. */
 #include "report/analyses/gpu_query.h"
 #include "report/letters/outreach.h"
 
@@ -66,6 +65,7 @@ static int fill(const struct query *query, enum topic first, enum topic last, st
     table_sort(table, "unused_hours", true);
     table_sort(table, "resource", false);
     table_sort(table, "listed", true);
+    outreach_note_caveats(query->data, table);
     table_note(table, table_rows(table) ? NOT_A_VERDICT : "No job had low use.");
     return 0;
 }

@@ -28,23 +28,27 @@ static int run(const struct query *query, struct table *table, struct error *err
     EACH_GROUP (group, &groups) {
         struct holding cpu = {.unused = MISSING}, mem = {.unused = MISSING};
         double jobs = 0;
+        bool any = false;
         EACH_JOB (job, &group->selection) {
-            double part = job_ran(job) && job_is_over(job) ? selection_part(&group->selection, job)
-                                                           : 0,
-                   hours = job->elapsed_s / HOUR_S * part * group_weight(group, job);
-            if (part == 0)
+            if (!job_ran(job) || !job_is_over(job) || !group_touches(group, job))
                 continue;
-            jobs++;
+            double hours = job->elapsed_s / HOUR_S * selection_part(&group->selection, job) *
+                           group_weight(group, job);
+            any = true;
+            jobs += group_counts(group, job);
             hold(&cpu, job_cpu_eff(job), job->cpus * hours);
             hold(&mem, job_mem_eff(job), job->mem_bytes / BYTES_PER_GB * hours);
         }
-        if (jobs == 0 && query->by.count)
+        if (!any && query->by.count)
             continue;
         group_row(&groups, group, table);
         TABLE_NUMBERS(table, jobs, cpu.used.below, fraction_value(cpu.used), cpu.unused,
                       mem.used.below, fraction_value(mem.used), mem.unused);
     }
     groups_release(&groups);
+    table_note(table,
+               "Slurm may lose the CPU time of a job that it kills, and a job's memory is its "
+               "greatest step's, so some of what is shown as unused may have been used.");
     table_note(table, NOT_A_VERDICT);
     return 0;
 }

@@ -1,56 +1,38 @@
 /* Wasted energy by its cause: the state in which the job ended. */
-#include "report/charting.h"
-#include "report/energy_sums.h"
+#include "report/waste.h"
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    struct energy_adder adder;
-    struct groups groups;
-    if (energy_adder_init(&adder, query->data, error))
+    struct failures failures;
+    if (failures_begin(&failures, query, query->by, table, error))
         return -1;
-    struct query failures = query_of_failures(query);
-    double all = total_sum(energy_sums_in_all(query)->wasted);
-    groups_begin(&groups, &failures, table);
-    TABLE_COLUMNS(table, {"cause", "Cause", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT},
-                  {"wasted_kwh", "Wasted", UNIT_KWH},
-                  {"share_of_waste", "Share of waste", UNIT_SHARE},
-                  {"reported_wasted_kwh", "Reported, at least", UNIT_KWH},
-                  {"avoidable_kwh", "Avoidable", UNIT_KWH}, APART_COLUMN,
+    TABLE_COLUMNS(table, {"cause", "Cause", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT});
+    waste_columns(table);
+    reported_waste_column(query, table);
+    TABLE_COLUMNS(table, {"avoidable_kwh", "Avoidable", UNIT_KWH},
                   {"metered_share", "Metered", UNIT_SHARE});
     cost_columns(query->data, false, table);
     table->key_count++;
-    EACH_GROUP (group, &groups) {
+    EACH_GROUP (group, &failures.groups) {
         struct energy_sums by_state[STATE_COUNT] = {{0}};
         EACH_JOB (job, &group->selection)
-            energy_sums_add(&by_state[job->state], &adder, group, job);
+            energy_sums_add(&by_state[job->state], &failures.adder, group, job);
         for (int state = 0; state < STATE_COUNT; state++) {
             const struct energy_sums *sums = &by_state[state];
-            if (sums->jobs == 0)
+            if (!sums->any)
                 continue;
-            group_row(&groups, group, table);
+            group_row(&failures.groups, group, table);
             table_text(table, state_name(state));
-            TABLE_NUMBERS(table, sums->wasted_jobs, total_sum(sums->wasted),
-                          ratio(total_sum(sums->wasted), all),
-                          sums->reported.count ? total_sum(sums->wasted_reported) : MISSING,
-                          total_sum(sums->avoidable), energy_sums_apart(sums),
-                          ratio(sums->metered_cpu_s, sums->cpu_s));
-            cost_cells(adder.tariff, sums, false, table);
+            TABLE_NUMBERS(table, sums->wasted_jobs);
+            waste_cells(&failures, sums, table);
+            TABLE_NUMBERS(table, sums->reported.count ? total_sum(sums->wasted_reported) : MISSING,
+                          total_sum(sums->avoidable), ratio(sums->metered_cpu_s, sums->cpu_s));
+            cost_cells(failures.adder.tariff, sums, false, table);
         }
     }
-    groups_release(&groups);
-    note_waste(query, table);
+    failures_end(&failures, table);
     return 0;
 }
-
-static const char *const cause_labels[STATE_COUNT] = {[STATE_REQUEUED] = "Requeued",
-                                                      [STATE_CANCELLED] = "Cancelled",
-                                                      [STATE_FAILED] = "Failed",
-                                                      [STATE_PREEMPTED] = "Preempted",
-                                                      [STATE_DEADLINE] = "Deadline",
-                                                      [STATE_BOOT_FAIL] = "No boot",
-                                                      [STATE_NODE_FAIL] = "Node lost",
-                                                      [STATE_TIMEOUT] = "Timeout",
-                                                      [STATE_OUT_OF_MEMORY] = "Out of memory"};
 
 /* The table with a row for each group and a column for each cause. */
 static void spread_causes(const struct query *query, const struct table *table,
@@ -59,8 +41,7 @@ static void spread_causes(const struct query *query, const struct table *table,
     double kwh[STATE_COUNT] = {0};
     size_t rows = table_rows(table), keys = query->by.count, count = 0;
     for (size_t row = 0; row < rows; row++)
-        kwh[state_parse(span_of(table_text_at(table, row, "cause")))] +=
-            or_else(table_number_at(table, row, "wasted_kwh"), 0);
+        kwh[row_cause(table, row)] += or_else(table_number_at(table, row, "wasted_kwh"), 0);
     table_columns(spread, table->columns.items, keys);
     spread->key_count = keys;
     for (enum state state = 0; state < STATE_COUNT; state++) {
@@ -73,8 +54,7 @@ static void spread_causes(const struct query *query, const struct table *table,
     memset(kwh, 0, sizeof(kwh));
     for (size_t row = 0; row < rows; row++) {
         bool last = row + 1 == rows;
-        kwh[state_parse(span_of(table_text_at(table, row, "cause")))] +=
-            or_else(table_number_at(table, row, "wasted_kwh"), 0);
+        kwh[row_cause(table, row)] += or_else(table_number_at(table, row, "wasted_kwh"), 0);
         for (size_t key = 0; key < keys && !last; key++)
             last =
                 strcmp(table_cell(table, row, key).text, table_cell(table, row + 1, key).text) != 0;
@@ -109,7 +89,7 @@ static void chart(const struct query *query, const struct table *table, struct c
         if (!states[i] || strcmp(series->label, state_name(states[i])) != 0)
             continue;
         series->colour = colour_of(query->data, KEY_STATE, series->label, i);
-        series->label = cause_labels[states[i]] ? cause_labels[states[i]] : series->label;
+        series->label = cause_of(states[i]).label;
     }
     strbuf_release(&causes);
     table_release(&spread);
@@ -118,31 +98,21 @@ static void chart(const struct query *query, const struct table *table, struct c
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
-    static const struct {
-        const char *what, *advice;
-    } causes[STATE_COUNT] = {
-        [STATE_TIMEOUT] = {"ran out of time",
-                           "Have their owners save their work before the limit (sbatch --signal), "
-                           "or allow a short overrun (OverTimeLimit in slurm.conf)."},
-        [STATE_OUT_OF_MEMORY] = {"ran out of memory",
-                                 "Have their owners measure a small run's peak memory first."},
-        [STATE_NODE_FAIL] = {"lost a node", "Check the nodes that failed, and run a health check "
-                                            "(HealthCheckProgram in slurm.conf)."},
-    };
     long top = table_top_row(table, "wasted_kwh");
     if (top < 0)
         return;
-    enum state state = state_parse(span_of(table_text_at(table, top, "cause")));
+    struct cause cause = cause_of(row_cause(table, top));
     const char *partition = table_text_at(table, top, "partition");
-    double kwh = table_number_at(table, top, "wasted_kwh"), share = share_of_energy(query, kwh);
-    if (!causes[state].what || !(share >= 5 * ENERGY_THAT_MATTERS))
+    double share = share_of_energy(query, table_number_at(table, top, "wasted_kwh"));
+    /* What the cluster itself cut off is the finding of the table `requeues`. */
+    bool told = row_cause(table, top) == STATE_PREEMPTED || row_cause(table, top) == STATE_REQUEUED;
+    if (!cause.advice || told || !(share >= 5 * ENERGY_THAT_MATTERS))
         return;
-    findings_add(
-        findings, share, "The greatest cause of waste is %s%s%s that %s: %s, %s of the waste.",
-        say_counted(table_number_at(table, top, "jobs"), "job").text, *partition ? " in " : "",
-        partition, causes[state].what, say_energy(query->data, kwh).text,
-        say_share(table_number_at(table, top, "share_of_waste")).text);
-    findings_advise(findings, "%s", causes[state].advice);
+    findings_add(findings, share, "Jobs%s%s that %s used %s, which is %s of the waste.",
+                 *partition ? " in " : "", partition, cause.what,
+                 say_row_waste(query, table, top).text,
+                 say_share(table_number_at(table, top, "share_of_waste")).text);
+    findings_advise(findings, "%s", cause.advice);
 }
 
 const struct analysis waste_analysis = {

@@ -1,89 +1,95 @@
 /* Whose jobs the waste is, and how few of them make most of it. */
-#include "report/charting.h"
-#include "report/energy_sums.h"
+#include "report/waste.h"
 
-static void add_row(const struct energy_adder *adder, const struct group *group, double all,
-                    const struct energy_sums *sums, struct table *table)
+/* How many of the ranked rows it takes to make 80% of the waste. */
+static size_t count_few(const struct table *table)
 {
-    double by_state[STATE_COUNT] = {0};
-    enum state cause = STATE_UNKNOWN;
-    EACH_JOB (job, &group->selection) {
-        const struct job_energy *energy = &adder->energies[job_index(group->selection.data, job)];
-        if (energy_is_wasted(energy))
-            by_state[job->state] += or_else(energy->joules, 0) * group_weight(group, job) *
-                                    selection_part(&group->selection, job);
-        cause = by_state[job->state] > by_state[cause] ? job->state : cause;
+    size_t few = 1;
+    while (few < table_rows(table) &&
+           table_number_at(table, few - 1, "cumulative_share") < 0.8 - 1e-9)
+        few++;
+    return few;
+}
+
+static void rank_rows(const struct query *query, struct table *table)
+{
+    size_t cumulative = (size_t)table_find(table, "cumulative_share"), rows = table_rows(table);
+    double so_far = MISSING;
+    table_sort(table, "wasted_kwh", true);
+    for (size_t row = 0; row < rows; row++) {
+        so_far = add_known(so_far, table_number_at(table, row, "share_of_waste"));
+        table->cells.items[row * table->columns.count + cumulative].number = so_far;
     }
-    TABLE_NUMBERS(table, sums->wasted_jobs, total_sum(sums->wasted),
-                  ratio(total_sum(sums->wasted), all), MISSING);
-    table_text(table, state_name(cause));
-    TABLE_NUMBERS(table, total_sum(sums->avoidable), energy_sums_apart(sums));
-    cost_cells(adder->tariff, sums, false, table);
+    size_t few = count_few(table);
+    if (rows > 2 && known(so_far))
+        table_note(
+            table, "Of %s with failures, %s make%s %s of the waste.",
+            say_counted((double)rows, query->by.count == 1 ? say_keys(&query->by).text : "group")
+                .text,
+            say_count((double)few).text, few == 1 ? "s" : "",
+            say_share(table_number_at(table, few - 1, "cumulative_share")).text);
 }
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    struct energy_adder adder;
-    struct groups groups;
-    if (energy_adder_init(&adder, query->data, error))
+    struct failures failures;
+    if (failures_begin(&failures, query, query->by, table, error))
         return -1;
-    struct query failures = query_of_failures(query);
-    double all = total_sum(energy_sums_in_all(query)->wasted), so_far = MISSING;
-    groups_begin(&groups, &failures, table);
-    TABLE_COLUMNS(table, {"jobs", "Failed jobs", UNIT_COUNT}, {"wasted_kwh", "Wasted", UNIT_KWH},
-                  {"share_of_waste", "Share of waste", UNIT_SHARE},
-                  {"cumulative_share", "With those above", UNIT_SHARE},
-                  {"cause", "Main cause", UNIT_TEXT}, {"avoidable_kwh", "Avoidable", UNIT_KWH},
-                  APART_COLUMN);
+    TABLE_COLUMNS(table, {"jobs", "Failed jobs", UNIT_COUNT});
+    waste_columns(table);
+    TABLE_COLUMNS(table, {"cumulative_share", "Share with those above", UNIT_SHARE},
+                  {"avoidable_kwh", "Avoidable", UNIT_KWH}, {"cause", "Main cause", UNIT_TEXT});
     cost_columns(query->data, false, table);
-    EACH_GROUP (group, &groups) {
-        struct energy_sums sums = energy_sums_of(&adder, group);
-        if (sums.jobs == 0)
+    EACH_GROUP (group, &failures.groups) {
+        struct energy_sums sums = energy_sums_of(&failures.adder, group);
+        if (!sums.any)
             continue;
-        group_row(&groups, group, table);
-        add_row(&adder, group, all, &sums, table);
+        group_row(&failures.groups, group, table);
+        TABLE_NUMBERS(table, sums.wasted_jobs);
+        waste_cells(&failures, &sums, table);
+        TABLE_NUMBERS(table, MISSING, total_sum(sums.avoidable));
+        table_text(table, state_name(main_cause(&sums)));
+        cost_cells(failures.adder.tariff, &sums, false, table);
     }
-    groups_release(&groups);
-    table_sort(table, "wasted_kwh", true);
-    size_t cumulative = (size_t)table_find(table, "cumulative_share");
-    for (size_t row = 0; row < table_rows(table); row++) {
-        so_far = add_known(so_far, table_number_at(table, row, "share_of_waste"));
-        table->cells.items[row * table->columns.count + cumulative].number = so_far;
-    }
-    note_concentration(table, "wasted_kwh",
-                       query->by.count == 1 ? say_keys(&query->by).text : "group");
-    note_waste(query, table);
+    rank_rows(query, table);
+    failures_end(&failures, table);
     return 0;
 }
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
 {
-    chart_table(query, table, charts,
-                (struct table_chart){.title = "Wasted energy",
-                                     .axis = "kWh, with estimates",
-                                     .columns = "wasted_kwh",
-                                     .additive = true});
+    chart_waste(query, table, charts, "Wasted energy");
 }
 
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
-    size_t rows = table_rows(table), few = 1;
-    while (few < rows && table_number_at(table, few - 1, "cumulative_share") < 0.8)
-        few++;
-    double share = table_number_at(table, few - 1, "cumulative_share"),
-           kwh = share * table_sum(table, "wasted_kwh");
-    if (few * 3 > rows || !(share_of_energy(query, kwh) >= 5 * ENERGY_THAT_MATTERS))
+    size_t rows = table_rows(table), few = count_few(table);
+    const char *first = table_text_at(table, 0, "user");
+    struct cause cause = cause_of(row_cause(table, 0));
+    double kwh = 0, estimated = 0;
+    for (size_t row = 0; row < few; row++) {
+        kwh += table_number_at(table, row, "wasted_kwh");
+        estimated += table_number_at(table, row, "estimated_kwh");
+    }
+    if (few * 3 > rows || !*first || !(share_of_energy(query, kwh) >= 5 * ENERGY_THAT_MATTERS))
         return;
+    char *who = few == 1 ? xformat("That is %s", first)
+                         : xformat("The first is %s, with %s", first,
+                                   say_share(table_number_at(table, 0, "share_of_waste")).text);
     findings_add(findings, share_of_energy(query, kwh),
-                 "Of %s with failures, %s make%s %s of the waste: %s. The greatest is %s, with %s.",
+                 "Of %s with failures, %s ha%s %s of the waste: %s. %s, chiefly in jobs that %s.",
                  say_counted((double)rows, "user").text, say_count((double)few).text,
-                 few == 1 ? "s" : "", say_share(share).text, say_energy(query->data, kwh).text,
-                 table_text_at(table, 0, "user"),
-                 say_share(table_number_at(table, 0, "share_of_waste")).text);
-    findings_advise(findings,
-                    "Talk to them first. Heavy users fail more because they run more, and "
-                    "a job that failed may still have given results.");
+                 few == 1 ? "s" : "ve",
+                 say_share(table_number_at(table, few - 1, "cumulative_share")).text,
+                 say_job_energy(query->data, kwh, estimated).text, who, cause.what);
+    if (cause.users_doing || !cause.advice)
+        findings_advise(findings, "Look at each one's main cause, then talk to them. Heavy users "
+                                  "fail more because they run more, and a job that failed may "
+                                  "still have given results.");
+    else
+        findings_advise(findings, "That need not be the user's doing. %s", cause.advice);
+    free(who);
 }
 
 const struct analysis waste_owners_analysis = {

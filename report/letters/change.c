@@ -3,6 +3,23 @@
 #include "base/numbering.h"
 #include "features/right_size.h"
 
+/* What a job held of the topic's resource, and what it had asked for. */
+struct size {
+    double held, asked;
+};
+
+static struct size size_of(enum topic topic, const struct job *job)
+{
+    return topic == TOPIC_GPU   ? (struct size){job->gpus, job->gpus_req}
+           : topic == TOPIC_CPU ? (struct size){job->cpus, job->cpus_req}
+                                : (struct size){job->mem_bytes, job->mem_req_bytes};
+}
+
+static uint64_t work_key(enum topic topic, const struct job *job)
+{
+    return key_mix(key_mix(key_pair(job->user, job->name), size_of(topic, job).held), job->nodes);
+}
+
 static const struct job *costliest_work(const struct outreach *outreach,
                                         const struct selection *jobs)
 {
@@ -13,7 +30,7 @@ static const struct job *costliest_work(const struct outreach *outreach,
         struct reading reading = outreach_read(outreach, job);
         if (reading.verdict != VERDICT_LOW)
             continue;
-        double sum = unused[numbering_add(&works, key_pair(job->user, job->name))] +=
+        double sum = unused[numbering_add(&works, work_key(outreach->topic, job))] +=
             (1 - reading.use) * reading.hours;
         example = sum > most ? job : example;
         most = greater(most, sum);
@@ -23,68 +40,98 @@ static const struct job *costliest_work(const struct outreach *outreach,
     return example;
 }
 
-/* What the jobs of low use with one user and name have in common. */
+/* What the runs of one work have in common. */
 struct habits {
-    double jobs, at_zero, several_gpus, interactive, fitting; /* counts */
-    double busy_cpus, node_bytes, card_bytes;                 /* the most of any */
-    const struct gpu_model *model;                            /* the largest that any needs */
+    double low_jobs, given_more, untouched, interactive; /* counts of those of low use */
+    double jobs, fit_one_card, fit_smaller;              /* counts of all that have a reading */
+    double most_use, card_bytes;                         /* the most of any */
+    const struct gpu_model *model;                       /* the largest that any needs */
 };
+
+static void add_gpu_habits(const struct outreach *outreach, const struct job *job, bool low,
+                           struct habits *habits)
+{
+    const struct dataset *data = outreach->query.data;
+    const struct gpu_use *use = gpu_use_at(outreach->uses, job_index(data, job));
+    const struct gpu_model *model = gpu_smaller_model(data, outreach->uses, job);
+    habits->untouched += low && use->util == 0 && !(use->mem_used_bytes > 0);
+    habits->fit_one_card += !(use->mem_used_bytes * dataset_settings(data)->size_headroom >
+                              use->mem_total_bytes / job->gpus);
+    habits->fit_smaller += model != NULL;
+    habits->card_bytes = greater(habits->card_bytes, use->card_peak_bytes);
+    if (model && (!habits->model || model->mem_bytes > habits->model->mem_bytes))
+        habits->model = model;
+}
 
 static struct habits habits_of(const struct outreach *outreach, const struct selection *jobs,
                                const struct job *example)
 {
+    enum topic topic = outreach->topic;
     struct habits habits = {.model = NULL};
     EACH_JOB (job, jobs) {
-        if (job->user != example->user || job->name != example->name ||
-            outreach_read(outreach, job).verdict != VERDICT_LOW)
+        struct reading reading = outreach_read(outreach, job);
+        if (work_key(topic, job) != work_key(topic, example) || reading.verdict < VERDICT_DOUBTED)
             continue;
-        const struct gpu_use *use = gpu_use_at(outreach->uses, job_index(jobs->data, job));
-        const struct gpu_model *model = gpu_smaller_model(jobs->data, outreach->uses, job);
+        bool low = reading.verdict == VERDICT_LOW;
+        struct size size = size_of(topic, job);
         habits.jobs++;
-        habits.interactive += job->interactive > 0;
-        habits.busy_cpus = greater(habits.busy_cpus, ratio(job->cpu_used_s, job->elapsed_s));
-        habits.node_bytes =
-            greater(habits.node_bytes, job->mem_used_bytes / or_else(job->nodes, 1));
-        if (!use)
-            continue;
-        habits.at_zero += use->util == 0;
-        habits.several_gpus += job->gpus > 1 && use->util * job->gpus < 1;
-        habits.card_bytes = greater(habits.card_bytes, use->card_peak_bytes);
-        habits.fitting += model && job->gpus == 1;
-        if (model && (!habits.model || model->mem_bytes > habits.model->mem_bytes))
-            habits.model = model;
+        habits.low_jobs += low;
+        /* Two threads of a core, with their memory, are no sign of a whole node. */
+        habits.given_more += low && size.held > size.asked * (topic == TOPIC_GPU ? 1 : 2);
+        habits.interactive += low && job->interactive > 0;
+        habits.most_use = greater(habits.most_use, reading.use);
+        if (topic == TOPIC_GPU)
+            add_gpu_habits(outreach, job, low, &habits);
     }
     return habits;
 }
 
-static const char *gpu_part(const struct habits *habits)
+static const char *gpu_part(const struct habits *habits, const struct job *example)
 {
-    if (habits->at_zero == habits->jobs)
+    if (habits->untouched == habits->low_jobs)
         return "change_no_gpu";
-    if (habits->several_gpus == habits->jobs)
+    if (example->gpus > 1 && habits->most_use * example->gpus < 1 &&
+        habits->fit_one_card == habits->jobs)
         return "change_fewer_gpus";
-    if (habits->interactive > habits->jobs / 2)
+    if (habits->interactive > habits->low_jobs / 2)
         return "change_interactive_gpu";
-    return habits->fitting == habits->jobs ? "change_smaller_gpu" : "change_feed_gpu";
+    return example->gpus == 1 && habits->fit_smaller == habits->jobs ? "change_smaller_gpu"
+                                                                     : "change_feed_gpu";
+}
+
+static struct change smaller_request(const struct outreach *outreach, const struct habits *habits,
+                                     const struct job *example, struct arena *arena)
+{
+    double peak = habits->most_use * size_of(outreach->topic, example).held;
+    bool spread = example->nodes > 1;
+    if (outreach->topic == TOPIC_GPU)
+        return (struct change){gpu_part(habits, example), example, say_bytes(habits->card_bytes),
+                               habits->model ? habits->model->type : ""};
+    if (outreach->topic == TOPIC_CPU) {
+        /* One busy core reads a little over 1. */
+        double cpus = greater(ceil(peak - 0.05), 1);
+        return (struct change){spread ? "change_cpu_nodes" : "change_cpu", example,
+                               say_number(peak),
+                               arena_format(arena, "%s", say_counted(cpus, "CPU").text)};
+    }
+    peak /= or_else(example->nodes, 1);
+    double gb = right_size_round(dataset_settings(outreach->query.data), SIZE_MEM_PER_NODE, peak) /
+                BYTES_PER_GB;
+    return (struct change){spread ? "change_memory_nodes" : "change_memory", example,
+                           say_bytes(peak),
+                           gb == floor(gb) ? arena_format(arena, "%.0fG", gb)
+                                           : arena_format(arena, "%.0fM", gb * 1024)};
 }
 
 struct change change_for(const struct outreach *outreach, const struct selection *jobs,
                          struct arena *arena)
 {
-    const struct settings *settings = dataset_settings(jobs->data);
     const struct job *example = costliest_work(outreach, jobs);
     struct habits habits = habits_of(outreach, jobs, example);
-    if (outreach->topic == TOPIC_GPU)
-        return (struct change){gpu_part(&habits), example, say_bytes(habits.card_bytes),
-                               habits.model ? habits.model->type : ""};
-    if (outreach->topic == TOPIC_CPU) {
-        /* One busy core reads a little over 1. */
-        double cpus = greater(ceil(habits.busy_cpus - 0.05), 1);
-        return (struct change){"change_cpu", example, say_number(habits.busy_cpus),
-                               arena_format(arena, "%s", say_counted(cpus, "CPU").text)};
-    }
-    double gb = right_size_round(settings, SIZE_MEM_PER_NODE, habits.node_bytes) / BYTES_PER_GB;
-    return (struct change){"change_memory", example, say_bytes(habits.node_bytes),
-                           gb == floor(gb) ? arena_format(arena, "%.0fG", gb)
-                                           : arena_format(arena, "%.0fM", gb * 1024)};
+    struct change change = smaller_request(outreach, &habits, example, arena);
+    if (habits.given_more > habits.low_jobs / 2)
+        change.part = "change_whole_node";
+    else if (outreach->topic != TOPIC_GPU && habits.most_use > 0.5)
+        change.part = "change_some_runs";
+    return change;
 }

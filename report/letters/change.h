@@ -4,8 +4,8 @@
 
 #include "report/letters/outreach.h"
 
-/* It is about the user and job name that left the most unused, and would have suited every one of
- * their jobs of low use. */
+/* It is about the work that left the most unused: one user's jobs of one name and size. It would
+ * have suited all of those, and not only the ones of low use. */
 struct change {
     const char *part; /* of the template */
     const struct job *example;

@@ -24,7 +24,7 @@ static void explain_record(const struct outreach *outreach, const struct record 
     add_count(out, jobs[VERDICT_SHORT], "ran for less than letters.minutes");
     add_count(out, jobs[VERDICT_UNMEASURED], "not measured");
     add_count(out, jobs[VERDICT_DOUBTED],
-              "with a reading that is not trusted (see `qwatt show gpu`)");
+              arena_format(&texts, "may have used more than was recorded (%s)", topic->doubted));
     add_count(out, jobs[VERDICT_EXEMPT], "exempt by the site file (letters.exempt_*)");
     add_count(out, jobs[VERDICT_FINE],
               arena_format(&texts, "used %s or more", say_share(outreach->low_use).text));

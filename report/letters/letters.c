@@ -115,73 +115,81 @@ static const char *list_latest(struct letters *letters, const struct outreach *o
     return kept;
 }
 
-static void compose(struct letters *letters, const struct outreach *outreach,
-                    const struct selection *jobs, struct letter *letter)
+/* Keys and their values in turn, and then a null, as wording_fill takes them. */
+struct values {
+    ARRAY(const char *) all;
+    struct arena *texts;
+};
+
+static void set(struct values *values, const char *key, const char *format, ...) PRINTF_LIKE(3);
+
+static void set(struct values *values, const char *key, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vformat(values->texts, format, arguments);
+    va_end(arguments);
+    values->all.count -= values->all.count > 0;
+    PUSH(values->all, key);
+    PUSH(values->all, text);
+    PUSH(values->all, NULL);
+}
+
+static void set_record(struct values *values, const struct outreach *outreach,
+                       const struct record *record)
 {
     static const char *const amounts[TOPIC_COUNT] = {"GPU time", "CPU time", "memory"},
                              *const wholes[TOPIC_COUNT] = {"GPUs' compute", "CPUs", "memory"};
+    bool bound = record->bound && record->low.above > 0;
+    set(values, "resource", "%s", amounts[outreach->topic]);
+    set(values, "resources", "%s", wholes[outreach->topic]);
+    set(values, "period", "%s", outreach_period(outreach).text);
+    set(values, "judged_jobs", "%s",
+        say_counted(record->jobs[VERDICT_LOW] + record->jobs[VERDICT_FINE], "job").text);
+    set(values, "low_jobs", "%s", say_count(record->jobs[VERDICT_LOW]).text);
+    set(values, "threshold", "%s", say_share(outreach->low_use).text);
+    set(values, "use", "%s%s", bound ? "at most " : "",
+        say_share(fraction_value(record->low)).text);
+    set(values, "unused", "%s%s %s", bound ? "at least " : "",
+        say_number(record->unused_hours).text, topics[outreach->topic].unit);
+}
+
+static const char *fill(const struct letters *letters, const char *part,
+                        const struct values *values)
+{
+    return wording_fill(&letters->wording, part, values->all.items, values->texts);
+}
+
+static void compose(struct letters *letters, const struct outreach *outreach,
+                    const struct selection *jobs, struct letter *letter)
+{
     const struct dataset *data = jobs->data;
-    const struct record *record = &letter->record;
-    const char *signature = dataset_settings(data)->letter_signature;
-    struct arena *texts = &letters->texts;
-    struct change change = change_for(outreach, jobs, texts);
+    const char *signature = data->anonymous ? "" : dataset_settings(data)->letter_signature;
+    struct change change = change_for(outreach, jobs, &letters->texts);
+    const struct job *example = change.example;
+    struct values values = {.texts = &letters->texts};
     struct strbuf body = {0};
-    /* The first three are made from the others, the last first. */
-    const char *values[] = {
-        "closing",
-        NULL,
-        "change",
-        NULL,
-        "signature",
-        NULL,
-        "name",
-        tame(letters, letter->name),
-        "resource",
-        amounts[outreach->topic],
-        "resources",
-        wholes[outreach->topic],
-        "period",
-        arena_format(texts, "%s", outreach_period(outreach).text),
-        "judged_jobs",
-        arena_format(
-            texts, "%s",
-            say_counted(record->jobs[VERDICT_LOW] + record->jobs[VERDICT_FINE], "job").text),
-        "low_jobs",
-        arena_format(texts, "%s", say_count(record->jobs[VERDICT_LOW]).text),
-        "threshold",
-        arena_format(texts, "%s", say_share(outreach->low_use).text),
-        "use",
-        arena_format(texts, "%s%s", record->bound && record->low.above > 0 ? "at most " : "",
-                     say_share(fraction_value(record->low)).text),
-        "unused",
-        arena_format(texts, "%s%s %s", record->bound && record->low.above > 0 ? "at least " : "",
-                     say_number(record->unused_hours).text, topics[outreach->topic].unit),
-        "jobs",
-        list_latest(letters, outreach, jobs),
-        "user",
-        change.example->user ? tame(letters, dataset_name(data, change.example->user))
-                             : "their owner",
-        "work",
-        change.example->name
-            ? arena_format(texts, "\"%s\"", tame(letters, dataset_name(data, change.example->name)))
-            : "this work",
-        "peak",
-        change.peak.text,
-        "suggestion",
-        tame(letters, change.suggestion),
-        NULL};
-    values[5] = *signature && !data->anonymous
-                    ? signature
-                    : wording_fill(&letters->wording, "signature", values, texts);
-    values[3] = wording_fill(&letters->wording, change.part, values, texts);
-    values[1] = wording_fill(&letters->wording, "closing", values, texts);
-    letter->subject = wording_fill(
-        &letters->wording, letters->key == KEY_USER ? "subject" : "group_subject", values, texts);
-    wording_wrap(&body,
-                 wording_fill(&letters->wording,
-                              letters->key == KEY_USER ? "letter" : "group_letter", values, texts));
-    letter->body = arena_text(texts, strbuf_text(&body), body.length);
+    bool to_user = letters->key == KEY_USER;
+    set_record(&values, outreach, &letter->record);
+    set(&values, "name", "%s", tame(letters, letter->name));
+    set(&values, "jobs", "%s", list_latest(letters, outreach, jobs));
+    set(&values, "user", "%s",
+        example->user ? tame(letters, dataset_name(data, example->user)) : "their owner");
+    if (example->name)
+        set(&values, "work", "\"%s\"", tame(letters, dataset_name(data, example->name)));
+    else
+        set(&values, "work", "this work");
+    set(&values, "peak", "%s", change.peak.text);
+    set(&values, "suggestion", "%s", tame(letters, change.suggestion));
+    /* Each of these may use the keys before it. */
+    set(&values, "signature", "%s", *signature ? signature : fill(letters, "signature", &values));
+    set(&values, "change", "%s", fill(letters, change.part, &values));
+    set(&values, "closing", "%s", fill(letters, "closing", &values));
+    letter->subject = fill(letters, to_user ? "subject" : "group_subject", &values);
+    wording_wrap(&body, fill(letters, to_user ? "letter" : "group_letter", &values));
+    letter->body = arena_text(&letters->texts, strbuf_text(&body), body.length);
     strbuf_release(&body);
+    free(values.all.items);
 }
 
 static void draft_topic(struct letters *letters, const struct outreach *outreach,
@@ -211,6 +219,15 @@ static void draft_topic(struct letters *letters, const struct outreach *outreach
         PUSH(letters->all, letter);
     }
     groups_release(&groups);
+}
+
+static void add_caveats(struct letters *letters, const struct dataset *data)
+{
+    struct table caveats = {0};
+    outreach_note_caveats(data, &caveats);
+    for (size_t i = 0; i < caveats.notes.count; i++)
+        PUSH(letters->notes, arena_format(&letters->texts, "%s", caveats.notes.items[i]));
+    table_release(&caveats);
 }
 
 int letters_draft(struct letters *letters, const struct query *query, struct error *error)
@@ -244,8 +261,9 @@ int letters_draft(struct letters *letters, const struct query *query, struct err
         outreach_release(&outreach);
     }
     names_release(&written);
-    return measured
-               ? 0
-               : fail(error, "no job's use was measured, so nobody can be judged; ask sacct for "
-                             "TotalCPU and TRESUsageInTot, with steps, or add GPU telemetry");
+    add_caveats(letters, data);
+    return measured ? 0
+                    : fail(error,
+                           "no job's use was measured, so nobody can be judged; ask sacct for "
+                           "State, TotalCPU and TRESUsageInTot, with steps, or add GPU telemetry");
 }

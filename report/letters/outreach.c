@@ -1,56 +1,53 @@
 #include "report/letters/outreach.h"
 
+#include "features/outcomes.h"
+
 const struct topic_info topics[TOPIC_COUNT] = {
-    [TOPIC_GPU] = {"gpu", "GPU", "GPU-hours", "had no GPU"},
-    [TOPIC_CPU] = {"cpu", "CPU", "CPU-hours", "had a GPU, or only one CPU"},
+    [TOPIC_GPU] = {"gpu", "GPU", "GPU-hours", "had no GPU",
+                   "lost a node, had several steps, or see the notes of `qwatt show gpu`"},
+    [TOPIC_CPU] = {"cpu", "CPU", "CPU-hours", "had a GPU, or only one core",
+                   "Slurm may lose the CPU time of a job that it kills"},
     [TOPIC_MEMORY] = {"memory", "memory", "GB-hours",
-                      "had a GPU, ran out of memory, or had no more than letters.gb_per_cpu"}};
+                      "had a GPU, or no more memory than letters.gb_per_cpu",
+                      "ended early, ran out of memory, or had several steps"}};
 
-enum { EXEMPTING_FIELDS = 5 };
-
-static bool is_exempt(const struct outreach *outreach, const struct job *job)
+/* A use that is low only as it was recorded, and not at its ceiling, is doubted. */
+static struct reading bounded(const struct outreach *outreach, double use, double ceiling,
+                              double hours, bool trusted)
 {
-    const struct dataset *data = outreach->query.data;
-    const struct settings *settings = dataset_settings(data);
-    const struct {
-        enum field field;
-        name_id name;
-        const char *list;
-    } rules[EXEMPTING_FIELDS] = {{FIELD_USER, job->user, settings->exempt_users},
-                                 {FIELD_ACCOUNT, job->account, settings->exempt_accounts},
-                                 {FIELD_PARTITION, job->partition, settings->exempt_partitions},
-                                 {FIELD_QOS, job->qos, settings->exempt_qos},
-                                 {FIELD_NAME, job->name, settings->exempt_names}};
-    for (size_t i = 0; i < EXEMPTING_FIELDS; i++) {
-        if (!*rules[i].list)
-            continue;
-        signed char *answer = &outreach->exemptions[(size_t)rules[i].name * EXEMPTING_FIELDS + i];
-        if (!*answer)
-            *answer =
-                dataset_name_listed(data, rules[i].field, rules[i].name, rules[i].list) ? 1 : -1;
-        if (*answer > 0)
-            return true;
-    }
-    return false;
+    double low = outreach->low_use - 1e-9;
+    bool doubted = known(use) && (!trusted || (use < low && ceiling >= low));
+    return (struct reading){doubted ? VERDICT_DOUBTED : VERDICT_FINE, ceiling, hours,
+                            ceiling > use};
 }
 
-/* A GPU job's cores and memory come with its cards, so only the cards are judged. */
+/* A GPU job's cores and memory come with its cards, so only the cards are judged. A CPU time or a
+ * peak of exactly nothing is what Slurm logs when it gathers nothing. */
 static struct reading measure(const struct outreach *outreach, const struct job *job)
 {
     const struct dataset *data = outreach->query.data;
     const struct gpu_use *gpu = gpu_use_at(outreach->uses, job_index(data, job));
     double hours = job->elapsed_s / HOUR_S, gb = job->mem_bytes / BYTES_PER_GB;
-    if (outreach->topic == TOPIC_GPU && gpu)
-        return (struct reading){gpu->doubt ? VERDICT_DOUBTED : VERDICT_FINE, gpu->util,
-                                job->gpus * job_held_s(job) / HOUR_S, gpu->source == GPU_PEAKS};
-    /* Exactly nothing is what Slurm logs when it gathers nothing. */
-    if (outreach->topic == TOPIC_CPU && !gpu && job->cpus > 1)
-        return (struct reading){VERDICT_FINE, job->cpu_used_s > 0 ? job_cpu_eff(job) : MISSING,
-                                job->cpus * hours, false};
-    if (outreach->topic == TOPIC_MEMORY && !gpu && job->state != STATE_OUT_OF_MEMORY &&
-        gb > dataset_settings(data)->letter_gb_per_cpu * job->cpus)
-        return (struct reading){VERDICT_FINE, job->mem_used_bytes > 0 ? job_mem_eff(job) : MISSING,
-                                gb * hours, false};
+    if (outreach->topic == TOPIC_GPU && gpu) {
+        struct reading reading =
+            bounded(outreach, gpu->util, gpu->util_ceiling, job->gpus * job_held_s(job) / HOUR_S,
+                    !gpu->doubt && job->state != STATE_NODE_FAIL);
+        reading.bound = gpu->source == GPU_PEAKS;
+        return reading;
+    }
+    /* Whoever asks for one CPU may be given both threads of a core. */
+    if (outreach->topic == TOPIC_CPU && !gpu && job->cpus > (job->cpus_req == 1 ? 2 : 1)) {
+        double use = job->cpu_used_s > 0 ? job_cpu_eff(job) : MISSING;
+        return bounded(outreach, use, use, job->cpus * hours, job_cpu_time_is_whole(job));
+    }
+    if (outreach->topic == TOPIC_MEMORY && !gpu &&
+        gb > dataset_settings(data)->letter_gb_per_cpu * job->cpus) {
+        double use = job->state == STATE_OUT_OF_MEMORY ? 1
+                     : job->mem_used_bytes > 0         ? job_mem_eff(job)
+                                                       : MISSING;
+        return bounded(outreach, use, use * job_steps_at_once(job), gb * hours,
+                       job_reached_its_peak(job));
+    }
     return (struct reading){VERDICT_BESIDE, MISSING, 0, false};
 }
 
@@ -63,7 +60,7 @@ struct reading outreach_read(const struct outreach *outreach, const struct job *
         reading.verdict = VERDICT_SHORT;
     else if (!known(reading.use))
         reading.verdict = VERDICT_UNMEASURED;
-    else if (is_exempt(outreach, job))
+    else if (exemptions_cover(&outreach->exemptions, job))
         reading.verdict = VERDICT_EXEMPT;
     else if (reading.use < outreach->low_use - 1e-9)
         reading.verdict = VERDICT_LOW;
@@ -81,6 +78,7 @@ static void choose_window(struct outreach *outreach)
     const struct dataset *data = outreach->query.data;
     struct selection *window = &outreach->query.selection;
     double length_s = dataset_settings(data)->letter_days * DAY_S, latest = MISSING;
+    window->to = lesser(window->to, greater(data->last, window->from));
     double from = outreach->query.request.since ? window->from : window->to - length_s;
     for (size_t i = data->count; i-- && !outreach->measured;) {
         const struct job *job = &data->jobs[i];
@@ -110,9 +108,8 @@ void outreach_init(struct outreach *outreach, const struct query *query, enum to
                                   .low_use = low_uses[topic],
                                   .most_jobs = settings->letter_jobs,
                                   .most_hours = hours[topic],
-                                  .uses = gpu_uses_of(query->data),
-                                  .exemptions =
-                                      xcalloc(names_limit(&query->data->names), EXEMPTING_FIELDS)};
+                                  .uses = gpu_uses_of(query->data)};
+    exemptions_init(&outreach->exemptions, query->data);
     choose_window(outreach);
     struct selection *recent = &outreach->query.selection;
     ARRAY(uint32_t) jobs = {0};
@@ -126,7 +123,7 @@ void outreach_init(struct outreach *outreach, const struct query *query, enum to
 void outreach_release(struct outreach *outreach)
 {
     query_release(&outreach->query);
-    free(outreach->exemptions);
+    exemptions_release(&outreach->exemptions);
 }
 
 struct words outreach_period(const struct outreach *outreach)
@@ -138,6 +135,16 @@ struct words outreach_period(const struct outreach *outreach)
         snprintf(words.text, sizeof(words.text), "from %s to %s", say_date(zone, window->from).text,
                  say_date(zone, window->to - 1).text);
     return words;
+}
+
+void outreach_note_caveats(const struct dataset *data, struct table *table)
+{
+    if (!dataset_has(data, HAS(GPUS)))
+        table_note(table, "The log does not say which jobs had a GPU, so one that kept a GPU busy "
+                          "may look idle. Ask sacct for AllocTRES.");
+    if (exemptions_are_blind(data))
+        table_note(table, "Under --anonymous, wildcards in letters.exempt_* match no user, account "
+                          "or job name, so those jobs are not exempt.");
 }
 
 struct record outreach_record(const struct outreach *outreach, const struct selection *jobs)

@@ -3,6 +3,7 @@
 #ifndef REPORT_LETTERS_OUTREACH_H
 #define REPORT_LETTERS_OUTREACH_H
 
+#include "features/exemptions.h"
 #include "features/gpu.h"
 #include "report/groups.h"
 
@@ -10,7 +11,8 @@ enum topic { TOPIC_GPU, TOPIC_CPU, TOPIC_MEMORY, TOPIC_COUNT };
 
 struct topic_info {
     const char *name, *label, *unit;
-    const char *beside; /* why a job may be beside the point */
+    const char *beside;  /* why a job may be beside the point */
+    const char *doubted; /* why its reading may be too low */
 };
 
 extern const struct topic_info topics[TOPIC_COUNT];
@@ -28,7 +30,7 @@ enum verdict {
 
 struct reading {
     enum verdict verdict;
-    double use;   /* 0 to 1 */
+    double use;   /* 0 to 1; the most that it can have been */
     double hours; /* held, in the topic's unit */
     bool bound;   /* the use is an upper bound */
 };
@@ -41,7 +43,7 @@ struct outreach {
     bool measured;      /* some job in it was */
     double low_use, most_jobs, most_hours;
     const struct gpu_uses *uses;
-    signed char *exemptions; /* by name and field, as they are asked for */
+    struct exemptions exemptions;
 };
 
 void outreach_init(struct outreach *outreach, const struct query *query, enum topic topic);
@@ -49,6 +51,9 @@ void outreach_release(struct outreach *outreach);
 struct reading outreach_read(const struct outreach *outreach, const struct job *job);
 /* "from 2025-03-07 to 2025-05-05", or "in the log". */
 struct words outreach_period(const struct outreach *outreach);
+
+/* Notes what keeps this log's jobs from being judged as the site would wish. */
+void outreach_note_caveats(const struct dataset *data, struct table *table);
 
 /* The record of one user or group. */
 struct record {

@@ -121,3 +121,16 @@ test_energy_is_ranked_against_cpu_time_and_called_allocated_when_it_is() {
     qwatt show energy-scaling log >text
     has text 'Allocated CPU time'
 }
+
+test_the_work_of_unseen_gpus_is_not_taken_for_idle_power() {
+    # The log names no GPU, and the node draws 1,000 W and 10 W a busy CPU.
+    awk 'BEGIN { print "JobID|State|Start|End|NCPUS|NodeList|ConsumedEnergyRaw"
+        for (i = 0; i < 40; i++) { cpus = i % 2 ? 10 : 30; at = 1740787200 + 200 * i
+            print i + 1 "|COMPLETED|" at "|" at + 100 "|" cpus "|g1|" (1000 + 10 * cpus) * 100 } }' >log
+    echo 'NodeName=g1 CPUs=32' >slurm.conf
+    show idle-energy log slurm.conf
+    expect '' idle_w=1000 basis=readings
+    echo 'NodeName=g1 CPUs=32 Gres=gpu:4' >slurm.conf
+    show idle-energy log slurm.conf
+    expect '' idle_w=420 'basis=assumed share of readings' # 35% of 1,200
+}

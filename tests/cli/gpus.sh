@@ -64,7 +64,7 @@ test_zeros_on_slices_and_on_a_dead_meter_accuse_nobody() {
 }
 
 test_a_slurm_that_records_one_card_of_several_accuses_nobody() {
-    for id in $(seq 20); do job "$id" a 09 11 "g$id" gres/gpu=16 gres/gpuutil=99; done
+    for id in 1 2 3 4; do job "$id" a 09 11 "g$id" gres/gpu=16 gres/gpuutil=99; done
     job 21 b 09 11 g21 gres/gpu=1 gres/gpuutil=80
     show gpu-underuse log
     expect_rows 0
@@ -264,4 +264,51 @@ test_the_sample_has_one_user_of_idle_gpus() {
     expect '' user=u064 low_jobs=34 low_use=0..0.06 listed=true
     show gpu "$SAMPLE" --by gpu_type
     expect gpu_type=a100_1g.10gb gpu_util= unused_gpu_hours=
+}
+
+test_steps_that_may_have_run_side_by_side_accuse_nobody() {
+    # Four steps keep four cards at 30% or 2%. The busiest step alone gives 7.5% or 0.5%.
+    for id in 1 2 3 4; do
+        for who in 1:busy:30 2:idle:2; do
+            IFS=: read -r tens user percent <<<"$who"
+            job "$tens$id" "$user" 09 11 "g$tens$id" gres/gpu:a100_80gb=4 gres/gpuutil=0
+            for step in 0 1 2 3; do
+                tail -n 1 log | sed "s/^[^|]*/$tens$id.$step/; s/gpuutil=[^|]*/gpuutil=$percent,gres\/gpumem=9G/" >row
+                cat row >>log
+            done
+        done
+    done
+    job 30 other 09 11 g30 gres/gpu:t4_16gb=2 gres/gpuutil=190
+    show gpu-underuse log
+    expect '' user=idle low_use=0.02 upper_bound=true unused_hours=31.36 listed=true
+    show gpu log --by user
+    expect user=busy gpu_util=0.075
+    has errors 'For 8 jobs of several steps'
+    show gpu-fit log
+    expect user=idle fitting_jobs=0
+}
+
+test_a_busy_card_with_no_memory_reading_fits_nothing() {
+    job 1 a 09 11 g1 gres/gpu:a100_80gb=1 gres/gpuutil=90,gres/gpumem=0
+    show gpu log
+    expect '' gpu_util=0.9 gpu_mem_eff=
+}
+
+test_gpu_hours_that_the_log_cannot_tell_are_not_zero() {
+    echo 'NodeName=g1 CPUs=32 RealMemory=131072 Gres=gpu:4' >slurm.conf
+    printf 'JobID|State|Submit|AllocTRES\n1|COMPLETED|2025-03-01T09:00:00|gres/gpu=1\n' >log
+    show gpu log
+    expect '' jobs=1 gpu_hours= slice_hours= unmeasured_gpu_hours=
+    refuses 1 'NodeList, Start and End' show gpu-nodes log slurm.conf
+}
+
+test_a_job_is_counted_once_however_the_window_cuts_it() {
+    echo 'NodeName=g1 CPUs=32 RealMemory=131072 Gres=gpu:4' >slurm.conf
+    job 1 a 09 11 g1 cpu=8,gres/gpu:a100_80gb=1,node=1 cpu=04:00:00,gres/gpuutil=50,gres/gpumem=5G
+    for name in gpu gpu-coverage gpu-fit gpu-balance unused-requests; do
+        show $name log slurm.conf --until 2025-03-01T10:00
+        expect '' jobs=0
+        show $name log slurm.conf --since 2025-03-01T10:00
+        expect '' jobs=1
+    done
 }

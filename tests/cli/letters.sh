@@ -2,14 +2,15 @@
 # Drafts to those who leave resources unused.
 
 # runs COUNT USER TRES USAGE [SECONDS [FIRST_DAY [NAME]]]: a job a day, from 2025-03-01 as day 0.
+# STATE and ASKED, if set, are their state and ReqTRES.
 runs() {
     local i id at
-    [ -e log ] || echo 'JobID|User|Account|JobName|State|Start|ElapsedRaw|AllocTRES|TRESUsageInTot' >log
+    [ -e log ] || echo 'JobID|User|Account|JobName|State|Start|ElapsedRaw|AllocTRES|TRESUsageInTot|ReqTRES' >log
     id=$(wc -l <log)
     for ((i = 0; i < $1; i++)); do
         at=$((1740787200 + (${6-0} + i) * 86400))
-        printf '%s\n' "$((id + i))|$2|physics|${7-train}|COMPLETED|$at|${5-7200}|$3|" \
-            "$((id + i)).batch|||batch|COMPLETED|$at|${5-7200}|$3|$4" >>log
+        printf '%s\n' "$((id + i))|$2|physics|${7-train}|${STATE-COMPLETED}|$at|${5-7200}|$3||${ASKED-$3}" \
+            "$((id + i)).batch|||batch|COMPLETED|$at|${5-7200}|$3|$4|" >>log
     done
 }
 
@@ -54,7 +55,7 @@ test_the_change_suits_the_jobs() {
     runs 4 none gres/gpu:a100_80gb=1 gres/gpuutil=0
     runs 4 many gres/gpu:a100_80gb=4 gres/gpuutil=20
     runs 4 small gres/gpu:a100_80gb=1 gres/gpuutil=5,gres/gpumem=12G
-    runs 1 other gres/gpu:t4_16gb=1 gres/gpuutil=90
+    runs 1 other gres/gpu:t4_16gb=2 gres/gpuutil=190
     runs 4 serial cpu=64,mem=64G,node=1 cpu=10:00:00,mem=60G 36000
     runs 4 roomy cpu=1,mem=500G,node=1 cpu=10:00:00,mem=10G 36000
     qwatt letters log -o out --format text
@@ -160,4 +161,44 @@ test_the_sample_gives_one_letter_about_gpus() {
     cp out/letters.csv table
     expect topics=gpu name=u064 low_jobs=34
     expect_rows 1
+}
+
+test_nobody_is_written_to_on_a_figure_that_may_be_too_low() {
+    STATE=TIMEOUT runs 4 killed cpu=64,mem=64G,node=1 cpu=00:00:01,mem=60G 36000
+    STATE=FAILED runs 4 early cpu=1,mem=500G,node=1 cpu=10:00:00,mem=10G 36000
+    STATE=NODE_FAIL runs 4 unlucky gres/gpu=1 gres/gpuutil=5
+    ASKED=cpu=1 runs 40 threads cpu=2,mem=2G,node=1 cpu=01:00:00,mem=1G 72000
+    runs 4 steps cpu=1,mem=500G,node=1 cpu=10:00:00,mem=40G 36000
+    grep 'mem=40G' log >batch
+    for step in 0 1 2; do sed "s/[.]batch/.$step/" batch >>log; done
+    runs 4 serial cpu=64,mem=64G,node=1 cpu=10:00:00,mem=60G 36000
+    qwatt letters log -o out
+    expect_drafts out './letters.csv ./serial.eml'
+    qwatt letters log --explain killed >why
+    has why '4 may have used more than was recorded (Slurm may lose the CPU time'
+}
+
+test_the_change_would_have_suited_the_other_runs_too() {
+    runs 4 varied cpu=1,mem=500G,node=1 cpu=10:00:00,mem=10G 36000
+    runs 1 varied cpu=1,mem=500G,node=1 cpu=10:00:00,mem=100G 36000
+    runs 4 peaky cpu=1,mem=500G,node=1 cpu=10:00:00,mem=10G 36000
+    STATE=OUT_OF_MEMORY runs 1 peaky cpu=1,mem=500G,node=1 cpu=00:01:00,mem=1G 60
+    runs 4 wide cpu=2,mem=500G,node=2 cpu=20:00:00,mem=20G 36000
+    ASKED=cpu=1 runs 4 whole cpu=64,mem=64G,node=1 cpu=10:00:00,mem=1G 36000
+    runs 4 model gres/gpu:a100_80gb=4 gres/gpuutil=20,gres/gpumem=280G
+    runs 4 loaded gres/gpu:a100_80gb=1 gres/gpuutil=0,gres/gpumem=70G
+    runs 1 other gres/gpu:a100_80gb=2 gres/gpuutil=190
+    qwatt letters log -o out --format text
+    says out/varied.txt '--mem=110G'
+    says out/peaky.txt 'other runs of "train" may need all'
+    says out/wide.txt 'Try --mem=11G on one run first'
+    says out/whole.txt 'given more than they asked for'
+    says out/model.txt 'the GPU mostly waits'
+    says out/loaded.txt 'the GPU mostly waits'
+}
+
+test_wildcards_that_pseudonyms_defeat_are_owned_up_to() {
+    runs 4 course1 gres/gpu=1 gres/gpuutil=5
+    qwatt letters log -o out --anonymous --set 'letters.exempt_users=course*' 2>errors
+    has errors 'those jobs are not exempt'
 }

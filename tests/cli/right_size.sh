@@ -50,3 +50,10 @@ test_unused_cpus_and_memory_follow_arithmetic() {
     show unused-requests log
     expect user=a cpu_hours=240 cpu_eff=0.25 unused_cpu_hours=180 mem_eff=0.1 unused_gb_hours=5400
 }
+
+test_savings_of_an_unknown_size_are_not_zero() {
+    runs 'gb = 10; minutes = 595'
+    sed -i 's/cpu=4,//' log
+    show right-size log
+    expect '' time_suggested_s=39600 saved_limit_cpu_hours=
+}

@@ -86,7 +86,7 @@ test_a_loop_needs_resubmission_after_a_failure() {
         show resubmit-loops log $filter
         expect_rows 2
         expect user=again attempts=3 wasted_kwh=3 worked_mem_bytes=34359738368 completed_job_id=4
-        expect user=stuck 'change=never completed' completed_job_id=
+        expect user=stuck 'change=no completed run followed' completed_job_id=
     done
 }
 
@@ -175,4 +175,48 @@ JobID|User|State|Submit|Elapsed|AllocTRES|TotalCPU|MaxRSS|ConsumedEnergyRaw
 END
     show idle-completed log
     expect '' user=idle cpu_hours=20 cpu_eff=0.05 energy_kwh=1 share_of_energy=0.25
+    show idle-completed log --set letters.exempt_users=idle
+    expect_rows 0
+}
+
+test_a_failure_is_counted_in_one_day_and_its_energy_in_both() {
+    { header && row 1 ann PREEMPTED 1425 1425; } >log
+    for name in energy waste waste-owners time-to-failure; do
+        show $name log --by day
+        expect day=2025-03-01 jobs=0 wasted_kwh=0.25
+        expect day=2025-03-02 jobs=1 wasted_kwh=0.75
+    done
+}
+
+test_a_chain_is_one_even_if_slurm_lost_its_cpu_time() {
+    { header && for i in 1 2 3; do row $i chain TIMEOUT $((i * 60)) $((i * 60)); done; } |
+        sed '1s/$/|TotalCPU/; 2,$s/$/|00:00.004/' >log
+    show checkpoint-chains log
+    expect '' user=chain energy_kwh=3
+    cut -d'|' -f1,2,4- log >nameless
+    show waste nameless
+    expect '' wasted_kwh=3
+    has errors 'chains cannot be told from the rest'
+}
+
+test_findings_name_estimates_and_blame_no_user_for_preemption() {
+    {
+        header
+        for i in 1 2 3 4; do row $i victim PREEMPTED 0 0; done
+        for i in 5 6 7 8; do row $i victim PREEMPTED 0 0 | sed 's/3600000$//'; done
+        row 9 small FAILED 0 0
+        row 10 tiny FAILED 0 0
+    } >log
+    show waste-owners log
+    expect user=victim wasted_kwh=8 estimated_kwh=4 cause=PREEMPTED
+    qwatt report log -o out --quiet
+    has out/report.md '8 kWh (50% estimated). That is victim, chiefly in jobs that were preempted'
+    has out/report.md 'need not be the user'
+    lacks out/report.md 'Ask its owner'
+}
+
+test_a_restart_that_the_log_cannot_show_is_not_none() {
+    { header && row 1 ann REQUEUED 0 0; } | cut -d'|' -f1-5,9- >log
+    show requeues log
+    expect '' attempts=1 restarted=
 }
