@@ -44,6 +44,12 @@ struct cause cause_of(enum state state);
 /* The state that wasted the most; unknown if none wasted any. */
 enum state main_cause(const struct energy_sums *sums);
 
+/* Adds a cause as the next cell: Slurm's name for scripts, and words for people. */
+static inline void table_cause(struct table *table, enum state state)
+{
+    table_term(table, state_name(state), cause_of(state).label);
+}
+
 /* The state that a row's column "cause" names. */
 static inline enum state row_cause(const struct table *table, size_t row)
 {

@@ -39,7 +39,7 @@ static void add_row(const struct failures *failures, const struct family *family
     TABLE_NUMBERS(table, sums->wasted_jobs, family->completed);
     waste_cells(failures, sums, table);
     TABLE_NUMBERS(table, ratio(total_sum(sums->wasted_reported), total_sum(all->wasted_reported)));
-    table_text(table, state_name(main_cause(sums)));
+    table_cause(table, main_cause(sums));
     excuse_suggest(data, family->example, &excuse);
     table_textf(table, "%s", strbuf_text(&excuse));
     strbuf_release(&excuse);

@@ -3,16 +3,18 @@
 
 enum { KINDS = GPU_SOURCE_COUNT + GAP_COUNT };
 
-static const char *const kinds[KINDS] = {
-    [GPU_PEAKS] = "gres/gpuutil (upper bound)",
-    [GPU_JOBSTATS] = "Jobstats",
-    [GPU_SUMMARY] = "per-job table",
-    [GPU_POLLS] = "polled samples",
-    [GPU_SOURCE_COUNT + GAP_NONE] = "not measured",
-    [GPU_SOURCE_COUNT + GAP_FEW_POLLS] = "not measured: too few samples",
-    [GPU_SOURCE_COUNT + GAP_WHICH_CARD] = "not measured: card unknown",
-    [GPU_SOURCE_COUNT + GAP_DAMAGED] = "not measured: damaged comment",
-    [GPU_SOURCE_COUNT + GAP_DISPUTED] = "not measured: rows disagree"};
+static const struct {
+    const char *name, *label;
+} kinds[KINDS] = {
+    [GPU_PEAKS] = {"gpuutil", "gres/gpuutil (upper bound)"},
+    [GPU_JOBSTATS] = {"jobstats", "Jobstats"},
+    [GPU_SUMMARY] = {"table", "per-job table"},
+    [GPU_POLLS] = {"polls", "polled samples"},
+    [GPU_SOURCE_COUNT + GAP_NONE] = {"none", "not measured"},
+    [GPU_SOURCE_COUNT + GAP_FEW_POLLS] = {"none_few_polls", "not measured: too few samples"},
+    [GPU_SOURCE_COUNT + GAP_WHICH_CARD] = {"none_card_unknown", "not measured: card unknown"},
+    [GPU_SOURCE_COUNT + GAP_DAMAGED] = {"none_damaged", "not measured: damaged comment"},
+    [GPU_SOURCE_COUNT + GAP_DISPUTED] = {"none_disputed", "not measured: rows disagree"}};
 
 static void fill(const struct query *query, struct table *table)
 {
@@ -39,7 +41,7 @@ static void fill(const struct query *query, struct table *table)
             if (!hours[kind].count && !hours[kind].missing)
                 continue;
             group_row(&groups, group, table);
-            table_text(table, kinds[kind]);
+            table_term(table, kinds[kind].name, kinds[kind].label);
             TABLE_NUMBERS(table, jobs[kind], total_sum(hours[kind]),
                           kind < GPU_SOURCE_COUNT ? zeros[kind] : MISSING);
         }

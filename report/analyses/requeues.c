@@ -57,7 +57,7 @@ static void add_rows(const struct energy_adder *adder, const struct restarts *re
         if (!sums[state].any)
             continue;
         group_row(groups, group, table);
-        table_text(table, state_name(state));
+        table_cause(table, state);
         TABLE_NUMBERS(table, sums[state].jobs,
                       sums[state].cpu_s > 0 ? sums[state].cpu_s / HOUR_S : MISSING,
                       total_sum(sums[state].wasted),

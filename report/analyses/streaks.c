@@ -49,7 +49,7 @@ static void add_row(const struct dataset *data, const struct streak *streak,
     if (streak->is_chain) {
         TABLE_NUMBERS(table, last->timelimit_s);
     } else {
-        table_text(table, state_name(last->state));
+        table_cause(table, last->state);
         add_change(last, finisher, table);
         TABLE_NUMBERS(table, finisher->mem_bytes, finisher->timelimit_s);
     }

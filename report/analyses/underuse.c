@@ -25,7 +25,7 @@ static void add_rows(const struct outreach *outreach, struct table *table)
         if (record.jobs[VERDICT_LOW] == 0)
             continue;
         group_row(&groups, group, table);
-        table_text(table, topics[outreach->topic].name);
+        table_term(table, topics[outreach->topic].name, topics[outreach->topic].label);
         TABLE_NUMBERS(table, record.jobs[VERDICT_LOW] + record.jobs[VERDICT_FINE],
                       record.jobs[VERDICT_LOW], fraction_value(record.low), record.bound,
                       record.unused_hours);

@@ -22,7 +22,7 @@ static int run(const struct query *query, struct table *table, struct error *err
             if (!sums->any)
                 continue;
             group_row(&failures.groups, group, table);
-            table_text(table, state_name(state));
+            table_cause(table, state);
             TABLE_NUMBERS(table, sums->wasted_jobs);
             waste_cells(&failures, sums, table);
             TABLE_NUMBERS(table, sums->reported.count ? total_sum(sums->wasted_reported) : MISSING,

@@ -48,7 +48,7 @@ static int run(const struct query *query, struct table *table, struct error *err
         TABLE_NUMBERS(table, sums.wasted_jobs);
         waste_cells(&failures, &sums, table);
         TABLE_NUMBERS(table, MISSING, total_sum(sums.avoidable));
-        table_text(table, state_name(main_cause(&sums)));
+        table_cause(table, main_cause(&sums));
         cost_cells(failures.adder.tariff, &sums, false, table);
     }
     rank_rows(query, table);

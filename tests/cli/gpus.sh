@@ -114,6 +114,9 @@ test_damaged_and_huge_jobstats_comments_are_counted_and_not_used() {
     for id in 3 4 5 6 7; do expect job_id=$id gpu_util=; done
     show gpu log
     has errors 'damaged or cut short: 3 jobs'
+    show gpu-coverage log
+    expect source=none_damaged jobs=2
+    expect source=gpuutil jobs=1
 }
 
 test_only_samples_taken_during_the_job_count_however_often_they_are_given() {
