@@ -160,9 +160,9 @@ const char *fit_policy(struct plan *plan)
     if (!plan->backfill_given)
         propose(&fitting)->reservations = 1;
     choose(&fitting, MARGIN);
-    if (!plan->hosts.count)
+    /* Less capacity, or soft caps, can mimic any cause of waiting, so they are a last resort. */
+    if (!plan->hosts.count && fitting.best.error > POOR_ERROR)
         fit_usable(&fitting);
-    /* Soft caps can mimic a shortage of nodes, so they are a last resort. */
     if (plan->caps.count && fitting.best.error > POOR_ERROR) {
         propose(&fitting)->soft_caps = 1;
         choose(&fitting, 1 / MARGIN);
