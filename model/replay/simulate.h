@@ -14,7 +14,7 @@ struct holding {
 /* Zero it for the whole plan, as it is. */
 struct trial {
     size_t first, count;  /* the tasks to run; a count of 0 is all */
-    uint64_t jitter_seed; /* unless 0, each job's run time moves by up to 1% */
+    uint64_t jitter_seed; /* unless 0, each job's run time moves by up to 1%, or a second */
     void (*watch)(void *context, const struct holding *holding);
     void *context;
 };
