@@ -259,7 +259,8 @@ static void arrive(struct simulation *sim, uint32_t index)
         return;
     if (sim->trial.jitter_seed) {
         struct random random = random_stream(sim->trial.jitter_seed, task->job);
-        double moved_s = greater(round(run_s + greater(run_s / 100, 1) * (2 * random_unit(&random) - 1)), 0);
+        double moved_s =
+            greater(round(run_s + greater(run_s / 100, 1) * (2 * random_unit(&random) - 1)), 0);
         run_s = lesser(moved_s, lesser(task->limit_s, run_s > max_time_s ? INFINITY : max_time_s));
     }
     bool by_owner = plan->caps.count || sim->ledger.has_limits || plan->policy.fairshare > 0 ||

@@ -2,7 +2,7 @@
 # usage: against_slurm.sh BUILD-FOLDER FOLDER SEED...
 # Runs each seed's workload of sleeps twice under each setup, on the throw-away Slurm of
 # tests/slurm/, and prints the real change in mean wait beside what qwatt predicts from one log.
-# It needs root and a quarter of an hour. Logs stay in FOLDER, and are only made where missing.
+# It needs root and about 25 minutes. Logs stay in FOLDER, and are only made where missing.
 set -euo pipefail
 ROOT=$(cd "$(dirname "$0")/../.." && pwd)
 BUILD=$(cd "${1:?usage: $0 BUILD-FOLDER FOLDER SEED...}" && pwd)
@@ -69,7 +69,7 @@ compare() {
 for seed; do
     mkdir -p "$FOLDER/$seed"
     [ -s "$FOLDER/$seed/jobs" ] || workload "$seed" >"$FOLDER/$seed/jobs"
-    for setup in two three capped builtin; do
+    for setup in two three cap8 cap10 builtin; do
         conf $setup >"$FOLDER/$seed/$setup.conf"
         for run in 1 2; do record "$seed" $setup $run; done
     done
@@ -79,7 +79,9 @@ echo 'seed  from     to       before (s)   after (s)      real predicted   miss'
 for seed; do
     compare "$seed" two three partition.cpu.share=g1
     compare "$seed" three two remove=g1
-    compare "$seed" three capped user_cpus=10
-    compare "$seed" capped three user_cpus=none
+    for cap in 8 10; do
+        compare "$seed" three cap$cap user_cpus=$cap
+        compare "$seed" cap$cap three user_cpus=none
+    done
     compare "$seed" three builtin backfill=off
 done

@@ -12,7 +12,7 @@ test_the_workload_runs() {
         echo "$user:x:$((++uid)):61000::/nonexistent:/bin/bash" >>/etc/passwd
         sacctmgr -i add user "$user" Account=physics
     done < <(cut -d' ' -f2 "$JOBS" | sort -u)
-    [ "$SETUP" != capped ] || sacctmgr -i modify qos normal set MaxTRESPerUser=cpu=10
+    [[ $SETUP != cap* ]] || sacctmgr -i modify qos normal set MaxTRESPerUser=cpu="${SETUP#cap}"
     cd "$SCRATCH/work" || return
     begin=$EPOCHREALTIME
     while read -r at user cpus run_s minutes; do
