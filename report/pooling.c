@@ -1,6 +1,7 @@
 #include "report/pooling.h"
 
 #include "report/charting.h"
+#include "report/doubts.h"
 
 struct query steady_query(const struct query *query, struct table *table)
 {
@@ -43,6 +44,7 @@ static void find_edges(struct pooling *pooling)
 void pooling_begin(struct pooling *pooling, const struct query *query, struct table *table)
 {
     *pooling = (struct pooling){.query = steady_query(query, table)};
+    note_doubts(query, table);
     groups_begin(&pooling->groups, &pooling->query, table);
     find_edges(pooling);
 }

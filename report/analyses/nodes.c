@@ -1,6 +1,7 @@
 /* Each node's idle and down time, and the Gantt chart of it. */
 #include "features/idleness.h"
 #include "report/charting.h"
+#include "report/doubts.h"
 
 enum { TIME_STEPS = 480, MOST_BANDS = 120 };
 
@@ -80,14 +81,14 @@ static int run(const struct query *query, struct table *table, struct error *err
     free(chosen);
     table_note(table, "Shares cover %s to %s.", say_time(zone, query->capacity_from).text,
                say_time(zone, query->capacity_to).text);
+    note_doubts(query, table);
     if (!machine->has_events)
         table_note(
             table,
             "Idle means idle or down: add the output of `sacctmgr show event` to tell them apart.");
     if (table_sum(table, "inferred") > 0)
         table_note(table, "Sizes are inferred from the most that jobs held at once, and nodes that "
-                          "ran no job are "
-                          "missing: add slurm.conf or the output of `sinfo -N -l`.");
+                          "ran no job are missing: add slurm.conf or the output of `sinfo -N -l`.");
     if (query->filtered)
         table_note(table, "A node's figures count every job on it, whatever the filters.");
     return 0;
@@ -193,12 +194,16 @@ static void findings(const struct query *query, const struct table *table,
     double idle = table_sum(table, "idle_share") / (double)table_rows(table);
     long idlest = table_top_row(table, "idle_share");
     if (idlest >= 0)
-        findings_add(findings, idle / 2,
-                     "The %s were %s for %s of the time on average; the idlest, %s, for %s.",
-                     say_counted((double)table_rows(table), "node").text,
-                     machine_of(query->data)->has_events ? "idle" : "idle or down",
-                     say_share(idle).text, table_text_at(table, idlest, "node"),
-                     say_share(table_number_at(table, idlest, "idle_share")).text);
+        findings_add(
+            findings, idle / 2,
+            "The %s were %s for %s of the time on average; the idlest, %s, for %s.%s",
+            say_counted((double)table_rows(table), "node").text,
+            machine_of(query->data)->has_events ? "idle" : "idle or down", say_share(idle).text,
+            table_text_at(table, idlest, "node"),
+            say_share(table_number_at(table, idlest, "idle_share")).text,
+            has_doubts(query)
+                ? " That may be too high: the machine may have changed, or the log may have a hole."
+                : "");
 }
 
 const struct analysis nodes_analysis = {

@@ -1,4 +1,5 @@
 /* The figures that open a report. Each is a cell of a table further down, never worked out here. */
+#include "report/doubts.h"
 #include "report/page/parts.h"
 
 enum { GLANCE_ROWS = 12 };
@@ -27,7 +28,8 @@ static const struct figure {
 
 enum { FIGURE_COUNT = COUNT_OF(figures) };
 
-/* A share of a capacity that was only inferred needs its table's notes, so it is left to that. */
+/* A share of a capacity that is inferred or in doubt needs its table's notes, so it is left to
+ * that. */
 static double figure_at(const struct table *table, size_t row, const char *column)
 {
     return table_number_at(table, row, "inferred") == 1 ? MISSING
@@ -49,7 +51,9 @@ static void *compute_totals(const struct dataset *data, const void *argument)
                 table_release(&table);
         }
         totals[i] = figure_at(&table, 0, figures[i].column);
-        totals[i] = figures[i].if_any && totals[i] == 0 ? MISSING : totals[i];
+        if ((figures[i].if_any && totals[i] == 0) ||
+            (figures[i].analysis == &demand_analysis && has_doubts(&query)))
+            totals[i] = MISSING;
     }
     table_release(&table);
     return totals;

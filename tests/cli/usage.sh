@@ -216,3 +216,26 @@ test_the_planted_cap_leaves_batch_a_third_full() {
     show demand "$SAMPLE"
     expect partition=batch cpus=384 cpu_share=0.305..0.32
 }
+
+# hourly NODE FIRST_DAY LAST_DAY: the node is busy in each hour of those days.
+hourly() {
+    awk -v node="$1" -v from="$2" -v to="$3" 'BEGIN { for (hour = 24 * from; hour < 24 * to; hour++) {
+        at = 1740960000 + hour * 3600; print substr(node, 2) * 10000 + hour "|COMPLETED|" at "|" at "|" at + 3600 "|4|" node } }'
+}
+
+test_shares_of_capacity_warn_of_added_nodes_and_of_a_hole_in_the_log() {
+    local header='JobID|State|Submit|Start|End|NCPUS|NodeList'
+    { echo "$header"; hourly n1 0 60; hourly n2 0 60; } >whole
+    { echo "$header"; hourly n1 0 60; hourly n2 30 60; } >grown
+    { echo "$header"; hourly n1 0 20; hourly n1 40 60; } >holed
+    for name in nodes demand cluster-usage; do
+        show $name whole
+        lacks errors 'counts as idle'
+        show $name grown
+        has errors "1 node ran nothing for weeks at the start or the end of the period, which is 25% of all nodes' time"
+        show $name grown --since 2025-04-02
+        lacks errors 'counts as idle'
+        show $name holed
+        has errors 'No job was submitted from 2025-03-22 to 2025-04-12'
+    done
+}
