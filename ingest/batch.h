@@ -1,5 +1,4 @@
-/* Where a reader puts its rows. Each thread has its own batch, and commits it in the input's order.
- */
+/* Where a reader puts its rows. Each thread has a batch, and commits it in the input's order. */
 #ifndef INGEST_BATCH_H
 #define INGEST_BATCH_H
 

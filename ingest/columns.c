@@ -67,10 +67,12 @@ PARSER(read_state_code)
                                         STATE_COMPLETED, STATE_CANCELLED, STATE_FAILED,
                                         STATE_TIMEOUT,   STATE_NODE_FAIL, STATE_PREEMPTED,
                                         STATE_BOOT_FAIL, STATE_DEADLINE,  STATE_OUT_OF_MEMORY};
-    struct span rest = text;
-    int64_t code;
-    if (!span_take_whole(&rest, &code) || rest.length || code % 256 >= (int64_t)COUNT_OF(states))
+    double number;
+    if (!span_number(text, &number))
         return read_state(draft, column, text);
+    uint32_t code = number >= 0 && number < UINT32_MAX ? (uint32_t)number : UINT32_MAX;
+    if (code != number || code % 256 >= COUNT_OF(states))
+        return CELL_UNREADABLE;
     draft_set(draft, column->slot,
               code & RESIZING  ? STATE_RESIZING
               : code & REQUEUE ? STATE_REQUEUED
@@ -336,7 +338,7 @@ const struct input_column input_columns[] = {
 
 const size_t input_column_count = COUNT_OF(input_columns);
 
-static bool spelled(struct span name, struct span spelling)
+bool column_spelled(struct span name, struct span spelling)
 {
     for (;; name = span_skip(name, 1), spelling = span_skip(spelling, 1)) {
         while (span_eat(&name, ' ') || span_eat(&name, '_') || span_eat(&name, '-') ||
@@ -354,7 +356,7 @@ const struct input_column *column_find(struct span name, int *rank)
     for (size_t i = 0; i < input_column_count; i++) {
         struct span rest = span_of(input_columns[i].spellings);
         for (int place = 0; rest.length; place++) {
-            if (!spelled(name, span_take(&rest, ',')))
+            if (!column_spelled(name, span_take(&rest, ',')))
                 continue;
             if (rank)
                 *rank = place;

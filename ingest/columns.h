@@ -36,7 +36,9 @@ struct input_column {
 extern const struct input_column input_columns[];
 extern const size_t input_column_count;
 
-/* By any spelling, ignoring case, blanks and underscores; null if there is none. `rank`, if not
+/* Whether a heading is this spelling, but for case, blanks and underscores. */
+bool column_spelled(struct span name, struct span spelling);
+/* By any of its spellings; null if there is none. `rank`, if not
  * null, gets the spelling's place in the list: of two columns that match, the lower is meant. */
 const struct input_column *column_find(struct span name, int *rank);
 /* sacct's spelling. */

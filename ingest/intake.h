@@ -20,6 +20,13 @@ struct read_options {
     bool anonymous;
 };
 
+/* Whether --input-columns is meant for the files of nvidia-smi among the sources, and not for jobs.
+ */
+static inline bool names_gpu_samples(const char *columns)
+{
+    return strstr(columns, "utilization.gpu");
+}
+
 /* A step whose job row did not come just before it. */
 struct stray_step {
     const char *job_id;

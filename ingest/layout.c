@@ -89,12 +89,13 @@ static void name_columns(struct survey *survey)
     layout->count = survey->cells.count < MOST_COLUMNS ? survey->cells.count : MOST_COLUMNS;
     layout->from_database = false;
     for (size_t at = 0; at < layout->count; at++)
-        layout->from_database |= span_is(span_trim(survey->cells.items[at]), "time_submit");
+        layout->from_database |=
+            column_spelled(span_trim(survey->cells.items[at]), span_of("time_submit"));
     for (size_t at = 0; at < layout->count; at++) {
         struct span name = span_trim(survey->cells.items[at]);
         if (!at)
             span_eat(&name, '#');
-        if (layout->from_database && span_is(name, "state"))
+        if (layout->from_database && span_is_nocase(name, "state"))
             name = span_of("slurm_state_code");
         layout->columns[at] = name.length ? column_find(name, &survey->ranks[at]) : NULL;
     }
@@ -286,26 +287,51 @@ static void study_rows(struct survey *survey)
         layout->date_order = (enum date_order)dates;
 }
 
-int layout_detect(struct layout *layout, const struct input *input, struct error *error)
+static int find_columns(struct survey *survey, struct error *error)
+{
+    const char *names = survey->input->intake->options->columns;
+    memset(survey->layout, 0, sizeof(*survey->layout));
+    survey->layout->body = survey->input->head.at;
+    int found = find_header(survey, error);
+    if (found)
+        return found;
+    return names && !names_gpu_samples(names) ? use_given_columns(survey, names, error)
+                                              : find_xdmod(survey);
+}
+
+static struct survey *survey_new(struct layout *layout, const struct input *input)
 {
     struct survey *survey = xcalloc(1, sizeof(*survey));
-    const char *names = input->intake->options->columns;
     survey->input = input;
     survey->layout = layout;
-    memset(layout, 0, sizeof(*layout));
-    layout->body = input->head.at;
-    int found = find_header(survey, error);
-    /* The names may be meant for files of GPU samples among the sources. */
-    if (!found)
-        found = names && !strstr(names, "utilization.gpu") ? use_given_columns(survey, names, error)
-                                                           : find_xdmod(survey);
+    return survey;
+}
+
+static void survey_free(struct survey *survey)
+{
+    arena_release(&survey->scratch);
+    free(survey);
+}
+
+bool layout_is_likely(const struct input *input)
+{
+    struct layout layout;
+    struct survey *survey = survey_new(&layout, input);
+    bool likely = find_columns(survey, &(struct error){0}) != 0;
+    survey_free(survey);
+    return likely;
+}
+
+int layout_detect(struct layout *layout, const struct input *input, struct error *error)
+{
+    struct survey *survey = survey_new(layout, input);
+    int found = find_columns(survey, error);
     if (found > 0) {
         study_rows(survey);
         layout->foreign_ids =
             layout->id_at >= 0 && (layout->dialect.quoted || survey->ranks[layout->id_at]);
         skip_unwanted(layout, input->intake->options);
     }
-    arena_release(&survey->scratch);
-    free(survey);
+    survey_free(survey);
     return found;
 }

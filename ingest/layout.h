@@ -36,6 +36,8 @@ struct layout {
 /* Works out the layout from the input's head and the options: 1 if it is a table of jobs, 0 if it
  * is not, and -1 if the options do not fit it. The layout points into the head. */
 int layout_detect(struct layout *layout, const struct input *input, struct error *error);
+/* Whether layout_detect would answer anything but 0. */
+bool layout_is_likely(const struct input *input);
 /* Whether a line names enough known columns to be a header in this dialect. */
 bool layout_is_header(const struct dialect *dialect, struct span line);
 

@@ -3,6 +3,7 @@
 #include "ingest/formats.h"
 #include "ingest/realign.h"
 #include "ingest/signs.h"
+#include "ingest/values.h"
 
 enum { MOST_LINES_IN_ROW = 2000 };
 
@@ -48,22 +49,6 @@ static inline struct span step_suffix(struct span id)
         (is_digit(suffix.at[1]) || id.at[id.length - 1] == '+' || span_is(suffix, ".batch") ||
          span_is(suffix, ".extern") || span_is(suffix, ".interactive") || span_is(suffix, ".TBD"));
     return step ? suffix : span_skip(id, id.length);
-}
-
-static int32_t step_id(struct span name, int32_t fallback)
-{
-    int64_t number, component = 0;
-    if (span_take_whole(&name, &number)) {
-        bool whole = !span_eat(&name, '+') || span_take_whole(&name, &component);
-        return whole && number < 1 << 24 && component < 64 ? (int32_t)(number + (component << 24))
-                                                           : fallback;
-    }
-    if (span_is(name, "batch") || span_is(name, "ba+") || span_is(name, "bat+") ||
-        span_is(name, "b+"))
-        return STEP_BATCH;
-    if (span_is(name, "extern") || (span_starts(name, "e") && name.at[name.length - 1] == '+'))
-        return STEP_EXTERN;
-    return span_is(name, "interactive") || span_starts(name, "int") ? STEP_INTERACTIVE : fallback;
 }
 
 /* Without a whole id, a step shows by being blank wherever only jobs have a value. */
@@ -115,7 +100,7 @@ static void read_step(struct cursor *cursor)
     int32_t unnamed = (1 << 30) + cursor->step_count++;
     if (!span_eat(&name, '.') || span_is(name, "+"))
         name = cell_at(&cursor->cells, layout->name_at);
-    struct step step = {.id = step_id(name, unnamed)};
+    struct step step = {.id = step_id_parse(name, unnamed)};
     if (cursor->lost_id.at && span_equals(parent, cursor->lost_id))
         return;
     if (belongs_to(batch_open_job(batch), parent, id.length && is_cut(layout, layout->id_at, id))) {
@@ -259,8 +244,7 @@ static bool fit_cells(struct cursor *cursor)
     return !is_short(cursor) && (cells->count == layout->count || realign(layout, cells));
 }
 
-/* Makes one cell for each column of a line that does not have them, taking more lines if it must.
- */
+/* Makes one cell for each column of a line that lacks that, taking more lines if it must. */
 static bool repair_row(struct cursor *cursor)
 {
     struct span first = cursor->row, rest = cursor->rest;
@@ -417,13 +401,6 @@ static bool opens_job(const void *context, struct span line)
     return opens;
 }
 
-static bool recognise(const struct input *input)
-{
-    struct layout layout;
-    struct error error;
-    return layout_detect(&layout, input, &error) != 0;
-}
-
 static int read_sacct(struct input *input, struct error *error)
 {
     struct layout layout;
@@ -432,7 +409,7 @@ static int read_sacct(struct input *input, struct error *error)
     input->intake->data->provenance.sources.items[input->source].format = layout.format;
     input_skip_to(input, layout.body);
     signs_of_units(input, &layout);
-    if (layout.from_database && span_contains(layout.header, "tres_"))
+    if (layout.from_database)
         input_notice(input, "TRES numbered over 1000 are not read; if 1001 is GPUs in your "
                             "tres_table, replace 1001= by gres/gpu=");
     size_t first = input->intake->jobs.count;
@@ -444,4 +421,4 @@ static int read_sacct(struct input *input, struct error *error)
     return 0;
 }
 
-const struct input_format sacct_format = {"sacct", recognise, read_sacct};
+const struct input_format sacct_format = {"sacct", layout_is_likely, read_sacct};

@@ -134,7 +134,8 @@ static double elapsed_is_off(const struct job *job, const struct names *names)
 {
     double between_s = job->end - job->start, factor = job_held_s(job) / between_s;
     (void)names;
-    return between_s > MINUTE_S ? if_known(factor, factor < 1.0 / 30 || factor > 30) : MISSING;
+    return between_s > MINUTE_S && factor > 0 ? (double)(factor < 1.0 / 30 || factor > 30)
+                                              : MISSING;
 }
 
 static double limit_is_small(const struct job *job, const struct names *names)
@@ -181,8 +182,8 @@ static const struct suspicion {
 } suspicions[] = {
     {FIELD_PARTITION, true, partition_is_wait, 3, 0.9,
      "its queue column holds the wait, and is not read as the partition"},
-    {FIELD_ELAPSED, true, elapsed_is_off, 3, 0.9,
-     "its run times are not in seconds, so End - Start is used"},
+    {FIELD_ELAPSED, true, elapsed_is_off, 2, 0.25,
+     "many of its run times are not in seconds, so End - Start is used"},
     {FIELD_TIMELIMIT, false, limit_is_small, 3, 0.5,
      "most long jobs ran far over their limit; if it is in minutes, add --map TimelimitRaw=COLUMN"},
     {FIELD_TIMELIMIT, false, limit_is_large, 10, 0.99,

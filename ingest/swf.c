@@ -1,6 +1,7 @@
 /* The Standard Workload Format of the Parallel Workloads Archive, version 2. */
 #include "ingest/blocks.h"
 #include "ingest/formats.h"
+#include "ingest/values.h"
 
 enum swf_field {
     SWF_JOB,
@@ -37,11 +38,6 @@ static bool split_record(struct span line, struct span *texts, double *values)
     return !span_trim(line).length;
 }
 
-static double positive(double value)
-{
-    return value > 0 && value < 1e12 ? value : MISSING;
-}
-
 /* Codes 2 to 4 are parts of a job that was checkpointed, which also has a line of its own. */
 static void parse_line(const void *context, struct span line, struct batch *batch)
 {
@@ -57,8 +53,9 @@ static void parse_line(const void *context, struct span line, struct batch *batc
     double status = v[SWF_STATUS];
     if (status >= 2 && status <= 4)
         return;
-    double cpus = or_else(positive(v[SWF_CPUS_REQ]), positive(v[SWF_CPUS]));
-    double measured_cpus = or_else(positive(v[SWF_CPUS]), cpus);
+    double cpus =
+        or_else(if_count(if_positive(v[SWF_CPUS_REQ])), if_count(if_positive(v[SWF_CPUS])));
+    double measured_cpus = or_else(if_count(if_positive(v[SWF_CPUS])), cpus);
     draft_clear(draft);
     draft_set_text(draft, FIELD_ID, texts[SWF_JOB]);
     draft_set(draft, FIELD_SUBMIT, *(const double *)context + floor(v[SWF_SUBMIT]));
@@ -66,10 +63,10 @@ static void parse_line(const void *context, struct span line, struct batch *batc
     draft_set(draft, FIELD_ELAPSED, v[SWF_RUN]);
     draft_set(draft, FIELD_CPUS_REQ, cpus);
     draft_set(draft, FIELD_CPUS, cpus);
-    draft_set(draft, FIELD_TIMELIMIT, positive(v[SWF_LIMIT]));
+    draft_set(draft, FIELD_TIMELIMIT, if_positive(v[SWF_LIMIT]));
     draft_set(draft, FIELD_CPU_USED, v[SWF_CPU_EACH_S] * measured_cpus);
-    draft_set(draft, FIELD_MEM_USED, positive(v[SWF_USED_KB_EACH]) * 1024 * measured_cpus);
-    draft_set(draft, FIELD_MEM_REQ, positive(v[SWF_REQ_KB_EACH]) * 1024 * cpus);
+    draft_set(draft, FIELD_MEM_USED, if_positive(v[SWF_USED_KB_EACH]) * 1024 * measured_cpus);
+    draft_set(draft, FIELD_MEM_REQ, if_positive(v[SWF_REQ_KB_EACH]) * 1024 * cpus);
     if (known(status))
         draft_set(draft, FIELD_STATE,
                   status == 1   ? STATE_COMPLETED

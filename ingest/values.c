@@ -93,6 +93,29 @@ bool means_missing(struct span text)
     return span_is(text, "Partition+");
 }
 
+/* Whether the text is the word, whole or cut to a width as "ba+". */
+static inline bool is_or_was(struct span text, const char *word)
+{
+    return span_is(text, word) ||
+           (text.length > 1 && span_end(text)[-1] == '+' && text.length <= strlen(word) &&
+            !memcmp(text.at, word, text.length - 1));
+}
+
+int32_t step_id_parse(struct span name, int32_t fallback)
+{
+    int64_t number, component = 0;
+    if (span_take_whole(&name, &number)) {
+        bool whole = !span_eat(&name, '+') || span_take_whole(&name, &component);
+        return whole && number < 1 << 24 && component < 64 ? (int32_t)(number + (component << 24))
+                                                           : fallback;
+    }
+    if (is_or_was(name, "batch"))
+        return STEP_BATCH;
+    if (is_or_was(name, "extern"))
+        return STEP_EXTERN;
+    return is_or_was(name, "interactive") ? STEP_INTERACTIVE : fallback;
+}
+
 void draft_add_gpu_type(struct draft *draft, struct span type, bool first)
 {
     if (first) {
@@ -155,7 +178,7 @@ static bool take_resource(struct draft *draft, bool requested, struct span key, 
                           struct gpu_tally *gpus)
 {
     struct quantity count;
-    if (key.length && is_digit(key.at[0]))
+    if (is_digit(key.at[0]))
         key = name_of_tres(key, gpus);
     if (span_is(key, "cpu"))
         return set_quantity(draft, requested ? FIELD_CPUS_REQ : FIELD_CPUS, value, 1024, 1, false);

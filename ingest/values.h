@@ -18,6 +18,21 @@ bool quantity_parse(struct span text, double step, double bare_unit, struct quan
 bool grouped_number(struct span text, bool whole, double *value);
 /* Unknown, None, N/A, UNLIMITED and the like. */
 bool means_missing(struct span text);
+/* What follows the dot in a step's id: 3, 3+1 for a component of it, batch, extern or interactive.
+ */
+int32_t step_id_parse(struct span name, int32_t fallback);
+
+/* Many formats write 0 or -1 for what is unknown. */
+static inline double if_positive(double value)
+{
+    return value > 0 && value < 1e18 ? value : MISSING;
+}
+
+/* A count of CPUs, GPUs or nodes, or missing if it could not be one. */
+static inline double if_count(double value)
+{
+    return value >= 0 && value < 1e9 ? value : MISSING;
+}
 
 enum tres_kind { TRES_REQUESTED, TRES_ALLOCATED, TRES_USED, TRES_OTHER };
 

@@ -2,6 +2,8 @@
 #include "ingest/json/records.h"
 #include "ingest/values.h"
 
+#include <stdio.h>
+
 static const char *const texts[JSON_TEXT_COLUMNS][2] = {{"cluster", "Cluster"},
                                                         {"user", "User"},
                                                         {"account", "Account"},
@@ -22,15 +24,9 @@ struct json_columns json_columns_find(void)
     return columns;
 }
 
-static double positive(double value)
-{
-    return value > 0 ? value : MISSING;
-}
-
 static double count_at(json_object *object, const char *path)
 {
-    double count = floor(lookup_number(object, path));
-    return count <= 1e9 ? count : MISSING;
+    return if_count(floor(lookup_number(object, path)));
 }
 
 static double cpu_seconds(json_object *object)
@@ -94,7 +90,7 @@ static void read_ids(struct draft *draft, json_object *job, struct arena *scratc
 {
     enum { MOST_MASK_DIGITS = 10000000 / 4 };
     double raw_id = floor(lookup_number(job, "job_id"));
-    double array = positive(lookup_number(job, "array.job_id"));
+    double array = if_positive(lookup_number(job, "array.job_id"));
     double throttle = lookup_number(job, "array.limits.max.running.tasks");
     struct span tasks = lookup_text(job, "array.task");
     struct strbuf id = {0};
@@ -163,7 +159,7 @@ static bool read_times(struct draft *draft, json_object *time)
                  {"start", FIELD_START},
                  {"end", FIELD_END}};
     for (size_t i = 0; i < COUNT_OF(times); i++) {
-        double instant = positive(floor(lookup_number(time, times[i].key)));
+        double instant = if_positive(floor(lookup_number(time, times[i].key)));
         if (instant >= LAST_INSTANT)
             return false;
         draft_set(draft, times[i].field, instant);
@@ -172,7 +168,7 @@ static bool read_times(struct draft *draft, json_object *time)
         draft_set(draft, FIELD_RAN, 0);
     draft_set(draft, FIELD_ELAPSED, lookup_number(time, "elapsed"));
     draft_set(draft, FIELD_SUSPENDED, lookup_number(time, "suspended"));
-    draft_set(draft, FIELD_TIMELIMIT, positive(count_at(time, "limit")) * MINUTE_S);
+    draft_set(draft, FIELD_TIMELIMIT, if_positive(count_at(time, "limit")) * MINUTE_S);
     return true;
 }
 
@@ -187,20 +183,12 @@ static int32_t read_step_id(json_object *step, int32_t fallback)
     double number = count_at(id, "");
     if (span_find(name, '.'))
         span_take(&name, '.');
-    if (span_starts(name, "batch"))
-        return STEP_BATCH;
-    if (span_starts(name, "extern"))
-        return STEP_EXTERN;
-    if (span_starts(name, "interactive"))
-        return STEP_INTERACTIVE;
-    int64_t whole;
-    if (span_take_whole(&name, &whole))
-        number = (double)whole;
-    if (span_eat(&name, '+') && span_take_whole(&name, &whole))
-        component = (double)whole;
-    return number < 1 << 24 && !(component >= 64)
-               ? (int32_t)number + ((int32_t)or_else(component, 0) << 24)
-               : fallback;
+    char numbered[32];
+    if (known(number) || span_number(name, &number)) {
+        snprintf(numbered, sizeof(numbered), "%.0f+%.0f", number, or_else(component, 0));
+        name = span_of(numbered);
+    }
+    return step_id_parse(name, fallback);
 }
 
 /* What a step calls `requested` is what it used. */
@@ -214,9 +202,10 @@ static void read_step(struct batch *batch, json_object *object, int32_t place,
     draft_clear(draft);
     read_tres(batch, lookup(object, "tres.requested.total"), TRES_USED, scratch);
     draft_set(draft, FIELD_MEM_USED, max_rss);
-    draft_set(draft, SLOT_NTASKS, positive(count_at(object, "tasks.count")));
+    draft_set(draft, SLOT_NTASKS, if_positive(count_at(object, "tasks.count")));
     draft_set(draft, FIELD_CPU_USED, cpu_seconds(object));
-    draft_set(draft, FIELD_ENERGY, positive(lookup_number(object, "statistics.energy.consumed")));
+    draft_set(draft, FIELD_ENERGY,
+              if_positive(lookup_number(object, "statistics.energy.consumed")));
     struct step step = draft_step(draft, read_step_id(object, (1 << 30) + place));
     batch_add_step(batch, &step);
 }
@@ -247,8 +236,8 @@ static bool add_job(json_object *job, const struct json_columns *columns, struct
     read_exit_code(draft, job, scratch);
     read_flags(draft, lookup(job, "flags"));
     draft_set(draft, FIELD_PRIORITY, lookup_number(job, "priority"));
-    draft_set(draft, FIELD_CPUS_REQ, positive(count_at(job, "required.CPUs")));
-    draft_set(draft, FIELD_NODES, positive(count_at(job, "allocation_nodes")));
+    draft_set(draft, FIELD_CPUS_REQ, if_positive(count_at(job, "required.CPUs")));
+    draft_set(draft, FIELD_NODES, if_positive(count_at(job, "allocation_nodes")));
     draft_set(draft, FIELD_CPU_USED, cpu_seconds(job));
     read_tres(batch, lookup(job, "tres.requested"), TRES_REQUESTED, scratch);
     read_tres(batch, lookup(job, "tres.allocated"), TRES_ALLOCATED, scratch);

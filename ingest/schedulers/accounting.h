@@ -57,16 +57,4 @@ static inline double number_in(struct span text)
     return span_number(text, &value) ? value : MISSING;
 }
 
-/* These formats write 0 or -1 for what is unknown. */
-static inline double if_positive(double value)
-{
-    return value > 0 && value < 1e18 ? value : MISSING;
-}
-
-/* A count of CPUs, GPUs or nodes, or missing if it could not be one. */
-static inline double if_count(double value)
-{
-    return value >= 0 && value < 1e9 ? value : MISSING;
-}
-
 #endif

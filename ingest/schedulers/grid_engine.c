@@ -18,7 +18,9 @@ enum ge_field {
     GE_END,
     GE_FAILED,
     GE_EXIT,
-    GE_RU_MAXRSS = 16,
+    GE_RU_UTIME = 14,
+    GE_RU_STIME,
+    GE_RU_MAXRSS,
     GE_PROJECT = 31,
     GE_SLOTS = 34,
     GE_TASK,
@@ -124,6 +126,8 @@ static bool split_json(struct span line, struct record *record)
                                                       [GE_END] = "end_time",
                                                       [GE_FAILED] = "failed",
                                                       [GE_EXIT] = "exit_status",
+                                                      [GE_RU_UTIME] = "usage.rusage.ru_utime",
+                                                      [GE_RU_STIME] = "usage.rusage.ru_stime",
                                                       [GE_RU_MAXRSS] = "usage.rusage.ru_maxrss",
                                                       [GE_PROJECT] = "project",
                                                       [GE_SLOTS] = "slots",
@@ -266,12 +270,13 @@ struct pe_task {
     double start, cpu_s, bytes;
 };
 
-struct pe_tasks {
+struct file_state {
     struct numbering jobs;
     ARRAY(uint32_t) latest; /* by job: the head of its chain, or NO_INDEX */
-    ARRAY(struct pe_task) all;
+    ARRAY(struct pe_task) tasks;
     size_t unclaimed;
     bool virtual_memory; /* some peak was a virtual size */
+    bool reserved_usage; /* the file has shown that it logs what was reserved as used */
 };
 
 static uint64_t job_key(const struct record *record)
@@ -281,31 +286,31 @@ static uint64_t job_key(const struct record *record)
 
 static void keep_task(struct accounting *accounting, const struct record *record)
 {
-    struct pe_tasks *tasks = accounting->own;
-    uint32_t at = numbering_add(&tasks->jobs, job_key(record));
-    if (at == tasks->latest.count)
-        PUSH(tasks->latest, NO_INDEX);
-    PUSH(tasks->all, (struct pe_task){tasks->latest.items[at],
-                                      names_add(&accounting->host_names, record->texts[GE_HOST]),
-                                      instant_of(record->numbers[GE_START]),
-                                      record->numbers[GE_CPU], peak_bytes(record)});
-    tasks->latest.items[at] = (uint32_t)tasks->all.count - 1;
-    tasks->unclaimed++;
+    struct file_state *file = accounting->own;
+    uint32_t at = numbering_add(&file->jobs, job_key(record));
+    if (at == file->latest.count)
+        PUSH(file->latest, NO_INDEX);
+    PUSH(file->tasks, (struct pe_task){file->latest.items[at],
+                                       names_add(&accounting->host_names, record->texts[GE_HOST]),
+                                       instant_of(record->numbers[GE_START]),
+                                       record->numbers[GE_CPU], peak_bytes(record)});
+    file->latest.items[at] = (uint32_t)file->tasks.count - 1;
+    file->unclaimed++;
 }
 
 /* CPU time adds up. Tasks on one host may have run in turn, so each host gives its largest. */
 static void claim_tasks(struct accounting *accounting, const struct record *record,
                         struct draft *draft)
 {
-    struct pe_tasks *tasks = accounting->own;
-    uint32_t at = numbering_find(&tasks->jobs, job_key(record));
+    struct file_state *file = accounting->own;
+    uint32_t at = numbering_find(&file->jobs, job_key(record));
     if (at == NO_INDEX)
         return;
     struct numbering hosts = {0};
     ARRAY(double) peaks = {0};
     RESERVE(peaks, 1);
-    for (uint32_t i = tasks->latest.items[at]; i != NO_INDEX; i = tasks->all.items[i].previous) {
-        const struct pe_task *task = &tasks->all.items[i];
+    for (uint32_t i = file->latest.items[at]; i != NO_INDEX; i = file->tasks.items[i].previous) {
+        const struct pe_task *task = &file->tasks.items[i];
         if (!(task->start >= draft_get(draft, FIELD_START) - MINUTE_S))
             continue;
         uint32_t host = numbering_add(&hosts, task->host);
@@ -314,20 +319,37 @@ static void claim_tasks(struct accounting *accounting, const struct record *reco
         peaks.items[host] = greater(peaks.items[host], task->bytes);
         accounting_add_host(accounting, span_of(names_text(&accounting->host_names, task->host)));
         draft_set(draft, FIELD_CPU_USED, add_known(draft_get(draft, FIELD_CPU_USED), task->cpu_s));
-        tasks->unclaimed--;
+        file->unclaimed--;
     }
     for (size_t i = 0; i < peaks.count; i++)
         draft_set(draft, FIELD_MEM_USED,
                   add_known(draft_get(draft, FIELD_MEM_USED), peaks.items[i]));
-    tasks->latest.items[at] = NO_INDEX;
+    file->latest.items[at] = NO_INDEX;
     numbering_release(&hosts);
     free(peaks.items);
+}
+
+/* With ACCT_RESERVED_USAGE, cpu is the run time times the slots, and maxvmem the limit. That shows
+ * in a parallel job that seems to have been busy to the second though its processes were not. Their
+ * own counts are then used, which a killed job loses. */
+static void undo_reserved_usage(struct file_state *file, struct record *record)
+{
+    double *v = record->numbers, counted_s = v[GE_RU_UTIME] + v[GE_RU_STIME];
+    double ran_s = instant_of(v[GE_END]) - instant_of(v[GE_START]);
+    if (!(fabs(v[GE_CPU] / v[GE_SLOTS] - ran_s) <= 2))
+        return;
+    file->reserved_usage |=
+        ran_s >= 5 * MINUTE_S && v[GE_SLOTS] > 1 && v[GE_FAILED] == 0 && counted_s < v[GE_CPU] / 2;
+    if (file->reserved_usage) {
+        v[GE_CPU] = v[GE_FAILED] == 0 ? counted_s : MISSING;
+        v[GE_MAXVMEM] = v[GE_MAXRSS] = MISSING;
+    }
 }
 
 static void read_job(struct accounting *accounting, const struct record *record,
                      struct batch *batch)
 {
-    struct pe_tasks *tasks = accounting->own;
+    struct file_state *file = accounting->own;
     struct draft *draft = &batch->draft;
     const struct span *texts = record->texts;
     const double *v = record->numbers;
@@ -347,7 +369,7 @@ static void read_job(struct accounting *accounting, const struct record *record,
     draft_set(draft, FIELD_CPUS, if_count(if_positive(v[GE_SLOTS])));
     draft_set(draft, FIELD_CPU_USED, if_positive(v[GE_CPU]));
     draft_set(draft, FIELD_MEM_USED, peak_bytes(record));
-    tasks->virtual_memory |= v[GE_MAXVMEM] > 0 && !(v[GE_MAXRSS] > 0);
+    file->virtual_memory |= v[GE_MAXVMEM] > 0 && !(v[GE_MAXRSS] > 0);
     read_category(accounting, texts[GE_CATEGORY], batch);
     accounting_add_host(accounting, texts[GE_HOST]);
     claim_tasks(accounting, record, draft);
@@ -373,6 +395,7 @@ static void parse_line(struct accounting *accounting, struct span line, struct b
         keep_task(accounting, &record);
         batch->step_rows++;
     } else {
+        undo_reserved_usage(accounting->own, &record);
         read_job(accounting, &record, batch);
     }
     json_object_put(record.json);
@@ -380,16 +403,20 @@ static void parse_line(struct accounting *accounting, struct span line, struct b
 
 static int read_grid_engine(struct input *input, struct error *error)
 {
-    struct pe_tasks tasks = {.unclaimed = 0};
-    int status = accounting_read(input, parse_line, &tasks, error);
-    if (tasks.unclaimed)
+    struct file_state file = {.unclaimed = 0};
+    int status = accounting_read(input, parse_line, &file, error);
+    if (file.unclaimed)
         input_notice(input,
                      "some tasks of parallel jobs are left out, as no line for their job follows");
-    if (tasks.virtual_memory)
+    if (file.virtual_memory)
         input_notice(input, "memory used is the virtual size (maxvmem), which overstates it");
-    numbering_release(&tasks.jobs);
-    free(tasks.latest.items);
-    free(tasks.all.items);
+    if (file.reserved_usage)
+        input_notice(input,
+                     "cpu and maxvmem are what was reserved, as with ACCT_RESERVED_USAGE, so "
+                     "ru_utime, ru_stime and ru_maxrss are used, which can understate");
+    numbering_release(&file.jobs);
+    free(file.latest.items);
+    free(file.tasks.items);
     return status;
 }
 

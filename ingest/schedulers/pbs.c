@@ -128,8 +128,7 @@ static void split_message(struct accounting *accounting, struct record *record)
     }
 }
 
-/* A key's value in seconds, bytes or as it is. Missing if absent, and with a fault if unreadable.
- */
+/* A key's value in seconds, bytes or as it is. Missing if absent; with a fault if unreadable. */
 static double value_of(const struct record *record, enum pbs_key key, struct batch *batch)
 {
     struct span text = record->values[key];

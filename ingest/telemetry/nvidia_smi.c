@@ -144,7 +144,7 @@ static bool is_bare_poll(const struct input *input)
 {
     const char *names = input->intake->options->columns;
     struct span rest = input->head, line = span_take_line(&rest);
-    if ((names && !strstr(names, "utilization.gpu")) || !span_contains(line, ", "))
+    if ((names && !names_gpu_samples(names)) || !span_contains(line, ", "))
         return false;
     while (line.length)
         if (span_starts_like(span_trim(span_take(&line, ',')), "0000/00/00 00:00:00.000"))

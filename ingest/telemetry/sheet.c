@@ -141,11 +141,7 @@ void sheet_free(struct sheet *sheet)
 struct span sheet_text(const struct sheet *sheet, enum role role)
 {
     bool there = sheet_has(sheet, role) && (size_t)sheet->columns[role] < sheet->cells.count;
-    struct span text = there ? span_trim(sheet->cells.items[sheet->columns[role]]) : span_of("");
-    /* After a comma and a blank, quotes are not seen as CSV's. */
-    if (text.length >= 2 && text.at[0] == '"' && text.at[text.length - 1] == '"')
-        text = span_trim((struct span){text.at + 1, text.length - 2});
-    return text;
+    return there ? span_trim(sheet->cells.items[sheet->columns[role]]) : span_of("");
 }
 
 bool sheet_take_row(struct sheet *sheet, struct span line, struct batch *batch)

@@ -139,6 +139,10 @@ test_an_export_of_slurms_own_table_has_numbers_for_states_and_resources() {
     expect state=REQUEUED job_id=70000000000_5 node_list=n3 gpus=
     expect state=OUT_OF_MEMORY gpus=2
     has errors 'TRES numbered over 1000'
+    printf '%s\n' ID_JOB,STATE,TIME_SUBMIT 1,6.0,1740816000 2,12,1740816000 >typed.csv
+    show jobs typed.csv
+    expect '' state=TIMEOUT
+    has errors 'typed.csv:3: State is unreadable'
 }
 
 # export_with HEADER VALUES: twelve jobs that each waited 90 s and ran for an hour on 4 CPUs.

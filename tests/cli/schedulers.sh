@@ -117,6 +117,19 @@ test_grid_engine_endings_become_states() {
     expect job_id=7 state=TIMEOUT timelimit_s=1000
 }
 
+test_what_grid_engine_reserved_is_not_taken_for_use() {
+    {
+        ge job=1 slots=4 cpu=3990
+        ge job=2 slots=4 cpu=4000
+        ge job=3 slots=4 cpu=4004 failed=100 status=137
+    } >log
+    show jobs log
+    expect job_id=1 cpu_used_s=3990 mem_used_bytes=$GB
+    expect job_id=2 cpu_used_s=3 mem_used_bytes=$((GB / 1024))
+    expect job_id=3 cpu_used_s=
+    has errors ACCT_RESERVED_USAGE
+}
+
 test_colons_in_a_jobs_own_text_move_no_field() {
     ge name=a:7:b account=x:y job=9 slots=2 'category=-l h_rt=1:00:00,arch=a:b' >log
     ge name=c:d account=42 job=10 >>log
