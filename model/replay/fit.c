@@ -7,7 +7,7 @@ enum { FEWEST_JOBS = 1000, MOST_JOBS = 300000, MOST_CANDIDATES = 8 };
 
 /* A setting moves only for an error this much lower: small gains do not carry over. */
 #define MARGIN 0.9
-#define FINE_ERROR 0.05
+#define FINE_ERROR 0.1
 #define POOR_ERROR 0.3
 #define BY_RECORD "by recorded priority and age"
 
@@ -149,7 +149,9 @@ const char *fit_policy(struct plan *plan)
         return fitting.best.order;
     if (!plan->order_given && !obeyed) {
         struct policy *policy;
-        if (dataset_has(plan->data, HAS(PRIORITY))) {
+        /* What slurm.conf states gives way only where it clearly fails. */
+        if (dataset_has(plan->data, HAS(PRIORITY)) &&
+            (!plan->order_stated || fitting.best.error > POOR_ERROR)) {
             policy = propose_order(&fitting, BY_RECORD);
             policy->recorded = 1;
             policy->age = plan->order_stated ? plan->policy.age : policy->age;

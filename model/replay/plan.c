@@ -46,6 +46,17 @@ void plan_release(struct plan *plan)
     *plan = (struct plan){0};
 }
 
+void plan_narrow(struct plan *plan, double from, double to)
+{
+    plan->from = greater(plan->from, from);
+    plan->to = greater(lesser(plan->to, to), plan->from);
+    for (struct host *host = plan->hosts.items; host < plan->hosts.items + plan->hosts.count;
+         host++) {
+        host->from = greater(host->from, plan->from);
+        host->to = lesser(host->to, plan->to);
+    }
+}
+
 void plan_sort(struct plan *plan)
 {
     size_t count = plan->tasks.count, rising = 1;

@@ -159,6 +159,8 @@ int plan_build(struct plan *plan, const struct dataset *data, double since, bool
                struct error *error);
 void plan_copy(struct plan *to, const struct plan *from);
 void plan_release(struct plan *plan);
+/* Counts use and power only within this period. */
+void plan_narrow(struct plan *plan, double from, double to);
 /* Puts the tasks back in order of `ready`. */
 void plan_sort(struct plan *plan);
 

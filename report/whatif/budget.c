@@ -110,10 +110,10 @@ struct budget *budgets_of(const struct plan *plan, const struct result *result,
     return budgets;
 }
 
-struct budget *budgets_recorded(const struct replay *replay, const struct power *power)
+struct budget *budgets_recorded(const struct plan *plan, const struct result *result,
+                                const struct power *power)
 {
-    const struct plan *plan = &replay->plan;
-    struct result past = replay->result;
+    struct result past = *result;
     past.busy_s = xcalloc(plan->hosts.count + plan->pools.count, sizeof(double));
     past.queue_busy_s = xcalloc(plan->queues.count, sizeof(double));
     for (size_t i = 0; i < plan->tasks.count; i++) {

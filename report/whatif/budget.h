@@ -2,7 +2,7 @@
 #ifndef REPORT_WHATIF_BUDGET_H
 #define REPORT_WHATIF_BUDGET_H
 
-#include "model/replay/replay.h"
+#include "model/replay/simulate.h"
 
 /* What one partition, or all, had and used. */
 struct budget {
@@ -24,6 +24,7 @@ void power_release(struct power *power);
 struct budget *budgets_of(const struct plan *plan, const struct result *result,
                           const struct power *power, size_t queues);
 /* The log's own past, counted as a replay's result is. */
-struct budget *budgets_recorded(const struct replay *replay, const struct power *power);
+struct budget *budgets_recorded(const struct plan *plan, const struct result *result,
+                                const struct power *power);
 
 #endif

@@ -169,7 +169,7 @@ static void add_winners(const struct comparison *comparison, struct table *table
 static struct budget budget_of(const struct whatif *whatif, const struct budget *budgets,
                                name_id partition)
 {
-    const struct plan *plan = &whatif->replay->plan;
+    const struct plan *plan = &whatif->plan;
     struct budget sum = partition == NO_INDEX ? budgets[plan->queues.count] : (struct budget){0};
     for (size_t i = 0; i < plan->queues.count; i++)
         if (plan->queues.items[i].partition == partition &&
@@ -183,7 +183,7 @@ static void add_budgets(const struct comparison *comparison, const name_id *part
                         struct table *table)
 {
     const struct whatif *whatif = comparison->whatif;
-    const struct plan *plan = &whatif->replay->plan;
+    const struct plan *plan = &whatif->plan;
     const struct budget *all[SIDES] = {whatif->recorded, whatif->sides[0].budgets,
                                        comparison->side->budgets};
     struct budget sums[SIDES];

@@ -53,6 +53,9 @@ void replay_note_model(const struct replay *replay, struct table *table)
     if (replay->replayed < plan->tasks.count)
         table_note(table, "%s fit no nodes or limits as they are described, and are left out.",
                    say_counted((double)(plan->tasks.count - replay->replayed), "job").text);
+    if (!plan->data->site.nodes.count && !site_option(&plan->data->site, "MaxProcs"))
+        table_note(table, "No source describes the nodes, so capacity is peak use, which may be "
+                          "too low. Name slurm.conf as a source.");
     if (!replay->calibrated) {
         table_note(table, "This is textbook %s on a pool of %s, with nothing calibrated.",
                    dataset_settings(plan->data)->replay_policy,

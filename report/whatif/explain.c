@@ -29,6 +29,17 @@ double whatif_cannot_run(const struct whatif *whatif, size_t scenario)
     return jobs;
 }
 
+/* When a side's last job starts. */
+static double last_start(const struct whatif *whatif, const struct side *side)
+{
+    const struct dataset *data = whatif->query->data;
+    double last = MISSING;
+    for (size_t i = 0; i < data->count; i++)
+        if (isfinite(side->waits_s[0][i]))
+            last = greater(last, job_ready(&data->jobs[i]) + side->waits_s[0][i]);
+    return last;
+}
+
 static void note_scenario(const struct whatif *whatif, size_t index, struct table *table)
 {
     const struct side *side = &whatif->sides[index + 1];
@@ -39,6 +50,14 @@ static void note_scenario(const struct whatif *whatif, size_t index, struct tabl
     }
     if (changes_nothing(whatif, side))
         table_note(table, "'%s' changes no job's wait, and no CPUs or energy.", name);
+    const struct plan *plan = &whatif->replay->plan;
+    double behind_s =
+        last_start(whatif, side) - greater(last_start(whatif, &whatif->sides[0]), plan->to);
+    if (behind_s > (plan->to - plan->from) / 10)
+        table_note(table,
+                   "Under '%s' the queue ends %s behind. If it cannot keep up, waits grow with the "
+                   "length of the log.",
+                   name, say_seconds(behind_s).text);
     double refused = whatif_cannot_run(whatif, index);
     if (refused > 0)
         table_note(table,
@@ -66,7 +85,7 @@ static void note_distrust(const struct whatif *whatif, struct table *table)
 
 void whatif_notes(const struct whatif *whatif, struct table *table)
 {
-    const struct plan *plan = &whatif->replay->plan;
+    const struct plan *plan = &whatif->plan;
     const struct zone *zone = &plan->data->context->zone;
     note_distrust(whatif, table);
     for (size_t i = 0; i < whatif->scenarios->count; i++)

@@ -16,7 +16,7 @@ static int run_once(struct whatif *whatif, size_t index, int run, const struct p
                     struct error *error)
 {
     const struct dataset *data = whatif->query->data;
-    const struct plan *base = &whatif->replay->plan;
+    const struct plan *base = &whatif->plan;
     struct side *side = &whatif->sides[index];
     struct plan plan;
     struct result result;
@@ -38,6 +38,8 @@ static int run_once(struct whatif *whatif, size_t index, int run, const struct p
     }
     if (!run)
         side->budgets = budgets_of(&plan, &result, power, base->queues.count);
+    if (!run && !index)
+        whatif->recorded = budgets_recorded(&plan, &result, power);
     if (!run && index)
         add_cautions(side, &whatif->scenarios->items[index - 1], base, &plan);
     result_release(&result);
@@ -49,15 +51,16 @@ int whatif_run(struct whatif *whatif, const struct query *query, const scenario_
                struct error *error)
 {
     const struct dataset *data = query->data;
-    *whatif = (struct whatif){query, replay_of(data, INFINITY, error), scenarios,
+    *whatif = (struct whatif){query, replay_of(data, INFINITY, error), .scenarios = scenarios,
                               .runs = (int)dataset_settings(data)->replay_runs};
     if (!whatif->replay || energy_check(data, error))
         return -1;
     size_t sides = scenarios->count + 1, count = sides * (size_t)whatif->runs, failed_at = count;
     struct power power;
-    power_measure(&power, &whatif->replay->plan);
+    plan_copy(&whatif->plan, &whatif->replay->plan);
+    plan_narrow(&whatif->plan, query->capacity_from, query->capacity_to);
+    power_measure(&power, &whatif->plan);
     patience_measure(&whatif->patience, data);
-    whatif->recorded = budgets_recorded(whatif->replay, &power);
     whatif->sides = xcalloc(sides, sizeof(*whatif->sides));
     for (size_t i = 0; i < sides; i++)
         whatif->sides[i].waits_s = (float **)xcalloc((size_t)whatif->runs, sizeof(float *));
@@ -90,6 +93,7 @@ void whatif_release(struct whatif *whatif)
         strbuf_release(&whatif->sides[i].cautions);
     }
     free(whatif->sides);
+    plan_release(&whatif->plan);
     free(whatif->recorded);
     patience_release(&whatif->patience);
 }

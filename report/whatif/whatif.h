@@ -19,6 +19,7 @@ struct side {
 struct whatif {
     const struct query *query;
     const struct replay *replay;
+    struct plan plan; /* the replay's, narrowed to the window */
     const scenario_list *scenarios;
     int runs;
     struct budget *recorded;

@@ -179,6 +179,7 @@ test_without_nodes_a_new_node_brings_gpus() {
     done >>log
     whatif log --set replay.runs=1 --change nodes=+2
     expect '' replayed_mean_s=300 scenario_mean_s=0
+    has errors 'No source describes'
 }
 
 test_merging_parts_of_a_pool_keeps_their_lowered_days() {
@@ -215,7 +216,9 @@ test_reservations_and_hours_keep_jobs_out() {
     cluster 'a one 0 600 20 1 1' 'b one 0 60 5 1 1'
     after a 3600 'reservation.work.nodes=n1 2025-01-01T00:10 2025-01-01T01:00'
     expect user=b scenario_mean_s=0
+    lacks errors 'No source describes'
     after b 28800 hours=8-18
+    has errors "'hours=8-18' the queue ends"
 }
 
 test_powering_down_saves_idle_energy_and_costs_a_boot() {
@@ -241,6 +244,8 @@ JobID|Partition|Submit|Start|ElapsedRaw|NCPUS|NNodes|NodeList|ConsumedEnergyRaw
 END
     energy log --change power_down=0 --change boot_time=0
     expect '' replayed_kwh=10.999..11.001 scenario_kwh=2.999..3.001
+    energy log --change power_down=0 --until 2025-01-01T05:00
+    expect '' replayed_kwh=1.799..1.801
     printf 'NodeName|Start|End|State\nn1|2025-01-01T05:00:00|2025-01-01T07:46:40|DOWN\n' >events
     energy log events --change power_down=0 --change boot_time=0 --change off_watts=36
     expect '' replayed_kwh=9.999..10.001 scenario_kwh=3.699..3.701
@@ -311,6 +316,11 @@ test_the_samples_planted_rules_are_found() {
     expect 'partition=daytime key=hours' 'value=0 1 2 3 4 5 6 7 18 19 20 21 22 23'
     show replay-error "$SAMPLE"
     for partition in batch bigmem gpu daytime; do expect partition=$partition replay_error=0..0.1; done
+}
+
+test_a_column_of_noise_does_not_override_slurm_conf() {
+    show replay-model "$SAMPLE" --since 2025-02-01 --until 2025-03-01
+    has table 'as slurm.conf says'
 }
 
 test_an_empty_scenario_changes_nothing() {

@@ -41,7 +41,9 @@ record() {
     cp -r "$ROOT"/tests/{slurm,harness.sh} "$copy/tests"
     cp "$FOLDER/$1/$2.conf" "$copy/tests/slurm/slurm.conf"
     cp "$ROOT/tests/replay/submit.sh" "$copy/tests/slurm/checks.sh"
-    (JOBS=$FOLDER/$1/jobs SETUP=$2 LOG=$log bash "$copy/tests/slurm/run.sh" "$BUILD" >&2 || :
+    chmod 755 "$copy"
+    # The databases have like process ids, so they must not share a folder for temporary files.
+    (TMPDIR=$copy JOBS=$FOLDER/$1/jobs SETUP=$2 LOG=$log bash "$copy/tests/slurm/run.sh" "$BUILD" >&2 || :
         rm -r "$copy") &
     # Many databases starting at once would time out, and slow the jobs of the others.
     sleep 8
