@@ -34,13 +34,16 @@ void waste_cells(const struct failures *failures, const struct energy_sums *sums
                   energy_sums_part(sums, energy_sums_apart(sums)));
 }
 
-void reported_waste_column(const struct query *query, struct table *table)
+void note_reported_waste(struct table *table)
 {
-    const struct energy_sums *all = energy_sums_in_all(query);
-    bool more = all->wasted_reported.sum > all->wasted.sum * (1 + 1e-9);
-    TABLE_COLUMNS(table, {"reported_wasted_kwh",
-                          more ? "Reported waste" : "Reported waste, at least", UNIT_KWH});
-    if (all->wasted_reported.count)
+    bool more = false;
+    for (size_t row = 0; row < table_rows(table); row++)
+        more |= table_number_at(table, row, "reported_wasted_kwh") >
+                table_number_at(table, row, "wasted_kwh") * (1 + 1e-9);
+    if (!more)
+        table->columns.items[table_find(table, "reported_wasted_kwh")].label =
+            "Reported waste, at least";
+    if (table_sum(table, "reported_wasted_kwh") > 0)
         table_note(table, "Reported waste lacks the killed jobs whose rows are blank, and on a "
                           "shared node includes the other jobs' power.");
 }

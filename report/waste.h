@@ -23,8 +23,9 @@ void failures_end(struct failures *failures, struct table *table);
 void waste_columns(struct table *table);
 void waste_cells(const struct failures *failures, const struct energy_sums *sums,
                  struct table *table);
-/* The column of what Slurm reports for wasted jobs, which reads "at least" unless it is more. */
-void reported_waste_column(const struct query *query, struct table *table);
+/* Of a full table: explains reported_wasted_kwh, and labels it "at least" unless some row belies
+ * that. */
+void note_reported_waste(struct table *table);
 /* Notes what the waste rests on, and what is shown apart from it. */
 void note_waste(const struct query *query, struct table *table);
 /* Bars of the table's wasted kWh. */

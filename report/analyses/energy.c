@@ -43,6 +43,7 @@ static void add_notes(const struct query *query, struct table *table)
                    "Counted as metered, but only partly so: %s of steps that miss some of the "
                    "job's nodes or time, or overlap. PrologFlags=Contain in slurm.conf mends that.",
                    say_counted(all->partial_readings, "reading").text);
+    note_reported_waste(table);
     note_waste(query, table);
     if (all->idle_assumed > 0)
         table_note(table,
@@ -61,16 +62,16 @@ static int run(const struct query *query, struct table *table, struct error *err
     if (energy_adder_init(&adder, query->data, error))
         return -1;
     groups_begin(&groups, query, table);
-    TABLE_COLUMNS(table, {"jobs", "Jobs", UNIT_COUNT}, {"reported_kwh", "Reported", UNIT_KWH},
-                  {"energy_kwh", "Corrected", UNIT_KWH}, {"completed_kwh", "Completed", UNIT_KWH},
-                  {"wasted_kwh", "Wasted", UNIT_KWH}, APART_COLUMN,
-                  {"other_kwh", "Cancelled or running", UNIT_KWH},
-                  {"wasted_share", "Wasted share", UNIT_SHARE});
-    reported_waste_column(query, table);
     TABLE_COLUMNS(
-        table, {"avoidable_kwh", "Avoidable", UNIT_KWH},
-        {"metered_jobs", "Metered jobs", UNIT_COUNT}, {"metered_share", "Metered", UNIT_SHARE},
-        {"estimated_share", "Estimated", UNIT_SHARE}, {"set_aside_share", "Set aside", UNIT_SHARE});
+        table, {"jobs", "Jobs", UNIT_COUNT}, {"reported_kwh", "Reported", UNIT_KWH},
+        {"energy_kwh", "Corrected", UNIT_KWH}, {"completed_kwh", "Completed", UNIT_KWH},
+        {"wasted_kwh", "Wasted", UNIT_KWH}, APART_COLUMN,
+        {"other_kwh", "Cancelled or running", UNIT_KWH},
+        {"wasted_share", "Wasted share", UNIT_SHARE},
+        {"reported_wasted_kwh", "Reported waste", UNIT_KWH},
+        {"avoidable_kwh", "Avoidable", UNIT_KWH}, {"metered_jobs", "Metered jobs", UNIT_COUNT},
+        {"metered_share", "Metered", UNIT_SHARE}, {"estimated_share", "Estimated", UNIT_SHARE},
+        {"set_aside_share", "Set aside", UNIT_SHARE});
     cost_columns(query->data, true, table);
     EACH_GROUP (group, &groups) {
         struct energy_sums sums = energy_sums_of(&adder, group);

@@ -65,7 +65,8 @@ static int run(const struct query *query, struct table *table, struct error *err
     free(jobs.items);
     table_note(table,
                "Completed jobs of %s or more that used under %s of their CPUs and of any GPUs%s. "
-               "Their energy is not counted as waste. " NOT_A_VERDICT,
+               "Jobs exempt from letters are left out. This energy is not counted as "
+               "waste. " NOT_A_VERDICT,
                say_seconds(LEAST_RUN_S).text,
                say_share(dataset_settings(query->data)->idle_job_use).text,
                dataset_has(query->data, HAS(MEM_USED) | HAS(MEM))

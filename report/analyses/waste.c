@@ -8,8 +8,8 @@ static int run(const struct query *query, struct table *table, struct error *err
         return -1;
     TABLE_COLUMNS(table, {"cause", "Cause", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT});
     waste_columns(table);
-    reported_waste_column(query, table);
-    TABLE_COLUMNS(table, {"avoidable_kwh", "Avoidable", UNIT_KWH},
+    TABLE_COLUMNS(table, {"reported_wasted_kwh", "Reported waste", UNIT_KWH},
+                  {"avoidable_kwh", "Avoidable", UNIT_KWH},
                   {"metered_share", "Metered", UNIT_SHARE});
     cost_columns(query->data, false, table);
     table->key_count++;
@@ -30,6 +30,7 @@ static int run(const struct query *query, struct table *table, struct error *err
             cost_cells(failures.adder.tariff, sums, false, table);
         }
     }
+    note_reported_waste(table);
     failures_end(&failures, table);
     return 0;
 }

@@ -70,7 +70,7 @@ static struct habits habits_of(const struct outreach *outreach, const struct sel
     struct habits habits = {.model = NULL};
     EACH_JOB (job, jobs) {
         struct reading reading = outreach_read(outreach, job);
-        if (work_key(topic, job) != work_key(topic, example) || reading.verdict < VERDICT_DOUBTED)
+        if (work_key(topic, job) != work_key(topic, example) || !known(reading.use))
             continue;
         bool low = reading.verdict == VERDICT_LOW;
         struct size size = size_of(topic, job);

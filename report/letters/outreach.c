@@ -4,19 +4,19 @@
 
 const struct topic_info topics[TOPIC_COUNT] = {
     [TOPIC_GPU] = {"gpu", "GPU", "GPU-hours", "had no GPU",
-                   "lost a node, had several steps, or see the notes of `qwatt show gpu`"},
+                   "a lost node, several steps, or a doubt that `qwatt show gpu` notes"},
     [TOPIC_CPU] = {"cpu", "CPU", "CPU-hours", "had a GPU, or only one core",
                    "Slurm may lose the CPU time of a job that it kills"},
     [TOPIC_MEMORY] = {"memory", "memory", "GB-hours",
                       "had a GPU, or no more memory than letters.gb_per_cpu",
-                      "ended early, ran out of memory, or had several steps"}};
+                      "ended early, or had several steps"}};
 
-/* A use that is low only as it was recorded, and not at its ceiling, is doubted. */
+/* A low use is doubted unless it is trusted, and low at its ceiling too. */
 static struct reading bounded(const struct outreach *outreach, double use, double ceiling,
                               double hours, bool trusted)
 {
     double low = outreach->low_use - 1e-9;
-    bool doubted = known(use) && (!trusted || (use < low && ceiling >= low));
+    bool doubted = use < low && (!trusted || ceiling >= low);
     return (struct reading){doubted ? VERDICT_DOUBTED : VERDICT_FINE, ceiling, hours,
                             ceiling > use};
 }

@@ -134,3 +134,11 @@ test_the_work_of_unseen_gpus_is_not_taken_for_idle_power() {
     show idle-energy log slurm.conf
     expect '' idle_w=420 'basis=assumed share of readings' # 35% of 1,200
 }
+
+test_reported_waste_reads_at_least_only_where_it_is_no_more() {
+    qwatt show waste "$INPUTS/energy-readings.txt" >text
+    has text 'Reported waste, at least'
+    # Job 3 reports all of a node that it shared with two others.
+    qwatt show waste "$SHARED" >text
+    lacks text 'at least'
+}
