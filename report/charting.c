@@ -222,15 +222,17 @@ static uint32_t *rank_rows(const struct table *table, const struct drawn *drawn,
 {
     size_t rows = table_rows(table);
     double *keys = xmalloc(rows, sizeof(*keys)), values[MOST_SERIES];
-    /* Of parts of a whole, those that are nothing go without saying. */
-    bool parts = how.additive && (how.stacked || drawn->count == 1);
     *count = 0;
     for (size_t row = 0; row < rows; row++) {
         double size = MISSING;
         read_row(table, row, drawn, values);
-        for (size_t i = 0; i < drawn->count && (how.stacked || !known(size)); i++)
-            size = add_known(size, values[i]);
-        bool wanted = rest_of_row(table, row) == REST_COUNT && known(size) && !(parts && size == 0);
+        /* Of parts of a whole, those that are nothing go without saying. */
+        bool wanted = !how.additive;
+        for (size_t i = 0; i < drawn->count; i++) {
+            size = how.stacked ? add_known(size, values[i]) : or_else(size, values[i]);
+            wanted |= or_else(values[i], 0) != 0;
+        }
+        wanted &= rest_of_row(table, row) == REST_COUNT && known(size);
         keys[row] = !wanted ? MISSING : how.least_first ? size : -size;
         *count += wanted;
     }

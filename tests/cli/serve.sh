@@ -149,7 +149,7 @@ test_it_listens_on_loopback_and_wants_its_token_and_its_own_name() {
         answers 403 token "$root/$path"
     done
     for host in other.example localhost.other.example "127.0.0.1.example:$port" ''; do
-        answers 403 Host "${url}api/about" -H "Host:$host"
+        answers 403 Host "${url}api/about" --http1.0 -H "Host:$host" # in HTTP/1.1 libmicrohttpd may refuse first
     done
     for host in localhost:9000 '[::1]:9000' LOGIN1; do fetch --fail -H "Host: $host" "$url" >page; done
     answers 405 read-only "${url}api/about" -d x=1
