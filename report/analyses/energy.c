@@ -40,8 +40,8 @@ static void add_notes(const struct query *query, struct table *table)
                    say_count(dataset_settings(data)->max_node_w).text);
     if (all->partial_readings > 0)
         table_note(table,
-                   "Counted as metered, but only partly so: %s of steps that miss some of the "
-                   "job's nodes or time, or overlap. PrologFlags=Contain in slurm.conf mends that.",
+                   "Counted as metered: %s that may miss some of the job's nodes or time, as when "
+                   "it still runs, or slurm.conf lacks PrologFlags=Contain.",
                    say_counted(all->partial_readings, "reading").text);
     note_reported_waste(table);
     note_waste(query, table);

@@ -169,8 +169,8 @@ test_nobody_is_written_to_on_a_figure_that_may_be_too_low() {
     STATE=NODE_FAIL runs 4 unlucky gres/gpu=1 gres/gpuutil=5
     ASKED=cpu=1 runs 40 threads cpu=2,mem=2G,node=1 cpu=01:00:00,mem=1G 72000
     runs 4 steps cpu=1,mem=500G,node=1 cpu=10:00:00,mem=40G 36000
-    grep 'mem=40G' log >batch
-    for step in 0 1 2; do sed "s/[.]batch/.$step/" batch >>log; done
+    grep 'mem=40G' log >steps
+    for step in 0 1 2; do sed "s/[.]batch/.$step/" steps >>log; done
     runs 4 serial cpu=64,mem=64G,node=1 cpu=10:00:00,mem=60G 36000
     qwatt letters log -o out
     expect_drafts out './letters.csv ./serial.eml'
