@@ -238,7 +238,8 @@ static void find_idle_power(struct workings *work)
         struct power_line line = line_of(work, i, WHOLE);
         struct node_power *node = &work->book->nodes[i];
         line = line.shows_idle ? line : work->rates[work->type_of_node[i]].lines[WHOLE];
-        /* A line that knows nothing of a node's GPUs has their work in its base. */
+        /* A line that knows nothing of the CPUs or GPUs in use has their work in its base. */
+        line.shows_idle &= dataset_has(work->data, HAS(CPUS));
         line.shows_idle &= line.card_w > 0 || !(work->machine->nodes[i].gpus > 0);
         given[i] = or_else(given[i], work->settings->idle_w);
         node->nominal_w = node_nominal_w(work->settings, &work->machine->nodes[i]);

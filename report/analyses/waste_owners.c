@@ -74,7 +74,7 @@ static void findings(const struct query *query, const struct table *table,
     }
     if (few * 3 > rows || !*first || !(share_of_energy(query, kwh) >= 5 * ENERGY_THAT_MATTERS))
         return;
-    char *who = few == 1 ? xformat("That is %s", first)
+    char *who = few == 1 ? xformat("It is %s's", first)
                          : xformat("The first is %s, with %s", first,
                                    say_share(table_number_at(table, 0, "share_of_waste")).text);
     findings_add(findings, share_of_energy(query, kwh),
@@ -84,7 +84,7 @@ static void findings(const struct query *query, const struct table *table,
                  say_share(table_number_at(table, few - 1, "cumulative_share")).text,
                  say_job_energy(query->data, kwh, estimated).text, who, cause.what);
     if (cause.users_doing || !cause.advice)
-        findings_advise(findings, "Look at each one's main cause, then talk to them. Heavy users "
+        findings_advise(findings, "Look at the main causes, then offer help. Heavy users "
                                   "fail more because they run more, and a job that failed may "
                                   "still have given results.");
     else

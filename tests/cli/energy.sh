@@ -142,3 +142,12 @@ test_reported_waste_reads_at_least_only_where_it_is_no_more() {
     qwatt show waste "$SHARED" >text
     lacks text 'at least'
 }
+
+test_without_counts_of_cpus_the_readings_do_not_show_idle_power() {
+    # Jobs run alone at 200 W, or in pairs at 300 W.
+    awk 'BEGIN { print "JobID|State|Start|End|NodeList|ConsumedEnergyRaw"
+        for (i = 0; i < 40; i++) for (k = 0; k <= i % 2; k++) { at = 1740787200 + 200 * i
+            print ++id "|COMPLETED|" at "|" at + 100 "|n1|" (i % 2 ? 300 : 200) * 100 } }' >log
+    show idle-energy log
+    expect '' idle_w=87.5 'basis=assumed share of readings' # 35% of 250
+}

@@ -210,7 +210,8 @@ test_findings_name_estimates_and_blame_no_user_for_preemption() {
     show waste-owners log
     expect user=victim wasted_kwh=8 estimated_kwh=4 cause=PREEMPTED
     qwatt report log -o out --quiet
-    has out/report.md '8 kWh (50% estimated). That is victim, chiefly in jobs that were preempted'
+    has out/report.md '8 kWh (50% estimated). It is victim'
+    has out/report.md 'chiefly in jobs that were preempted'
     has out/report.md 'need not be the user'
     lacks out/report.md 'Ask its owner'
 }
