@@ -44,7 +44,8 @@ static void describe(json_object *object, const char *name_path, const struct tr
     translate(object, list, &pairs, &texts);
     if (list_has(spell(lookup(object, "flags"), &texts).at, ',', span_of("DEFAULT")))
         PUSH(pairs, (struct pair){span_of("Default"), span_of("YES")});
-    if (lookup_number(object, "maximums.oversubscribe.jobs") == 0)
+    if (lookup_number(object, "maximums.oversubscribe.jobs") == 0 ||
+        lookup_number(object, "maximums.shares") == 0)
         PUSH(pairs, (struct pair){span_of("OverSubscribe"), span_of("EXCLUSIVE")});
     add(description, spell(lookup(object, name_path), &texts), &pairs);
     free(pairs.items);

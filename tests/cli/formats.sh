@@ -108,9 +108,9 @@ test_cores_that_are_set_aside_are_no_capacity() {
 
 test_a_partition_that_shares_no_node_in_json_is_exclusive() {
     echo '{"partitions": [{"name": "a", "maximums": {"oversubscribe": {"jobs": 0}}},
-        {"name": "b", "maximums": {"oversubscribe": {"jobs": 1}}}]}' >partitions.json
+        {"name": "b", "maximums": {"oversubscribe": {"jobs": 1}}}, {"name": "c", "maximums": {"shares": 0}}]}' >partitions.json
     qwatt ingest partitions.json --db store 2>errors
-    [ "$(sqlite3 store 'SELECT group_concat(name) FROM partitions WHERE exclusive')" = a ]
+    [ "$(sqlite3 store 'SELECT group_concat(name) FROM (SELECT name FROM partitions WHERE exclusive ORDER BY 1)')" = a,c ]
 }
 
 test_gres_in_all_its_spellings() {
