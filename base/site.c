@@ -18,6 +18,22 @@ struct site_partition site_partition_blank(void)
     return (struct site_partition){"", "", "", NAN, NAN, NAN, NAN, NAN, false, false, 0};
 }
 
+/* Slurm reads a&b|c from left to right. */
+bool features_satisfy(const char *features, const char *constraint)
+{
+    const char *at = constraint;
+    bool suits = true;
+    if (!*features || strpbrk(at, "[(*"))
+        return true;
+    for (char joint = '&'; *at; joint = *at, at += *at != 0) {
+        struct span feature = {at, strcspn(at, "&|,")};
+        bool has = list_has(features, ',', feature);
+        suits = joint == '|' ? suits || has : suits && has;
+        at = span_end(feature);
+    }
+    return suits;
+}
+
 const char *site_option(const struct site *site, const char *key)
 {
     for (size_t i = site->options.count; i--;)

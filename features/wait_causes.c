@@ -89,6 +89,9 @@ static enum room room_on_nodes(struct judge *judge, const struct job *job, struc
         const double size[] = {node->cpus, node->gpus, node->mem_bytes};
         bool fits = need.of[RESOURCE_GPUS] == 0 ||
                     has_gpu_type(node, dataset_name(occupancy->data, job->gpu_type));
+        fits &= !job->constraints || !node->described ||
+                features_satisfy(node->described->features,
+                                 dataset_name(occupancy->data, job->constraints));
         bool in_service = !is_down(judge, nodes.items[i]);
         for (int k = 0; k < RESOURCE_JOBS; k++) {
             double left = size[k] - occupancy->on_node[nodes.items[i]].of[k];
@@ -132,6 +135,7 @@ static enum room room_for(struct judge *judge, size_t index)
                            (double)(occupancy->started + occupancy->stopped));
     key = key_mix(key_mix(key_mix(key, floor(occupancy->now / MINUTE_S)), job->cpus), job->nodes);
     key = key_mix(key_mix(key_mix(key, job->gpus), job->mem_bytes), job->cluster);
+    key = key_mix(key, job->constraints);
     size_t slot = key % CACHED_ROOMS;
     if (judge->rooms[slot].key != key) {
         judge->rooms[slot].key = key;

@@ -95,20 +95,9 @@ double host_gpus(const struct host *host, const char *type)
     return count;
 }
 
-/* Reads a&b|c as Slurm does, from left to right. Brackets and counts ask for nothing here. */
 bool host_suits(const struct plan *plan, const struct host *host, const struct shape *shape)
 {
-    const char *at = dataset_name(plan->data, shape->constraints);
-    bool suits = true;
-    if (!*host->features || strpbrk(at, "[(*"))
-        return true;
-    for (char joint = '&'; *at; joint = *at, at += *at != 0) {
-        struct span feature = {at, strcspn(at, "&|,")};
-        bool has = list_has(host->features, ',', feature);
-        suits = joint == '|' ? suits || has : suits && has;
-        at = span_end(feature);
-    }
-    return suits;
+    return features_satisfy(host->features, dataset_name(plan->data, shape->constraints));
 }
 
 double host_takes(const struct plan *plan, const struct host *host, const struct shape *shape)

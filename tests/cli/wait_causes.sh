@@ -71,6 +71,19 @@ test_room_that_is_kept_for_an_earlier_job_is_no_fit() {
     has text 'Free, but did not fit'
 }
 
+test_a_free_node_without_the_feature_asked_for_is_no_fit() {
+    printf '%s\n' 'NodeName=n1 CPUs=4 Features=new,ib' 'NodeName=n2 CPUs=4 Features=old,ib' 'PartitionName=p Nodes=n[1-2]' >slurm.conf
+    {
+        echo 'JobID|User|Partition|State|Submit|Eligible|Start|End|NCPUS|NNodes|NodeList|Reason|Constraints'
+        echo "$(job 1 a 0 0 0 3 4 n1)|"
+        echo "$(job 2 b 1 1 3 4 1 n1)|new&ib"
+        echo "$(job 3 c 0 0 3 4 1 n1)|ib"
+    } >log
+    show wait-causes log slurm.conf
+    expect cause=did_not_fit waiting_hours=2.0
+    expect cause=unknown waiting_hours=3.0
+}
+
 test_the_samples_planted_cap_is_named_with_or_without_reasons() {
     show wait-causes "$SAMPLE"
     expect 'partition=batch cause=limit' share=0.85..1
