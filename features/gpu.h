@@ -76,6 +76,9 @@ static inline const struct gpu_use *gpu_use_at(const struct gpu_uses *uses, size
 const struct gpu_model *gpu_smaller_model(const struct dataset *data, const struct gpu_uses *uses,
                                           const struct job *job);
 
+/* Its own, else its nodes' only one, else "". */
+const char *job_gpu_type(const struct dataset *data, const struct job *job);
+
 /* 0 to 1 for each allocated GPU, from the best source; missing with no GPU or no measurement. */
 double job_gpu_util(const struct dataset *data, const struct job *job);
 

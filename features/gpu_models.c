@@ -53,18 +53,20 @@ static const char *type_of_nodes(const struct machine *machine, size_t job)
     return type ? type : "";
 }
 
+const char *job_gpu_type(const struct dataset *data, const struct job *job)
+{
+    return job->gpu_type || !(job->gpus > 0) || !data->site.nodes.count
+               ? dataset_name(data, job->gpu_type)
+               : type_of_nodes(machine_of(data), job_index(data, job));
+}
+
 void gpu_name_types(const struct dataset *data, struct gpu_uses *uses)
 {
-    const struct machine *machine = NULL;
     for (size_t i = 0; i < data->count; i++) {
         if (!uses->slots[i])
             continue;
         struct gpu_use *use = &uses->all.items[uses->slots[i] - 1];
-        use->type = dataset_name(data, data->jobs[i].gpu_type);
-        if (!*use->type && data->site.nodes.count) {
-            machine = machine ? machine : machine_of(data);
-            use->type = type_of_nodes(machine, i);
-        }
+        use->type = job_gpu_type(data, &data->jobs[i]);
         use->slice = compute_of(use->type) < 1;
     }
 }

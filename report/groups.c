@@ -1,5 +1,6 @@
 #include "report/groups.h"
 
+#include "features/gpu.h"
 #include "features/machine.h"
 
 /* A job's value for a key is a number: a name, a state, a node, an array id or a period's index. */
@@ -16,8 +17,9 @@ struct divider {
     const struct machine *machine;
     ARRAY(double) edges;                    /* of the periods */
     uint32_t *user_groups, *account_groups; /* by name: the value of the group that lists it */
-    struct numbering prefixes[MOST_KEYS];   /* number the values of the first 1, 2... keys */
-    uint32_t values[MOST_KEYS];             /* of the job in hand */
+    struct names gpu_types;
+    struct numbering prefixes[MOST_KEYS]; /* number the values of the first 1, 2... keys */
+    uint32_t values[MOST_KEYS];           /* of the job in hand */
     ARRAY(struct membership) memberships;
 };
 
@@ -62,7 +64,7 @@ static void map_groups(struct divider *divider)
     }
 }
 
-static uint32_t single_value(const struct divider *divider, enum key key, const struct job *job)
+static uint32_t single_value(struct divider *divider, enum key key, const struct job *job)
 {
     switch (key) {
     case KEY_PARTITION:
@@ -72,6 +74,8 @@ static uint32_t single_value(const struct divider *divider, enum key key, const 
             return divider->user_groups[job->user];
         return divider->account_groups[job->account] ? divider->account_groups[job->account]
                                                      : job->account;
+    case KEY_GPU_TYPE:
+        return names_add(&divider->gpu_types, span_of(job_gpu_type(divider->data, job)));
     case KEY_ARRAY:
         return job_array_id(job) < NO_VALUE ? (uint32_t)job_array_id(job) : NO_VALUE;
     default:
@@ -96,6 +100,8 @@ static const char *label_of(struct divider *divider, enum key key, uint32_t valu
         words.text[key == KEY_MONTH ? strlen("2025-03") : strlen("2025-03-01")] = '\0';
     } else if (key == KEY_ARRAY) {
         words = say_value(UNIT_PLAIN, value, NULL);
+    } else if (key == KEY_GPU_TYPE) {
+        text = names_text(&divider->gpu_types, value);
     } else if (value >= limit) {
         text = dataset_alias(data, FIELD_ACCOUNT,
                              dataset_settings(data)->groups.items[value - limit].key, &words);
@@ -224,6 +230,7 @@ void groups_init(struct groups *groups, const struct selection *selection, const
     qsort(groups->all.items, groups->all.count, sizeof(struct group), by_labels);
     for (size_t i = 0; i < keys->count; i++)
         numbering_release(&divider.prefixes[i]);
+    names_release(&divider.gpu_types);
     free(divider.edges.items);
     free(divider.user_groups);
     free(divider.account_groups);

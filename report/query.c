@@ -101,7 +101,8 @@ int request_check(const struct request *request, uint64_t *fields, struct error 
     for (int key = 0; key < KEY_COUNT; key++)
         if (keys_have(&keys, key) || (key < FILTER_COUNT && request->filters[key]))
             *fields |= FIELD_BIT(key_infos[key].field) | (key == KEY_GROUP ? HAS(USER) : 0) |
-                       (key == KEY_INTERACTIVE ? HAS(NAME) : 0);
+                       (key == KEY_INTERACTIVE ? HAS(NAME) : 0) |
+                       (key == KEY_GPU_TYPE ? HAS(GPUS) | HAS(GPUS_REQ) | HAS(NODE_LIST) : 0);
     return 0;
 }
 
