@@ -135,6 +135,9 @@ const struct job job_blank = {.raw_id = NAN,
                               .interactive = NAN,
                               .gpu_peak_util = NAN,
                               .gpu_mem_used_bytes = NAN,
+                              .gpu_util_ceiling = NAN,
+                              .gpu_mem_ceiling_bytes = NAN,
+                              .mem_ceiling_bytes = NAN,
                               .energy_read_j = NAN,
                               .stop = NAN};
 

@@ -91,10 +91,13 @@ struct job {
     uint32_t source;    /* which input it was read from */
 
     /* Set by settling. */
-    bool cpus_allocated; /* `cpus` is an allocation, not a request standing in for one */
-    bool energy_partial; /* the reading covers only some of its nodes or time */
-    float gpu_peak_util; /* gres/gpuutil: percent, summed over GPUs */
+    bool cpus_allocated;  /* `cpus` is an allocation, not a request standing in for one */
+    bool energy_partial;  /* the reading covers only some of its nodes or time */
+    bool mem_may_be_more; /* a step's peak is of one task, and the log does not count its tasks */
+    float gpu_peak_util;  /* gres/gpuutil of its busiest step: percent, summed over GPUs */
     float gpu_mem_used_bytes;
+    /* The most that those two and `mem_used_bytes` can have been: if all its steps ran at once. */
+    float gpu_util_ceiling, gpu_mem_ceiling_bytes, mem_ceiling_bytes;
     double energy_read_j; /* the best meter reading of its whole nodes, from its steps or its row */
     double stop; /* when it left its nodes, or the queue; the log's end if it had not; or missing */
 };

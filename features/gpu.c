@@ -3,7 +3,6 @@
 #include "features/gpu_models.h"
 #include "features/gpu_polls.h"
 #include "features/jobstats.h"
-#include "features/outcomes.h"
 
 #include <stdio.h>
 
@@ -31,13 +30,13 @@ static void read_own_record(const struct job *job, struct gpu_use *use)
                     (job_is_over(job) && job->state != STATE_NODE_FAIL);
     if (gathered && (!use->slice || job->gpu_peak_util > 0) && known(job->gpu_peak_util)) {
         use->util = lesser(job->gpu_peak_util / (100.0 * job->gpus), 1);
-        use->util_ceiling = lesser(use->util * job_steps_at_once(job), 1);
+        use->util_ceiling = lesser(job->gpu_util_ceiling / (100.0 * job->gpus), 1);
         use->source = GPU_PEAKS;
     }
     /* No card computes without memory. */
     if (job->gpu_mem_used_bytes > 0 || (gathered && !use->slice && !(job->gpu_peak_util > 0))) {
         use->mem_used_bytes = job->gpu_mem_used_bytes;
-        use->card_peak_bytes = job->gpu_mem_used_bytes * job_steps_at_once(job);
+        use->card_peak_bytes = job->gpu_mem_ceiling_bytes;
     }
     if (!job->comment)
         return;

@@ -44,13 +44,6 @@ static inline bool job_reached_its_peak(const struct job *job)
     return job->state == STATE_COMPLETED || job->state == STATE_TIMEOUT;
 }
 
-/* A job's peaks of memory and GPU use are those of its greatest step. Steps that ran side by side
- * may have come to this many times as much; one step is taken only to start or hold the others. */
-static inline double job_steps_at_once(const struct job *job)
-{
-    return job->step_count > 2 ? job->step_count - 1 : 1;
-}
-
 static inline bool job_is_named(const struct job *job)
 {
     return job->user && job->name;

@@ -19,8 +19,9 @@ static struct need need_of(const struct job *job, enum request_kind kind)
                              job->timelimit_s, job->cpus / HOUR_S};
     double parts = kind == SIZE_MEM_PER_CPU ? job->cpus : job->nodes;
     /* Jobs too short to be sampled read zero. */
-    double peak =
-        job_reached_its_peak(job) && job->mem_used_bytes > 0 ? job->mem_used_bytes : MISSING;
+    double peak = job_reached_its_peak(job) && job->mem_used_bytes > 0 && !job->mem_may_be_more
+                      ? job->mem_used_bytes
+                      : MISSING;
     return (struct need){
         job->submit, job->state == STATE_OUT_OF_MEMORY ? INFINITY : ratio(peak, parts),
         ratio(job->mem_bytes, parts), parts * job->elapsed_s / HOUR_S / BYTES_PER_GB};

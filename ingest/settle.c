@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "base/say.h"
+#include "ingest/steady.h"
 
 double record_last_time(const struct job *job)
 {
@@ -17,11 +18,13 @@ struct step_sums {
     double cpu_s, usage_cpu_s, peak_bytes;
     double extern_j, batch_j, numbered_j;
     double gpu_util, gpu_mem_bytes;
+    double all_bytes, all_gpu_util, all_gpu_mem_bytes; /* summed, where those are the greatest */
+    bool tasks_uncounted;
 };
 
 static struct step_sums sum_steps(const struct job *job)
 {
-    struct step_sums sums = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    struct step_sums sums = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, false};
     for (const struct step *step = job->steps;
          job->step_count && step < job->steps + job->step_count; step++) {
         const double *v = step->values;
@@ -32,6 +35,14 @@ static struct step_sums sum_steps(const struct job *job)
                     or_else(v[STEP_MEM_BYTES], v[STEP_MAX_RSS] * or_else(v[STEP_TASKS], 1)));
         sums.gpu_util = greater(sums.gpu_util, v[STEP_GPU_UTIL]);
         sums.gpu_mem_bytes = greater(sums.gpu_mem_bytes, v[STEP_GPU_MEM_BYTES]);
+        /* Only srun starts several tasks, and no more than there are CPUs. */
+        double most_tasks = or_else(v[STEP_TASKS], step->id < 0 ? 1 : greater(job->cpus, 1));
+        sums.all_bytes =
+            add_known(sums.all_bytes, or_else(v[STEP_MEM_BYTES], v[STEP_MAX_RSS] * most_tasks));
+        sums.tasks_uncounted |= !known(v[STEP_MEM_BYTES]) && !known(v[STEP_TASKS]) &&
+                                v[STEP_MAX_RSS] > 0 && most_tasks > 1;
+        sums.all_gpu_util = add_known(sums.all_gpu_util, v[STEP_GPU_UTIL]);
+        sums.all_gpu_mem_bytes = add_known(sums.all_gpu_mem_bytes, v[STEP_GPU_MEM_BYTES]);
         if (step->id == STEP_EXTERN)
             sums.extern_j = v[STEP_ENERGY_J];
         else if (step->id < 0)
@@ -55,6 +66,10 @@ static void settle_usage(struct job *job)
     job->mem_used_bytes = greater(job->mem_used_bytes, sums.peak_bytes);
     job->gpu_peak_util = (float)sums.gpu_util;
     job->gpu_mem_used_bytes = (float)sums.gpu_mem_bytes;
+    job->mem_may_be_more = sums.tasks_uncounted;
+    job->mem_ceiling_bytes = (float)greater(job->mem_used_bytes, sums.all_bytes);
+    job->gpu_util_ceiling = (float)sums.all_gpu_util;
+    job->gpu_mem_ceiling_bytes = (float)sums.all_gpu_mem_bytes;
 
     /* The rows overlap, so one is chosen: extern covers every node, and batch the first. */
     job->energy_read_j = or_else(sums.extern_j, job->nodes > 1 ? MISSING : sums.batch_j);
@@ -115,31 +130,6 @@ static uint64_t fields_of(const struct job *job, uint64_t wanted)
     return found;
 }
 
-/* sacct returns every job that was alive in its window, so a log starts with a few old, long jobs,
- * and one chosen by submit time trails off with some. Neither stretch shows how full the machine
- * was. */
-static void find_steady_period(struct dataset *data, double first_stop, double last_submit)
-{
-    enum { FEWEST_JOBS = 100, THINNER = 10 };
-    double span = data->last - data->first, count = (double)data->count;
-    size_t before = 0, after = 0;
-    data->steady_from = data->first;
-    data->steady_to = data->last;
-    if (data->count < FEWEST_JOBS || !(first_stop < last_submit))
-        return;
-#pragma omp parallel for num_threads(data->context->threads) reduction(+ : before, after)
-    for (size_t i = 0; i < data->count; i++) {
-        before += data->jobs[i].submit < first_stop;
-        after += data->jobs[i].stop > last_submit;
-    }
-    double rate = (count - before) / (last_submit - first_stop);
-    double lead_in = first_stop - data->first, tail = data->last - last_submit;
-    if (lead_in > span / 1000 && before / lead_in * THINNER < rate)
-        data->steady_from = first_stop;
-    if (tail > span / 100 && after / tail * THINNER < rate)
-        data->steady_to = last_submit + 1;
-}
-
 /* A site that gathers no usage still prints TotalCPU, as zero. */
 static void forget_idle_meters(struct dataset *data)
 {
@@ -171,8 +161,8 @@ void settle_dataset(struct dataset *data, double last)
     bool *interactive = find_interactive_names(data);
     double first = INFINITY, first_stop = INFINITY, last_submit = -INFINITY;
     uint64_t fields = 0;
-    size_t negative = 0;
-#pragma omp parallel for num_threads(data->context->threads) reduction(+ : negative) \
+    size_t negative = 0, uncounted = 0;
+#pragma omp parallel for num_threads(data->context->threads) reduction(+ : negative, uncounted) \
     reduction(| : fields) reduction(min : first, first_stop) reduction(max : last_submit)
     for (size_t i = 0; i < data->count; i++) {
         struct job *job = &data->jobs[i];
@@ -180,6 +170,7 @@ void settle_dataset(struct dataset *data, double last)
         negative += settle_times(job, last, from_submit);
         settle_resources(job, data);
         settle_usage(job);
+        uncounted += job->mem_may_be_more;
         job->interactive = job->interactive > 0 || interactive[job->name];
         job->steps = NULL;
         fields |= fields_of(job, (FIELD_BIT(FIELD_COUNT) - 1) & ~fields);
@@ -193,12 +184,17 @@ void settle_dataset(struct dataset *data, double last)
     if (isfinite(first)) {
         data->first = first;
         data->last = floor(last) + 1;
-        find_steady_period(data, first_stop, last_submit);
+        steady_find(data, first_stop, last_submit);
     }
     if (negative)
         provenance_note(&data->provenance,
                         "%s started before being submitted or eligible, and so have no wait.",
                         say_counted((double)negative, "job").text);
+    if (uncounted)
+        provenance_note(&data->provenance,
+                        "Memory used may read too low for %s, as MaxRSS is of one task and the log "
+                        "does not count them; ask sacct for NTasks or TRESUsageInTot.",
+                        say_counted((double)uncounted, "job").text);
     free(interactive);
     free(renumbered);
 }

@@ -11,10 +11,11 @@
 
 /* As in schema.sql: a job that lived longer than this is in an index. */
 #define LONG_LIFE_S (7 * DAY_S)
-/* What is needed to place any job in time, and to notice that it is there twice. */
+/* What is needed to place any job in time, to find the log's steady period, and to notice that a
+ * job is there twice. */
 #define TIME_FIELDS                                                                   \
     (HAS(SUBMIT) | HAS(ELIGIBLE) | HAS(START) | HAS(END) | HAS(WAIT) | HAS(ELAPSED) | \
-     HAS(SUSPENDED) | HAS(STATE) | HAS(RAN) | HAS(RAW_ID))
+     HAS(SUSPENDED) | HAS(STATE) | HAS(RAN) | HAS(RAW_ID) | HAS(CPUS) | HAS(CPUS_REQ))
 
 enum { ROWS_PER_COMMIT = 2048 };
 

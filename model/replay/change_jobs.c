@@ -43,7 +43,7 @@ int change_mem_requests(struct plan *plan, const struct change *change, struct e
         struct shape shape = plan->shapes.items[task->shape];
         double bytes = ceil(job->mem_used_bytes * change->number / step_bytes) * step_bytes;
         if (!(bytes > 0 && bytes < shape.mem_bytes) || job->state == STATE_OUT_OF_MEMORY ||
-            !change_covers_task(plan, change, task))
+            job->mem_may_be_more || !change_covers_task(plan, change, task))
             continue;
         shape.mem_bytes = bytes;
         reshape(plan, &remade, task, shape);

@@ -9,7 +9,7 @@ const struct topic_info topics[TOPIC_COUNT] = {
                    "Slurm may lose the CPU time of a job that it kills"},
     [TOPIC_MEMORY] = {"memory", "memory", "GB-hours",
                       "had a GPU, or no more memory than letters.gb_per_cpu",
-                      "ended early, or had several steps"}};
+                      "ended early, or had several steps or uncounted tasks"}};
 
 /* A low use is doubted unless it is trusted, and low at its ceiling too. */
 static struct reading bounded(const struct outreach *outreach, double use, double ceiling,
@@ -45,8 +45,8 @@ static struct reading measure(const struct outreach *outreach, const struct job 
         double use = job->state == STATE_OUT_OF_MEMORY ? 1
                      : job->mem_used_bytes > 0         ? job_mem_eff(job)
                                                        : MISSING;
-        return bounded(outreach, use, use * job_steps_at_once(job), gb * hours,
-                       job_reached_its_peak(job));
+        return bounded(outreach, use, greater(use, ratio(job->mem_ceiling_bytes, job->mem_bytes)),
+                       gb * hours, job_reached_its_peak(job));
     }
     return (struct reading){VERDICT_BESIDE, MISSING, 0, false};
 }

@@ -178,6 +178,24 @@ test_nobody_is_written_to_on_a_figure_that_may_be_too_low() {
     has why '4 may have used more than was recorded (Slurm may lose the CPU time'
 }
 
+test_memory_is_judged_by_what_all_steps_and_tasks_could_have_held() {
+    local id at who
+    echo 'JobID|User|JobName|State|Start|ElapsedRaw|AllocTRES|MaxRSS' >log
+    for id in 1 2 3 4; do
+        at=$((1740787200 + id * 86400))
+        # 10 GB of 500: by one process, or by each of up to 32 tasks.
+        for who in 1:script:batch 2:mpi:0; do
+            IFS=: read -r tens user step <<<"$who"
+            printf '%s\n' "$tens$id|$user|x|COMPLETED|$at|36000|cpu=32,mem=500G,node=1|" \
+                "$tens$id.extern||extern|COMPLETED|$at|36000|cpu=32,mem=500G,node=1|1M" \
+                "$tens$id.$step||x|COMPLETED|$at|36000|cpu=32,mem=500G,node=1|10G" >>log
+        done
+    done
+    qwatt letters log -o out 2>errors
+    expect_drafts out './letters.csv ./script.eml'
+    has errors 'Memory used may read too low for 4 jobs'
+}
+
 test_the_change_would_have_suited_the_other_runs_too() {
     runs 4 varied cpu=1,mem=500G,node=1 cpu=10:00:00,mem=10G 36000
     runs 1 varied cpu=1,mem=500G,node=1 cpu=10:00:00,mem=100G 36000

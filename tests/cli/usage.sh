@@ -239,3 +239,36 @@ test_shares_of_capacity_warn_of_added_nodes_and_of_a_hole_in_the_log() {
         has errors 'No job was submitted from 2025-03-22 to 2025-04-12'
     done
 }
+
+test_an_untyped_gpu_has_the_type_of_its_node() {
+    printf '%s\n' 'NodeName=g1 CPUs=8 Gres=gpu:a100:2' 'NodeName=g2 CPUs=8 Gres=gpu:t4:1,gpu:v100:1' >slurm.conf
+    printf '%s\n' 'JobID|State|Start|End|NodeList|AllocTRES' \
+        '1|COMPLETED|1740960000|1740963600|g1|cpu=1,gres/gpu=2' \
+        '2|COMPLETED|1740960000|1740963600|g2|cpu=1,gres/gpu=1' \
+        '3|COMPLETED|1740960000|1740963600|g1|cpu=4' >log
+    qwatt ingest log slurm.conf --db store --quiet
+    show usage store --by gpu_type
+    expect gpu_type=a100 jobs=1 gpu_hours=2
+    expect gpu_type= jobs=2 gpu_hours=1
+}
+
+# Four nodes of one CPU run day-long jobs back to back, staggered by six hours, for the given days.
+# Jobs that end later are left out, or with "live" listed as running.
+staggered() {
+    awk -v days="$1" -v live="$2" 'BEGIN { print "JobID|State|Submit|Start|End|NCPUS|NodeList"
+        for (i = 0; i < 4 * days; i++) { at = 1740960000 + i * 21600; ended = i + 4 <= 4 * days
+            if (ended || live) print i + 1 "|" (ended ? "COMPLETED" : "RUNNING") "|" at "|" at "|" (ended ? at + 86400 : "Unknown") "|1|n" i % 4 }
+        print "999|COMPLETED|" at + 21590 "|" at + 21590 "|" at + 21600 "|1|n0" }'
+}
+
+test_a_log_of_ended_jobs_only_does_not_pass_its_last_day_for_idle() {
+    staggered 30 '' >ended
+    show nodes ended --since 2025-03-04
+    # Counted to the end, n1 would seem idle for 18 hours.
+    expect node=n1 idle_share=0..0.005
+    has errors 'to 2025-04-01 0'
+    staggered 30 live >all
+    show nodes all --since 2025-03-04
+    expect node=n1 idle_share=0..0.0001
+    has errors 'to 2025-04-02 00:00:01'
+}
