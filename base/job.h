@@ -220,6 +220,23 @@ static inline double job_booked_end(const struct job *job)
                                                 : or_else(job->submit, job->start);
 }
 
+/* When it left the queue, by starting or otherwise; the log's end if it had not; or missing. */
+static inline double job_dequeued(const struct job *job)
+{
+    return job_ran(job) ? or_else(job->start, job->submit + job->wait_s) : job->stop;
+}
+
+/* The first and last moments of its life that the log tells of; missing if it has no times. */
+static inline double job_first_seen(const struct job *job)
+{
+    return fmin(job->submit, job_booked_start(job));
+}
+
+static inline double job_last_seen(const struct job *job)
+{
+    return fmax(fmax(job->stop, job_booked_start(job)), job_dequeued(job));
+}
+
 /* Whether it is known when it ran: from `start` to `stop`. */
 static inline bool job_is_placed(const struct job *job)
 {

@@ -37,12 +37,6 @@ static inline bool job_ended_within(const struct selection *window, const struct
     return job_is_over(job) && selection_holds(window, job_booked_end(job));
 }
 
-/* When it left the queue, by starting or otherwise; the log's end if it had not; or missing. */
-static inline double job_dequeued(const struct job *job)
-{
-    return job_ran(job) ? or_else(job->start, job->submit + job->wait_s) : job->stop;
-}
-
 /* The part of [from, to) for which it could have started and had not; empty if that is unknown. */
 struct interval job_waiting_within(const struct dataset *data, const struct job *job, double from,
                                    double to);

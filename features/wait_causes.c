@@ -34,11 +34,6 @@ struct judge {
     } rooms[CACHED_ROOMS]; /* a queue holds many jobs of one shape */
 };
 
-static double queue_left(const struct job *job)
-{
-    return job_ran(job) ? job->start : job->stop;
-}
-
 static enum wait_cause cause_named(const char *reason)
 {
     if (patterns_match("ReqNodeNotAvail*,Reservation*,Resv*,PartitionDown,PartitionInactive,"
@@ -185,7 +180,7 @@ static bool is_kept_out(struct judge *judge, size_t index)
     double until = judge->occupancy.now + or_else(job->timelimit_s, INFINITY);
     for (size_t i = 0; i < heads->count; i++) {
         const struct job *head = &jobs[heads->jobs[i]];
-        if (job_ready(head) > job_ready(job) || head->start > queue_left(job) ||
+        if (job_ready(head) > job_ready(job) || head->start > job_dequeued(job) ||
             head->start >= until)
             continue;
         enum room room = room_for(judge, heads->jobs[i]);
@@ -216,7 +211,7 @@ static enum wait_cause judge_slice(struct judge *judge, size_t index)
     const struct job *job = &occupancy->data->jobs[index];
     enum wait_cause named = judge->reasons[job->reason];
     enum room room = room_for(judge, index);
-    bool lasting = queue_left(job) - job_ready(job) >= lasting_s;
+    bool lasting = job_dequeued(job) - job_ready(job) >= lasting_s;
     if (named == CAUSE_LIMIT && at_own_ceiling(occupancy, index))
         return CAUSE_LIMIT;
     if (room == ROOM_DOWN)
@@ -242,10 +237,10 @@ static size_t cut_slices(const struct dataset *data, uint32_t *first_slice)
     double all_s = 0;
     uint32_t count = 0;
     for (size_t i = 0; i < data->count; i++)
-        all_s += greater(queue_left(&data->jobs[i]) - job_ready(&data->jobs[i]), 0);
+        all_s += greater(job_dequeued(&data->jobs[i]) - job_ready(&data->jobs[i]), 0);
     double slice_s = greater(all_s / SLICE_BUDGET, 10 * MINUTE_S);
     for (size_t i = 0; i < data->count; i++) {
-        double queued_s = greater(queue_left(&data->jobs[i]) - job_ready(&data->jobs[i]), 0);
+        double queued_s = greater(job_dequeued(&data->jobs[i]) - job_ready(&data->jobs[i]), 0);
         first_slice[i] = count;
         count += (uint32_t)lesser(ceil(queued_s / slice_s), MOST_SLICES);
     }
@@ -267,7 +262,7 @@ static void *find_causes(const struct dataset *data, const void *unused)
         if (!judge->reasons[job->reason])
             judge->reasons[job->reason] = (uint8_t)cause_named(dataset_name(data, job->reason));
         for (uint32_t slice = first[i]; slice < first[i + 1]; slice++) {
-            middles[slice] = job_ready(job) + (queue_left(job) - job_ready(job)) *
+            middles[slice] = job_ready(job) + (job_dequeued(job) - job_ready(job)) *
                                                   (slice - first[i] + 0.5) /
                                                   (first[i + 1] - first[i]);
             owners[slice] = (uint32_t)i;
@@ -311,8 +306,8 @@ void wait_causes_add(const struct wait_causes *causes, const struct dataset *dat
                      const struct job *job, double from, double to, double seconds[CAUSE_COUNT])
 {
     const uint32_t *first = &causes->first_slice[job_index(data, job)];
-    double ready = job_ready(job), slice_s = ratio(queue_left(job) - ready, first[1] - first[0]);
-    if (!known(queue_left(job)) || !known(ready))
+    double ready = job_ready(job), slice_s = ratio(job_dequeued(job) - ready, first[1] - first[0]);
+    if (!known(job_dequeued(job)) || !known(ready))
         return;
     /* One that left the queue with no eligible time, in a log that has them, was held throughout.
      */
@@ -320,7 +315,7 @@ void wait_causes_add(const struct wait_causes *causes, const struct dataset *dat
         !job_ran(job) && !known(job->eligible) && dataset_has(data, HAS(ELIGIBLE));
     if (known(job->submit))
         seconds[CAUSE_HELD] += overlap(
-            job->submit, never_eligible ? job->stop : lesser(ready, queue_left(job)), from, to);
+            job->submit, never_eligible ? job->stop : lesser(ready, job_dequeued(job)), from, to);
     for (uint32_t i = 0; !never_eligible && i < first[1] - first[0]; i++)
         seconds[causes->causes[first[0] + i]] +=
             overlap(ready + i * slice_s, ready + (i + 1) * slice_s, from, to);

@@ -146,8 +146,7 @@ static void place_under(struct divider *divider, const struct job *job, size_t d
 static void place_in_periods(struct divider *divider, const struct job *job, size_t depth,
                              uint32_t prefix)
 {
-    double born = fmin(job->submit, job_booked_start(job)),
-           gone = fmax(job->stop, job_booked_start(job));
+    double born = job_first_seen(job), gone = job_last_seen(job);
     if (!known(born)) {
         place_under(divider, job, depth, prefix, NO_VALUE);
         return;

@@ -122,8 +122,7 @@ bool query_admits(const struct query *query, enum key key, name_id name)
 /* Whether any of its life, from submission until it left, is in the window. */
 static bool is_alive_within(const struct job *job, double from, double to)
 {
-    double born = fmin(job->submit, job_booked_start(job));
-    return born < to && fmax(job->stop, job_booked_start(job)) >= from;
+    return job_first_seen(job) < to && job_last_seen(job) >= from;
 }
 
 static void select_jobs(struct query *query, uint32_t states, bool windowed)

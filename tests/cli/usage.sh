@@ -272,3 +272,16 @@ test_a_log_of_ended_jobs_only_does_not_pass_its_last_day_for_idle() {
     expect node=n1 idle_share=0..0.0001
     has errors 'to 2025-04-02 00:00:01'
 }
+
+test_a_wait_with_no_start_time_is_split_over_the_days_that_it_lasted() {
+    printf '%s\n' 'JobID|State|Submit|Reserved|CPUTimeRAW' '1|COMPLETED|2025-03-01T20:00:00|1-06:00:00|3600' >log
+    show queueing log --by day
+    expect day=2025-03-01 queueing_hours=4
+    expect day=2025-03-02 queueing_hours=24
+    expect day=2025-03-03 queueing_hours=2
+    show queueing log --since 2025-03-02 --until 2025-03-03
+    expect '' queueing_hours=24
+    show usage log --by day
+    expect day=2025-03-01 jobs=1 cpu_hours=1
+    expect day=2025-03-02 jobs=0 cpu_hours=0 queueing_jobs=1
+}
