@@ -2,8 +2,19 @@
 
 /* Small enough to stay in a core's own cache between the read and the parse. */
 enum { BLOCK_BYTES = 512 << 10, MOST_THREADS = 16 };
+/* How far a thread may get ahead of one that is held up. */
+enum { PIECES_PER_THREAD = 4, MOST_PIECES = MOST_THREADS * PIECES_PER_THREAD };
 
 typedef ARRAY(char) bytes;
+
+/* A block, and what it was parsed into. */
+struct piece {
+    bytes block;
+    struct batch batch; /* its input is null until first used */
+    bool unreadable;
+    struct error error; /* why */
+    bool parked;        /* it waits for its turn, or is being committed */
+};
 
 struct reading {
     struct input *input;
@@ -15,9 +26,11 @@ struct reading {
     size_t cut_count;
     bool exhausted;
 
-    pthread_mutex_t committing; /* guards the intake and these two */
-    pthread_cond_t turn;
+    pthread_mutex_t parking; /* guards all below, and each piece's `parked` */
+    pthread_cond_t freed;
+    struct piece *waiting[MOST_PIECES]; /* by the block's number */
     size_t committed_count;
+    bool committing; /* some thread is, and it alone may touch the intake and `error` */
     bool failed;
 };
 
@@ -77,45 +90,86 @@ static int cut_block(struct reading *reading, bytes *block, struct error *error)
     }
 }
 
-/* Waits for the block's turn, so that the first failure in the file is the one reported. */
-static bool commit(struct reading *reading, size_t ticket, struct batch *batch,
-                   const struct error *read_error)
+static int commit(struct reading *reading, struct piece *piece)
 {
-    pthread_mutex_lock(&reading->committing);
-    while (reading->committed_count != ticket)
-        pthread_cond_wait(&reading->turn, &reading->committing);
-    if (!reading->failed && read_error)
-        *reading->error = *read_error;
-    reading->failed = reading->failed || read_error || batch_commit(batch, reading->error);
-    bool good = !reading->failed;
-    reading->committed_count++;
-    pthread_cond_broadcast(&reading->turn);
-    pthread_mutex_unlock(&reading->committing);
-    return good;
+    if (!piece->unreadable)
+        return batch_commit(&piece->batch, reading->error);
+    *reading->error = piece->error;
+    return -1;
+}
+
+/* Pieces are committed in the file's order, so its first failure is the one reported. Whoever finds
+ * the next one waiting commits it, so that nobody stands idle until their turn. */
+static void park(struct reading *reading, size_t number, struct piece *piece)
+{
+    pthread_mutex_lock(&reading->parking);
+    piece->parked = true;
+    reading->waiting[number % MOST_PIECES] = piece;
+    while (!reading->committing &&
+           (piece = reading->waiting[reading->committed_count % MOST_PIECES])) {
+        bool failed = reading->failed;
+        reading->committing = true;
+        pthread_mutex_unlock(&reading->parking);
+        failed = failed || commit(reading, piece);
+        pthread_mutex_lock(&reading->parking);
+        reading->waiting[reading->committed_count++ % MOST_PIECES] = NULL;
+        reading->failed = failed;
+        reading->committing = piece->parked = false;
+        pthread_cond_broadcast(&reading->freed);
+    }
+    pthread_mutex_unlock(&reading->parking);
+}
+
+/* The first of a thread's pieces that is free, and so the likeliest to be in its cache. Null after
+ * a failure. */
+static struct piece *take_free(struct reading *reading, struct piece *own)
+{
+    struct piece *piece = NULL;
+    pthread_mutex_lock(&reading->parking);
+    while (!reading->failed && !piece) {
+        for (size_t i = PIECES_PER_THREAD; i--;)
+            piece = own[i].parked ? piece : &own[i];
+        if (!piece)
+            pthread_cond_wait(&reading->freed, &reading->parking);
+    }
+    pthread_mutex_unlock(&reading->parking);
+    return piece;
+}
+
+static void piece_release(struct reading *reading, struct piece *piece)
+{
+    pthread_mutex_lock(&reading->parking);
+    while (piece->parked)
+        pthread_cond_wait(&reading->freed, &reading->parking);
+    pthread_mutex_unlock(&reading->parking);
+    if (piece->batch.input)
+        batch_release(&piece->batch);
+    free(piece->block.items);
 }
 
 static void work(struct reading *reading)
 {
-    struct batch batch;
-    struct error error;
-    bytes block = {0};
-    batch_init(&batch, reading->input);
-    for (bool good = true; good;) {
+    struct piece *own = xcalloc(PIECES_PER_THREAD, sizeof(*own));
+    for (struct piece *piece; (piece = take_free(reading, own));) {
         pthread_mutex_lock(&reading->cutting);
         bool more = !reading->exhausted;
-        size_t ticket = more ? reading->cut_count++ : 0;
-        bool unreadable = more && cut_block(reading, &block, &error);
-        reading->exhausted |= unreadable;
+        size_t number = more ? reading->cut_count++ : 0;
+        piece->unreadable = more && cut_block(reading, &piece->block, &piece->error);
+        reading->exhausted |= piece->unreadable;
         pthread_mutex_unlock(&reading->cutting);
         if (!more)
             break;
-        if (!unreadable)
+        if (!piece->batch.input)
+            batch_init(&piece->batch, reading->input);
+        if (!piece->unreadable)
             reading->parser->parse(reading->parser->context,
-                                   (struct span){block.items, block.count}, &batch);
-        good = commit(reading, ticket, &batch, unreadable ? &error : NULL);
+                                   (struct span){piece->block.items, piece->block.count},
+                                   &piece->batch);
+        park(reading, number, piece);
     }
-    batch_release(&batch);
-    free(block.items);
+    for (size_t i = 0; i < PIECES_PER_THREAD; i++)
+        piece_release(reading, &own[i]);
+    free(own);
 }
 
 static int threads_for(const struct input *input, const struct block_parser *parser)
@@ -132,8 +186,8 @@ int blocks_read(struct input *input, const struct block_parser *parser, struct e
                               .parser = parser,
                               .error = error,
                               .cutting = PTHREAD_MUTEX_INITIALIZER,
-                              .committing = PTHREAD_MUTEX_INITIALIZER,
-                              .turn = PTHREAD_COND_INITIALIZER};
+                              .parking = PTHREAD_MUTEX_INITIALIZER,
+                              .freed = PTHREAD_COND_INITIALIZER};
 #pragma omp parallel num_threads(threads_for(input, parser))
     work(&reading);
     free(reading.carried.items);

@@ -156,3 +156,20 @@ test_line_numbers_hold_across_blocks_and_threads() {
     has errors 'log:90002'
     expect '' jobs="$(grep -cE '^[0-9_+]+(\[[^|]*)?\|[0-9]+\|synthetic' log)"
 }
+
+test_many_threads_keep_a_long_logs_order_and_line_numbers() {
+    # Some 20 blocks. The rows have no ids, so only their places tell them apart.
+    awk 'BEGIN { print "State|Submit|Start|End|NCPUS|JobName"
+        for (line = 2; line <= 200000; line++)
+            print "COMPLETED|1740816000|1740816000|1740819600|" (line % 70000 ? 1 : "x") "|n" line }' >log
+    for threads in 1 9; do
+        show jobs log --threads $threads
+        has errors 'log:70000'
+        has errors 140000
+        mv table table$threads
+    done
+    same table1 table9
+    [ "$(wc -l <table9)" = 199998 ]
+    sed -i '90000s/1740816000/Ystday 10:00/; 190000s/1740816000/Tomorr 10:00/' log
+    refuses 1 log:90000 show usage log --threads 9
+}
