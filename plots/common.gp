@@ -36,6 +36,8 @@ below(i) = sum [k = 1:i - 1] val(k)
 days = (x_to - x_from) / 86400.0
 if (time_x) {
     set xtics time format (days > 400 ? "%b %Y" : days > 8 ? "%d %b\n%Y" : days > 0.01 ? "%H:%M\n%d %b" : "%H:%M:%S")
+    # Only a timeline, which has a series for each step, is finer than a day.
+    if (days <= 8 && series < 100) { set xtics 86400 format "%d %b\n%Y" }
     if (days > 8 && days <= 70) { set xtics 86400 * (days > 14 ? 7 : 2) }
 }
 

@@ -2,6 +2,7 @@ set grid xtics ytics linestyle 100
 set format y value_format
 if (mark) { set arrow from graph 0, first mark to graph 1, first mark arrowstyle 1 }
 if (x_to > x_from) { set xrange [x_from:x_to] }
+if (time_x && x_to == x_from) { set xrange [x_from - 86400:x_to + 86400] }
 if (log_x) { set logscale x }
 if (log_y) { set logscale y } else { set yrange [(low < 0 ? low * 1.05 : 0):top * 1.04] }
 # Dashes tell series apart when the colours run out.

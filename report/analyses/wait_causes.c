@@ -22,9 +22,10 @@ static const struct {
         {"did_not_fit", "Free, but did not fit", COLOUR_BLUE,
          "free room that was not of the size or kind asked for, or not free for long enough",
          "Smaller or shorter requests would help, or more nodes of the kind that these jobs need."},
-    [CAUSE_UNKNOWN] = {"unknown", "Unknown", COLOUR_GREY, "no cause that the log shows",
-                       "These jobs would have fitted, so more nodes may not help. Look for limits, "
-                       "dependencies and reservations that the log does not record."},
+    [CAUSE_UNKNOWN] =
+        {"unknown", "Unknown", COLOUR_GREY, "no cause that the log shows",
+         "By the log these jobs would have fitted, so more nodes may not help. Look for limits, "
+         "dependencies, reservations and other jobs that it does not record."},
 };
 
 static int run(const struct query *query, struct table *table, struct error *error)
