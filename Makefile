@@ -3,7 +3,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-FOLDERS := base ingest features model plots report cli
+FOLDERS := base ingest cluster features model plots report cli
 PACKAGES := gsl sqlite3 zlib libarchive json-c
 files_in = $(sort $(shell find $(1) -type f $(2)))
 

@@ -2,7 +2,7 @@
 #ifndef CLI_CONSOLE_H
 #define CLI_CONSOLE_H
 
-#include "base/error.h"
+#include "base/util/error.h"
 
 /* One line, with any control characters in it made visible. */
 void console_say(const char *format, ...) PRINTF_LIKE(1);

@@ -1,6 +1,6 @@
 /* Finds the command, runs it, and turns its error into a message and an exit status. */
-#include "base/context.h"
-#include "base/text.h"
+#include "base/data/context.h"
+#include "base/text/text.h"
 #include "cli/console.h"
 #include "cli/options.h"
 

@@ -1,6 +1,6 @@
 #include "cli/options.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 static const struct option shared[] = {
     {"since", 0, "TIME",

@@ -2,8 +2,8 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "base/error.h"
-#include "base/memory.h"
+#include "base/util/error.h"
+#include "base/util/memory.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "cli/prediction_cache.h"
 
-#include "base/files.h"
+#include "base/util/files.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "cli/run.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "cli/console.h"
-#include "features/energy.h"
+#include "features/energy/energy.h"
 #include "ingest/load.h"
 
 #include <omp.h>

@@ -2,7 +2,7 @@
 #ifndef CLI_RUN_H
 #define CLI_RUN_H
 
-#include "base/table.h"
+#include "base/data/table.h"
 #include "cli/options.h"
 #include "ingest/intake.h"
 #include "report/query.h"

@@ -2,7 +2,7 @@
 #ifndef FEATURES_EXEMPTIONS_H
 #define FEATURES_EXEMPTIONS_H
 
-#include "base/dataset.h"
+#include "base/data/dataset.h"
 
 struct exemptions {
     const struct dataset *data;

@@ -1,6 +1,6 @@
 #include "features/features.h"
 
-#include "features/sweep.h"
+#include "features/queue/sweep.h"
 
 #define FILL(name)                                                                                \
     static void name(const struct dataset *data, int variant, const uint32_t *jobs, size_t count, \
@@ -116,7 +116,7 @@ static const struct feature features[] = {
      HAS(ELAPSED) | HAS(TIMELIMIT), fill_efficiency, TIME_EFF, NO_SIGHT},
 #define SIGHT(id, name, label, unit, group, needs) \
     {name, label, unit, group, SUBMISSION, needs, NULL, 0, SIGHT_##id},
-#include "features/sights.def"
+#include "features/queue/sights.def"
 };
 
 _Static_assert(COUNT_OF(features) <= MOST_FEATURES, "a set can hold every feature");

@@ -2,9 +2,9 @@
 #ifndef FEATURES_FEATURES_H
 #define FEATURES_FEATURES_H
 
-#include "base/dataset.h"
-#include "base/matrix.h"
-#include "base/table.h"
+#include "base/data/dataset.h"
+#include "base/data/matrix.h"
+#include "base/data/table.h"
 
 enum known_at { KNOWN_AT_SUBMISSION, KNOWN_AT_START, KNOWN_AT_END };
 

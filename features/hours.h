@@ -2,7 +2,7 @@
 #ifndef FEATURES_HOURS_H
 #define FEATURES_HOURS_H
 
-#include "features/machine.h"
+#include "cluster/machine.h"
 
 /* Each is 0 for a job that never ran. */
 struct hours {

@@ -2,7 +2,7 @@
 #ifndef FEATURES_IDLENESS_H
 #define FEATURES_IDLENESS_H
 
-#include "features/machine.h"
+#include "cluster/machine.h"
 
 typedef void node_gap_fn(void *context, const struct node *node, struct interval gap);
 

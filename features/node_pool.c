@@ -1,6 +1,6 @@
 #include "features/node_pool.h"
 
-#include "base/hostlist.h"
+#include "base/text/hostlist.h"
 
 void mark_partition_nodes(const struct dataset *data, struct span partitions, bool *marks)
 {

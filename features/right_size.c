@@ -1,6 +1,6 @@
 #include "features/right_size.h"
 
-#include "features/outcomes.h"
+#include "features/energy/outcomes.h"
 
 #define BYTES_PER_MIB 1048576.0
 

@@ -2,7 +2,7 @@
 #ifndef FEATURES_RIGHT_SIZE_H
 #define FEATURES_RIGHT_SIZE_H
 
-#include "base/dataset.h"
+#include "base/data/dataset.h"
 
 enum request_kind { SIZE_MEM_PER_NODE, SIZE_MEM_PER_CPU, SIZE_TIME };
 

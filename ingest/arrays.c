@@ -1,6 +1,6 @@
 #include "ingest/arrays.h"
 
-#include "base/stats.h"
+#include "base/util/stats.h"
 
 struct summary {
     double count, last;

@@ -2,7 +2,7 @@
 #ifndef INGEST_ARRAYS_H
 #define INGEST_ARRAYS_H
 
-#include "base/span.h"
+#include "base/text/span.h"
 
 /* These take the job's id. They give missing, or false, for any other kind of id, and for a list
  * that sacct cut short. */

@@ -1,6 +1,6 @@
 #include "ingest/batch.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "ingest/merge.h"
 #include "ingest/signs.h"
 

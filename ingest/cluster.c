@@ -1,7 +1,7 @@
 #include "ingest/cluster.h"
 
-#include "base/process.h"
-#include "base/window.h"
+#include "base/time/window.h"
+#include "base/util/process.h"
 #include "ingest/formats.h"
 #include "ingest/store/store.h"
 

@@ -1,6 +1,6 @@
 #include "ingest/columns.h"
 
-#include "base/hostlist.h"
+#include "base/text/hostlist.h"
 #include "ingest/values.h"
 
 #define PARSER(name)                                                                      \

@@ -3,8 +3,8 @@
 #ifndef INGEST_DRAFT_H
 #define INGEST_DRAFT_H
 
-#include "base/job.h"
-#include "base/timestamp.h"
+#include "base/data/job.h"
+#include "base/time/timestamp.h"
 
 /* A slot is a job's field, or one of these, which logs hold but jobs do not. */
 enum slot {

@@ -1,6 +1,6 @@
 #include "ingest/intake.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 #include <stdio.h>
 

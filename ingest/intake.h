@@ -2,7 +2,7 @@
 #ifndef INGEST_INTAKE_H
 #define INGEST_INTAKE_H
 
-#include "base/dataset.h"
+#include "base/data/dataset.h"
 #include "ingest/stream.h"
 
 #include <pthread.h>

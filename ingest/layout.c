@@ -1,6 +1,6 @@
 #include "ingest/layout.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "ingest/realign.h"
 #include "ingest/values.h"
 

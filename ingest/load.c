@@ -1,7 +1,7 @@
 #include "ingest/load.h"
 
-#include "base/say.h"
-#include "base/window.h"
+#include "base/text/say.h"
+#include "base/time/window.h"
 #include "ingest/cluster.h"
 #include "ingest/merge.h"
 #include "ingest/nodes/site_merge.h"

@@ -1,7 +1,7 @@
 /* Finding the records that are of one job: they share a submit time, a cluster and an id. */
 #include "ingest/merge.h"
 
-#include "base/numbering.h"
+#include "base/util/numbering.h"
 #include "ingest/arrays.h"
 
 /* In `source`, these mark a record that has been merged away, and one that has been through a

@@ -1,7 +1,7 @@
 #include "ingest/pseudonyms.h"
 
-#include "base/files.h"
-#include "base/keyed_hash.h"
+#include "base/util/files.h"
+#include "base/util/keyed_hash.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef INGEST_PSEUDONYMS_H
 #define INGEST_PSEUDONYMS_H
 
-#include "base/dataset.h"
+#include "base/data/dataset.h"
 
 /* Replaces users, accounts, job names and reservations by keyed pseudonyms, and drops the quoted
  * rows, paths and free text that could hold them. The key comes from the key file, which is made if

@@ -1,7 +1,7 @@
 #include "ingest/settle.h"
 
-#include "base/hostlist.h"
-#include "base/say.h"
+#include "base/text/hostlist.h"
+#include "base/text/say.h"
 #include "ingest/steady.h"
 
 double record_last_time(const struct job *job)

@@ -2,7 +2,7 @@
 #ifndef INGEST_SETTLE_H
 #define INGEST_SETTLE_H
 
-#include "base/dataset.h"
+#include "base/data/dataset.h"
 
 /* The latest moment that a record tells of; missing if it has no times. */
 double record_last_time(const struct job *job);

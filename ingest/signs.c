@@ -1,6 +1,6 @@
 #include "ingest/signs.h"
 
-#include "base/numbering.h"
+#include "base/util/numbering.h"
 
 #define TRUNCATED \
     "as with sacct -T, which clips times to its window: waits and efficiencies are then wrong"

@@ -1,6 +1,6 @@
 #include "ingest/sources.h"
 
-#include "base/strbuf.h"
+#include "base/text/strbuf.h"
 #include "ingest/formats.h"
 
 #include <dirent.h>

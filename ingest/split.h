@@ -2,8 +2,8 @@
 #ifndef INGEST_SPLIT_H
 #define INGEST_SPLIT_H
 
-#include "base/memory.h"
-#include "base/span.h"
+#include "base/text/span.h"
+#include "base/util/memory.h"
 
 enum { MOST_COLUMNS = 256, MOST_CELLS = 1024 };
 

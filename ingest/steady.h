@@ -3,7 +3,7 @@
 #ifndef INGEST_STEADY_H
 #define INGEST_STEADY_H
 
-#include "base/dataset.h"
+#include "base/data/dataset.h"
 
 /* Sets `steady_from` and `steady_to` from the settled jobs, of which the arguments are the earliest
  * stop and the latest submission. */

@@ -1,6 +1,6 @@
 #include "ingest/stream.h"
 
-#include "base/stats.h"
+#include "base/util/stats.h"
 
 #include <errno.h>
 #include <sys/stat.h>

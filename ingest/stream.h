@@ -2,9 +2,9 @@
 #ifndef INGEST_STREAM_H
 #define INGEST_STREAM_H
 
-#include "base/error.h"
-#include "base/memory.h"
-#include "base/span.h"
+#include "base/text/span.h"
+#include "base/util/error.h"
+#include "base/util/memory.h"
 
 #include <sys/types.h>
 

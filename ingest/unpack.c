@@ -1,6 +1,6 @@
 #include "ingest/unpack.h"
 
-#include "base/strbuf.h"
+#include "base/text/strbuf.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -1,6 +1,6 @@
 # make install, uninstall, dist and deb. PREFIX and DESTDIR have their usual meanings.
 PREFIX ?= /usr/local
-VERSION := $(shell sed -n 's/.*QWATT_VERSION "\(.*\)"/\1/p' base/context.h)
+VERSION := $(shell sed -n 's/.*QWATT_VERSION "\(.*\)"/\1/p' base/data/context.h)
 SHARE = $(DESTDIR)$(PREFIX)/share
 ARCHIVE := qwatt-$(VERSION)
 

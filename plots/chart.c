@@ -1,7 +1,7 @@
 #include "plots/chart.h"
 
-#include "base/stats.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "base/util/stats.h"
 
 #include <strings.h>
 

@@ -2,8 +2,8 @@
 #ifndef PLOTS_CHART_H
 #define PLOTS_CHART_H
 
-#include "base/memory.h"
-#include "base/strbuf.h"
+#include "base/text/strbuf.h"
+#include "base/util/memory.h"
 
 #include <stdint.h>
 

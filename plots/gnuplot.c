@@ -1,9 +1,9 @@
 #include "plots/gnuplot.h"
 
-#include "base/files.h"
-#include "base/process.h"
-#include "base/stats.h"
-#include "base/template.h"
+#include "base/text/template.h"
+#include "base/util/files.h"
+#include "base/util/process.h"
+#include "base/util/stats.h"
 
 enum { WIDTH = 880, LONGEST_LABEL = 38, LONGEST_TITLE = 96, MOST_TICKS = 60 };
 /* In pixels: the room for a title; and a letter's width, and how far it goes when slanted. */

@@ -1,6 +1,6 @@
 #include "report/analysis.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 const char *const section_titles[SECTION_COUNT] = {
     [SECTION_WAITS] = "Why do jobs wait?",

@@ -1,6 +1,6 @@
 #include "report/charting.h"
 
-#include "base/timestamp.h"
+#include "base/time/timestamp.h"
 
 /* Each name's place by the number of jobs that have it in a field, so that the busiest get the most
  * distinct colours. */

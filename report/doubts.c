@@ -1,6 +1,6 @@
 #include "report/doubts.h"
 
-#include "features/machine.h"
+#include "cluster/machine.h"
 
 /* Less than this part of the capacity moves a share too little to mention. */
 static const double least_share = 0.02;

@@ -3,7 +3,7 @@
 #ifndef REPORT_DOUBTS_H
 #define REPORT_DOUBTS_H
 
-#include "base/table.h"
+#include "base/data/table.h"
 #include "report/query.h"
 
 /* Notes nodes that seem to have come or gone, and a hole in the log, within the query's period of

@@ -1,6 +1,6 @@
 #include "report/findings.h"
 
-#include "base/stats.h"
+#include "base/util/stats.h"
 
 void findings_add(struct findings *findings, double weight, const char *format, ...)
 {

@@ -2,8 +2,8 @@
 #ifndef REPORT_FINDINGS_H
 #define REPORT_FINDINGS_H
 
-#include "base/memory.h"
-#include "base/strbuf.h"
+#include "base/text/strbuf.h"
+#include "base/util/memory.h"
 
 struct finding {
     /* What it is worth, 0 to 1, as a share of the cluster's energy, hours or waiting. */

@@ -1,7 +1,7 @@
 #include "report/groups.h"
 
-#include "features/gpu.h"
-#include "features/machine.h"
+#include "cluster/machine.h"
+#include "features/gpu/gpu.h"
 
 /* A job's value for a key is a number: a name, a state, a node, an array id or a period's index. */
 #define NO_VALUE UINT32_MAX

@@ -3,7 +3,7 @@
 #ifndef REPORT_GROUPS_H
 #define REPORT_GROUPS_H
 
-#include "base/table.h"
+#include "base/data/table.h"
 #include "report/query.h"
 
 struct group {

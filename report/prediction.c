@@ -1,6 +1,6 @@
 #include "report/prediction.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "model/forecast/predictor.h"
 #include "report/sbatch.h"
 

@@ -4,7 +4,7 @@
 #ifndef REPORT_PREDICTION_H
 #define REPORT_PREDICTION_H
 
-#include "base/table.h"
+#include "base/data/table.h"
 #include "report/query.h"
 
 /* `sbatch_words` are sbatch's options, as separate words; a bad one, or a script, is misuse. The

@@ -1,7 +1,7 @@
 #include "report/query.h"
 
-#include "base/text.h"
-#include "base/window.h"
+#include "base/text/text.h"
+#include "base/time/window.h"
 
 const struct key_info key_infos[KEY_COUNT] = {
     [KEY_PARTITION] = {"partition", "Partition", FIELD_PARTITION},

@@ -2,7 +2,7 @@
 #ifndef REPORT_QUERY_H
 #define REPORT_QUERY_H
 
-#include "base/dataset.h"
+#include "base/data/dataset.h"
 
 enum key {
     KEY_PARTITION,

@@ -1,7 +1,7 @@
 /* A report's files. They are made in a hidden folder, and moved into place when all are whole. */
 #include "report/report.h"
 
-#include "base/files.h"
+#include "base/util/files.h"
 #include "plots/gnuplot.h"
 #include "report/page/page.h"
 

@@ -1,7 +1,7 @@
 #include "report/sbatch.h"
 
-#include "base/text.h"
-#include "base/timestamp.h"
+#include "base/text/text.h"
+#include "base/time/timestamp.h"
 #include "ingest/values.h"
 
 enum reading {

@@ -2,8 +2,8 @@
 #ifndef REPORT_SBATCH_H
 #define REPORT_SBATCH_H
 
-#include "base/span.h"
-#include "base/strbuf.h"
+#include "base/text/span.h"
+#include "base/text/strbuf.h"
 
 /* What was not given is null or missing. Texts point into the words that were parsed. */
 struct submission {

@@ -7,7 +7,7 @@ while [ $# -gt 1 ]; do
     shift
     if grep -rnE "#include \"($(echo "$*" | tr ' ' '|'))/" "$folder"; then status=1; fi
 done
-if grep -rnE '#include "(features/|ingest/|base/(dataset|job)\.h|model/(forecast|replay)/)' model/learn; then
+if grep -rnE '#include "(features/|cluster/|ingest/|base/data/(dataset|job)\.h|model/(forecast|replay)/)' model/learn; then
     status=1
 fi
 [ $status = 0 ] || echo "These includes go against the order of the folders." >&2

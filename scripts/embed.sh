@@ -1,7 +1,7 @@
 #!/bin/sh
-# Prints C that holds the named files, as the `assets` of base/template.h.
+# Prints C that holds the named files, as the `assets` of base/text/template.h.
 set -eu
-echo '#include "base/template.h"'
+echo '#include "base/text/template.h"'
 number=0
 for file; do
     number=$((number + 1))

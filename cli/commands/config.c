@@ -1,5 +1,5 @@
 /* qwatt config: a site file to start from. */
-#include "base/settings.h"
+#include "base/data/settings.h"
 #include "cli/options.h"
 
 static int config(const struct invocation *invocation, struct error *error)

@@ -1,6 +1,6 @@
 /* qwatt predict: the wait and energy of a job not yet submitted. */
-#include "base/files.h"
-#include "base/window.h"
+#include "base/time/window.h"
+#include "base/util/files.h"
 #include "cli/prediction_cache.h"
 #include "report/prediction.h"
 #include "report/sbatch.h"

@@ -1,7 +1,7 @@
 /* qwatt whatif: the log replayed under other rules. */
 #include "report/whatif/whatif.h"
-#include "base/files.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "base/util/files.h"
 #include "cli/console.h"
 #include "cli/run.h"
 #include "plots/gnuplot.h"

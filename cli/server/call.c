@@ -1,7 +1,7 @@
 #include "cli/server/call.h"
 
-#include "base/text.h"
-#include "base/window.h"
+#include "base/text/text.h"
+#include "base/time/window.h"
 
 static int refuse_parameter(const char *name, const char *own, bool selecting, struct error *error)
 {

@@ -2,7 +2,7 @@
 #ifndef CLI_SERVER_CALL_H
 #define CLI_SERVER_CALL_H
 
-#include "base/table.h"
+#include "base/data/table.h"
 #include "report/query.h"
 
 struct parameter {

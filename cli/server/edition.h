@@ -6,8 +6,8 @@
 #ifndef CLI_SERVER_EDITION_H
 #define CLI_SERVER_EDITION_H
 
-#include "base/dataset.h"
-#include "base/numbering.h"
+#include "base/data/dataset.h"
+#include "base/util/numbering.h"
 
 #include <pthread.h>
 

@@ -1,6 +1,6 @@
 #include "cli/server/routes.h"
 
-#include "base/template.h"
+#include "base/text/template.h"
 #include "cli/server/about.h"
 #include "report/prediction.h"
 

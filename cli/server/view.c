@@ -1,6 +1,6 @@
 #include "cli/server/view.h"
 
-#include "base/files.h"
+#include "base/util/files.h"
 #include "plots/gnuplot.h"
 #include "report/charting.h"
 

@@ -1,6 +1,6 @@
 #include "ingest/json/lookup.h"
 
-#include "base/stats.h"
+#include "base/util/stats.h"
 #include "ingest/json/elements.h"
 
 json_object *lookup_parse(struct span text, const char **cause)

@@ -3,7 +3,7 @@
 #ifndef INGEST_JSON_LOOKUP_H
 #define INGEST_JSON_LOOKUP_H
 
-#include "base/span.h"
+#include "base/text/span.h"
 
 #include <json.h>
 

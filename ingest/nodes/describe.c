@@ -1,6 +1,6 @@
 #include "ingest/nodes/describe.h"
 
-#include "base/hostlist.h"
+#include "base/text/hostlist.h"
 #include "ingest/nodes/site_tables.h"
 #include "ingest/values.h"
 

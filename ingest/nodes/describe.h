@@ -3,7 +3,7 @@
 #ifndef INGEST_NODES_DESCRIBE_H
 #define INGEST_NODES_DESCRIBE_H
 
-#include "base/numbering.h"
+#include "base/util/numbering.h"
 #include "ingest/intake.h"
 
 struct pair {

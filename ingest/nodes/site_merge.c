@@ -1,8 +1,8 @@
 #include "ingest/nodes/site_merge.h"
 
-#include "base/hostlist.h"
-#include "base/say.h"
-#include "base/stats.h"
+#include "base/text/hostlist.h"
+#include "base/text/say.h"
+#include "base/util/stats.h"
 
 #include <strings.h>
 

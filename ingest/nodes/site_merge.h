@@ -2,7 +2,7 @@
 #ifndef INGEST_NODES_SITE_MERGE_H
 #define INGEST_NODES_SITE_MERGE_H
 
-#include "base/provenance.h"
+#include "base/data/provenance.h"
 #include "ingest/nodes/site_tables.h"
 
 /* Sorts one table and drops its repeats; of rows that differ only in date, the latest stays. This

@@ -3,8 +3,8 @@
 #ifndef INGEST_NODES_SITE_TABLES_H
 #define INGEST_NODES_SITE_TABLES_H
 
-#include "base/site.h"
-#include "base/strbuf.h"
+#include "base/data/site.h"
+#include "base/text/strbuf.h"
 
 enum member_type { MEMBER_TEXT, MEMBER_DOUBLE, MEMBER_FLOAT, MEMBER_BOOL, MEMBER_GPU_KINDS };
 

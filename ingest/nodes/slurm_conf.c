@@ -1,5 +1,5 @@
 /* slurm.conf, and what scontrol shows of nodes, partitions and the configuration: all Key=value. */
-#include "base/timestamp.h"
+#include "base/time/timestamp.h"
 #include "ingest/formats.h"
 #include "ingest/nodes/describe.h"
 

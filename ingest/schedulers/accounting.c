@@ -1,6 +1,6 @@
 #include "ingest/schedulers/accounting.h"
 
-#include "base/hostlist.h"
+#include "base/text/hostlist.h"
 
 struct reader {
     struct accounting *accounting;

@@ -3,7 +3,7 @@
 #ifndef INGEST_SCHEDULERS_ACCOUNTING_H
 #define INGEST_SCHEDULERS_ACCOUNTING_H
 
-#include "base/numbering.h"
+#include "base/util/numbering.h"
 #include "ingest/blocks.h"
 #include "ingest/formats.h"
 

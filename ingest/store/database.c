@@ -1,7 +1,7 @@
 #include "ingest/store/database.h"
 
-#include "base/stats.h"
-#include "base/template.h"
+#include "base/text/template.h"
+#include "base/util/stats.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 #ifndef INGEST_STORE_DATABASE_H
 #define INGEST_STORE_DATABASE_H
 
-#include "base/error.h"
+#include "base/util/error.h"
 
 #include <sqlite3.h>
 

@@ -2,7 +2,7 @@
 #ifndef INGEST_STORE_ROWS_H
 #define INGEST_STORE_ROWS_H
 
-#include "base/strbuf.h"
+#include "base/text/strbuf.h"
 #include "ingest/batch.h"
 #include "ingest/store/database.h"
 

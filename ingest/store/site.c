@@ -1,7 +1,7 @@
 #include "ingest/store/site.h"
 
-#include "base/stats.h"
-#include "base/template.h"
+#include "base/text/template.h"
+#include "base/util/stats.h"
 #include "ingest/nodes/site_merge.h"
 
 /* One of the `site` statements. For the samples it is narrowed to those from `span.from` to

@@ -2,8 +2,8 @@
 #ifndef INGEST_STORE_SITE_H
 #define INGEST_STORE_SITE_H
 
-#include "base/site.h"
-#include "base/window.h"
+#include "base/data/site.h"
+#include "base/time/window.h"
 #include "ingest/store/database.h"
 
 /* Adds all that the store has to `site`, but of the samples only those within `horizon`. */

@@ -1,7 +1,7 @@
 #include "ingest/store/store.h"
 
-#include "base/numbering.h"
-#include "base/template.h"
+#include "base/text/template.h"
+#include "base/util/numbering.h"
 #include "ingest/merge.h"
 #include "ingest/settle.h"
 #include "ingest/store/rows.h"

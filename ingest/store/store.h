@@ -2,7 +2,7 @@
 #ifndef INGEST_STORE_STORE_H
 #define INGEST_STORE_STORE_H
 
-#include "base/window.h"
+#include "base/time/window.h"
 #include "ingest/intake.h"
 
 struct store_summary {

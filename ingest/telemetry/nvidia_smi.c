@@ -1,5 +1,5 @@
 /* Polls of GPUs, as `nvidia-smi --query-gpu=timestamp,index,utilization.gpu,... --format=csv`. */
-#include "base/timestamp.h"
+#include "base/time/timestamp.h"
 #include "ingest/formats.h"
 #include "ingest/telemetry/sheet.h"
 #include "ingest/values.h"

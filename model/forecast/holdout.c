@@ -1,5 +1,5 @@
 /* The holdout method of ranking drivers: permutation importance (Breiman, 2001) on later jobs. */
-#include "base/random.h"
+#include "base/util/random.h"
 #include "model/forecast/drivers.h"
 #include "model/forecast/panel.h"
 

@@ -1,6 +1,6 @@
 #include "model/forecast/panel.h"
 
-#include "base/random.h"
+#include "base/util/random.h"
 
 enum { FEWEST_IN_PARTITION = 2000, DRAW_STREAM = 77 };
 

@@ -1,6 +1,6 @@
 /* The paper method of ranking drivers, and the check of its skill on a split in time. */
-#include "base/numbering.h"
-#include "features/energy.h"
+#include "base/util/numbering.h"
+#include "features/energy/energy.h"
 #include "model/forecast/drivers.h"
 #include "model/learn/forest.h"
 

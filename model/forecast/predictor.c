@@ -1,6 +1,6 @@
 #include "model/forecast/predictor.h"
 
-#include "base/random.h"
+#include "base/util/random.h"
 
 enum { FEWEST_JOBS = 20, FEWEST_SUBMISSIONS = 200, MOST_TRIAL_JOBS = 20000 };
 

@@ -1,6 +1,6 @@
 /* A predictor as bytes, and back. One function walks it in both directions, so they cannot differ.
  */
-#include "base/keyed_hash.h"
+#include "base/util/keyed_hash.h"
 #include "model/forecast/predictor.h"
 
 struct packer {

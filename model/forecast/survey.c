@@ -1,5 +1,5 @@
 /* What each partition has run and may run, for a predictor. */
-#include "base/hostlist.h"
+#include "base/text/hostlist.h"
 #include "model/forecast/predictor.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "model/forecast/targets.h"
 
-#include "base/random.h"
+#include "base/util/random.h"
 
 struct aim aim_at(const struct dataset *data, enum target target)
 {

@@ -3,7 +3,7 @@
 #define MODEL_FORECAST_TARGETS_H
 
 #include "features/features.h"
-#include "features/sweep.h"
+#include "features/queue/sweep.h"
 #include "model/learn/learner.h"
 
 enum target {

@@ -1,7 +1,7 @@
 #include "model/learn/bins.h"
 
-#include "base/random.h"
-#include "base/stats.h"
+#include "base/util/random.h"
+#include "base/util/stats.h"
 
 #include <string.h>
 

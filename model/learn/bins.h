@@ -2,7 +2,7 @@
 #ifndef MODEL_LEARN_BINS_H
 #define MODEL_LEARN_BINS_H
 
-#include "base/matrix.h"
+#include "base/data/matrix.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 #include "model/learn/boost.h"
 
-#include "base/stats.h"
+#include "base/util/stats.h"
 #include "model/learn/tree.h"
 
 #include <string.h>

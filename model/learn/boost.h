@@ -2,7 +2,7 @@
 #ifndef MODEL_LEARN_BOOST_H
 #define MODEL_LEARN_BOOST_H
 
-#include "base/matrix.h"
+#include "base/data/matrix.h"
 
 #include <stdint.h>
 

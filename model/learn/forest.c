@@ -1,6 +1,6 @@
 #include "model/learn/forest.h"
 
-#include "base/stats.h"
+#include "base/util/stats.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "model/learn/learner.h"
 
-#include "base/stats.h"
+#include "base/util/stats.h"
 #include "model/learn/forest.h"
 #include "model/learn/ridge.h"
 #include "model/learn/svr.h"

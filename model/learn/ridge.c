@@ -1,6 +1,6 @@
 #include "model/learn/ridge.h"
 
-#include "base/stats.h"
+#include "base/util/stats.h"
 
 #include <gsl/gsl_linalg.h>
 

@@ -2,7 +2,7 @@
 #ifndef MODEL_LEARN_RIDGE_H
 #define MODEL_LEARN_RIDGE_H
 
-#include "base/matrix.h"
+#include "base/data/matrix.h"
 
 struct ridge {
     size_t columns;

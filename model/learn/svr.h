@@ -3,7 +3,7 @@
 #ifndef MODEL_LEARN_SVR_H
 #define MODEL_LEARN_SVR_H
 
-#include "base/matrix.h"
+#include "base/data/matrix.h"
 
 struct svr_options {
     double cost, gamma, epsilon; /* svm-train's -c, -g and -p */

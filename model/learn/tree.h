@@ -5,7 +5,7 @@
 #ifndef MODEL_LEARN_TREE_H
 #define MODEL_LEARN_TREE_H
 
-#include "base/random.h"
+#include "base/util/random.h"
 #include "model/learn/bins.h"
 
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* From a dataset to a plan: what the log and the descriptions state, and nothing fitted. */
 #include "model/replay/build.h"
 
-#include "base/timestamp.h"
+#include "base/time/timestamp.h"
 
 struct builder {
     struct plan *plan;

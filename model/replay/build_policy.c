@@ -1,5 +1,5 @@
 /* The scheduler's settings, as slurm.conf states them. */
-#include "base/timestamp.h"
+#include "base/time/timestamp.h"
 #include "model/replay/build.h"
 
 double option_number(const struct dataset *data, const char *key, double fallback)

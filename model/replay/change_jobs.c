@@ -1,5 +1,5 @@
 /* The changes to what users ask for. */
-#include "base/random.h"
+#include "base/util/random.h"
 #include "model/replay/changes.h"
 
 int change_time_requests(struct plan *plan, const struct change *change, struct error *error)

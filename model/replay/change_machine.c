@@ -1,6 +1,6 @@
 /* The changes that add, remove, move and reserve nodes. */
-#include "base/hostlist.h"
-#include "base/window.h"
+#include "base/text/hostlist.h"
+#include "base/time/window.h"
 #include "model/replay/changes.h"
 
 #include <stdio.h>

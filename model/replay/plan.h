@@ -3,7 +3,7 @@
 #ifndef MODEL_REPLAY_PLAN_H
 #define MODEL_REPLAY_PLAN_H
 
-#include "features/machine.h"
+#include "cluster/machine.h"
 
 #define WEEK_S (7 * DAY_S)
 

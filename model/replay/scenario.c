@@ -1,7 +1,7 @@
 /* The keys of a scenario: the table of them, and reading them. */
-#include "base/ini.h"
-#include "base/text.h"
-#include "base/timestamp.h"
+#include "base/text/ini.h"
+#include "base/text/text.h"
+#include "base/time/timestamp.h"
 #include "model/replay/changes.h"
 
 #include <stdio.h>

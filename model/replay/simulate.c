@@ -1,7 +1,7 @@
 /* Waiting jobs that are alike in all but age form a lane. If a lane's first cannot start, neither
  * can the rest, so a pass costs by the kinds of job that wait and not by their number. Queues that
  * share hardware form an island, which is scheduled only when something happens on it. */
-#include "base/random.h"
+#include "base/util/random.h"
 #include "model/replay/ledger.h"
 #include "model/replay/placer.h"
 

@@ -3,7 +3,7 @@
 #ifndef REPORT_EXPORT_EXPORT_H
 #define REPORT_EXPORT_EXPORT_H
 
-#include "base/table.h"
+#include "base/data/table.h"
 #include "report/query.h"
 
 /* The wait in seconds, or a metered job's corrected joules, on the features known at submission. */

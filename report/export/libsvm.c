@@ -1,4 +1,4 @@
-#include "features/energy.h"
+#include "features/energy/energy.h"
 #include "features/features.h"
 #include "report/export/export.h"
 

@@ -1,5 +1,5 @@
-#include "base/numbering.h"
-#include "base/template.h"
+#include "base/text/template.h"
+#include "base/util/numbering.h"
 #include "report/export/export.h"
 
 enum { USERS, ACCOUNTS, NAMES, QUEUES, PARTITIONS, KINDS };

@@ -1,6 +1,6 @@
 #include "report/letters/change.h"
 
-#include "base/numbering.h"
+#include "base/util/numbering.h"
 #include "features/right_size.h"
 
 /* What a job held of the topic's resource, and what it had asked for. */

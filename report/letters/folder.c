@@ -1,5 +1,5 @@
 /* The drafts' files, and the list by which a later run knows them. */
-#include "base/files.h"
+#include "base/util/files.h"
 #include "report/letters/letters.h"
 #include "report/letters/mail.h"
 

@@ -1,7 +1,7 @@
 #include "report/letters/mail.h"
 
-#include "base/text.h"
-#include "base/zone.h"
+#include "base/text/text.h"
+#include "base/time/zone.h"
 
 enum { LONGEST_LINE = 998, LONGEST_HEADER = 78 };
 

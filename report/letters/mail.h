@@ -2,7 +2,7 @@
 #ifndef REPORT_LETTERS_MAIL_H
 #define REPORT_LETTERS_MAIL_H
 
-#include "base/strbuf.h"
+#include "base/text/strbuf.h"
 
 struct mail {
     const char *from, *to; /* addresses that mail_address_is_plain accepts; `to` may be null */

@@ -1,6 +1,6 @@
 #include "report/letters/outreach.h"
 
-#include "features/outcomes.h"
+#include "features/energy/outcomes.h"
 
 const struct topic_info topics[TOPIC_COUNT] = {
     [TOPIC_GPU] = {"gpu", "GPU", "GPU-hours", "had no GPU",

@@ -4,7 +4,7 @@
 #define REPORT_LETTERS_OUTREACH_H
 
 #include "features/exemptions.h"
-#include "features/gpu.h"
+#include "features/gpu/gpu.h"
 #include "report/groups.h"
 
 enum topic { TOPIC_GPU, TOPIC_CPU, TOPIC_MEMORY, TOPIC_COUNT };

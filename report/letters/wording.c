@@ -1,7 +1,7 @@
 #include "report/letters/wording.h"
 
-#include "base/files.h"
-#include "base/memory.h"
+#include "base/util/files.h"
+#include "base/util/memory.h"
 
 /* The name of the part that a line opens; empty for any other line. */
 static struct span heading_of(struct span line)

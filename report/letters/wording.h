@@ -2,7 +2,7 @@
 #ifndef REPORT_LETTERS_WORDING_H
 #define REPORT_LETTERS_WORDING_H
 
-#include "base/template.h"
+#include "base/text/template.h"
 
 #define WORDING_ASSET "report/letters/letter.txt"
 

@@ -2,7 +2,7 @@
 #ifndef REPORT_PAGE_PARTS_H
 #define REPORT_PAGE_PARTS_H
 
-#include "base/template.h"
+#include "base/text/template.h"
 #include "report/report.h"
 
 struct page {

@@ -1,6 +1,6 @@
 #include "report/whatif/budget.h"
 
-#include "features/energy.h"
+#include "features/energy/energy.h"
 
 void power_measure(struct power *power, const struct plan *plan)
 {

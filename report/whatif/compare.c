@@ -1,6 +1,6 @@
 /* Recorded, replayed and scenario side by side. Each figure is over the jobs that run on all three
  * sides, so that turning jobs away does not pass for shorter waits. */
-#include "base/random.h"
+#include "base/util/random.h"
 #include "report/charting.h"
 #include "report/whatif/whatif.h"
 

@@ -2,7 +2,7 @@
 #ifndef REPORT_WHATIF_DESCRIBE_H
 #define REPORT_WHATIF_DESCRIBE_H
 
-#include "base/table.h"
+#include "base/data/table.h"
 #include "model/replay/replay.h"
 
 /* Fills an empty table with a row for each rule. */

@@ -1,6 +1,6 @@
 #include "report/whatif/patience.h"
 
-#include "base/stats.h"
+#include "base/util/stats.h"
 
 enum { STEPS_PER_DOUBLING = 4, PATIENCE_STEPS = 32 * STEPS_PER_DOUBLING };
 

@@ -2,8 +2,8 @@
 #ifndef REPORT_WHATIF_PATIENCE_H
 #define REPORT_WHATIF_PATIENCE_H
 
-#include "base/dataset.h"
-#include "base/numbering.h"
+#include "base/data/dataset.h"
+#include "base/util/numbering.h"
 
 struct patience {
     struct numbering partitions;

@@ -1,6 +1,6 @@
 /* Running the scenarios side by side. */
-#include "base/random.h"
-#include "features/energy.h"
+#include "base/util/random.h"
+#include "features/energy/energy.h"
 #include "report/whatif/whatif.h"
 
 static void add_cautions(struct side *side, const struct scenario *scenario,

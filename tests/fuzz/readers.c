@@ -1,8 +1,8 @@
 /* libFuzzer's entry points. FUZZ_TARGET names an entry of ingest/formats.def, `unpack` for the way
  * in through archives, or `values` for the small parsers. Without it, the names are listed. */
-#include "base/hostlist.h"
-#include "base/ini.h"
-#include "base/text.h"
+#include "base/text/hostlist.h"
+#include "base/text/ini.h"
+#include "base/text/text.h"
 #include "ingest/formats.h"
 #include "ingest/merge.h"
 #include "ingest/nodes/site_merge.h"

@@ -1,7 +1,7 @@
-#include "base/hostlist.h"
-#include "base/keyed_hash.h"
-#include "base/random.h"
-#include "base/text.h"
+#include "base/text/hostlist.h"
+#include "base/text/text.h"
+#include "base/util/keyed_hash.h"
+#include "base/util/random.h"
 
 #include "tests/unit/support.h"
 

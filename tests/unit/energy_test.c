@@ -1,9 +1,9 @@
 /* Energy against arithmetic: shares that add up, and the power line that readings were made from.
  */
-#include "features/energy.h"
+#include "features/energy/energy.h"
 
-#include "base/random.h"
-#include "features/power.h"
+#include "base/util/random.h"
+#include "features/energy/power.h"
 #include "tests/unit/support.h"
 
 enum { NODES = 4, MOST_JOBS = 400, SPAN_S = 20000, EPOCH = 1740787200 };

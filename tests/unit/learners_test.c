@@ -1,4 +1,4 @@
-#include "base/random.h"
+#include "base/util/random.h"
 #include "model/learn/learner.h"
 #include "model/learn/ridge.h"
 #include "model/learn/svr.h"

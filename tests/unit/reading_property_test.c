@@ -1,5 +1,5 @@
 /* Seeded properties of reading: how a log is laid out or divided never changes its jobs. */
-#include "base/random.h"
+#include "base/util/random.h"
 
 #include "tests/unit/support.h"
 

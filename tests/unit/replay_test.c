@@ -1,5 +1,5 @@
 /* What must hold of any replay, on random clusters, workloads and scenarios. */
-#include "base/random.h"
+#include "base/util/random.h"
 #include "model/replay/replay.h"
 #include "model/replay/scenario.h"
 #include "tests/unit/support.h"

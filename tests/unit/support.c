@@ -1,4 +1,4 @@
-#include "base/files.h"
+#include "base/util/files.h"
 #include "ingest/load.h"
 
 #include "tests/unit/support.h"

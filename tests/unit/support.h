@@ -2,7 +2,7 @@
 #ifndef TESTS_UNIT_SUPPORT_H
 #define TESTS_UNIT_SUPPORT_H
 
-#include "base/dataset.h"
+#include "base/data/dataset.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,0 +1,116 @@
+/* Everything that was read, settled and in a fixed order; and a selection of it. Analyses never
+ * change a dataset, so any number of threads may share one. */
+#ifndef BASE_DATA_DATASET_H
+#define BASE_DATA_DATASET_H
+
+#include "base/data/context.h"
+#include "base/data/job.h"
+#include "base/data/provenance.h"
+#include "base/data/site.h"
+#include "base/text/say.h"
+
+struct dataset {
+    const struct context *context;
+    struct job *jobs; /* by submit time, then id */
+    size_t count;
+    struct names names; /* sorted, so ids order as their texts do */
+    struct site site;
+    struct provenance provenance;
+    uint64_t fields;               /* those that some job has */
+    double first, last;            /* the log covers [first, last); missing if it has no times */
+    double steady_from, steady_to; /* the same without a thin lead-in or tail */
+    bool anonymous;                /* users, accounts and job names are pseudonyms */
+    uint64_t pseudonym_key[2];
+    struct arena texts; /* owns job ids and comments */
+    struct memo *memo;  /* what has been derived so far */
+};
+
+void dataset_init(struct dataset *data, const struct context *context);
+void dataset_release(struct dataset *data);
+
+static inline const char *dataset_name(const struct dataset *data, name_id id)
+{
+    return names_text(&data->names, id);
+}
+
+static inline const struct settings *dataset_settings(const struct dataset *data)
+{
+    return &data->context->settings;
+}
+
+static inline bool dataset_has(const struct dataset *data, uint64_t fields)
+{
+    return (data->fields & fields) == fields;
+}
+
+/* How this dataset spells a real name from the command line or the site file: as it is, or under
+ * --anonymous as its pseudonym, which is put in `room`. */
+const char *dataset_alias(const struct dataset *data, enum field field, const char *name,
+                          struct words *room);
+/* Appends a comma list of real names as this dataset spells them. */
+void dataset_alias_list(const struct dataset *data, enum field field, const char *list,
+                        struct strbuf *out);
+/* Whether a name is among a comma list of real names. Only without --anonymous, which hides what
+ * they would match, may these have * and ? as wildcards. */
+bool dataset_name_listed(const struct dataset *data, enum field field, name_id id,
+                         const char *list);
+
+/* Something worked out from all the jobs, once, when it is first wanted. */
+struct derivation {
+    void *(*compute)(const struct dataset *data, const void *argument);
+    void (*free)(void *result);
+};
+
+/* The result of `derivation` for `key`, which tells apart results that depend on `argument`; both
+ * are 0 for most. It lasts as long as the dataset. A thread waits only for the result it asks for.
+ */
+const void *dataset_derived(const struct dataset *data, const struct derivation *derivation,
+                            uint64_t key, const void *argument);
+
+/* Some of a dataset's jobs, and a window. Jobs outside it still shape queues and share nodes. */
+struct selection {
+    const struct dataset *data;
+    const uint32_t *jobs; /* rising indices */
+    size_t count;
+    double from, to; /* half open; missing if the log has no times */
+};
+
+/* For EACH_JOB. Jobs are large and a group's are far apart, so later ones are fetched early. */
+static inline const struct job *selection_job(const struct selection *selection,
+                                              const struct job *all, size_t at)
+{
+    enum { AHEAD = 8, LINE_BYTES = 64 };
+    for (size_t byte = 0; at + AHEAD < selection->count && byte < sizeof(*all); byte += LINE_BYTES)
+        __builtin_prefetch((const char *)&all[selection->jobs[at + AHEAD]] + byte);
+    return &all[selection->jobs[at]];
+}
+
+/* A loop in which `job` points at each selected job in turn. */
+#define EACH_JOB(job, selection)                                                               \
+    for (const struct job *job, *job##_all = (selection)->data->jobs, *job##_once = job##_all; \
+         job##_once; job##_once = NULL)                                                        \
+        for (size_t job##_at = 0; job##_at < (selection)->count &&                             \
+                                  (job = selection_job(selection, job##_all, job##_at), true); \
+             job##_at++)
+
+/* A job's index, for arrays that run parallel to `jobs`. */
+static inline size_t job_index(const struct dataset *data, const struct job *job)
+{
+    return (size_t)(job - data->jobs);
+}
+
+static inline bool selection_holds(const struct selection *selection, double time)
+{
+    return time_within(time, selection->from, selection->to);
+}
+
+/* The part, 0 to 1, of a job's hours and energy that falls in the window. */
+static inline double selection_part(const struct selection *selection, const struct job *job)
+{
+    return job_part_within(job, selection->from, selection->to);
+}
+
+/* The same for the same jobs and window: a key for dataset_derived. */
+uint64_t selection_key(const struct selection *selection);
+
+#endif

@@ -1,0 +1,88 @@
+#include "base/data/provenance.h"
+
+#include "base/text/say.h"
+#include "base/text/text.h"
+
+void faults_add(fault_list *faults, const struct fault *fault, size_t line_offset)
+{
+    size_t at = faults->count;
+    for (size_t i = faults->count; i-- && faults->items[i].source == fault->source;)
+        if (faults->items[i].severity == fault->severity &&
+            !strcmp(faults->items[i].cause, fault->cause))
+            at = i;
+    if (at == faults->count) {
+        PUSH(*faults, *fault);
+        faults->items[at].count = 0;
+    }
+    struct fault *kind = &faults->items[at];
+    for (size_t i = 0; i < fault->count && kind->count + i < FAULT_PLACES; i++)
+        kind->lines[kind->count + i] = fault->lines[i] ? fault->lines[i] + line_offset : 0;
+    kind->count += fault->count;
+}
+
+void provenance_note(struct provenance *provenance, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    PUSH(provenance->notes, arena_vformat(&provenance->texts, format, arguments));
+    va_end(arguments);
+}
+
+char *provenance_describe(const struct provenance *provenance, const struct fault *fault)
+{
+    static const char *const outcomes[] = {[FAULT_REJECTED] = " rejected",
+                                           [FAULT_VALUE] = " kept without that value",
+                                           [FAULT_NOTICE] = ""};
+    const char *file = provenance->sources.items[fault->source].name;
+    struct strbuf text = {0};
+    strbuf_adds(&text, file);
+    if (fault->lines[0])
+        strbuf_addf(&text, ":%zu", fault->lines[0]);
+    strbuf_addf(&text, ": %s", fault->cause);
+    if (*fault->example) {
+        strbuf_adds(&text, " ('");
+        text_clean(&text, span_of(fault->example));
+        strbuf_adds(&text, "')");
+    }
+    if (fault->lines[0] || fault->severity != FAULT_NOTICE)
+        strbuf_addf(&text, "; %s%s", say_counted((double)fault->count, "row").text,
+                    outcomes[fault->severity]);
+    for (size_t i = 1; i < fault->count && i < FAULT_PLACES && fault->lines[i]; i++)
+        strbuf_addf(&text, "%s%s:%zu", i == 1 ? ", also at " : ", ", file, fault->lines[i]);
+    strbuf_adds(&text, fault->count > FAULT_PLACES && fault->lines[1] ? " and more." : ".");
+    return strbuf_detach(&text);
+}
+
+static bool is_slurms(const char *format)
+{
+    return list_has("sacct,Slurm JSON,jobcomp/filetxt", ',', span_of(format));
+}
+
+const char *provenance_foreign_format(const struct provenance *provenance)
+{
+    const char *foreign = NULL;
+    for (size_t i = 0; i < provenance->sources.count; i++) {
+        const struct source *source = &provenance->sources.items[i];
+        if (!source->job_rows || !strcmp(source->format, STORE_FORMAT))
+            continue;
+        if (is_slurms(source->format))
+            return NULL;
+        foreign = source->format;
+    }
+    for (size_t i = 0; i < provenance->stored_formats.count; i++) {
+        if (is_slurms(provenance->stored_formats.items[i]))
+            return NULL;
+        foreign = provenance->stored_formats.items[i];
+    }
+    return foreign;
+}
+
+void provenance_release(struct provenance *provenance)
+{
+    free(provenance->sources.items);
+    free(provenance->faults.items);
+    free(provenance->notes.items);
+    free(provenance->stored_formats.items);
+    arena_release(&provenance->texts);
+    *provenance = (struct provenance){0};
+}

@@ -1,0 +1,61 @@
+/* Where the jobs came from, and what was wrong with the input. */
+#ifndef BASE_DATA_PROVENANCE_H
+#define BASE_DATA_PROVENANCE_H
+
+#include "base/util/error.h"
+#include "base/util/memory.h"
+
+#include <stdint.h>
+
+#define STORE_FORMAT "qwatt store"
+
+struct source {
+    const char *name;   /* its path; archive:member inside an archive */
+    const char *format; /* as recognised */
+    uint64_t bytes;     /* after decompression */
+    uint32_t crc;       /* CRC-32 of those bytes, if `has_crc` */
+    bool has_crc;
+    size_t job_rows, step_rows, rejected_rows;
+    size_t site_rows; /* nodes, events, GPU samples and the like */
+};
+
+enum severity {
+    FAULT_REJECTED, /* the row was left out */
+    FAULT_VALUE,    /* the row was kept, with one value missing */
+    FAULT_NOTICE,   /* nothing was lost, but the reader should know */
+};
+
+enum { FAULT_PLACES = 10 };
+
+/* All occurrences of one kind of fault in one source. */
+struct fault {
+    uint32_t source;
+    enum severity severity;
+    char cause[200];
+    char example[64]; /* the first offending text, or "" */
+    size_t count;
+    size_t lines[FAULT_PLACES]; /* of the first few; 0 where a line means nothing */
+};
+
+typedef ARRAY(struct fault) fault_list;
+
+/* Zero it to start. */
+struct provenance {
+    ARRAY(struct source) sources;
+    fault_list faults;
+    ARRAY(const char *) notes;          /* sentences about the log as a whole */
+    ARRAY(const char *) stored_formats; /* of the job logs that went into its stores */
+    size_t repeats;                     /* records that were merged into another */
+    struct arena texts;
+};
+
+/* Adds `fault` to the entry for its kind, with its lines counted on from `line_offset`. */
+void faults_add(fault_list *faults, const struct fault *fault, size_t line_offset);
+void provenance_note(struct provenance *provenance, const char *format, ...) PRINTF_LIKE(2);
+/* A sentence that names the file, the lines and the cause, for the caller to free. */
+char *provenance_describe(const struct provenance *provenance, const struct fault *fault);
+/* The format of its jobs, such as "LSF", if none came from Slurm; else null. */
+const char *provenance_foreign_format(const struct provenance *provenance);
+void provenance_release(struct provenance *provenance);
+
+#endif

@@ -1,0 +1,240 @@
+#include "base/data/table.h"
+
+#include "base/util/stats.h"
+
+#include <string.h>
+
+void table_columns(struct table *table, const struct column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        PUSH(table->columns, columns[i]);
+}
+
+/* A cell of the wrong kind is a slip in an analysis, which would shift every later number. */
+static void add_cell(struct table *table, union cell cell, bool is_text)
+{
+    if ((table->columns.items[table->cells.count % table->columns.count].unit == UNIT_TEXT) !=
+        is_text)
+        abort();
+    PUSH(table->cells, cell);
+}
+
+void table_numbers(struct table *table, const double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        add_cell(table, (union cell){.number = isfinite(values[i]) ? values[i] : MISSING}, false);
+}
+
+void table_text(struct table *table, const char *text)
+{
+    add_cell(table, (union cell){.text = text ? text : ""}, true);
+}
+
+void table_textf(struct table *table, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    table_text(table, arena_vformat(&table->texts, format, arguments));
+    va_end(arguments);
+}
+
+static const char *label_of(const struct table *table, size_t column, const char *name)
+{
+    for (size_t i = 0; i < table->terms.count; i++)
+        if (table->terms.items[i].column == column && !strcmp(table->terms.items[i].name, name))
+            return table->terms.items[i].label;
+    return NULL;
+}
+
+void table_term(struct table *table, const char *name, const char *label)
+{
+    size_t column = table->cells.count % table->columns.count;
+    if (!label_of(table, column, name))
+        PUSH(table->terms, (struct term){column, name, label});
+    table_text(table, name);
+}
+
+void table_note(struct table *table, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *note = arena_vformat(&table->texts, format, arguments);
+    va_end(arguments);
+    for (size_t i = 0; i < table->notes.count; i++)
+        if (!strcmp(table->notes.items[i], note))
+            return;
+    PUSH(table->notes, note);
+}
+
+void table_release(struct table *table)
+{
+    free(table->columns.items);
+    free(table->cells.items);
+    free(table->notes.items);
+    free(table->terms.items);
+    arena_release(&table->texts);
+    *table = (struct table){0};
+}
+
+size_t table_rows(const struct table *table)
+{
+    return table->columns.count ? table->cells.count / table->columns.count : 0;
+}
+
+int table_find(const struct table *table, const char *name)
+{
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (!strcmp(table->columns.items[i].name, name))
+            return (int)i;
+    return -1;
+}
+
+union cell table_cell(const struct table *table, size_t row, size_t column)
+{
+    return table->cells.items[row * table->columns.count + column];
+}
+
+double table_number_at(const struct table *table, size_t row, const char *name)
+{
+    int column = table_find(table, name);
+    bool there = column >= 0 && table->columns.items[column].unit != UNIT_TEXT;
+    return there && row < table_rows(table) ? table_cell(table, row, column).number : MISSING;
+}
+
+const char *table_text_at(const struct table *table, size_t row, const char *name)
+{
+    int column = table_find(table, name);
+    bool there = column >= 0 && table->columns.items[column].unit == UNIT_TEXT;
+    return there && row < table_rows(table) ? table_cell(table, row, column).text : "";
+}
+
+void table_row_label(const struct table *table, size_t row, struct strbuf *out)
+{
+    if (!table->key_count)
+        strbuf_adds(out, "all");
+    for (size_t column = 0; column < table->key_count; column++) {
+        if (column)
+            strbuf_adds(out, " / ");
+        size_t before = out->length;
+        table_say(table, row, column, &zone_utc, out);
+        if (out->length == before)
+            strbuf_adds(out, "(none)");
+    }
+}
+
+double table_sum(const struct table *table, const char *name)
+{
+    struct total total = {0};
+    for (size_t row = 0; row < table_rows(table); row++)
+        total_add(&total, table_number_at(table, row, name));
+    return total_sum(total);
+}
+
+long table_top_row(const struct table *table, const char *name)
+{
+    long top = -1;
+    double most = -INFINITY;
+    for (size_t row = 0; row < table_rows(table); row++) {
+        if (table_number_at(table, row, name) > most) {
+            most = table_number_at(table, row, name);
+            top = (long)row;
+        }
+    }
+    return top;
+}
+
+struct text_order {
+    const struct table *table;
+    size_t column;
+};
+
+static int by_text(const void *a, const void *b, void *context)
+{
+    const struct text_order *order = context;
+    return strverscmp(table_cell(order->table, *(const uint32_t *)a, order->column).text,
+                      table_cell(order->table, *(const uint32_t *)b, order->column).text);
+}
+
+/* Numbers that sort as the column's texts do. */
+static void text_keys(const struct table *table, size_t column, double *keys)
+{
+    size_t rows = table_rows(table);
+    uint32_t *sorted = xmalloc(rows, sizeof(*sorted));
+    struct text_order order = {table, column};
+    for (size_t row = 0; row < rows; row++)
+        sorted[row] = (uint32_t)row;
+    qsort_r(sorted, rows, sizeof(*sorted), by_text, &order);
+    for (size_t i = 0, rank = 0; i < rows; i++) {
+        rank += i && by_text(&sorted[i - 1], &sorted[i], &order);
+        keys[sorted[i]] = *table_cell(table, sorted[i], column).text ? (double)rank : MISSING;
+    }
+    free(sorted);
+}
+
+void table_sort(struct table *table, const char *name, bool descending)
+{
+    int column = table_find(table, name);
+    size_t rows = table_rows(table), width = table->columns.count;
+    if (column < 0 || !rows)
+        return;
+    double *keys = xcalloc(rows, sizeof(*keys));
+    bool is_text = table->columns.items[column].unit == UNIT_TEXT;
+    if (is_text)
+        text_keys(table, column, keys);
+    for (size_t row = 0; row < rows; row++)
+        keys[row] =
+            (is_text ? keys[row] : table_cell(table, row, column).number) * (descending ? -1 : 1);
+    uint32_t *order = order_by(keys, rows);
+    union cell *cells = xmalloc(rows * width, sizeof(*cells));
+    for (size_t row = 0; row < rows; row++)
+        memcpy(cells + row * width, table->cells.items + order[row] * width,
+               width * sizeof(*cells));
+    free(table->cells.items);
+    table->cells.items = cells;
+    table->cells.capacity = rows * width;
+    free(order);
+    free(keys);
+}
+
+struct words say_value(enum unit unit, double value, const struct zone *zone)
+{
+    struct words plain;
+    switch (known(value) ? unit : UNIT_NUMBER) {
+    case UNIT_COUNT:
+        return say_count(value);
+    case UNIT_PLAIN:
+        snprintf(plain.text, sizeof(plain.text), "%.15g", value);
+        return plain;
+    case UNIT_SHARE:
+        return say_share(value);
+    case UNIT_SECONDS:
+        return say_seconds(value);
+    case UNIT_BYTES:
+        return say_bytes(value);
+    case UNIT_JOULES:
+        return say_joules(value);
+    case UNIT_KWH:
+        return say_kwh(value);
+    case UNIT_MONEY:
+        return say_money(value);
+    case UNIT_TIME:
+        return say_time(zone, value);
+    case UNIT_FLAG:
+        return value != 0 ? (struct words){"yes"} : (struct words){"no"};
+    default:
+        return say_number(value);
+    }
+}
+
+void table_say(const struct table *table, size_t row, size_t column, const struct zone *zone,
+               struct strbuf *out)
+{
+    enum unit unit = table->columns.items[column].unit;
+    union cell cell = table_cell(table, row, column);
+    if (unit != UNIT_TEXT) {
+        strbuf_adds(out, say_value(unit, cell.number, zone).text);
+        return;
+    }
+    const char *label = label_of(table, column, cell.text);
+    strbuf_adds(out, label ? label : cell.text);
+}

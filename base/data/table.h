@@ -1,0 +1,103 @@
+/* The result of every analysis: typed columns, rows, and notes on how to read them. */
+#ifndef BASE_DATA_TABLE_H
+#define BASE_DATA_TABLE_H
+
+#include "base/text/say.h"
+#include "base/text/strbuf.h"
+#include "base/util/memory.h"
+
+#include <stdio.h>
+
+/* How people see a value. Scripts get text, a number, true or false, or an ISO time. */
+enum unit {
+    UNIT_TEXT,
+    UNIT_COUNT,
+    UNIT_NUMBER, /* its label names the unit: hours, watts */
+    UNIT_PLAIN,  /* a number that is a label, such as an index: no commas */
+    UNIT_SHARE,  /* 0 to 1 */
+    UNIT_SECONDS,
+    UNIT_BYTES,
+    UNIT_JOULES,
+    UNIT_KWH,
+    UNIT_MONEY,
+    UNIT_TIME, /* an instant */
+    UNIT_FLAG, /* 0 or 1 */
+};
+
+struct column {
+    const char *name;  /* for scripts, and so a contract */
+    const char *label; /* for people */
+    enum unit unit;
+};
+
+union cell {
+    double number;    /* NaN when missing */
+    const char *text; /* "" when missing */
+};
+
+/* A text that scripts know by one name and people by another. */
+struct term {
+    size_t column;
+    const char *name, *label;
+};
+
+/* Zero it to start. Add all the columns, then the cells from left to right and row by row. */
+struct table {
+    ARRAY(struct column) columns;
+    ARRAY(union cell) cells;
+    ARRAY(const char *) notes;
+    ARRAY(struct term) terms;
+    size_t key_count;   /* how many leading columns say what a row is about */
+    struct arena texts; /* owns the notes and formatted cells */
+};
+
+void table_columns(struct table *table, const struct column *columns, size_t count);
+#define TABLE_COLUMNS(table, ...)                              \
+    table_columns(table, (const struct column[]){__VA_ARGS__}, \
+                  sizeof((const struct column[]){__VA_ARGS__}) / sizeof(struct column))
+
+void table_numbers(struct table *table, const double *values, size_t count);
+#define TABLE_NUMBERS(table, ...)                       \
+    table_numbers(table, (const double[]){__VA_ARGS__}, \
+                  sizeof((const double[]){__VA_ARGS__}) / sizeof(double))
+/* Borrows the text, which must outlive the table: a literal, or a dataset's name. */
+void table_text(struct table *table, const char *text);
+void table_textf(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+/* A cell that holds `name`, and is shown to people as `label`. It borrows both. */
+void table_term(struct table *table, const char *name, const char *label);
+/* A whole sentence. A repeat of an earlier note is dropped. */
+void table_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+void table_release(struct table *table);
+
+size_t table_rows(const struct table *table);
+/* The column's index, or -1. */
+int table_find(const struct table *table, const char *name);
+union cell table_cell(const struct table *table, size_t row, size_t column);
+/* By column name: missing, or "", when the table has no such column. */
+double table_number_at(const struct table *table, size_t row, const char *name);
+const char *table_text_at(const struct table *table, size_t row, const char *name);
+/* The row's keys, joined by " / ": "all" with no keys, and "(none)" for a missing one. */
+void table_row_label(const struct table *table, size_t row, struct strbuf *out);
+/* The sum of a column, missing when every cell is. */
+double table_sum(const struct table *table, const char *name);
+/* The row with the greatest value in a column, or -1 if none is known. */
+long table_top_row(const struct table *table, const char *name);
+/* Stable; missing values come last either way. */
+void table_sort(struct table *table, const char *name, bool descending);
+
+/* A cell as people read it. Text is not escaped. */
+void table_say(const struct table *table, size_t row, size_t column, const struct zone *zone,
+               struct strbuf *out);
+struct words say_value(enum unit unit, double value, const struct zone *zone);
+
+enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_LATEX };
+
+int format_parse(const char *name, enum format *format, struct error *error);
+/* Only JSON holds the notes. `zone` is for the formats that people read. The caller checks `out`.
+ */
+void table_write(const struct table *table, enum format format, const struct zone *zone, FILE *out);
+
+/* As a CSV file. */
+int table_save(const struct table *table, const char *path, struct error *error);
+
+#endif

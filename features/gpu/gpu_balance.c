@@ -1,0 +1,135 @@
+#include "features/gpu/gpu_balance.h"
+
+bool node_is_described_gpu_node(const struct node *node)
+{
+    return node->described && node->described->gpus > 0 && !node->inferred;
+}
+
+double job_balance(const struct dataset *data, const struct machine *machine, const struct job *job)
+{
+    struct index_list nodes = machine_job_nodes(machine, job_index(data, job));
+    double cpus = 0, mem_bytes = 0, gpus = 0;
+    for (size_t i = 0; i < nodes.count; i++) {
+        const struct node *node = &machine->nodes[nodes.items[i]];
+        if (!node_is_described_gpu_node(node))
+            return MISSING;
+        cpus += node->cpus;
+        mem_bytes += node->described->mem_bytes;
+        gpus += node->gpus;
+    }
+    return greater(ratio(job->cpus, cpus), ratio(job->mem_bytes, mem_bytes)) -
+           ratio(job->gpus, gpus);
+}
+
+struct tenant {
+    uint32_t job;
+    double cpus, mem_bytes, gpus; /* on this node */
+    double excess;                /* of what ran out, over its share of the GPUs */
+};
+
+typedef ARRAY(struct tenant) tenant_list;
+
+/* `stretch` has the node and the times. */
+static void blame(const struct node *node, tenant_list *tenants, struct stranding stretch,
+                  struct strandings *strandings)
+{
+    double cpus = node->cpus, mem_bytes = node->described->mem_bytes, gpus = node->gpus, excess = 0;
+    for (size_t i = 0; i < tenants->count; i++) {
+        cpus -= or_else(tenants->items[i].cpus, 0);
+        mem_bytes -= or_else(tenants->items[i].mem_bytes, 0);
+        gpus -= tenants->items[i].gpus;
+    }
+    if (!(gpus > 0) || !(cpus < 1 || mem_bytes < BYTES_PER_GB))
+        return;
+    for (size_t i = 0; i < tenants->count; i++) {
+        struct tenant *tenant = &tenants->items[i];
+        double share = cpus < 1 ? tenant->cpus / node->cpus : tenant->mem_bytes / node->mem_bytes;
+        excess += tenant->excess = greater(share - tenant->gpus / node->gpus, 0);
+    }
+    for (size_t i = 0; i < tenants->count; i++) {
+        stretch.job = tenants->items[i].job;
+        stretch.gpus = gpus * ratio(tenants->items[i].excess, excess);
+        if (stretch.gpus > 0)
+            PUSH(strandings->all, stretch);
+    }
+}
+
+static void sweep_node(const struct dataset *data, const struct machine *machine, uint32_t index,
+                       struct strandings *strandings)
+{
+    const struct node *node = &machine->nodes[index];
+    node_events events = {0};
+    tenant_list tenants = {0};
+    node_events_of(data, node, &events);
+    for (size_t i = 0; i + 1 < events.count; i++) {
+        struct node_event event = events.items[i];
+        const struct job *job = &data->jobs[event.job];
+        if (event.sign > 0)
+            PUSH(tenants, (struct tenant){event.job, per_node(machine, event.job, job->cpus),
+                                          per_node(machine, event.job, job->mem_bytes),
+                                          per_node(machine, event.job, job->gpus), 0});
+        for (size_t k = 0; event.sign < 0 && k < tenants.count; k++)
+            if (tenants.items[k].job == event.job)
+                tenants.items[k] = tenants.items[--tenants.count];
+        if (events.items[i + 1].time > event.time)
+            blame(node, &tenants,
+                  (struct stranding){0, index, event.time, events.items[i + 1].time, 0},
+                  strandings);
+    }
+    free(events.items);
+    free(tenants.items);
+}
+
+static int by_job(const void *first, const void *second)
+{
+    const struct stranding *a = first, *b = second;
+    if (a->job != b->job)
+        return a->job < b->job ? -1 : 1;
+    if (a->node != b->node)
+        return a->node < b->node ? -1 : 1;
+    return (a->from > b->from) - (a->from < b->from);
+}
+
+static void *find_strandings(const struct dataset *data, const void *unused)
+{
+    (void)unused;
+    const struct machine *machine = machine_of(data);
+    struct strandings *strandings = xcalloc(1, sizeof(*strandings));
+    for (uint32_t i = 0; i < machine->count; i++)
+        if (node_is_described_gpu_node(&machine->nodes[i]))
+            sweep_node(data, machine, i, strandings);
+    if (strandings->all.count)
+        qsort(strandings->all.items, strandings->all.count, sizeof(struct stranding), by_job);
+    return strandings;
+}
+
+static void free_strandings(void *result)
+{
+    free(((struct strandings *)result)->all.items);
+    free(result);
+}
+
+const struct strandings *strandings_of(const struct dataset *data)
+{
+    static const struct derivation derivation = {find_strandings, free_strandings};
+    return dataset_derived(data, &derivation, 0, NULL);
+}
+
+double job_stranded_hours(const struct strandings *strandings, size_t job, uint32_t node,
+                          double from, double to)
+{
+    const struct stranding *all = strandings->all.items;
+    size_t low = 0;
+    double seconds = 0;
+    for (size_t high = strandings->all.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (all[middle].job < job)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < strandings->all.count && all[low].job == job; low++)
+        if (node == NO_INDEX || all[low].node == node)
+            seconds += all[low].gpus * overlap(all[low].from, all[low].to, from, to);
+    return seconds / HOUR_S;
+}

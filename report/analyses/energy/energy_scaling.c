@@ -1,0 +1,163 @@
+/* Metered energy against CPU time and against what jobs asked for. */
+#include "base/util/random.h"
+#include "report/analyses/energy/energy_sums.h"
+#include "report/charting.h"
+
+enum { MOST_RANKED = 20000, MOST_POINTS = 1500, MOST_COLOURS = 6 };
+enum measure { CPU_TIME, CPUS, MEMORY, LIMIT, MEASURE_COUNT };
+
+static double measure_of(const struct dataset *data, const struct job *job, enum measure measure)
+{
+    switch (measure) {
+    case CPU_TIME:
+        return (dataset_has(data, HAS(CPU_USED)) ? job->cpu_used_s : job->cpu_alloc_s) / HOUR_S;
+    case CPUS:
+        return or_else(job->cpus_req, job->cpus);
+    case MEMORY:
+        return or_else(job->mem_req_bytes, job->mem_bytes) / BYTES_PER_GB;
+    default:
+        return job->timelimit_s / HOUR_S;
+    }
+}
+
+/* A seeded sample of the completed, fully metered jobs, for the caller to free. */
+static struct selection sample_of(const struct selection *selection, size_t most, size_t *among)
+{
+    const struct dataset *data = selection->data;
+    const struct job_energy *energies = energy_of(data);
+    struct random random = random_stream(data->context->seed, 0);
+    uint32_t *jobs = xmalloc(selection->count, sizeof(*jobs));
+    struct selection sample = *selection;
+    *among = sample.count = 0;
+    EACH_JOB (job, selection) {
+        const struct job_energy *energy = &energies[job_index(data, job)];
+        if (job->state == STATE_COMPLETED && energy_is_metered(energy) &&
+            energy->source != ENERGY_PARTIAL && selection_holds(selection, job_booked_end(job)))
+            jobs[(*among)++] = (uint32_t)job_index(data, job);
+    }
+    for (size_t i = 0; i < *among; i++)
+        if (random_below(&random, (uint32_t)(*among - i)) < most - sample.count)
+            jobs[sample.count++] = jobs[i];
+    sample.jobs = jobs;
+    return sample;
+}
+
+static double rank_correlation(const struct selection *sample, enum measure measure)
+{
+    const struct job_energy *energies = energy_of(sample->data);
+    double *x = xmalloc(sample->count, sizeof(*x)), *y = xmalloc(sample->count, sizeof(*y));
+    size_t count = 0;
+    EACH_JOB (job, sample) {
+        x[count] = measure_of(sample->data, job, measure);
+        y[count] = energies[job_index(sample->data, job)].joules;
+        count += known(x[count]);
+    }
+    rank_values(x, count);
+    rank_values(y, count);
+    double result = count > 2 ? correlation(x, y, count) : MISSING;
+    free(x);
+    free(y);
+    return result;
+}
+
+static int run(const struct query *query, struct table *table, struct error *error)
+{
+    (void)error;
+    bool used = dataset_has(query->data, HAS(CPU_USED));
+    struct groups groups;
+    groups_begin(&groups, query, table);
+    TABLE_COLUMNS(table, {"jobs", "Jobs", UNIT_COUNT},
+                  {"cpu_time", used ? "CPU time used" : "Allocated CPU time", UNIT_NUMBER},
+                  {"cpus", "CPUs requested", UNIT_NUMBER},
+                  {"mem_req", "Memory requested", UNIT_NUMBER},
+                  {"timelimit", "Time limit", UNIT_NUMBER});
+    EACH_GROUP (group, &groups) {
+        size_t among;
+        struct selection sample = sample_of(&group->selection, MOST_RANKED, &among);
+        if (among) {
+            group_row(&groups, group, table);
+            TABLE_NUMBERS(table, (double)among);
+        }
+        for (enum measure measure = 0; among && measure < MEASURE_COUNT; measure++)
+            TABLE_NUMBERS(table, rank_correlation(&sample, measure));
+        free((void *)sample.jobs);
+    }
+    groups_release(&groups);
+    table_note(table,
+               "Spearman's rank correlation with the energy of completed jobs that have a reading; "
+               "from a sample of %s where there are more.",
+               say_count(MOST_RANKED).text);
+    return 0;
+}
+
+/* The partitions with the most points get a colour each; returns every partition's series. */
+static uint32_t *add_series(const struct selection *sample, struct chart *chart)
+{
+    const struct dataset *data = sample->data;
+    size_t limit = names_limit(&data->names);
+    double *fewness = xcalloc(limit, sizeof(*fewness));
+    uint32_t *series = xmalloc(limit, sizeof(*series));
+    EACH_JOB (job, sample)
+        fewness[job->partition]--;
+    uint32_t *order = order_by(fewness, limit);
+    for (uint32_t i = 0; i < limit && fewness[order[i]] < 0; i++) {
+        const char *name = dataset_name(data, order[i]);
+        series[order[i]] = i < MOST_COLOURS ? i : MOST_COLOURS;
+        if (i < MOST_COLOURS)
+            chart_add_series(chart, *name ? name : "all", colour_of(data, KEY_PARTITION, name, i));
+        else if (i == MOST_COLOURS)
+            chart_add_series(chart, "other", COLOUR_GREY);
+    }
+    free(order);
+    free(fewness);
+    return series;
+}
+
+static void chart(const struct query *query, const struct table *table, struct charts *charts)
+{
+    (void)table;
+    static const char *const subjects[] = {"cpu-time", "cpus", "memory", "limit"};
+    const struct dataset *data = query->data;
+    const struct job_energy *energies = energy_of(data);
+    const char *const labels[] = {dataset_has(data, HAS(CPU_USED)) ? "CPU time used"
+                                                                   : "allocated CPU time",
+                                  "CPUs requested", "memory requested", "time limit"};
+    static const char *const axes[] = {"CPU-hours", "CPUs", "GB", "Hours"};
+    size_t among;
+    struct selection sample = sample_of(&query->selection, MOST_POINTS, &among);
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        struct chart *chart = charts_add(charts, CHART_POINTS, subjects[measure],
+                                         "A job's energy against its %s", labels[measure]);
+        uint32_t *series = add_series(&sample, chart);
+        chart->x_label = axes[measure];
+        chart->y_label = "kWh";
+        chart->log_x = chart->log_y = true;
+        chart->caption =
+            chart_text(chart, "%s of the %s with a reading.", say_count((double)sample.count).text,
+                       say_counted((double)among, "completed job").text);
+        EACH_JOB (job, &sample) {
+            double values[MOST_COLOURS + 1], x = measure_of(data, job, measure);
+            for (uint32_t i = 0; i <= MOST_COLOURS; i++)
+                values[i] = i == series[job->partition]
+                                ? energies[job_index(data, job)].joules / JOULES_PER_KWH
+                                : MISSING;
+            if (x > 0)
+                chart_add_row(chart, (struct chart_row){.x = x}, values);
+        }
+        free(series);
+    }
+    free((void *)sample.jobs);
+}
+
+const struct analysis energy_scaling_analysis = {
+    .name = "energy-scaling",
+    .title = "Energy against CPU time and requests",
+    .about = "How closely a job's energy follows its CPU time and its request.",
+    .section = SECTION_ENERGY,
+    .flags = ANALYSIS_DETAIL,
+    .needs = HAS(STATE) | HAS(ENERGY),
+    .by = "partition",
+    .order = "jobs",
+    .run = run,
+    .chart = chart,
+};

@@ -1,0 +1,122 @@
+/* Each GPU node: how much was allocated or stranded, and how often all its cards were idle. */
+#include "features/gpu/gpu_balance.h"
+#include "features/gpu/gpu_polls.h"
+#include "report/analyses/gpu/gpu_query.h"
+
+static double allocated_hours(const struct query *query, const struct machine *machine,
+                              const struct node *node)
+{
+    double seconds = 0;
+    for (size_t i = 0; i < node->jobs.count; i++) {
+        const struct job *job = &query->data->jobs[node->jobs.items[i]];
+        seconds += per_node(machine, node->jobs.items[i], or_else(job->gpus, 0)) *
+                   overlap(job->start, job->stop, query->selection.from, query->selection.to);
+    }
+    return seconds / HOUR_S;
+}
+
+static double *stranded_by_node(const struct query *query, const struct machine *machine)
+{
+    const struct strandings *strandings = strandings_of(query->data);
+    double *hours = xcalloc(machine->count, sizeof(*hours));
+    for (size_t i = 0; i < strandings->all.count; i++) {
+        const struct stranding *one = &strandings->all.items[i];
+        hours[one->node] +=
+            one->gpus * overlap(one->from, one->to, query->selection.from, query->selection.to) /
+            HOUR_S;
+    }
+    return hours;
+}
+
+static int run(const struct query *query, struct table *table, struct error *error)
+{
+    const struct dataset *data = query->data;
+    if (!data->site.gpu_samples.count && gpu_check_log(data, error))
+        return -1;
+    bool placed = dataset_has(data, HAS(NODE_LIST) | HAS(START) | HAS(ELAPSED) | HAS(GPUS));
+    if (!data->site.gpu_samples.count && !placed)
+        return fail(error, "the log does not say where and when GPU jobs ran; ask sacct for "
+                           "NodeList, Start and End");
+    const struct gpu_polls *polls = gpu_polls_of(data);
+    const struct machine *machine = polls->machine;
+    double *stranded = stranded_by_node(query, machine);
+    bool clusters =
+        machine->count && machine->nodes[0].cluster != machine->nodes[machine->count - 1].cluster;
+    if (clusters)
+        TABLE_COLUMNS(table, {"cluster", "Cluster", UNIT_TEXT});
+    TABLE_COLUMNS(table, {"node", "Node", UNIT_TEXT}, {"gpus", "GPUs", UNIT_COUNT},
+                  {"gpu_hours", "GPU-hours allocated", UNIT_NUMBER},
+                  {"stranded_gpu_hours", "Stranded", UNIT_NUMBER}, {"polls", "Polls", UNIT_COUNT},
+                  {"all_idle_share", "All GPUs idle", UNIT_SHARE},
+                  {"held_idle_share", "All idle while a job held one", UNIT_SHARE});
+    table->key_count = 1 + clusters;
+    for (size_t i = 0; i < machine->count; i++) {
+        const struct node *node = &machine->nodes[i];
+        if ((!(node->gpus > 0) && !polls->by_node[i].count) ||
+            !query_admits(query, KEY_CLUSTER, node->cluster))
+            continue;
+        struct poll_rounds rounds =
+            gpu_polls_rounds(polls, i, query->selection.from, query->selection.to);
+        if (clusters)
+            table_text(table, dataset_name(data, node->cluster));
+        table_text(table, node->name);
+        TABLE_NUMBERS(table, node->gpus > 0 ? node->gpus : MISSING,
+                      placed ? allocated_hours(query, machine, node) : MISSING,
+                      placed && node_is_described_gpu_node(node) ? stranded[i] : MISSING,
+                      rounds.all, ratio(rounds.idle, rounds.all),
+                      ratio(rounds.held_idle, rounds.held));
+        if (!node_is_described_gpu_node(node))
+            table_note(table, "Where a node is not described, its GPUs are the most that jobs held "
+                              "at once, and stranded hours are unknown.");
+    }
+    free(stranded);
+    if (query->filtered)
+        table_note(table, "Every job on a node counts, whatever the filters.");
+    if (!data->site.gpu_samples.count)
+        table_note(table, "The idle shares need polled nvidia-smi samples as a source.");
+    return table_rows(table)
+               ? 0
+               : fail(error, "no node is known to have GPUs; add slurm.conf as a source");
+}
+
+static void chart(const struct query *query, const struct table *table, struct charts *charts)
+{
+    if (known(table_sum(table, "all_idle_share")))
+        chart_table(query, table, charts,
+                    (struct table_chart){.title = "Polls in which all of a node's GPUs were idle",
+                                         .axis = "Share of polls",
+                                         .columns = "all_idle_share,held_idle_share"});
+}
+
+static void findings(const struct query *query, const struct table *table,
+                     struct findings *findings)
+{
+    (void)query;
+    struct fraction idle = {0};
+    double nodes = 0;
+    for (size_t row = 0; row < table_rows(table); row++) {
+        double polls = table_number_at(table, row, "polls");
+        fraction_add(&idle, table_number_at(table, row, "all_idle_share") * polls, polls);
+        nodes++;
+    }
+    if (idle.below < 1000 || !(fraction_value(idle) > 0.5))
+        return;
+    findings_add(findings, fraction_value(idle) * (double)idle.count / nodes / 2,
+                 "On %s, every GPU was idle in %s of %s.",
+                 say_counted((double)idle.count, "polled node").text,
+                 say_share(fraction_value(idle)).text, say_counted(idle.below, "poll").text);
+    findings_advise(findings, "Where no job held them, let preemptible work use these nodes, or "
+                              "power them down when empty.");
+}
+
+const struct analysis gpu_nodes_analysis = {
+    .name = "gpu-nodes",
+    .title = "GPU nodes",
+    .about = "What each node's GPUs were given to, and the share of polls in which all of them "
+             "were at zero.",
+    .section = SECTION_GPUS,
+    .flags = ANALYSIS_DETAIL,
+    .run = run,
+    .chart = chart,
+    .findings = findings,
+};

@@ -1,0 +1,208 @@
+/* The direction and size of the top drivers, and a small tree of rules for the wait. */
+#include "report/analyses/models/driver_words.h"
+#include "report/charting.h"
+#include "report/places.h"
+
+enum { MOST_CHARTS = 12, MOST_FINDINGS = 3, MOST_TICKS = 12 };
+
+static void note_trust(struct table *table)
+{
+    table_note(table, "Only for partitions where the holdout method has skill on later jobs.");
+}
+
+static int tabulate(const struct query *query, enum target target, struct table *table)
+{
+    const struct rankings *rankings = holdout_rankings(&query->selection, target);
+    struct strbuf sentence = {0};
+    TABLE_COLUMNS(table, {"partition", "Partition", UNIT_TEXT}, {"feature", "Feature", UNIT_TEXT},
+                  {"at", "At", UNIT_TEXT}, {"value", "Value", UNIT_NUMBER},
+                  {"factor", "Times the average job's", UNIT_NUMBER});
+    table->key_count = 3;
+    for (size_t i = 0; i < rankings->ranked.count * MOST_EFFECTS; i++) {
+        const struct ranking *ranking = &rankings->ranked.items[i / MOST_EFFECTS];
+        const struct effect *effect = &ranking->effects[i % MOST_EFFECTS];
+        if (i % MOST_EFFECTS >= ranking->effect_count)
+            continue;
+        for (size_t k = 0; k < effect->count; k++) {
+            table_text(table, dataset_name(query->data, ranking->partition));
+            table_driver(table, query->data, effect->feature);
+            table_textf(
+                table, "%s",
+                feature_say(effect->feature, effect->values[k], &query->data->context->zone).text);
+            TABLE_NUMBERS(table, effect->values[k], exp(effect->effects[k]));
+        }
+        strbuf_cut(&sentence, 0);
+        say_effect(query->data, target, effect, &sentence);
+        table_note(table, "In %s, %s.", place_of(query->data, ranking->partition), sentence.data);
+    }
+    table_note(table,
+               "Accumulated local effects: each step compares jobs that are otherwise alike. "
+               "Factors are of geometric means%s.",
+               target == TARGET_WAIT ? " of the wait plus a second" : "");
+    note_trust(table);
+    strbuf_release(&sentence);
+    return 0;
+}
+
+static void chart_effect(const struct dataset *data, enum target target,
+                         const struct ranking *ranking, const struct effect *effect,
+                         struct charts *charts)
+{
+    const char *partition = dataset_name(data, ranking->partition);
+    struct strbuf words = {0};
+    char *subject = xformat("%s-%s", *partition ? partition : "all", driver_name(effect->feature));
+    say_label(feature_label(data, effect->feature), &words);
+    struct chart *chart =
+        charts_add(charts, CHART_LINES, subject, "In %s: how %s goes with %s",
+                   place_of(data, ranking->partition), target_words(target), words.data);
+    strbuf_cut(&words, 0);
+    say_effect(data, target, effect, &words);
+    chart->caption =
+        chart_text(chart, "In %s, %s.", place_of(data, ranking->partition), words.data);
+    chart->partition = partition;
+    chart->x_label = feature_label(data, effect->feature);
+    chart->y_label = "Times the average job's";
+    chart->log_y = true;
+    chart->mark = 1;
+    chart->x_from = -0.3;
+    chart->x_to = (double)effect->count - 0.7;
+    chart_add_series(chart, "Effect", colour_of(data, KEY_PARTITION, partition, 0));
+    for (size_t k = 0; k < effect->count; k++) {
+        struct words at = feature_say(effect->feature, effect->values[k], &data->context->zone);
+        bool ticked = effect->count <= MOST_TICKS || k % 2 == 0;
+        chart_add_row(chart, (struct chart_row){ticked ? at.text : " ", NULL, (double)k},
+                      (const double[]){exp(effect->effects[k])});
+    }
+    free(subject);
+    strbuf_release(&words);
+}
+
+/* Every partition's first driver before any second. */
+static void chart_effects(const struct query *query, enum target target, struct charts *charts)
+{
+    const struct rankings *rankings = holdout_rankings(&query->selection, target);
+    size_t drawn = 0, most = target == TARGET_WAIT ? MOST_CHARTS : MOST_CHARTS / 2;
+    for (size_t rank = 0; rank < MOST_EFFECTS; rank++)
+        for (size_t i = 0; i < rankings->ranked.count; i++)
+            if (rank < rankings->ranked.items[i].effect_count && drawn++ < most)
+                chart_effect(query->data, target, &rankings->ranked.items[i],
+                             &rankings->ranked.items[i].effects[rank], charts);
+}
+
+static int run_wait(const struct query *query, struct table *table, struct error *error)
+{
+    (void)error;
+    return tabulate(query, TARGET_WAIT, table);
+}
+
+static void chart_wait(const struct query *query, const struct table *table, struct charts *charts)
+{
+    (void)table;
+    chart_effects(query, TARGET_WAIT, charts);
+}
+
+/* For the partitions with the most long waits. */
+static void find_wait(const struct query *query, const struct table *table,
+                      struct findings *findings)
+{
+    (void)table;
+    const struct rankings *rankings = holdout_rankings(&query->selection, TARGET_WAIT);
+    double *keys = xmalloc(rankings->ranked.count, sizeof(*keys));
+    struct strbuf sentences = {0};
+    for (size_t i = 0; i < rankings->ranked.count; i++)
+        keys[i] = rankings->ranked.items[i].effect_count
+                      ? -(double)rankings->ranked.items[i].long_waits
+                      : MISSING;
+    uint32_t *order = order_by(keys, rankings->ranked.count);
+    for (size_t i = 0; i < rankings->ranked.count && i < MOST_FINDINGS && known(keys[order[i]]);
+         i++) {
+        const struct ranking *ranking = &rankings->ranked.items[order[i]];
+        strbuf_addf(&sentences, "%sIn %s, ", i ? " " : "",
+                    place_of(query->data, ranking->partition));
+        say_effect(query->data, TARGET_WAIT, &ranking->effects[0], &sentences);
+        strbuf_addc(&sentences, '.');
+    }
+    if (sentences.length && query->method != METHOD_PAPER)
+        findings_add(findings, 0.1, "%s", sentences.data);
+    strbuf_release(&sentences);
+    free(order);
+    free(keys);
+}
+
+static int run_energy(const struct query *query, struct table *table, struct error *error)
+{
+    (void)error;
+    return tabulate(query, TARGET_COMPLETED_ENERGY, table);
+}
+
+static void chart_energy(const struct query *query, const struct table *table,
+                         struct charts *charts)
+{
+    (void)table;
+    chart_effects(query, TARGET_COMPLETED_ENERGY, charts);
+}
+
+static int run_tree(const struct query *query, struct table *table, struct error *error)
+{
+    (void)error;
+    const struct rankings *rankings = holdout_rankings(&query->selection, TARGET_WAIT);
+    struct strbuf words = {0};
+    TABLE_COLUMNS(table, {"partition", "Partition", UNIT_TEXT}, {"rule", "Jobs with", UNIT_TEXT},
+                  {"jobs", "Earlier jobs", UNIT_COUNT}, {"p50_s", "Median wait", UNIT_SECONDS},
+                  {"p90_s", "90% within", UNIT_SECONDS}, {"later_jobs", "Later jobs", UNIT_COUNT},
+                  {"later_p50_s", "Their median", UNIT_SECONDS});
+    table->key_count = 2;
+    for (size_t i = 0; i < rankings->ranked.count; i++) {
+        const struct ranking *ranking = &rankings->ranked.items[i];
+        for (const struct rule *rule = ranking->rules; rule < ranking->rules + ranking->rule_count;
+             rule++) {
+            strbuf_cut(&words, 0);
+            say_rule(query->data, rule, &words);
+            table_text(table, dataset_name(query->data, ranking->partition));
+            table_textf(table, "%s", words.data);
+            TABLE_NUMBERS(table, (double)rule->jobs, rule->median, rule->p90,
+                          (double)rule->later_jobs, rule->later_median);
+        }
+        if (ranking->rule_count && ranking->sampled < ranking->jobs)
+            table_note(table, "In large partitions, the counts are of a sample.");
+    }
+    table_note(table,
+               "The leaves of a tree three questions deep, grown on the earlier 70%% of jobs. "
+               "The later jobs show whether each rule held.");
+    note_trust(table);
+    strbuf_release(&words);
+    return 0;
+}
+
+const struct analysis wait_effects_analysis = {
+    .name = "wait-effects",
+    .title = "How much each driver moves the wait",
+    .about = "The direction and size of each partition's top drivers.",
+    .section = SECTION_WAITS,
+    .needs = HAS(WAIT),
+    .reads = EVERY_FIELD & ~HAS(STEPS),
+    .run = run_wait,
+    .chart = chart_wait,
+    .findings = find_wait,
+};
+
+const struct analysis energy_effects_analysis = {
+    .name = "energy-effects",
+    .title = "How much each driver moves the energy",
+    .about = "The direction and size of the top drivers of completed jobs' energy.",
+    .section = SECTION_ENERGY,
+    .flags = ANALYSIS_DETAIL,
+    .needs = HAS(ENERGY) | HAS(STATE),
+    .run = run_energy,
+    .chart = chart_energy,
+};
+
+const struct analysis wait_tree_analysis = {
+    .name = "wait-tree",
+    .title = "Rules of thumb for the wait",
+    .about = "Up to three questions that sort each partition's jobs by how long they wait.",
+    .section = SECTION_WAITS,
+    .needs = HAS(WAIT),
+    .reads = EVERY_FIELD & ~HAS(STEPS),
+    .run = run_tree,
+};

@@ -1,0 +1,156 @@
+/* Nodes that fail many users' jobs more than chance and their job mix explain. */
+#include "model/stats/node_failures.h"
+#include "report/analyses/energy/waste_table.h"
+
+enum { MOST_NAMED = 5, MOST_DRAWN = 12 };
+
+static bool ran_on_suspect(const struct machine *machine, const struct node_record *records,
+                           size_t job)
+{
+    struct index_list nodes = machine_job_nodes(machine, job);
+    bool found = false;
+    for (size_t i = 0; i < nodes.count && !found; i++)
+        found = records[nodes.items[i]].suspect;
+    return found;
+}
+
+/* Adds the cells that tell of a node's failed jobs: their commonest exit code, and their energy. */
+static void add_failures(const struct energy_adder *adder, const struct group *group,
+                         const struct node_record *records, uint32_t *counts, struct table *table)
+{
+    const struct dataset *data = group->selection.data;
+    const struct machine *machine = machine_of(data);
+    bool suspect = records[group->node].suspect;
+    struct energy_sums sums = {.jobs = 0};
+    name_id commonest = 0;
+    EACH_JOB (job, &group->selection) {
+        if (!node_may_cause(job->state) ||
+            (!suspect && ran_on_suspect(machine, records, job_index(data, job))))
+            continue;
+        energy_sums_add(&sums, adder, group, job);
+        counts[job->exit_code]++;
+        commonest = counts[job->exit_code] > counts[commonest] ? job->exit_code : commonest;
+    }
+    EACH_JOB (job, &group->selection)
+        counts[job->exit_code] = 0;
+    table_text(table, dataset_name(data, commonest));
+    TABLE_NUMBERS(table, total_sum(sums.wasted), energy_sums_part(&sums, sums.wasted_estimated));
+}
+
+static int run(const struct query *query, struct table *table, struct error *error)
+{
+    const struct dataset *data = query->data;
+    struct failures failures;
+    if (failures_begin(&failures, query, (struct keys){{KEY_NODE}, 1}, table, error))
+        return -1;
+    struct node_record *records = node_records_of(&query->selection);
+    uint32_t *counts = xcalloc(names_limit(&data->names), sizeof(*counts));
+    TABLE_COLUMNS(table, {"suspect", "Suspect", UNIT_FLAG}, {"jobs", "Jobs", UNIT_COUNT},
+                  {"failed", "Failed", UNIT_COUNT}, {"failed_share", "Failed share", UNIT_SHARE},
+                  {"expected_share", "Expected from its job mix", UNIT_SHARE},
+                  {"users", "Users hit", UNIT_COUNT}, {"p_value", "Chance, at most", UNIT_NUMBER},
+                  {"day", "On one day", UNIT_TEXT}, {"exit_code", "Commonest exit code", UNIT_TEXT},
+                  {"wasted_kwh", "Wasted", UNIT_KWH}, ESTIMATED_COLUMN);
+    EACH_GROUP (group, &failures.groups) {
+        if (group->node == NO_INDEX || records[group->node].failed == 0)
+            continue;
+        const struct node_record *record = &records[group->node];
+        group_row(&failures.groups, group, table);
+        TABLE_NUMBERS(table, record->suspect, record->jobs, record->failed,
+                      record->failed / record->jobs, record->expected / record->jobs, record->users,
+                      record->p_value);
+        table_textf(table, "%s",
+                    known(record->day) ? say_date(&data->context->zone, record->day).text : "");
+        add_failures(&failures.adder, group, records, counts, table);
+    }
+    free(counts);
+    free(records);
+    table_sort(table, "failed", true);
+    table_sort(table, "p_value", false);
+    if (!(table_sum(table, "suspect") > 0))
+        table_note(
+            table,
+            "No node is suspect. The test cannot see a fault that hits fewer than three users.");
+    else
+        table_note(table, "A job that ran on a suspect counts for no other node.");
+    table_note(table,
+               "Failed means FAILED, NODE_FAIL or BOOT_FAIL. Each user's jobs are compared "
+               "with theirs on the partition's other nodes, a day's jobs count once, and the "
+               "chance allows for the number of nodes and days tested.");
+    failures_end(&failures, table);
+    return 0;
+}
+
+static void chart(const struct query *query, const struct table *table, struct charts *charts)
+{
+    (void)query;
+    if (!(table_sum(table, "suspect") > 0))
+        return;
+    struct chart *chart =
+        charts_add(charts, CHART_BARS, NULL, "Jobs that failed on each node, against its job mix");
+    chart->percent = true;
+    chart->x_label = "Share of the node's jobs";
+    chart->caption = "Suspects first, and then the nodes with the most failures.";
+    chart_add_series(chart, "Failed", COLOUR_RED);
+    chart_add_series(chart, "Expected", COLOUR_GREY);
+    for (size_t row = 0; row < table_rows(table) && row < MOST_DRAWN; row++)
+        chart_add_row(
+            chart,
+            (struct chart_row){table_text_at(table, row, "node"),
+                               table_number_at(table, row, "suspect") > 0 ? "suspect" : "", 0},
+            (const double[]){table_number_at(table, row, "failed_share"),
+                             table_number_at(table, row, "expected_share")});
+}
+
+static void findings(const struct query *query, const struct table *table,
+                     struct findings *findings)
+{
+    double suspects = table_sum(table, "suspect"), kwh = 0, estimated = 0;
+    const char *day = table_text_at(table, 0, "day"), *code = table_text_at(table, 0, "exit_code");
+    struct strbuf text = {0};
+    if (!(suspects > 0))
+        return;
+    if (*day)
+        strbuf_addf(&text, "Node %s failed the jobs of %s on %s, far more than other nodes did.",
+                    table_text_at(table, 0, "node"),
+                    say_counted(table_number_at(table, 0, "users"), "user").text, day);
+    else
+        strbuf_addf(&text,
+                    "Node %s failed %s of its %s, where its job mix explains %s; %s were hit.",
+                    table_text_at(table, 0, "node"),
+                    say_share(table_number_at(table, 0, "failed_share")).text,
+                    say_counted(table_number_at(table, 0, "jobs"), "job").text,
+                    say_share(table_number_at(table, 0, "expected_share")).text,
+                    say_counted(table_number_at(table, 0, "users"), "user").text);
+    if (*code)
+        strbuf_addf(&text, " The commonest exit code is %s.", code);
+    for (size_t row = 0; (double)row < suspects; row++) {
+        kwh += or_else(table_number_at(table, row, "wasted_kwh"), 0);
+        estimated += or_else(table_number_at(table, row, "estimated_kwh"), 0);
+        if (row && row <= MOST_NAMED)
+            strbuf_addf(&text, "%s%s", row == 1 ? " Also suspect: " : ", ",
+                        row < MOST_NAMED ? table_text_at(table, row, "node") : "and more");
+    }
+    /* It harms everyone who lands there, and is quick to mend. */
+    findings_add(findings, 0.2 + suspects / (double)machine_of(query->data)->count,
+                 "%s%s Failures there wasted %s.", text.data, suspects > 1 ? "." : "",
+                 say_job_energy(query->data, kwh, estimated).text);
+    findings_advise(findings, "%s",
+                    *day ? "Read its logs for that day; a health check (HealthCheckProgram in "
+                           "slurm.conf) can drain such a node at once."
+                         : "Drain it, and test its memory, disks and mounts.");
+    strbuf_release(&text);
+}
+
+const struct analysis bad_nodes_analysis = {
+    .name = "bad-nodes",
+    .title = "Nodes that fail jobs",
+    .about =
+        "A node is suspect when several users' jobs fail on it more often than the same users' "
+        "jobs do elsewhere.",
+    .section = SECTION_WASTE,
+    .needs = HAS(STATE) | HAS(USER) | HAS(NODE_LIST) | HAS(START) | HAS(ELAPSED),
+    .run = run,
+    .chart = chart,
+    .findings = findings,
+};

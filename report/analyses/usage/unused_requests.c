@@ -1,0 +1,85 @@
+/* CPU-hours and GB-hours that were held and not used: the counterpart of unused GPU-hours. */
+#include "report/analyses/gpu/gpu_query.h"
+
+struct holding {
+    struct fraction used;
+    double unused;
+};
+
+/* A job that used more than it was given makes up for nobody's unused hours. */
+static void hold(struct holding *holding, double share, double hours)
+{
+    fraction_add(&holding->used, share * hours, hours);
+    holding->unused = add_known(holding->unused, (share > 1 ? 0 : 1 - share) * hours);
+}
+
+static int run(const struct query *query, struct table *table, struct error *error)
+{
+    if (!(query->data->fields & (HAS(CPU_USED) | HAS(MEM_USED))))
+        return fail(error, "the log has no CPU time or memory used; ask sacct for TotalCPU and "
+                           "MaxRSS, with steps");
+    struct groups groups;
+    groups_begin(&groups, query, table);
+    TABLE_COLUMNS(
+        table, {"jobs", "Jobs", UNIT_COUNT}, {"cpu_hours", "CPU-hours measured", UNIT_NUMBER},
+        {"cpu_eff", "CPU used", UNIT_SHARE}, {"unused_cpu_hours", "Unused CPU-hours", UNIT_NUMBER},
+        {"mem_gb_hours", "GB-hours measured", UNIT_NUMBER}, {"mem_eff", "Memory used", UNIT_SHARE},
+        {"unused_gb_hours", "Unused GB-hours", UNIT_NUMBER});
+    EACH_GROUP (group, &groups) {
+        struct holding cpu = {.unused = MISSING}, mem = {.unused = MISSING};
+        double jobs = 0;
+        bool any = false;
+        EACH_JOB (job, &group->selection) {
+            if (!job_ran(job) || !job_is_over(job) || !group_touches(group, job))
+                continue;
+            double hours = job->elapsed_s / HOUR_S * selection_part(&group->selection, job) *
+                           group_weight(group, job);
+            any = true;
+            jobs += group_counts(group, job);
+            hold(&cpu, job_cpu_eff(job), job->cpus * hours);
+            hold(&mem, job_mem_eff(job), job->mem_bytes / BYTES_PER_GB * hours);
+        }
+        if (!any && query->by.count)
+            continue;
+        group_row(&groups, group, table);
+        TABLE_NUMBERS(table, jobs, cpu.used.below, fraction_value(cpu.used), cpu.unused,
+                      mem.used.below, fraction_value(mem.used), mem.unused);
+    }
+    groups_release(&groups);
+    table_note(table,
+               "Slurm may lose the CPU time of a job that it kills, and a job's memory is its "
+               "greatest step's, so some of what is shown as unused may have been used.");
+    table_note(table, NOT_A_VERDICT);
+    return 0;
+}
+
+static void chart(const struct query *query, const struct table *table, struct charts *charts)
+{
+    chart_table(query, table, charts,
+                (struct table_chart){.title = "Unused CPU-hours",
+                                     .axis = "CPU-hours held and not used",
+                                     .columns = "unused_cpu_hours",
+                                     .subject = "cpu",
+                                     .additive = true});
+    chart_table(query, table, charts,
+                (struct table_chart){.title = "Unused memory",
+                                     .axis = "GB-hours held above the job's peak",
+                                     .columns = "unused_gb_hours",
+                                     .subject = "memory",
+                                     .additive = true});
+}
+
+const struct analysis unused_requests_analysis = {
+    .name = "unused-requests",
+    .title = "Unused CPUs and memory",
+    .about = "What ended jobs held and did not use, over those that were measured. Memory counts "
+             "as used up to the job's peak.",
+    .section = SECTION_REQUESTS,
+    .flags = ANALYSIS_DETAIL,
+    .needs = HAS(ELAPSED),
+    .by = "user",
+    .also_by = "group",
+    .order = "unused_cpu_hours",
+    .run = run,
+    .chart = chart,
+};
