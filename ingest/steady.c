@@ -16,9 +16,9 @@ static void trim_thin_ends(struct dataset *data, double first_stop, double last_
     double rate = (count - before) / (last_submit - first_stop);
     double lead_in = first_stop - data->first, tail = data->last - last_submit;
     if (lead_in > span / 1000 && before / lead_in * THINNER < rate)
-        data->steady_from = first_stop;
+        data->complete_from = first_stop;
     if (tail > span / 100 && after / tail * THINNER < rate)
-        data->steady_to = last_submit + 1;
+        data->complete_to = last_submit + 1;
 }
 
 /* How long a job must be allowed, for nine tenths of the CPUs in use at any moment to be held by
@@ -58,21 +58,21 @@ static bool use_falls(const struct dataset *data, double cut)
     for (const struct job *job = data->jobs; job < data->jobs + data->count; job++) {
         if (!job_is_placed(job) || !known(job->cpus))
             continue;
-        before_s += job->cpus * overlap(job->start, job->stop, data->steady_from, cut);
+        before_s += job->cpus * overlap(job->start, job->stop, data->complete_from, cut);
         after_s += job->cpus * overlap(job->start, job->stop, cut, data->last);
     }
-    return after_s / (data->last - cut) < 0.85 * before_s / (cut - data->steady_from);
+    return after_s / (data->last - cut) < 0.85 * before_s / (cut - data->complete_from);
 }
 
 /* Most schedulers log a job when it ends. Whatever was still running at the log's end is then
  * missing, and the machine seems to drain although submissions go on. */
 static void trim_unfinished(struct dataset *data, double last_submit)
 {
-    double needed_s = time_to_finish(data), most_s = floor((data->last - data->steady_from) / 3);
+    double needed_s = time_to_finish(data), most_s = floor((data->last - data->complete_from) / 3);
     double cut = data->last - lesser(needed_s, most_s);
-    if (!known(needed_s) || last_submit <= cut || cut >= data->steady_to || !use_falls(data, cut))
+    if (!known(needed_s) || last_submit <= cut || cut >= data->complete_to || !use_falls(data, cut))
         return;
-    data->steady_to = cut;
+    data->complete_to = cut;
     if (needed_s > most_s)
         provenance_note(
             &data->provenance,
@@ -83,8 +83,8 @@ static void trim_unfinished(struct dataset *data, double last_submit)
 void steady_find(struct dataset *data, double first_stop, double last_submit)
 {
     enum { FEWEST_JOBS = 100 };
-    data->steady_from = data->first;
-    data->steady_to = data->last;
+    data->complete_from = data->first;
+    data->complete_to = data->last;
     if (data->count < FEWEST_JOBS || !(first_stop < last_submit))
         return;
     trim_thin_ends(data, first_stop, last_submit);

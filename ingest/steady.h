@@ -5,8 +5,8 @@
 
 #include "base/data/dataset.h"
 
-/* Sets `steady_from` and `steady_to` from the settled jobs, of which the arguments are the earliest
- * stop and the latest submission. */
+/* Sets `complete_from` and `complete_to` from the settled jobs, of which the arguments are the
+ * earliest stop and the latest submission. */
 void steady_find(struct dataset *data, double first_stop, double last_submit);
 
 #endif

@@ -81,10 +81,10 @@ static void note_selection(const struct query *query, struct table *table)
     const struct zone *zone = &data->context->zone;
     if (!query->selection.count)
         table_note(table, "No job matches the window and the filters.");
-    else if ((query->request.since && query->selection.from < data->steady_from - DAY_S) ||
+    else if ((query->request.since && query->selection.from < data->complete_from - DAY_S) ||
              query->selection.to > data->last + DAY_S)
         table_note(table, "The window reaches beyond the log, which is complete from %s to %s.",
-                   say_date(zone, data->steady_from).text, say_date(zone, data->last - 1).text);
+                   say_date(zone, data->complete_from).text, say_date(zone, data->last - 1).text);
 }
 
 int analysis_run(const struct analysis *analysis, struct query *query, const char *by,

@@ -306,8 +306,8 @@ static void draw_over_time(const struct query *query, const struct table *table,
     uint32_t *order = order_by(starts, rows);
     chart->time_x = true;
     double step = steps[query->by.items[period_at] - KEY_DAY];
-    double steady_from = zone_local(&query->data->context->zone, query->capacity_from);
-    double steady_to = zone_local(&query->data->context->zone, query->capacity_to);
+    double complete_from = zone_local(&query->data->context->zone, query->capacity_from);
+    double complete_to = zone_local(&query->data->context->zone, query->capacity_to);
     bool trimmed = false;
     chart->step = chart->kind == CHART_COLUMNS ? step : 0;
     for (size_t from = 0, to = 0; from < rows && known(starts[order[from]]); from = to) {
@@ -326,7 +326,7 @@ static void draw_over_time(const struct query *query, const struct table *table,
         }
         /* A level from the few jobs of the log's thin ends would dwarf the rest. */
         double start = starts[order[from]];
-        if (chart->kind == CHART_LINES && (start + step <= steady_from || start >= steady_to))
+        if (chart->kind == CHART_LINES && (start + step <= complete_from || start >= complete_to))
             trimmed = true;
         else
             chart_add_row(chart, (struct chart_row){.x = start}, values);

@@ -181,8 +181,8 @@ int query_init(struct query *query, const struct dataset *data, const struct req
         request->method && !strcmp(request->method, "paper") ? METHOD_PAPER : METHOD_HOLDOUT;
     query->selection.from = or_else(window.from, fmin(data->first, window.to));
     query->selection.to = or_else(window.to, fmax(data->last, window.from));
-    query->capacity_from = or_else(window.from, fmin(data->steady_from, window.to));
-    query->capacity_to = or_else(window.to, fmax(data->steady_to, window.from));
+    query->capacity_from = or_else(window.from, fmin(data->complete_from, window.to));
+    query->capacity_to = or_else(window.to, fmax(data->complete_to, window.from));
     select_jobs(query, states, windowed);
     return 0;
 }

@@ -23,7 +23,7 @@ struct memo {
 void dataset_init(struct dataset *data, const struct context *context)
 {
     *data = (struct dataset){.context = context, .memo = xcalloc(1, sizeof(struct memo))};
-    data->first = data->last = data->steady_from = data->steady_to = MISSING;
+    data->first = data->last = data->complete_from = data->complete_to = MISSING;
     pthread_mutex_init(&data->memo->listing, NULL);
 }
 

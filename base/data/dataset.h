@@ -16,10 +16,12 @@ struct dataset {
     struct names names; /* sorted, so ids order as their texts do */
     struct site site;
     struct provenance provenance;
-    uint64_t fields;               /* those that some job has */
-    double first, last;            /* the log covers [first, last); missing if it has no times */
-    double steady_from, steady_to; /* the same without a thin lead-in or tail */
-    bool anonymous;                /* users, accounts and job names are pseudonyms */
+    uint64_t fields;    /* those that some job has */
+    double first, last; /* the log covers [first, last); missing if it has no times */
+    /* The part of that period in which the log has every job, and so shows how full the machine
+     * was. It leaves out a start that holds only long jobs, and an end that lacks them. */
+    double complete_from, complete_to;
+    bool anonymous; /* users, accounts and job names are pseudonyms */
     uint64_t pseudonym_key[2];
     struct arena texts; /* owns job ids and comments */
     struct memo *memo;  /* what has been derived so far */

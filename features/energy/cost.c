@@ -95,7 +95,7 @@ static void integrate(const struct dataset *data, const struct readings *reading
     }
     add_stretch(tariff, 2 * LAST_INSTANT, tariff->uncovered_kg_per_kwh);
     tariff->covered_share = or_else(ratio(covered_s, data->last - data->first), 0);
-    tariff->kg_per_kwh = tariff_kg(tariff, 1, data->steady_from, data->steady_to);
+    tariff->kg_per_kwh = tariff_kg(tariff, 1, data->complete_from, data->complete_to);
     free(order);
 }
 

@@ -191,7 +191,7 @@ static void *build(const struct dataset *data, const void *argument)
     struct shared_rows shared = {0};
     struct sweep sweep;
     predictor->facts =
-        (struct predictor_facts){moment, data->last, moment == data->steady_to, data->fields};
+        (struct predictor_facts){moment, data->last, moment == data->complete_to, data->fields};
     context_progress(data->context, "fitting forecasts", MISSING);
     for (size_t i = 0; i < COUNT_OF(courses); i++) {
         plan_course(&courses[i], data, i ? TARGET_ENERGY : TARGET_WAIT, moment);
@@ -236,7 +236,7 @@ static void free_predictor(void *predictor)
 const struct predictor *predictor_of(const struct dataset *data, double at)
 {
     static const struct derivation derivation = {build, free_predictor};
-    double moment = lesser(at, data->steady_to);
+    double moment = lesser(at, data->complete_to);
     return dataset_derived(data, &derivation, key_mix(0, moment), &moment);
 }
 

@@ -240,8 +240,8 @@ int plan_build(struct plan *plan, const struct dataset *data, double since, bool
 {
     *plan = (struct plan){.data = data,
                           .limits = limits_none(),
-                          .from = greater(data->steady_from, since),
-                          .to = data->steady_to,
+                          .from = greater(data->complete_from, since),
+                          .to = data->complete_to,
                           .node_cpus = MISSING};
     if (!dataset_has(data, HAS(ELAPSED) | HAS(START) | HAS(CPUS)))
         return fail(error, "a replay needs each job's run time, start and CPUs, which the log "
