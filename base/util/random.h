@@ -2,6 +2,7 @@
 #ifndef BASE_UTIL_RANDOM_H
 #define BASE_UTIL_RANDOM_H
 
+#include <gsl/gsl_rng.h>
 #include <stdint.h>
 
 struct random {
@@ -37,5 +38,8 @@ static inline double random_unit(struct random *random)
 {
     return (double)(random_next(random) >> 11) / 9007199254740992.0;
 }
+
+/* A GSL generator that draws from `random`, and advances it. Do not seed or free it. */
+gsl_rng random_for_gsl(struct random *random);
 
 #endif

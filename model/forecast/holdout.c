@@ -1,7 +1,7 @@
 /* The holdout method of ranking drivers: permutation importance (Breiman, 2001) on later jobs. */
-#include "base/util/random.h"
 #include "model/forecast/drivers.h"
 #include "model/forecast/panel.h"
+#include "model/stats/bootstrap.h"
 
 enum { MOST_JOBS = 15000, FEWEST_EARLIER = 10, BLOCKS = 20, RESAMPLES = 600, PERMUTED_ROWS = 3000 };
 
@@ -133,8 +133,10 @@ static double rise_of(const double *blocks, const double *weights)
 }
 
 /* A group's rise is divided among its members by what each does alone. */
-static void find_shares(const struct trial *trial, const double *weights, double *shares)
+static void find_shares(const void *data, size_t resample, const double *weights, double *shares)
 {
+    (void)resample;
+    const struct trial *trial = data;
     double sums[MOST_DRIVERS] = {0}, total = 0;
     for (size_t k = 0; k < trial->columns; k++)
         sums[trial->group[k]] += shares[k] = rise_of(trial->alone[k], weights);
@@ -151,33 +153,25 @@ static void find_shares(const struct trial *trial, const double *weights, double
 static void weigh_drivers(struct ranking *ranking, const struct trial *trial, struct random *random)
 {
     double weights[BLOCKS], shares[MOST_DRIVERS];
-    double(*resampled)[RESAMPLES] = xmalloc(trial->columns, sizeof(*resampled));
-    for (size_t i = 0; i < RESAMPLES; i++) {
-        memset(weights, 0, sizeof(weights));
-        for (size_t draw = 0; draw < BLOCKS; draw++)
-            weights[random_below(random, BLOCKS)]++;
-        find_shares(trial, weights, shares);
-        for (size_t k = 0; k < trial->columns; k++)
-            resampled[k][i] = shares[k];
-    }
+    struct confidence_interval intervals[MOST_DRIVERS];
+    bootstrap_intervals(
+        &(struct bootstrap){BLOCKS, RESAMPLES, trial->columns, confidence, find_shares, trial},
+        random, intervals);
     for (size_t block = 0; block < BLOCKS; block++)
         weights[block] = 1;
-    find_shares(trial, weights, shares);
+    find_shares(trial, 0, weights, shares);
     for (size_t k = 0; k < trial->columns; k++) {
         struct driver *driver = &ranking->drivers[k];
         size_t leader = k, members = 0;
-        sort_values(resampled[k], RESAMPLES);
         driver->importance = shares[k];
-        driver->low = lesser(percentile(resampled[k], RESAMPLES, (1 - confidence) / 2), shares[k]);
-        driver->high =
-            greater(percentile(resampled[k], RESAMPLES, (1 + confidence) / 2), shares[k]);
+        driver->low = lesser(intervals[k].low, shares[k]);
+        driver->high = greater(intervals[k].high, shares[k]);
         for (size_t other = 0; other < trial->columns; other++)
             if (trial->group[other] == trial->group[k] &&
                 (!members++ || shares[other] > shares[leader]))
                 leader = other;
         driver->leader = members > 1 ? ranking->drivers[leader].feature : NULL;
     }
-    free(resampled);
 }
 
 static double median_of(const double *values, size_t count)
