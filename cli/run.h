@@ -4,7 +4,7 @@
 
 #include "base/data/table.h"
 #include "cli/options.h"
-#include "ingest/intake.h"
+#include "ingest/ingest.h"
 #include "report/query.h"
 
 /* It must not move between run_init and run_release. */

@@ -1,8 +1,8 @@
 #include "ingest/batch.h"
 
 #include "base/text/text.h"
-#include "ingest/merge.h"
-#include "ingest/signs.h"
+#include "ingest/checks.h"
+#include "ingest/merge/merge.h"
 
 #include <stdio.h>
 
@@ -15,24 +15,24 @@ struct cached_name {
 
 void batch_init(struct batch *batch, struct input *input)
 {
-    const struct context *context = input->intake->data->context;
+    const struct context *context = input->ingest->data->context;
     const char *order = context->settings.date_order;
     *batch = (struct batch){.input = input, .cache = xcalloc(CACHED_NAMES, sizeof(*batch->cache))};
-    batch->draft.zone = &context->log_zone;
+    batch->row.zone = &context->log_zone;
     if (strcmp(order, "auto") != 0)
-        batch->draft.date_order = strcmp(order, "dmy") ? DATE_ORDER_MDY : DATE_ORDER_DMY;
+        batch->row.date_order = strcmp(order, "dmy") ? DATE_ORDER_MDY : DATE_ORDER_DMY;
 }
 
 void batch_release(struct batch *batch)
 {
-    struct intake *intake = batch->input->intake;
-    pthread_mutex_lock(&intake->naming);
-    arena_adopt(&intake->data->texts, &batch->texts);
-    arena_adopt(&intake->steps, &batch->steps);
-    pthread_mutex_unlock(&intake->naming);
+    struct ingest *ingest = batch->input->ingest;
+    pthread_mutex_lock(&ingest->naming);
+    arena_adopt(&ingest->data->texts, &batch->texts);
+    arena_adopt(&ingest->steps, &batch->steps);
+    pthread_mutex_unlock(&ingest->naming);
     free(batch->jobs.items);
     free(batch->open_steps.items);
-    free(batch->strays.items);
+    free(batch->orphans.items);
     free(batch->faults.items);
     free(batch->cache);
 }
@@ -41,11 +41,11 @@ name_id batch_name(struct batch *batch, struct span text)
 {
     struct cached_name *cached = &batch->cache[span_hash(text) % CACHED_NAMES];
     if (!span_equals(cached->text, text)) {
-        struct intake *intake = batch->input->intake;
-        pthread_mutex_lock(&intake->naming);
-        cached->id = names_add(&intake->data->names, text);
-        cached->text = span_of(dataset_name(intake->data, cached->id));
-        pthread_mutex_unlock(&intake->naming);
+        struct ingest *ingest = batch->input->ingest;
+        pthread_mutex_lock(&ingest->naming);
+        cached->id = names_add(&ingest->data->names, text);
+        cached->text = span_of(dataset_name(ingest->data, cached->id));
+        pthread_mutex_unlock(&ingest->naming);
     }
     return cached->id;
 }
@@ -87,40 +87,40 @@ void batch_add_record(struct batch *batch, const struct job *job)
 
 static void take_field(struct batch *batch, struct job *job, enum field field)
 {
-    const struct draft *draft = &batch->draft;
+    const struct parsed_row *row = &batch->row;
     void *member = (char *)job + job_fields[field].offset;
     if (job_fields[field].type == TYPE_DOUBLE)
-        *(double *)member = draft->values[field];
+        *(double *)member = row->values[field];
     else if (job_fields[field].type == TYPE_NAME)
-        *(name_id *)member = batch_name(batch, draft->texts[field]);
+        *(name_id *)member = batch_name(batch, row->texts[field]);
     else if (job_fields[field].type == TYPE_TEXT)
-        *(const char **)member = batch_text(batch, draft->texts[field]);
+        *(const char **)member = batch_text(batch, row->texts[field]);
     else
-        job_set_number(job, field, draft->values[field]);
+        job_set_number(job, field, row->values[field]);
 }
 
 bool batch_add_job(struct batch *batch)
 {
-    struct draft *draft = &batch->draft;
+    struct parsed_row *row = &batch->row;
     batch_close_job(batch);
     bool ends_while_live =
-        draft_get(draft, FIELD_STATE) == STATE_RUNNING && draft_get(draft, FIELD_END) > DAY_S;
-    const char *refusal = draft_complete(draft);
+        row_get(row, FIELD_STATE) == STATE_RUNNING && row_get(row, FIELD_END) > DAY_S;
+    const char *refusal = row_infer(row);
     if (refusal) {
         batch_fault(batch, FAULT_REJECTED, NO_EXAMPLE, "%s", refusal);
         return false;
     }
-    signs_in_row(batch, ends_while_live);
+    check_row(batch, ends_while_live);
     batch_add_record(batch, &job_blank);
     struct job *job = batch_open_job(batch);
-    uint64_t fields = draft->have & (FIELD_BIT(FIELD_COUNT) - 1);
-    job->rough = draft->rough & fields;
+    uint64_t fields = row->have & (FIELD_BIT(FIELD_COUNT) - 1);
+    job->inexact = row->inexact & fields;
     for (; fields; fields &= fields - 1)
         take_field(batch, job, __builtin_ctzll(fields));
     /* Up to Slurm 21.08 a lone step is printed as part of its job. */
-    if (draft_has(draft, SLOT_GPU_UTIL) || draft_has(draft, SLOT_USAGE_CPU)) {
-        draft->have &= ~(HAS(MEM_USED) | HAS(ENERGY));
-        PUSH(batch->open_steps, draft_step(draft, 0));
+    if (row_has(row, EXTRA_GPU_UTIL) || row_has(row, EXTRA_USAGE_CPU)) {
+        row->have &= ~(HAS(MEM_USED) | HAS(ENERGY));
+        PUSH(batch->open_steps, row_as_step(row, 0));
     }
     return true;
 }
@@ -130,22 +130,22 @@ void batch_add_step(struct batch *batch, const struct step *step)
     batch->step_rows++;
     if (step->id == STEP_INTERACTIVE)
         batch_open_job(batch)->interactive = 1;
-    if (batch->input->intake->options->fields & HAS(STEPS))
+    if (batch->input->ingest->options->fields & HAS(STEPS))
         PUSH(batch->open_steps, *step);
 }
 
-void batch_add_stray(struct batch *batch, struct span job_id, int32_t step_id)
+void batch_add_orphan(struct batch *batch, struct span job_id, int32_t step_id)
 {
-    const struct draft *draft = &batch->draft;
+    const struct parsed_row *row = &batch->row;
     batch->step_rows++;
-    PUSH(batch->strays,
-         (struct stray_step){
-             .job_id = batch_text(batch, job_id),
-             .cluster = batch_name(batch, draft_text(draft, FIELD_CLUSTER)),
-             .start = or_else(draft_get(draft, FIELD_START), draft_get(draft, FIELD_SUBMIT)),
-             .source = batch->input->source,
-             .line = batch->line,
-             .step = draft_step(draft, step_id)});
+    PUSH(batch->orphans,
+         (struct orphan_step){.job_id = batch_text(batch, job_id),
+                              .cluster = batch_name(batch, row_text(row, FIELD_CLUSTER)),
+                              .start =
+                                  or_else(row_get(row, FIELD_START), row_get(row, FIELD_SUBMIT)),
+                              .source = batch->input->source,
+                              .line = batch->line,
+                              .step = row_as_step(row, step_id)});
 }
 
 void batch_fault(struct batch *batch, enum severity severity, struct span example,
@@ -174,25 +174,25 @@ void batch_fail(struct batch *batch, const char *format, ...)
 int batch_commit(struct batch *batch, struct error *error)
 {
     struct input *input = batch->input;
-    struct intake *intake = input->intake;
-    struct provenance *provenance = &intake->data->provenance;
+    struct ingest *ingest = input->ingest;
+    struct provenance *provenance = &ingest->data->provenance;
     struct source *source = &provenance->sources.items[input->source];
     if (batch->failed)
         return fail(error, "%s:%zu: %s", input->name, input->lines + batch->fatal_line,
                     batch->fatal);
     batch_close_job(batch);
-    RESERVE(intake->jobs, intake->jobs.count + batch->jobs.count);
+    RESERVE(ingest->jobs, ingest->jobs.count + batch->jobs.count);
     for (size_t i = 0; i < batch->jobs.count; i++) {
-        struct job *job = &intake->jobs.items[intake->jobs.count++];
+        struct job *job = &ingest->jobs.items[ingest->jobs.count++];
         *job = batch->jobs.items[i];
         job->source = input->source;
         source->job_rows++;
         if (!job_is_identified(job))
             job->position = or_else(job->position, (double)source->job_rows);
     }
-    for (size_t i = 0; i < batch->strays.count; i++) {
-        batch->strays.items[i].line += input->lines;
-        PUSH(intake->strays, batch->strays.items[i]);
+    for (size_t i = 0; i < batch->orphans.count; i++) {
+        batch->orphans.items[i].line += input->lines;
+        PUSH(ingest->orphans, batch->orphans.items[i]);
     }
     for (size_t i = 0; i < batch->faults.count; i++) {
         const struct fault *fault = &batch->faults.items[i];
@@ -201,7 +201,7 @@ int batch_commit(struct batch *batch, struct error *error)
     }
     source->step_rows += batch->step_rows;
     input->lines += batch->line;
-    batch->jobs.count = batch->strays.count = batch->faults.count = 0;
+    batch->jobs.count = batch->orphans.count = batch->faults.count = 0;
     batch->step_rows = batch->line = 0;
     return 0;
 }

@@ -1,8 +1,8 @@
 #include "ingest/formats.h"
 
-#include "ingest/merge.h"
-#include "ingest/signs.h"
-#include "ingest/unpack.h"
+#include "ingest/checks.h"
+#include "ingest/io/unpack.h"
+#include "ingest/merge/merge.h"
 
 static const struct input_format *const formats[] = {
 #define FORMAT(name) &name##_format,
@@ -10,7 +10,7 @@ static const struct input_format *const formats[] = {
 };
 
 struct visit {
-    struct intake *intake;
+    struct ingest *ingest;
     bool optional;
 };
 
@@ -18,7 +18,7 @@ static int refuse(struct input *input, bool optional, struct error *error)
 {
     bool empty = !span_trim(input->head).length;
     if (optional) {
-        input->source = intake_add_source(input->intake, input->name, "not read");
+        input->source = ingest_add_source(input->ingest, input->name, "not read");
         input_notice(input, empty ? "passed over, as it is empty"
                                   : "passed over, as it is in no format that qwatt reads");
         return 0;
@@ -35,13 +35,13 @@ static int read_plain(void *context, struct stream *stream, const char *name, bo
                       struct error *error)
 {
     const struct visit *visit = context;
-    struct intake *intake = visit->intake;
-    struct input input = {.intake = intake, .stream = stream, .name = name};
+    struct ingest *ingest = visit->ingest;
+    struct input input = {.ingest = ingest, .stream = stream, .name = name};
     if (stream_peek(stream, HEAD_BYTES, &input.head, error)) {
         error_prefix(error, "%s", name);
         return -1;
     }
-    if (intake->options->checksums)
+    if (ingest->options->checksums)
         stream_start_sum(stream);
     if (span_starts(input.head, "\xef\xbb\xbf"))
         input_skip_to(&input, input.head.at + 3);
@@ -50,26 +50,26 @@ static int read_plain(void *context, struct stream *stream, const char *name, bo
         which++;
     if (which == COUNT_OF(formats))
         return refuse(&input, visit->optional || member, error);
-    input.source = intake_add_source(intake, name, formats[which]->name);
-    size_t first_job = intake->jobs.count, site_rows = site_size(&intake->data->site);
+    input.source = ingest_add_source(ingest, name, formats[which]->name);
+    size_t first_job = ingest->jobs.count, site_rows = site_size(&ingest->data->site);
     if (formats[which]->read(&input, error))
         return -1;
-    signs_in_jobs(&input, first_job);
-    struct source *source = &intake->data->provenance.sources.items[input.source];
+    check_sacct_options(&input, first_job);
+    struct source *source = &ingest->data->provenance.sources.items[input.source];
     /* An SWF header is no reason to accept a log with no usable job. */
     if (formats[which] != &swf_format)
-        source->site_rows = site_size(&intake->data->site) - site_rows;
+        source->site_rows = site_size(&ingest->data->site) - site_rows;
     source->bytes = stream->total;
     source->crc = stream->crc;
     source->has_crc = stream->summing;
     /* A year of daily dumps repeats most jobs many times, so do not hold them all. */
-    if (input.source && intake->jobs.count > 2 * intake->merged_count + (1 << 20))
-        merge_records(intake);
+    if (input.source && ingest->jobs.count > 2 * ingest->merged_count + (1 << 20))
+        merge_records(ingest);
     return 0;
 }
 
-int formats_read(struct intake *intake, struct stream *stream, const char *name, bool optional,
+int formats_read(struct ingest *ingest, struct stream *stream, const char *name, bool optional,
                  struct error *error)
 {
-    return unpack(stream, name, read_plain, &(struct visit){intake, optional}, error);
+    return unpack(stream, name, read_plain, &(struct visit){ingest, optional}, error);
 }

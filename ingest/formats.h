@@ -2,7 +2,7 @@
 #ifndef INGEST_FORMATS_H
 #define INGEST_FORMATS_H
 
-#include "ingest/intake.h"
+#include "ingest/ingest.h"
 
 struct input_format {
     const char *name;
@@ -17,7 +17,7 @@ struct input_format {
 
 /* Unpacks a stream, and reads each file inside in whatever format it has. If the stream is
  * `optional`, as one of a folder's files is, an unknown format is a fault and not an error. */
-int formats_read(struct intake *intake, struct stream *stream, const char *name, bool optional,
+int formats_read(struct ingest *ingest, struct stream *stream, const char *name, bool optional,
                  struct error *error);
 
 #endif

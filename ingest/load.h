@@ -2,7 +2,7 @@
 #ifndef INGEST_LOAD_H
 #define INGEST_LOAD_H
 
-#include "ingest/intake.h"
+#include "ingest/ingest.h"
 
 /* Fills an initialised dataset. A log with no usable job is an error. The provenance is filled in
  * either way. */

@@ -2,7 +2,7 @@
 
 #include "base/text/text.h"
 #include "base/time/timestamp.h"
-#include "ingest/values.h"
+#include "ingest/slurm/values.h"
 
 enum reading {
     READ_TEXT,

@@ -46,8 +46,8 @@ enum step_value {
 };
 
 struct step {
-    int32_t id;     /* its number, or STEP_BATCH and the like */
-    uint32_t rough; /* a bit for each value that was printed rounded */
+    int32_t id;       /* its number, or STEP_BATCH and the like */
+    uint32_t inexact; /* a bit for each value that was printed rounded */
     double values[STEP_VALUE_COUNT];
 };
 
@@ -86,11 +86,11 @@ struct job {
     /* For merging records of the same job; of no use in a dataset. */
     uint32_t step_count;
     struct step *steps; /* by rising id */
-    uint64_t rough;     /* a bit for each field that was rounded, cut or inferred */
-    uint64_t borrowed;  /* two bits for each lasting field: how early a record it came from */
+    uint64_t inexact;   /* a bit for each field that was rounded, cut or inferred */
+    uint64_t inherited; /* two bits for each lasting field: how early a record it came from */
     uint32_t source;    /* which input it was read from */
 
-    /* Set by settling. */
+    /* Set by folding. */
     bool cpus_allocated;  /* `cpus` is an allocation, not a request standing in for one */
     bool energy_partial;  /* the reading covers only some of its nodes or time */
     bool mem_may_be_more; /* a step's peak is of one task, and the log does not count its tasks */
@@ -193,7 +193,7 @@ static inline bool job_ran(const struct job *job)
 /* Whether an id tells it from others; one that fixed-width output cut short does not. */
 static inline bool job_is_identified(const struct job *job)
 {
-    return known(job->raw_id) || (job->id && !(job->rough & HAS(ID)));
+    return known(job->raw_id) || (job->id && !(job->inexact & HAS(ID)));
 }
 
 static inline bool job_is_over(const struct job *job)

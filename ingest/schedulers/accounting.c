@@ -13,8 +13,8 @@ static void parse_line(const void *context, struct span line, struct batch *batc
     line = span_trim(line);
     if (span_starts(line, "#"))
         return;
-    draft_clear(&batch->draft);
-    reader->accounting->hosts.count = reader->accounting->doubtful_gpus.length = 0;
+    row_clear(&batch->row);
+    reader->accounting->hosts.count = reader->accounting->possible_gpus.length = 0;
     reader->parse(reader->accounting, line, batch);
 }
 
@@ -57,31 +57,31 @@ void accounting_add_host(struct accounting *accounting, struct span host)
         PUSH(accounting->hosts, name);
 }
 
-void accounting_set_exit(struct accounting *accounting, struct draft *draft, double code,
+void accounting_set_exit(struct accounting *accounting, struct parsed_row *row, double code,
                          double signal)
 {
     if (!known(code) || !known(signal))
         return;
     strbuf_cut(&accounting->exit_code, 0);
     strbuf_addf(&accounting->exit_code, "%.0f:%.0f", code, signal);
-    draft_set_text(draft, FIELD_EXIT_CODE, span_of(accounting->exit_code.data));
+    row_set_text(row, FIELD_EXIT_CODE, span_of(accounting->exit_code.data));
 }
 
 /* A smaller difference is the time taken to set the job up and clear it away. */
-void accounting_set_running(struct draft *draft, double running_s)
+void accounting_set_running(struct parsed_row *row, double running_s)
 {
-    double rest_s = draft_get(draft, FIELD_END) - draft_get(draft, FIELD_START) - running_s;
+    double rest_s = row_get(row, FIELD_END) - row_get(row, FIELD_START) - running_s;
     if (running_s > 0 && rest_s > MINUTE_S) {
-        draft_set(draft, FIELD_ELAPSED, running_s);
-        draft_set(draft, FIELD_SUSPENDED, rest_s);
+        row_set(row, FIELD_ELAPSED, running_s);
+        row_set(row, FIELD_SUSPENDED, rest_s);
     }
 }
 
-void accounting_doubt_gpus(struct accounting *accounting, struct span name, struct span value)
+void accounting_unknown_resource(struct accounting *accounting, struct span name, struct span value)
 {
     if ((span_contains(name, "gpu") || span_contains(name, "GPU") || span_contains(name, "cuda")) &&
         (number_in(value) > 0 || span_is_nocase(value, "true")))
-        accounting->doubtful_gpus = name;
+        accounting->possible_gpus = name;
 }
 
 void accounting_set_hosts(struct accounting *accounting, struct batch *batch)
@@ -96,21 +96,21 @@ void accounting_set_hosts(struct accounting *accounting, struct batch *batch)
         batch_fault(batch, FAULT_VALUE, list, "the hosts' names cannot be read");
         return;
     }
-    draft_set_text(&batch->draft, FIELD_NODE_LIST, list);
-    draft_set(&batch->draft, FIELD_NODES, (double)count);
+    row_set_text(&batch->row, FIELD_NODE_LIST, list);
+    row_set(&batch->row, FIELD_NODES, (double)count);
 }
 
 void accounting_add_job(struct accounting *accounting, struct attempt_id id, struct batch *batch)
 {
-    struct draft *draft = &batch->draft;
-    double submit = draft_get(draft, FIELD_SUBMIT), start = draft_get(draft, FIELD_START);
-    double end = or_else(draft_get(draft, FIELD_END), 0);
-    uint64_t key = span_hash(draft_text(draft, FIELD_CLUSTER));
+    struct parsed_row *row = &batch->row;
+    double submit = row_get(row, FIELD_SUBMIT), start = row_get(row, FIELD_START);
+    double end = or_else(row_get(row, FIELD_END), 0);
+    uint64_t key = span_hash(row_text(row, FIELD_CLUSTER));
     uint32_t at =
         numbering_add(&accounting->jobs, key_mix(key_mix(key_mix(key, id.job), id.task), submit));
     if (at == accounting->attempts.count)
-        PUSH(accounting->attempts, (struct attempts){MISSING, MISSING, MISSING});
-    struct attempts *earlier = &accounting->attempts.items[at];
+        PUSH(accounting->attempts, (struct job_attempts){MISSING, MISSING, MISSING});
+    struct job_attempts *earlier = &accounting->attempts.items[at];
     /* A job that is deleted after being requeued is logged with its last run once more. */
     if (start == earlier->last_start && end != earlier->last_end && start < earlier->last_end) {
         batch_fault(batch, FAULT_NOTICE, NO_EXAMPLE, "passed over, as it repeats an earlier run");
@@ -118,15 +118,14 @@ void accounting_add_job(struct accounting *accounting, struct attempt_id id, str
     }
     /* It was not waiting while it ran before. */
     if (earlier->last_end <= start && earlier->last_end != end && earlier->last_end > submit)
-        draft_set(draft, FIELD_ELIGIBLE,
-                  greater(draft_get(draft, FIELD_ELIGIBLE), earlier->last_end));
+        row_set(row, FIELD_ELIGIBLE, greater(row_get(row, FIELD_ELIGIBLE), earlier->last_end));
     if (known(start)) {
         earlier->last_start = start;
         earlier->last_end = end;
     }
-    if (accounting->doubtful_gpus.length && !(draft_get(draft, FIELD_GPUS) > 0)) {
-        draft->have &= ~(HAS(GPUS) | HAS(GPUS_REQ));
-        batch_fault(batch, FAULT_NOTICE, accounting->doubtful_gpus,
+    if (accounting->possible_gpus.length && !(row_get(row, FIELD_GPUS) > 0)) {
+        row->have &= ~(HAS(GPUS) | HAS(GPUS_REQ));
+        batch_fault(batch, FAULT_NOTICE, accounting->possible_gpus,
                     "a resource may be GPUs, and is not counted; rename it in the log if it is");
     }
     if (!id.rerun)
@@ -137,7 +136,7 @@ void accounting_add_job(struct accounting *accounting, struct attempt_id id, str
         strbuf_addf(&accounting->id, "_%.0f", id.task);
     if (id.rerun || earlier->plain_end != end)
         strbuf_addf(&accounting->id, "@%.0f", end);
-    draft_set_text(draft, FIELD_ID, span_of(accounting->id.data));
-    draft_set(draft, FIELD_RAN, known(start));
+    row_set_text(row, FIELD_ID, span_of(accounting->id.data));
+    row_set(row, FIELD_RAN, known(start));
     batch_add_job(batch);
 }

@@ -1,8 +1,8 @@
 /* Grid Engine's accounting file, as in accounting(5) and sge_status(5). Univa's has more fields,
  * and from version 9 each line is JSON. */
-#include "ingest/json/lookup.h"
+#include "ingest/io/json_lookup.h"
 #include "ingest/schedulers/accounting.h"
-#include "ingest/values.h"
+#include "ingest/slurm/values.h"
 
 enum ge_field {
     GE_QUEUE,
@@ -176,7 +176,7 @@ static double instant_of(double time)
 static void read_resource(struct accounting *accounting, struct span name, struct span value,
                           struct batch *batch)
 {
-    struct draft *draft = &batch->draft;
+    struct parsed_row *row = &batch->row;
     struct quantity size;
     double number;
     bool good = true;
@@ -186,25 +186,25 @@ static void read_resource(struct accounting *accounting, struct span name, struc
         /* The soft limit also ends a job, after a warning. */
         good = duration_parse(value, 1, &number);
         if (good)
-            draft_set(draft, FIELD_TIMELIMIT,
-                      lesser(draft_get(draft, FIELD_TIMELIMIT), if_positive(number)));
+            row_set(row, FIELD_TIMELIMIT,
+                    lesser(row_get(row, FIELD_TIMELIMIT), if_positive(number)));
     } else if (list_has("h_vmem,h_rss,h_data,mem_free,m_mem_free,virtual_free,mem", ',', name)) {
         /* Small suffixes go up by 1000, and capitals by 1024. */
         good = value.length &&
                quantity_parse(value, strchr("kmgt", span_end(value)[-1]) ? 1000 : 1024, 1, &size);
         if (good)
-            draft_set(draft, SLOT_MEM_PER_CPU,
-                      greater(draft_get(draft, SLOT_MEM_PER_CPU), if_positive(size.value)));
+            row_set(row, EXTRA_MEM_PER_CPU,
+                    greater(row_get(row, EXTRA_MEM_PER_CPU), if_positive(size.value)));
     } else if (list_has("gpu,gpus,ngpus,gpu_card", ',', name)) {
         number = span_is_nocase(value, "true")            ? 1
                  : span_is_nocase(value, "false")         ? 0
                  : span_take_number(&value, '.', &number) ? if_count(number)
                                                           : MISSING;
         good = known(number);
-        draft->have &= ~HAS(GPUS);
-        draft_set(draft, FIELD_GPUS, number);
+        row->have &= ~HAS(GPUS);
+        row_set(row, FIELD_GPUS, number);
     } else {
-        accounting_doubt_gpus(accounting, name, value);
+        accounting_unknown_resource(accounting, name, value);
     }
     if (!good)
         batch_fault(batch, FAULT_VALUE, value, "the request for %.*s cannot be read",
@@ -215,11 +215,11 @@ static void read_resource(struct accounting *accounting, struct span name, struc
 static void read_category(struct accounting *accounting, struct span rest, struct batch *batch)
 {
     bool soft = false;
-    draft_set(&batch->draft, FIELD_GPUS, 0);
+    row_set(&batch->row, FIELD_GPUS, 0);
     for (struct span word; (word = span_take_word(&rest)).length;) {
         soft = span_is(word, "-soft") || (soft && !span_is(word, "-hard"));
         if (span_is(word, "-I") && span_is(span_take_word(&rest), "y"))
-            draft_set(&batch->draft, FIELD_INTERACTIVE, 1);
+            row_set(&batch->row, FIELD_INTERACTIVE, 1);
         if (!span_is(word, "-l") || soft)
             continue;
         for (struct span list = span_take_word(&rest); list.length;) {
@@ -229,11 +229,11 @@ static void read_category(struct accounting *accounting, struct span rest, struc
     }
 }
 
-static enum state state_of(const struct record *record, const struct draft *draft)
+static enum state state_of(const struct record *record, const struct parsed_row *row)
 {
     enum { KILLED = 128 + 9 };
     double failed = record->numbers[GE_FAILED], status = record->numbers[GE_EXIT];
-    double given = draft_get(draft, SLOT_MEM_PER_CPU) * record->numbers[GE_SLOTS];
+    double given = row_get(row, EXTRA_MEM_PER_CPU) * record->numbers[GE_SLOTS];
     if (failed == 0 && status == 0)
         return STATE_COMPLETED;
     if (failed == FAILED_MIGRATING || failed == FAILED_RESCHEDULING)
@@ -244,7 +244,7 @@ static enum state state_of(const struct record *record, const struct draft *draf
         return STATE_CANCELLED;
     if (status <= 128 && failed != FAILED_BY_LIMIT)
         return STATE_FAILED;
-    if (draft_ran_s(draft) >= draft_get(draft, FIELD_TIMELIMIT))
+    if (row_ran_s(row) >= row_get(row, FIELD_TIMELIMIT))
         return STATE_TIMEOUT;
     if (failed != 0 && record->numbers[GE_MAXVMEM] >= given)
         return STATE_OUT_OF_MEMORY;
@@ -300,7 +300,7 @@ static void keep_task(struct accounting *accounting, const struct record *record
 
 /* CPU time adds up. Tasks on one host may have run in turn, so each host gives its largest. */
 static void claim_tasks(struct accounting *accounting, const struct record *record,
-                        struct draft *draft)
+                        struct parsed_row *row)
 {
     struct file_state *file = accounting->own;
     uint32_t at = numbering_find(&file->jobs, job_key(record));
@@ -311,19 +311,18 @@ static void claim_tasks(struct accounting *accounting, const struct record *reco
     RESERVE(peaks, 1);
     for (uint32_t i = file->latest.items[at]; i != NO_INDEX; i = file->tasks.items[i].previous) {
         const struct pe_task *task = &file->tasks.items[i];
-        if (!(task->start >= draft_get(draft, FIELD_START) - MINUTE_S))
+        if (!(task->start >= row_get(row, FIELD_START) - MINUTE_S))
             continue;
         uint32_t host = numbering_add(&hosts, task->host);
         if (host == peaks.count)
             PUSH(peaks, MISSING);
         peaks.items[host] = greater(peaks.items[host], task->bytes);
         accounting_add_host(accounting, span_of(names_text(&accounting->host_names, task->host)));
-        draft_set(draft, FIELD_CPU_USED, add_known(draft_get(draft, FIELD_CPU_USED), task->cpu_s));
+        row_set(row, FIELD_CPU_USED, add_known(row_get(row, FIELD_CPU_USED), task->cpu_s));
         file->unclaimed--;
     }
     for (size_t i = 0; i < peaks.count; i++)
-        draft_set(draft, FIELD_MEM_USED,
-                  add_known(draft_get(draft, FIELD_MEM_USED), peaks.items[i]));
+        row_set(row, FIELD_MEM_USED, add_known(row_get(row, FIELD_MEM_USED), peaks.items[i]));
     file->latest.items[at] = NO_INDEX;
     numbering_release(&hosts);
     free(peaks.items);
@@ -350,33 +349,33 @@ static void read_job(struct accounting *accounting, const struct record *record,
                      struct batch *batch)
 {
     struct file_state *file = accounting->own;
-    struct draft *draft = &batch->draft;
+    struct parsed_row *row = &batch->row;
     const struct span *texts = record->texts;
     const double *v = record->numbers;
     bool own_account = is_given(texts[GE_ACCOUNT]) && !span_is(texts[GE_ACCOUNT], "sge");
-    draft_set_text(draft, FIELD_PARTITION, texts[GE_QUEUE]);
-    draft_set_text(draft, FIELD_USER, texts[GE_OWNER]);
-    draft_set_text(draft, FIELD_NAME, texts[GE_NAME]);
-    draft_set_text(draft, FIELD_ACCOUNT,
-                   texts[is_given(texts[GE_PROJECT]) ? GE_PROJECT
-                         : own_account               ? GE_ACCOUNT
-                                                     : GE_GROUP]);
+    row_set_text(row, FIELD_PARTITION, texts[GE_QUEUE]);
+    row_set_text(row, FIELD_USER, texts[GE_OWNER]);
+    row_set_text(row, FIELD_NAME, texts[GE_NAME]);
+    row_set_text(row, FIELD_ACCOUNT,
+                 texts[is_given(texts[GE_PROJECT]) ? GE_PROJECT
+                       : own_account               ? GE_ACCOUNT
+                                                   : GE_GROUP]);
     if (v[GE_RESERVATION] > 0)
-        draft_set_text(draft, FIELD_RESERVATION, texts[GE_RESERVATION]);
-    draft_set(draft, FIELD_SUBMIT, instant_of(v[GE_SUBMIT]));
-    draft_set(draft, FIELD_START, instant_of(v[GE_START]));
-    draft_set(draft, FIELD_END, instant_of(v[GE_END]));
-    draft_set(draft, FIELD_CPUS, if_count(if_positive(v[GE_SLOTS])));
-    draft_set(draft, FIELD_CPU_USED, if_positive(v[GE_CPU]));
-    draft_set(draft, FIELD_MEM_USED, peak_bytes(record));
+        row_set_text(row, FIELD_RESERVATION, texts[GE_RESERVATION]);
+    row_set(row, FIELD_SUBMIT, instant_of(v[GE_SUBMIT]));
+    row_set(row, FIELD_START, instant_of(v[GE_START]));
+    row_set(row, FIELD_END, instant_of(v[GE_END]));
+    row_set(row, FIELD_CPUS, if_count(if_positive(v[GE_SLOTS])));
+    row_set(row, FIELD_CPU_USED, if_positive(v[GE_CPU]));
+    row_set(row, FIELD_MEM_USED, peak_bytes(record));
     file->virtual_memory |= v[GE_MAXVMEM] > 0 && !(v[GE_MAXRSS] > 0);
     read_category(accounting, texts[GE_CATEGORY], batch);
     accounting_add_host(accounting, texts[GE_HOST]);
-    claim_tasks(accounting, record, draft);
+    claim_tasks(accounting, record, row);
     accounting_set_hosts(accounting, batch);
     bool signalled = v[GE_FAILED] != 0 && v[GE_EXIT] > 128;
-    draft_set(draft, FIELD_STATE, state_of(record, draft));
-    accounting_set_exit(accounting, draft, signalled ? 0 : v[GE_EXIT],
+    row_set(row, FIELD_STATE, state_of(record, row));
+    accounting_set_exit(accounting, row, signalled ? 0 : v[GE_EXIT],
                         signalled ? v[GE_EXIT] - 128 : 0);
     bool last = v[GE_FAILED] == 0 || v[GE_FAILED] == FAILED_BY_SIGNAL ||
                 v[GE_FAILED] == FAILED_BY_LIMIT || v[GE_FAILED] > FAILED_ADDING_GROUP;

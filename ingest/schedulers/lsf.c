@@ -1,6 +1,6 @@
 /* The JOB_FINISH records of LSF's and OpenLava's lsb.acct. */
 #include "ingest/schedulers/accounting.h"
-#include "ingest/values.h"
+#include "ingest/slurm/values.h"
 
 /* Places from the start of a record. Two lists of hosts follow, each after its length. */
 enum {
@@ -119,7 +119,7 @@ static double read_hosts(struct accounting *accounting, size_t list, size_t end)
 static void read_request(struct accounting *accounting, struct span request, struct batch *batch)
 {
     struct record *record = accounting->own;
-    struct draft *draft = &batch->draft;
+    struct parsed_row *row = &batch->row;
     const char *found = memmem(request.at, request.length, "rusage[", strlen("rusage["));
     struct span rest =
         found ? span_between(found + strlen("rusage["), span_end(request)) : NO_EXAMPLE;
@@ -132,21 +132,21 @@ static void read_request(struct accounting *accounting, struct span request, str
         struct span value = span_trim(span_take(&per, '/'));
         struct quantity size;
         rest = span_skip(rest, length + (length < rest.length && rest.at[length] != '|'));
-        double times = span_starts(per, "task")  ? draft_get(draft, FIELD_CPUS)
+        double times = span_starts(per, "task")  ? row_get(row, FIELD_CPUS)
                        : span_starts(per, "job") ? 1
-                                                 : draft_get(draft, FIELD_NODES);
+                                                 : row_get(row, FIELD_NODES);
         if (span_is(name, "mem") && quantity_parse(value, 1024, BYTES_PER_MB, &size)) {
-            draft_set(draft, FIELD_MEM_REQ, if_positive(size.value * times));
+            row_set(row, FIELD_MEM_REQ, if_positive(size.value * times));
             record->memory_requests |= !per.length;
         } else if (span_is(name, "mem")) {
             batch_fault(batch, FAULT_VALUE, value, "the request for mem cannot be read");
         } else if (span_starts(name, "ngpus")) {
             gpus = if_count(number_in(value) * times);
         } else {
-            accounting_doubt_gpus(accounting, name, value);
+            accounting_unknown_resource(accounting, name, value);
         }
     }
-    draft_set(draft, FIELD_GPUS, gpus);
+    row_set(row, FIELD_GPUS, gpus);
 }
 
 /* What follows the fixed fields differs between versions, and is placed by effectiveResReq. Returns
@@ -161,37 +161,36 @@ static size_t find_effective_request(const struct record *record, size_t at)
 
 /* Each part around effectiveResReq, at `at`, is used only if it has the shape of LSF 9.1 and 10.1.
  */
-static void read_tail(struct accounting *accounting, size_t at, struct draft *draft)
+static void read_tail(struct accounting *accounting, size_t at, struct parsed_row *row)
 {
     struct record *record = accounting->own;
-    draft_set(draft, FIELD_TIMELIMIT, if_positive(number_at(record, at - LIMIT_BEFORE)));
+    row_set(row, FIELD_TIMELIMIT, if_positive(number_at(record, at - LIMIT_BEFORE)));
     if (!has_shape(record, at, "ssnsnnsnnsnsn"))
         return;
-    accounting_set_running(draft, number_at(record, at + RUN_TIME_AFTER));
+    accounting_set_running(row, number_at(record, at + RUN_TIME_AFTER));
     at = skip_list(record, at + NETWORKS_AFTER, 2);
     if (!has_shape(record, at, "sn"))
         return;
-    draft_set(draft, FIELD_ENERGY, if_positive(number_at(record, at + 1)));
-    record->energy |= draft_has(draft, FIELD_ENERGY);
+    row_set(row, FIELD_ENERGY, if_positive(number_at(record, at + 1)));
+    record->energy |= row_has(row, FIELD_ENERGY);
     if (!has_shape(record, at, "snnnnnn"))
         return;
     /* A task holds several slots under affinity[core(4)], and an exclusive job all its hosts'. */
     size_t slots = at + strlen("snnnnn");
     at = skip_list(record, slots, 1);
-    draft_set(draft, FIELD_CPUS,
-              greater(draft_get(draft, FIELD_CPUS), read_hosts(accounting, slots, at)));
+    row_set(row, FIELD_CPUS, greater(row_get(row, FIELD_CPUS), read_hosts(accounting, slots, at)));
     double ineligible_s = number_at(record, at);
     double requeued = if_positive(number_at(record, skip_list(record, at + 1, 3)));
     double eligible =
-        greater(greater(ineligible_s >= 0 ? draft_get(draft, FIELD_SUBMIT) + ineligible_s : MISSING,
-                        draft_get(draft, FIELD_ELIGIBLE)),
-                requeued <= draft_get(draft, FIELD_START) ? requeued : MISSING);
-    if (!(eligible > draft_get(draft, FIELD_START)))
-        draft_set(draft, FIELD_ELIGIBLE, eligible);
+        greater(greater(ineligible_s >= 0 ? row_get(row, FIELD_SUBMIT) + ineligible_s : MISSING,
+                        row_get(row, FIELD_ELIGIBLE)),
+                requeued <= row_get(row, FIELD_START) ? requeued : MISSING);
+    if (!(eligible > row_get(row, FIELD_START)))
+        row_set(row, FIELD_ELIGIBLE, eligible);
 }
 
 /* By the TERM_ codes of lsbatch.h. */
-static enum state state_of(double status, double reason, const struct draft *draft)
+static enum state state_of(double status, double reason, const struct parsed_row *row)
 {
     static const enum state by_reason[] = {
         [1] = STATE_PREEMPTED,      [2] = STATE_PREEMPTED,      [3] = STATE_PREEMPTED,
@@ -205,7 +204,7 @@ static enum state state_of(double status, double reason, const struct draft *dra
     size_t code = reason > 0 && reason < 1e3 ? (size_t)reason : 0;
     if (code < COUNT_OF(by_reason) && by_reason[code])
         return by_reason[code];
-    return draft_has(draft, FIELD_START) ? STATE_FAILED : STATE_CANCELLED;
+    return row_has(row, FIELD_START) ? STATE_FAILED : STATE_CANCELLED;
 }
 
 /* Undoubles its quotes, and drops an array task's [3]. */
@@ -230,7 +229,7 @@ static double peak_bytes(const struct record *record, size_t at)
 static void parse_line(struct accounting *accounting, struct span line, struct batch *batch)
 {
     struct record *record = accounting->own;
-    struct draft *draft = &batch->draft;
+    struct parsed_row *row = &batch->row;
     bool whole = split_record(line, record);
     if (has_shape(record, 0, "ssn") && !span_is(text_at(record, 0), "JOB_FINISH"))
         return;
@@ -252,34 +251,33 @@ static void parse_line(struct accounting *accounting, struct span line, struct b
            begin = number_at(record, LSF_BEGIN);
     double start = if_positive(number_at(record, LSF_START));
     double user_s = number_at(record, at + LSF_USER_S), status = number_at(record, at + LSF_EXIT);
-    draft_set_text(draft, FIELD_USER, text_at(record, LSF_USER));
-    draft_set_text(draft, FIELD_PARTITION, text_at(record, LSF_QUEUE));
-    draft_set_text(draft, FIELD_ACCOUNT, text_at(record, at + LSF_PROJECT));
-    draft_set_text(draft, FIELD_RESERVATION, text_at(record, at + LSF_RESERVATION));
-    draft_set_text(draft, FIELD_NAME,
-                   plain_name(record, text_at(record, at + LSF_NAME), known(task)));
-    draft_set(draft, FIELD_SUBMIT, submit);
-    draft_set(draft, FIELD_ELIGIBLE, begin > submit && !(begin > start) ? begin : MISSING);
-    draft_set(draft, FIELD_START, start);
-    draft_set(draft, FIELD_END, if_positive(number_at(record, LSF_END)));
-    draft_set(draft, FIELD_CPUS_REQ, if_count(if_positive(number_at(record, LSF_CPUS))));
-    draft_set(draft, FIELD_CPUS,
-              or_else(read_hosts(accounting, hosts, at), draft_get(draft, FIELD_CPUS_REQ)));
+    row_set_text(row, FIELD_USER, text_at(record, LSF_USER));
+    row_set_text(row, FIELD_PARTITION, text_at(record, LSF_QUEUE));
+    row_set_text(row, FIELD_ACCOUNT, text_at(record, at + LSF_PROJECT));
+    row_set_text(row, FIELD_RESERVATION, text_at(record, at + LSF_RESERVATION));
+    row_set_text(row, FIELD_NAME, plain_name(record, text_at(record, at + LSF_NAME), known(task)));
+    row_set(row, FIELD_SUBMIT, submit);
+    row_set(row, FIELD_ELIGIBLE, begin > submit && !(begin > start) ? begin : MISSING);
+    row_set(row, FIELD_START, start);
+    row_set(row, FIELD_END, if_positive(number_at(record, LSF_END)));
+    row_set(row, FIELD_CPUS_REQ, if_count(if_positive(number_at(record, LSF_CPUS))));
+    row_set(row, FIELD_CPUS,
+            or_else(read_hosts(accounting, hosts, at), row_get(row, FIELD_CPUS_REQ)));
     accounting_set_hosts(accounting, batch);
-    draft_set(draft, FIELD_CPU_USED,
-              user_s >= 0 ? if_positive(user_s + fmax(number_at(record, at + LSF_SYSTEM_S), 0))
-                          : MISSING);
-    draft_set(draft, FIELD_MEM_USED, peak_bytes(record, at + LSF_PEAK_KB - openlava));
+    row_set(row, FIELD_CPU_USED,
+            user_s >= 0 ? if_positive(user_s + fmax(number_at(record, at + LSF_SYSTEM_S), 0))
+                        : MISSING);
+    row_set(row, FIELD_MEM_USED, peak_bytes(record, at + LSF_PEAK_KB - openlava));
     size_t effective = find_effective_request(record, at + LSF_REASON);
     bool has_tail = effective < record->tokens.count;
     read_request(accounting, text_at(record, has_tail ? effective : LSF_REQUEST), batch);
     if (has_tail)
-        read_tail(accounting, effective, draft);
+        read_tail(accounting, effective, row);
     enum state state =
-        state_of(number_at(record, at + LSF_STATUS), number_at(record, at + LSF_REASON), draft);
-    draft_set(draft, FIELD_STATE, state);
+        state_of(number_at(record, at + LSF_STATUS), number_at(record, at + LSF_REASON), row);
+    row_set(row, FIELD_STATE, state);
     if (status >= 0)
-        accounting_set_exit(accounting, draft, floor(status / 256), fmod(status, 128));
+        accounting_set_exit(accounting, row, floor(status / 256), fmod(status, 128));
     accounting_add_job(accounting,
                        (struct attempt_id){number_at(record, LSF_JOB), task,
                                            state == STATE_REQUEUED || state == STATE_PREEMPTED ||

@@ -1,6 +1,6 @@
 /* The accounting logs of PBS Professional, OpenPBS and Torque: time;type;job;key=value ... */
 #include "ingest/schedulers/accounting.h"
-#include "ingest/values.h"
+#include "ingest/slurm/values.h"
 
 enum pbs_key {
     PBS_USER,
@@ -124,7 +124,7 @@ static void split_message(struct accounting *accounting, struct record *record)
         if (key < PBS_KEY_COUNT)
             record->values[key] = value;
         else if (span_starts(name, "Resource_List."))
-            accounting_doubt_gpus(accounting, name, value);
+            accounting_unknown_resource(accounting, name, value);
     }
 }
 
@@ -195,15 +195,15 @@ static double sum_nodes(struct span rest, const char *property, double usual)
 /* Under Cray's ALPS, the hosts and what was used are those of the script on a login node. */
 static void read_cray_size(const struct record *record, struct batch *batch)
 {
-    struct draft *draft = &batch->draft;
+    struct parsed_row *row = &batch->row;
     double width = count_of(record, PBS_CRAY_WIDTH, batch);
     if (!known(width))
         return;
-    draft->have &=
+    row->have &=
         ~(HAS(CPUS) | HAS(NODES) | HAS(NODES_REQ) | HAS(NODE_LIST) | HAS(CPU_USED) | HAS(MEM_USED));
-    draft_set(draft, FIELD_CPUS_REQ,
-              if_count(width * or_else(count_of(record, PBS_CRAY_DEPTH, batch), 1)));
-    draft_set(draft, FIELD_NODES_REQ, ceil(width / count_of(record, PBS_CRAY_PER_NODE, batch)));
+    row_set(row, FIELD_CPUS_REQ,
+            if_count(width * or_else(count_of(record, PBS_CRAY_DEPTH, batch), 1)));
+    row_set(row, FIELD_NODES_REQ, ceil(width / count_of(record, PBS_CRAY_PER_NODE, batch)));
 }
 
 /* PBS can count more time than passed: by a node's $wallmult and $cputmult, or over earlier runs.
@@ -211,12 +211,12 @@ static void read_cray_size(const struct record *record, struct batch *batch)
 static void undo_scaling(double counted_s, struct batch *batch)
 {
     enum { GREATEST_FACTOR = 50 };
-    struct draft *draft = &batch->draft;
-    double passed_s = draft_ran_s(draft), factor = counted_s / passed_s;
+    struct parsed_row *row = &batch->row;
+    double passed_s = row_ran_s(row), factor = counted_s / passed_s;
     if (!(counted_s > passed_s + MINUTE_S && factor > 1.02 && factor < GREATEST_FACTOR))
         return;
-    draft_set(draft, FIELD_CPU_USED, round(draft_get(draft, FIELD_CPU_USED) / factor));
-    draft_set(draft, FIELD_TIMELIMIT, floor(draft_get(draft, FIELD_TIMELIMIT) / factor));
+    row_set(row, FIELD_CPU_USED, round(row_get(row, FIELD_CPU_USED) / factor));
+    row_set(row, FIELD_TIMELIMIT, floor(row_get(row, FIELD_TIMELIMIT) / factor));
     batch_fault(batch, FAULT_NOTICE, NO_EXAMPLE,
                 "walltime is longer than from start to end, as with $wallmult, so CPU time and the "
                 "limit are scaled down alike");
@@ -225,47 +225,46 @@ static void undo_scaling(double counted_s, struct batch *batch)
 static void read_resources(struct accounting *accounting, const struct record *record,
                            struct batch *batch)
 {
-    struct draft *draft = &batch->draft;
+    struct parsed_row *row = &batch->row;
     const struct span *texts = record->values;
     double cpus =
         greater(greater(count_of(record, PBS_CPUS, batch), count_of(record, PBS_PROCS, batch)),
                 if_positive(sum_nodes(texts[PBS_NODES], "ppn", 1)));
     double gpus = or_else(value_of(record, PBS_NGPUS, batch), value_of(record, PBS_GPUS, batch));
     gpus = greater(if_count(gpus), sum_nodes(texts[PBS_NODES], "gpus", 0));
-    draft_set(draft, FIELD_CPUS_REQ, cpus);
-    draft_set(draft, FIELD_CPUS, greater(read_slots(accounting, texts[PBS_HOSTS]), cpus));
+    row_set(row, FIELD_CPUS_REQ, cpus);
+    row_set(row, FIELD_CPUS, greater(read_slots(accounting, texts[PBS_HOSTS]), cpus));
     accounting_set_hosts(accounting, batch);
-    draft_set(draft, FIELD_GPUS_REQ, gpus);
-    draft_set(draft, FIELD_GPUS, or_else(read_slots(NULL, texts[PBS_EXEC_GPUS]), gpus));
-    draft_set(draft, FIELD_NODES_REQ, count_of(record, PBS_NODE_COUNT, batch));
-    draft_set(
-        draft, FIELD_MEM_REQ,
-        if_positive(or_else(value_of(record, PBS_MEM, batch),
-                            value_of(record, PBS_MEM_EACH, batch) * draft_get(draft, FIELD_CPUS))));
-    draft_set(draft, FIELD_TIMELIMIT, if_positive(value_of(record, PBS_LIMIT, batch)));
-    draft_set(draft, FIELD_CPU_USED, if_positive(value_of(record, PBS_CPU_USED, batch)));
-    draft_set(draft, FIELD_MEM_USED, if_positive(value_of(record, PBS_MEM_USED, batch)));
-    draft_set(draft, FIELD_ENERGY,
-              if_positive(or_else(value_of(record, PBS_KWH, batch) * JOULES_PER_KWH,
-                                  value_of(record, PBS_JOULES, batch))));
+    row_set(row, FIELD_GPUS_REQ, gpus);
+    row_set(row, FIELD_GPUS, or_else(read_slots(NULL, texts[PBS_EXEC_GPUS]), gpus));
+    row_set(row, FIELD_NODES_REQ, count_of(record, PBS_NODE_COUNT, batch));
+    row_set(row, FIELD_MEM_REQ,
+            if_positive(or_else(value_of(record, PBS_MEM, batch),
+                                value_of(record, PBS_MEM_EACH, batch) * row_get(row, FIELD_CPUS))));
+    row_set(row, FIELD_TIMELIMIT, if_positive(value_of(record, PBS_LIMIT, batch)));
+    row_set(row, FIELD_CPU_USED, if_positive(value_of(record, PBS_CPU_USED, batch)));
+    row_set(row, FIELD_MEM_USED, if_positive(value_of(record, PBS_MEM_USED, batch)));
+    row_set(row, FIELD_ENERGY,
+            if_positive(or_else(value_of(record, PBS_KWH, batch) * JOULES_PER_KWH,
+                                value_of(record, PBS_JOULES, batch))));
     read_cray_size(record, batch);
 }
 
 /* A run whose start was lost has start=0, and still its walltime. */
 static void read_running(const struct record *record, struct batch *batch)
 {
-    struct draft *draft = &batch->draft;
+    struct parsed_row *row = &batch->row;
     double counted_s = if_positive(value_of(record, PBS_RAN, batch));
-    double start = draft_get(draft, FIELD_END) - counted_s;
-    if (!draft_has(draft, FIELD_START) && start >= draft_get(draft, FIELD_SUBMIT))
-        draft_set(draft, FIELD_START, start);
+    double start = row_get(row, FIELD_END) - counted_s;
+    if (!row_has(row, FIELD_START) && start >= row_get(row, FIELD_SUBMIT))
+        row_set(row, FIELD_START, start);
     undo_scaling(counted_s, batch);
-    accounting_set_running(draft, counted_s);
+    accounting_set_running(row, counted_s);
 }
 
 /* Negative codes are the scheduler's own. From -10 on, Torque's are not PBS Professional's. */
 static enum state state_of(const struct record *record, double status, bool deleted,
-                           const struct draft *draft)
+                           const struct parsed_row *row)
 {
     enum { TERMINATED = 256 + 15 };
     static const enum state torque[] = {[3] = STATE_REQUEUED,
@@ -285,11 +284,11 @@ static enum state state_of(const struct record *record, double status, bool dele
                                                             : STATE_UNKNOWN;
     if (record->type == 'R')
         return coded == STATE_NODE_FAIL ? coded : STATE_REQUEUED;
-    if (!draft_has(draft, FIELD_START))
+    if (!row_has(row, FIELD_START))
         return status < 0 && !deleted ? STATE_FAILED : STATE_CANCELLED;
     if (coded || status == 0)
         return coded ? coded : STATE_COMPLETED;
-    if (status > 128 && draft_ran_s(draft) >= draft_get(draft, FIELD_TIMELIMIT))
+    if (status > 128 && row_ran_s(row) >= row_get(row, FIELD_TIMELIMIT))
         return STATE_TIMEOUT;
     if (deleted || status == TERMINATED)
         return STATE_CANCELLED;
@@ -297,7 +296,7 @@ static enum state state_of(const struct record *record, double status, bool dele
 }
 
 /* Reads 12.server, 12[3].server and 12-3.server. False for anything else. */
-static bool read_id(struct span text, struct attempt_id *id, struct draft *draft)
+static bool read_id(struct span text, struct attempt_id *id, struct parsed_row *row)
 {
     int64_t job, task;
     if (!span_take_whole(&text, &job))
@@ -310,14 +309,14 @@ static bool read_id(struct span text, struct attempt_id *id, struct draft *draft
         span_eat(&text, ']');
     }
     if (span_eat(&text, '.'))
-        draft_set_text(draft, FIELD_CLUSTER, text);
+        row_set_text(row, FIELD_CLUSTER, text);
     return true;
 }
 
 static void parse_line(struct accounting *accounting, struct span line, struct batch *batch)
 {
     struct numbering *deleted = accounting->own;
-    struct draft *draft = &batch->draft;
+    struct parsed_row *row = &batch->row;
     struct record record;
     struct attempt_id id;
     const struct span *texts = record.values;
@@ -331,37 +330,36 @@ static void parse_line(struct accounting *accounting, struct span line, struct b
     if ((record.type != 'E' && record.type != 'R') || span_contains(record.id, "[]"))
         return;
     split_message(accounting, &record);
-    draft_set(draft, FIELD_SUBMIT, if_positive(value_of(&record, PBS_CREATED, batch)));
-    draft_set(draft, FIELD_ELIGIBLE, if_positive(value_of(&record, PBS_ELIGIBLE, batch)));
-    draft_set(draft, FIELD_START, if_positive(value_of(&record, PBS_START, batch)));
-    draft_set(draft, FIELD_END, if_positive(value_of(&record, PBS_END, batch)));
-    if (record.type == 'R' && !(draft_has(draft, FIELD_START) && draft_has(draft, FIELD_END))) {
+    row_set(row, FIELD_SUBMIT, if_positive(value_of(&record, PBS_CREATED, batch)));
+    row_set(row, FIELD_ELIGIBLE, if_positive(value_of(&record, PBS_ELIGIBLE, batch)));
+    row_set(row, FIELD_START, if_positive(value_of(&record, PBS_START, batch)));
+    row_set(row, FIELD_END, if_positive(value_of(&record, PBS_END, batch)));
+    if (record.type == 'R' && !(row_has(row, FIELD_START) && row_has(row, FIELD_END))) {
         batch_fault(batch, FAULT_NOTICE, NO_EXAMPLE,
                     "a run that was requeued has no times, and is left out");
         return;
     }
-    if (!read_id(record.id, &id, draft) || !draft_has(draft, FIELD_SUBMIT) ||
-        !draft_has(draft, FIELD_END)) {
+    if (!read_id(record.id, &id, row) || !row_has(row, FIELD_SUBMIT) || !row_has(row, FIELD_END)) {
         batch_fault(batch, FAULT_REJECTED, line, "a PBS job needs an id, a ctime and an end");
         return;
     }
     bool own_project =
         texts[PBS_PROJECT].length && !span_is(texts[PBS_PROJECT], "_pbs_project_default");
-    draft_set_text(draft, FIELD_USER, texts[PBS_USER]);
-    draft_set_text(draft, FIELD_NAME, texts[PBS_NAME]);
-    draft_set_text(draft, FIELD_PARTITION, texts[PBS_QUEUE]);
-    draft_set_text(draft, FIELD_RESERVATION, texts[PBS_RESERVATION]);
-    draft_set_text(draft, FIELD_ACCOUNT,
-                   texts[texts[PBS_ACCOUNT].length ? PBS_ACCOUNT
-                         : own_project             ? PBS_PROJECT
-                                                   : PBS_GROUP]);
+    row_set_text(row, FIELD_USER, texts[PBS_USER]);
+    row_set_text(row, FIELD_NAME, texts[PBS_NAME]);
+    row_set_text(row, FIELD_PARTITION, texts[PBS_QUEUE]);
+    row_set_text(row, FIELD_RESERVATION, texts[PBS_RESERVATION]);
+    row_set_text(row, FIELD_ACCOUNT,
+                 texts[texts[PBS_ACCOUNT].length ? PBS_ACCOUNT
+                       : own_project             ? PBS_PROJECT
+                                                 : PBS_GROUP]);
     read_resources(accounting, &record, batch);
     read_running(&record, batch);
     double status = value_of(&record, PBS_EXIT, batch);
     enum state state =
-        state_of(&record, status, numbering_find(deleted, span_hash(record.id)) != NO_INDEX, draft);
-    draft_set(draft, FIELD_STATE, state);
-    accounting_set_exit(accounting, draft, status > 256 ? 0 : status,
+        state_of(&record, status, numbering_find(deleted, span_hash(record.id)) != NO_INDEX, row);
+    row_set(row, FIELD_STATE, state);
+    accounting_set_exit(accounting, row, status > 256 ? 0 : status,
                         status > 256 ? status - 256 : 0);
     id.rerun = record.type == 'R' || state == STATE_REQUEUED;
     accounting_add_job(accounting, id, batch);

@@ -2,7 +2,7 @@
 
 #include "base/text/template.h"
 #include "base/util/stats.h"
-#include "ingest/nodes/site_merge.h"
+#include "ingest/merge/site_merge.h"
 
 /* One of the `site` statements. For the samples it is narrowed to those from `span.from` to
  * `span.to`, both included, and those with no time. */
@@ -65,10 +65,10 @@ static void load_table(struct database *database, const struct site_table *table
     site_rows_set(site, table, rows);
 }
 
-void store_load_site(struct database *database, struct site *site, struct window horizon)
+void store_load_site(struct database *database, struct site *site, struct window period)
 {
     for (size_t i = 0; i < SITE_TABLE_COUNT; i++)
-        load_table(database, &site_tables[i], site, horizon);
+        load_table(database, &site_tables[i], site, period);
 }
 
 static void insert_table(struct database *database, const struct site_table *table,

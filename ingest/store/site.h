@@ -6,8 +6,8 @@
 #include "base/time/window.h"
 #include "ingest/store/database.h"
 
-/* Adds all that the store has to `site`, but of the samples only those within `horizon`. */
-void store_load_site(struct database *database, struct site *site, struct window horizon);
+/* Adds all that the store has to `site`, but of the samples only those within `period`. */
+void store_load_site(struct database *database, struct site *site, struct window period);
 /* Adds to the store whatever of `site` it lacks. */
 void store_add_site(struct database *database, struct site *site);
 

@@ -2,9 +2,9 @@
 
 #include "base/text/template.h"
 #include "base/util/numbering.h"
-#include "ingest/merge.h"
-#include "ingest/settle.h"
-#include "ingest/store/rows.h"
+#include "ingest/merge/finalize.h"
+#include "ingest/merge/merge.h"
+#include "ingest/store/records.h"
 #include "ingest/store/site.h"
 
 #include <sys/stat.h>
@@ -31,10 +31,10 @@ static struct store_summary read_summary(struct database *database)
     return summary;
 }
 
-static void open_for(struct database *database, const struct intake *intake, const char *path,
+static void open_for(struct database *database, const struct ingest *ingest, const char *path,
                      bool writing, struct error *error)
 {
-    double patience_s = dataset_settings(intake->data)->store_patience_s;
+    double patience_s = dataset_settings(ingest->data)->store_patience_s;
     database_open(database, path, writing, or_else(patience_s, 0), error);
 }
 
@@ -46,11 +46,11 @@ int store_summarise(const char *path, struct store_summary *summary, struct erro
     return database_close(&database);
 }
 
-int store_raise_last(const struct intake *intake, const char *path, double *last,
+int store_raise_last(const struct ingest *ingest, const char *path, double *last,
                      struct error *error)
 {
     struct database database;
-    open_for(&database, intake, path, false, error);
+    open_for(&database, ingest, path, false, error);
     *last = greater(*last, read_summary(&database).last);
     return database_close(&database);
 }
@@ -71,7 +71,7 @@ static double ask_about(struct database *database, const char *query, const char
     return answer;
 }
 
-int store_find_unfinished(const struct intake *intake, const char *path, const char *cluster,
+int store_find_unfinished(const struct ingest *ingest, const char *path, const char *cluster,
                           double *stopped, id_list *live, struct error *error)
 {
     struct database database;
@@ -79,7 +79,7 @@ int store_find_unfinished(const struct intake *intake, const char *path, const c
     *stopped = MISSING;
     if (stat(path, &about) || !about.st_size)
         return 0;
-    open_for(&database, intake, path, true, error);
+    open_for(&database, ingest, path, true, error);
     *stopped = ask_about(&database, "asked_until", cluster, NULL);
     if (!known(*stopped))
         *stopped = ask_about(&database, "cluster_last_time", cluster, NULL);
@@ -87,7 +87,7 @@ int store_find_unfinished(const struct intake *intake, const char *path, const c
     return database_close(&database);
 }
 
-/* Reads rows from the store into the intake. */
+/* Reads rows from the store into the ingest. */
 struct loader {
     struct database *database;
     uint64_t fields;
@@ -97,13 +97,13 @@ struct loader {
     size_t expected; /* rows, for progress; 0 if unknown */
 };
 
-static void loader_init(struct loader *loader, struct database *database, struct intake *intake,
+static void loader_init(struct loader *loader, struct database *database, struct ingest *ingest,
                         uint64_t fields)
 {
-    char *columns = row_columns(fields, false);
+    char *columns = record_columns(fields, false);
     *loader = (struct loader){.database = database, .fields = fields};
-    loader->input = (struct input){.intake = intake, .name = database->path};
-    loader->input.source = intake_add_source(intake, database->path, STORE_FORMAT);
+    loader->input = (struct input){.ingest = ingest, .name = database->path};
+    loader->input.source = ingest_add_source(ingest, database->path, STORE_FORMAT);
     batch_init(&loader->batch, &loader->input);
     loader->range = database_prepare(database, QUERIES, "select_range", VALUES("columns", columns));
     loader->survivors =
@@ -129,24 +129,24 @@ static void bind_pair(struct database *database, sqlite3_stmt *statement, int64_
 
 static void load_rows(struct loader *loader, sqlite3_stmt *statement, int64_t first, int64_t second)
 {
-    struct intake *intake = loader->input.intake;
+    struct ingest *ingest = loader->input.ingest;
     bind_pair(loader->database, statement, first, second);
     for (bool more = true; more;) {
         while (loader->batch.jobs.count < ROWS_PER_COMMIT &&
                (more = database_step(loader->database, statement)))
-            row_read(statement, loader->fields, &loader->batch);
+            record_read(statement, loader->fields, &loader->batch);
         batch_commit(&loader->batch, loader->database->error);
-        context_progress(intake->data->context, loader->input.name,
-                         ratio((double)intake->jobs.count, (double)loader->expected));
+        context_progress(ingest->data->context, loader->input.name,
+                         ratio((double)ingest->jobs.count, (double)loader->expected));
     }
 }
 
-static void note_rejected(struct database *database, struct intake *intake)
+static void note_rejected(struct database *database, struct ingest *ingest)
 {
     sqlite3_stmt *statement = database_prepare(database, QUERIES, "rejected_rows", NULL);
     if (database_step(database, statement) && column_number(statement, 0) > 0)
         provenance_note(
-            &intake->data->provenance,
+            &ingest->data->provenance,
             "Ingests into the store rejected %s; its table `sources` says from which files.",
             say_counted(column_number(statement, 0), "row").text);
     sqlite3_finalize(statement);
@@ -163,24 +163,25 @@ static void read_formats(struct database *database, struct provenance *provenanc
     sqlite3_finalize(statement);
 }
 
-int store_load(struct intake *intake, const char *path, struct window horizon, uint64_t fields,
+int store_load(struct ingest *ingest, const char *path, struct window period, uint64_t fields,
                struct error *error)
 {
     struct database database;
     struct loader loader;
-    open_for(&database, intake, path, false, error);
-    loader_init(&loader, &database, intake, fields | TIME_FIELDS);
-    int64_t from = row_first_key(or_else(horizon.from - LONG_LIFE_S, 0));
-    if (known(horizon.from))
-        load_rows(&loader, loader.survivors, from, (int64_t)horizon.from);
-    else if (!known(horizon.to))
+    open_for(&database, ingest, path, false, error);
+    loader_init(&loader, &database, ingest, fields | TIME_FIELDS);
+    int64_t from = record_first_key(or_else(period.from - LONG_LIFE_S, 0));
+    if (known(period.from))
+        load_rows(&loader, loader.survivors, from, (int64_t)period.from);
+    else if (!known(period.to))
         loader.expected = read_summary(&database).jobs;
-    load_rows(&loader, loader.range, from, row_first_key(or_else(ceil(horizon.to), LAST_INSTANT)));
-    load_rows(&loader, loader.range, row_first_key(MISSING), INT64_MAX);
+    load_rows(&loader, loader.range, from,
+              record_first_key(or_else(ceil(period.to), LAST_INSTANT)));
+    load_rows(&loader, loader.range, record_first_key(MISSING), INT64_MAX);
     loader_release(&loader);
-    store_load_site(&database, &intake->data->site, horizon);
-    note_rejected(&database, intake);
-    read_formats(&database, &intake->data->provenance);
+    store_load_site(&database, &ingest->data->site, period);
+    note_rejected(&database, ingest);
+    read_formats(&database, &ingest->data->provenance);
     return database_close(&database);
 }
 
@@ -191,14 +192,14 @@ static void move_out(struct loader *loader, sqlite3_stmt *deletion, int64_t from
     database_step(loader->database, deletion);
 }
 
-/* Pushes the submit times of the stored jobs whose id a stray step or an undated record has. */
-static void find_namesakes(struct database *database, const struct intake *intake, id_list *submits)
+/* Pushes the submit times of the stored jobs whose id a orphan step or an undated record has. */
+static void find_same_ids(struct database *database, const struct ingest *ingest, id_list *submits)
 {
     struct numbering ids = {0};
-    for (size_t i = 0; i < intake->strays.count; i++)
-        numbering_add(&ids, strtoull(intake->strays.items[i].job_id, NULL, 10));
-    for (size_t i = intake->jobs.count; i-- && !known(intake->jobs.items[i].submit);) {
-        const struct job *job = &intake->jobs.items[i];
+    for (size_t i = 0; i < ingest->orphans.count; i++)
+        numbering_add(&ids, strtoull(ingest->orphans.items[i].job_id, NULL, 10));
+    for (size_t i = ingest->jobs.count; i-- && !known(ingest->jobs.items[i].submit);) {
+        const struct job *job = &ingest->jobs.items[i];
         if (job_is_identified(job))
             numbering_add(&ids, job->id ? strtoull(job->id, NULL, 10) : (uint64_t)job->raw_id);
     }
@@ -211,27 +212,27 @@ static void find_namesakes(struct database *database, const struct intake *intak
     numbering_release(&ids);
 }
 
-/* Moves into the intake every stored job that a new record could be of: those submitted within an
+/* Moves into the ingest every stored job that a new record could be of: those submitted within an
  * hour of one, which allows for a change of the clocks; those with no submit time; and those with
  * the id of a new record or step that has none. */
-static void take_out_neighbours(struct database *database, struct intake *intake)
+static void take_out_candidates(struct database *database, struct ingest *ingest)
 {
     struct loader loader;
     id_list submits = {0};
-    RESERVE(submits, intake->jobs.count);
-    for (size_t i = 0; i < intake->jobs.count; i++)
-        PUSH(submits, intake->jobs.items[i].submit);
-    find_namesakes(database, intake, &submits);
+    RESERVE(submits, ingest->jobs.count);
+    for (size_t i = 0; i < ingest->jobs.count; i++)
+        PUSH(submits, ingest->jobs.items[i].submit);
+    find_same_ids(database, ingest, &submits);
     size_t count = sort_values(submits.items, submits.count);
-    loader_init(&loader, database, intake, EVERY_FIELD);
+    loader_init(&loader, database, ingest, EVERY_FIELD);
     sqlite3_stmt *deletion = database_prepare(database, QUERIES, "delete_range", NULL);
     for (size_t from = 0, to; from < count; from = to) {
         for (to = from + 1; to < count && submits.items[to] - submits.items[to - 1] < 2 * HOUR_S;)
             to++;
-        move_out(&loader, deletion, row_first_key(submits.items[from] - HOUR_S),
-                 row_first_key(submits.items[to - 1] + HOUR_S) + KEYS_PER_SECOND);
+        move_out(&loader, deletion, record_first_key(submits.items[from] - HOUR_S),
+                 record_first_key(submits.items[to - 1] + HOUR_S) + KEYS_PER_SECOND);
     }
-    move_out(&loader, deletion, row_first_key(MISSING), INT64_MAX);
+    move_out(&loader, deletion, record_first_key(MISSING), INT64_MAX);
     sqlite3_finalize(deletion);
     loader_release(&loader);
     free(submits.items);
@@ -247,41 +248,41 @@ struct inserter {
 static void insert_rows(struct inserter *inserter, const struct job *jobs,
                         const struct row_value *values, size_t count)
 {
-    for (size_t i = 0; i < count && !inserter->database->failed; i++, values += ROW_VALUES) {
-        int64_t first_key = row_first_key(jobs[i].submit);
+    for (size_t i = 0; i < count && !inserter->database->failed; i++, values += RECORD_VALUES) {
+        int64_t first_key = record_first_key(jobs[i].submit);
         double last_time = record_last_time(&jobs[i]);
         inserter->key = first_key > inserter->key ? first_key : inserter->key + 1;
         inserter->last = greater(inserter->last, last_time);
         sqlite3_bind_int64(inserter->statement, 1, inserter->key);
         bind_number(inserter->statement, 2, job_is_over(&jobs[i]) ? ceil(last_time) : MISSING);
-        row_bind(inserter->statement, 3, values, i ? values - ROW_VALUES : NULL);
+        record_bind(inserter->statement, 3, values, i ? values - RECORD_VALUES : NULL);
         database_step(inserter->database, inserter->statement);
     }
 }
 
 /* While one thread inserts a stretch of jobs, another prepares the next. Returns the latest moment
  * that they tell of. */
-static double insert_jobs(struct database *database, const struct intake *intake)
+static double insert_jobs(struct database *database, const struct ingest *ingest)
 {
-    const struct context *context = intake->data->context;
-    char *columns = row_columns(EVERY_FIELD, false), *marks = row_columns(EVERY_FIELD, true);
+    const struct context *context = ingest->data->context;
+    char *columns = record_columns(EVERY_FIELD, false), *marks = record_columns(EVERY_FIELD, true);
     struct inserter inserter = {
         database,
         database_prepare(database, QUERIES, "insert", VALUES("columns", columns, "marks", marks)),
         -1, MISSING};
-    size_t total = intake->jobs.count;
+    size_t total = ingest->jobs.count;
 #pragma omp parallel num_threads(context->threads > 1 ? 2 : 1)
     {
-        struct row_value *values = xmalloc(ROWS_PER_COMMIT, ROW_VALUES * sizeof(*values));
+        struct row_value *values = xmalloc(ROWS_PER_COMMIT, RECORD_VALUES * sizeof(*values));
         struct strbuf scratch = {0};
 #pragma omp for ordered schedule(static, 1)
         for (size_t from = 0; from < total; from += ROWS_PER_COMMIT) {
-            const struct job *jobs = intake->jobs.items + from;
+            const struct job *jobs = ingest->jobs.items + from;
             size_t count = total - from < ROWS_PER_COMMIT ? total - from : ROWS_PER_COMMIT;
             struct arena texts = {0};
             for (size_t i = 0; i < count; i++)
-                row_prepare(values + i * ROW_VALUES, &jobs[i], &intake->data->names, &scratch,
-                            &texts);
+                record_prepare(values + i * RECORD_VALUES, &jobs[i], &ingest->data->names, &scratch,
+                               &texts);
 #pragma omp ordered
             insert_rows(&inserter, jobs, values, count);
             context_progress(context, database->path, (double)from / (double)total);
@@ -320,39 +321,39 @@ static void record_ingest(struct database *database, const struct provenance *pr
     sqlite3_finalize(insert);
 }
 
-static void record_asking(struct database *database, const struct intake *intake)
+static void record_asking(struct database *database, const struct ingest *ingest)
 {
     sqlite3_stmt *statement = database_prepare(database, QUERIES, "record_asking", NULL);
     if (statement) {
-        sqlite3_bind_text(statement, 1, intake->asked_cluster, -1, SQLITE_STATIC);
-        bind_number(statement, 2, intake->asked_until);
+        sqlite3_bind_text(statement, 1, ingest->fetched_cluster, -1, SQLITE_STATIC);
+        bind_number(statement, 2, ingest->fetched_until);
     }
     database_step(database, statement);
     sqlite3_finalize(statement);
 }
 
-int store_add(struct intake *intake, const char *path, size_t *added, size_t *total,
+int store_add(struct ingest *ingest, const char *path, size_t *added, size_t *total,
               struct error *error)
 {
     struct database database;
-    size_t source_count = intake->data->provenance.sources.count, incoming = intake->jobs.count;
-    open_for(&database, intake, path, true, error);
+    size_t source_count = ingest->data->provenance.sources.count, incoming = ingest->jobs.count;
+    open_for(&database, ingest, path, true, error);
     struct store_summary before = read_summary(&database);
     if (before.jobs)
-        take_out_neighbours(&database, intake);
-    size_t taken_out = intake->jobs.count - incoming;
+        take_out_candidates(&database, ingest);
+    size_t taken_out = ingest->jobs.count - incoming;
     if (taken_out)
-        merge_records(intake);
-    merge_strays(intake);
-    if (!database.failed && intake_check(intake, error))
+        merge_records(ingest);
+    merge_orphans(ingest);
+    if (!database.failed && ingest_check(ingest, error))
         database.failed = true;
-    store_add_site(&database, &intake->data->site);
-    if (intake->asked_cluster)
-        record_asking(&database, intake);
-    double last = greater(before.last, insert_jobs(&database, intake));
-    *total = before.jobs + intake->jobs.count - taken_out;
+    store_add_site(&database, &ingest->data->site);
+    if (ingest->fetched_cluster)
+        record_asking(&database, ingest);
+    double last = greater(before.last, insert_jobs(&database, ingest));
+    *total = before.jobs + ingest->jobs.count - taken_out;
     *added = *total > before.jobs ? *total - before.jobs : 0;
-    record_ingest(&database, &intake->data->provenance, source_count,
+    record_ingest(&database, &ingest->data->provenance, source_count,
                   (double)*total - (double)before.jobs, last);
     return database_close(&database);
 }

@@ -1,30 +1,30 @@
 /* A row for each job with its GPU use, as some other tool has summed it up. */
 #include "ingest/formats.h"
-#include "ingest/telemetry/sheet.h"
+#include "ingest/telemetry/gpu_table.h"
 
 struct reader {
-    struct sheet *sheet;
+    struct gpu_table *table;
     ARRAY(size_t) bare; /* summaries whose use has no unit, and is not scaled yet */
     bool in_percent;    /* some value of the column showed that it is */
 };
 
-static double read_bytes(const struct sheet *sheet, enum role role, struct batch *batch)
+static double read_bytes(const struct gpu_table *table, enum gpu_column column, struct batch *batch)
 {
-    struct measure measure = sheet_measure(sheet, role, batch);
-    if (measure.number > 0 && !known(measure.unit))
-        batch_fault(batch, FAULT_VALUE, sheet_text(sheet, role),
+    struct gpu_reading reading = gpu_table_reading(table, column, batch);
+    if (reading.number > 0 && !known(reading.unit))
+        batch_fault(batch, FAULT_VALUE, gpu_table_text(table, column),
                     "GPU memory with no unit; end the column's name in _bytes, _mb or _gb");
-    return measure.number == 0 ? 0 : measure.number * measure.unit;
+    return reading.number == 0 ? 0 : reading.number * reading.unit;
 }
 
 static void parse_line(const void *context, struct span line, struct batch *batch)
 {
     struct reader *reader = *(struct reader *const *)context;
-    struct sheet *sheet = reader->sheet;
-    struct site *site = &batch->input->intake->data->site;
-    if (!sheet_take_row(sheet, line, batch))
+    struct gpu_table *table = reader->table;
+    struct site *site = &batch->input->ingest->data->site;
+    if (!gpu_table_take_row(table, line, batch))
         return;
-    struct span id = sheet_text(sheet, ROLE_JOB);
+    struct span id = gpu_table_text(table, GPU_COLUMN_JOB);
     /* Data frames write whole numbers so. */
     if (id.length > 2 && span_is(span_skip(id, id.length - 2), ".0"))
         id.length -= 2;
@@ -32,9 +32,9 @@ static void parse_line(const void *context, struct span line, struct batch *batc
         batch_fault(batch, FAULT_REJECTED, line, "not the id of a whole job");
         return;
     }
-    struct measure use = sheet_measure(sheet, ROLE_UTIL, batch);
+    struct gpu_reading use = gpu_table_reading(table, GPU_COLUMN_UTIL, batch);
     if (use.number > 100) {
-        batch_fault(batch, FAULT_VALUE, sheet_text(sheet, ROLE_UTIL),
+        batch_fault(batch, FAULT_VALUE, gpu_table_text(table, GPU_COLUMN_UTIL),
                     "GPU use over 100%%; give the mean over the job's cards, not their sum");
         use.number = MISSING;
     }
@@ -42,19 +42,19 @@ static void parse_line(const void *context, struct span line, struct batch *batc
     if (known(use.number) && !known(use.unit))
         PUSH(reader->bare, site->gpu_summaries.count);
     PUSH(site->gpu_summaries,
-         (struct gpu_summary){.cluster = site_text(site, sheet_text(sheet, ROLE_CLUSTER)),
+         (struct gpu_summary){.cluster = site_text(site, gpu_table_text(table, GPU_COLUMN_CLUSTER)),
                               .job_id = site_text(site, id),
                               .util = known(use.unit) ? use.number / 100 : use.number,
-                              .mem_used_bytes = read_bytes(sheet, ROLE_MEM_USED, batch),
-                              .mem_total_bytes = read_bytes(sheet, ROLE_MEM_TOTAL, batch)});
+                              .mem_used_bytes = read_bytes(table, GPU_COLUMN_MEM_USED, batch),
+                              .mem_total_bytes = read_bytes(table, GPU_COLUMN_MEM_TOTAL, batch)});
 }
 
 static int read_summaries(struct input *input, struct error *error)
 {
-    struct site *site = &input->intake->data->site;
+    struct site *site = &input->ingest->data->site;
     const char *header_end = input->head.at;
-    struct reader reader = {.sheet = sheet_open(input, &header_end)}, *changing = &reader;
-    if (sheet_has(reader.sheet, ROLE_UNKNOWN))
+    struct reader reader = {.table = gpu_table_open(input, &header_end)}, *changing = &reader;
+    if (gpu_table_has(reader.table, GPU_COLUMN_UNKNOWN))
         input_notice(input,
                      "only each job's GPU use was read; if this is a log of jobs, name its other "
                      "columns with --map");
@@ -67,7 +67,7 @@ static int read_summaries(struct input *input, struct error *error)
                      "no GPU use is over 1, so 1 is read as full use; if these are percentages, "
                      "name the column gpu_util_percent");
     free(reader.bare.items);
-    sheet_free(reader.sheet);
+    gpu_table_free(reader.table);
     return status;
 }
 
@@ -75,11 +75,12 @@ static int read_summaries(struct input *input, struct error *error)
 static bool recognise(const struct input *input)
 {
     const char *header_end;
-    struct sheet *sheet = sheet_open(input, &header_end);
-    bool ours = sheet && sheet_has(sheet, ROLE_JOB) && !sheet_has(sheet, ROLE_TIME) &&
-                !sheet_has(sheet, ROLE_OF_LOG) &&
-                (!sheet_has(sheet, ROLE_UNKNOWN) || !sacct_format.recognise(input));
-    sheet_free(sheet);
+    struct gpu_table *table = gpu_table_open(input, &header_end);
+    bool ours = table && gpu_table_has(table, GPU_COLUMN_JOB) &&
+                !gpu_table_has(table, GPU_COLUMN_TIME) &&
+                !gpu_table_has(table, GPU_COLUMN_OF_JOB_LOG) &&
+                (!gpu_table_has(table, GPU_COLUMN_UNKNOWN) || !sacct_format.recognise(input));
+    gpu_table_free(table);
     return ours;
 }
 

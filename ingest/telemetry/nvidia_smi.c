@@ -1,14 +1,14 @@
 /* Polls of GPUs, as `nvidia-smi --query-gpu=timestamp,index,utilization.gpu,... --format=csv`. */
 #include "base/time/timestamp.h"
 #include "ingest/formats.h"
-#include "ingest/telemetry/sheet.h"
-#include "ingest/values.h"
+#include "ingest/slurm/values.h"
+#include "ingest/telemetry/gpu_table.h"
 
 /* The rows of one poll are milliseconds apart. */
 #define SAME_POLL_S 0.25
 
 struct poller {
-    struct sheet *sheet;
+    struct gpu_table *table;
     const char *file_node;     /* for rows that name no host */
     const char *first_heading; /* a host's name, if one was put before every line */
     bool prefixed;             /* it was */
@@ -45,10 +45,10 @@ static double fraction_of_second(struct span text)
 
 static double read_time(struct poller *poller, struct batch *batch)
 {
-    struct span text = sheet_text(poller->sheet, ROLE_TIME);
+    struct span text = gpu_table_text(poller->table, GPU_COLUMN_TIME);
     struct timestamp time;
     enum timestamp_status status =
-        timestamp_parse(text, &batch->input->intake->data->context->log_zone, poller->order, &time);
+        timestamp_parse(text, &batch->input->ingest->data->context->log_zone, poller->order, &time);
     if (status != TIMESTAMP_OK) {
         batch_fault(batch, FAULT_REJECTED, text,
                     status == TIMESTAMP_AMBIGUOUS
@@ -67,11 +67,12 @@ static double read_card(const struct poller *poller, const struct gpu_sample *sa
 {
     enum { EXACT_IN_FLOAT = 1 << 24 };
     double index;
-    if (span_number(sheet_text(poller->sheet, ROLE_INDEX), &index) && index >= 0 &&
+    if (span_number(gpu_table_text(poller->table, GPU_COLUMN_INDEX), &index) && index >= 0 &&
         index < EXACT_IN_FLOAT)
         return index;
-    struct span name =
-        sheet_text(poller->sheet, sheet_has(poller->sheet, ROLE_CARD) ? ROLE_CARD : ROLE_INDEX);
+    struct span name = gpu_table_text(poller->table, gpu_table_has(poller->table, GPU_COLUMN_UUID)
+                                                         ? GPU_COLUMN_UUID
+                                                         : GPU_COLUMN_INDEX);
     if (name.length)
         return (double)(span_hash(name) % EXACT_IN_FLOAT);
     bool same_poll =
@@ -79,70 +80,72 @@ static double read_card(const struct poller *poller, const struct gpu_sample *sa
     return same_poll ? poller->last.index + 1 : 0;
 }
 
-static float read_bytes(const struct sheet *sheet, enum role role, struct batch *batch)
+static float read_bytes(const struct gpu_table *table, enum gpu_column column, struct batch *batch)
 {
-    struct measure measure = sheet_measure(sheet, role, batch);
-    return (float)(measure.number * or_else(measure.unit, BYTES_PER_MB));
+    struct gpu_reading reading = gpu_table_reading(table, column, batch);
+    return (float)(reading.number * or_else(reading.unit, BYTES_PER_MB));
 }
 
 static void parse_line(const void *context, struct span line, struct batch *batch)
 {
     struct poller *poller = *(struct poller *const *)context;
-    struct sheet *sheet = poller->sheet;
-    struct site *site = &batch->input->intake->data->site;
-    if (!sheet_take_row(sheet, line, batch))
+    struct gpu_table *table = poller->table;
+    struct site *site = &batch->input->ingest->data->site;
+    if (!gpu_table_take_row(table, line, batch))
         return;
-    struct span first = span_trim(sheet->cells.items[0]);
+    struct span first = span_trim(table->cells.items[0]);
     poller->prefixed |= first.length && span_is(first, poller->first_heading);
     struct gpu_sample sample = {.node = poller->file_node, .time = read_time(poller, batch)};
-    if (poller->prefixed || sheet_has(sheet, ROLE_HOST))
-        sample.node = site_text(site, poller->prefixed ? first : sheet_text(sheet, ROLE_HOST));
+    if (poller->prefixed || gpu_table_has(table, GPU_COLUMN_HOST))
+        sample.node =
+            site_text(site, poller->prefixed ? first : gpu_table_text(table, GPU_COLUMN_HOST));
     if (!known(sample.time))
         return;
-    double percent = sheet_measure(sheet, ROLE_UTIL, batch).number;
+    double percent = gpu_table_reading(table, GPU_COLUMN_UTIL, batch).number;
     if (percent > 100)
-        batch_fault(batch, FAULT_VALUE, sheet_text(sheet, ROLE_UTIL), "GPU use over 100%%");
+        batch_fault(batch, FAULT_VALUE, gpu_table_text(table, GPU_COLUMN_UTIL),
+                    "GPU use over 100%%");
     sample.util = (float)(percent <= 100 ? percent / 100 : MISSING);
     sample.index = (float)read_card(poller, &sample);
-    sample.mem_used_bytes = read_bytes(sheet, ROLE_MEM_USED, batch);
-    sample.mem_total_bytes = read_bytes(sheet, ROLE_MEM_TOTAL, batch);
+    sample.mem_used_bytes = read_bytes(table, GPU_COLUMN_MEM_USED, batch);
+    sample.mem_total_bytes = read_bytes(table, GPU_COLUMN_MEM_TOTAL, batch);
     PUSH(site->gpu_samples, sample);
     poller->last = sample;
 }
 
 static int read_polls(struct input *input, struct error *error)
 {
-    struct site *site = &input->intake->data->site;
+    struct site *site = &input->ingest->data->site;
     const char *header_end = input->head.at;
-    struct poller poller = {.sheet = sheet_open(input, &header_end),
+    struct poller poller = {.table = gpu_table_open(input, &header_end),
                             .file_node = site_text(site, node_of_file(input->name)),
                             .last = {.time = MISSING}};
     struct poller *changing = &poller;
     int status = 0;
-    if (!poller.sheet) {
+    if (!poller.table) {
         status =
             fail(error,
                  "%s:1: GPU samples with no header; name all their columns as --query-gpu did, "
                  "such as --input-columns timestamp,index,utilization.gpu,memory.used",
                  input->name);
-    } else if (!sheet_has(poller.sheet, ROLE_TIME)) {
+    } else if (!gpu_table_has(poller.table, GPU_COLUMN_TIME)) {
         status = fail(error,
                       "%s:1: GPU samples with no time cannot be joined to jobs; add timestamp to "
                       "nvidia-smi's --query-gpu",
                       input->name);
     } else {
-        poller.first_heading = site_text(site, span_trim(poller.sheet->cells.items[0]));
+        poller.first_heading = site_text(site, span_trim(poller.table->cells.items[0]));
         input_skip_to(input, header_end);
         status = lines_read(input, parse_line, &changing, true, error);
     }
-    sheet_free(poller.sheet);
+    gpu_table_free(poller.table);
     return status;
 }
 
 /* With `noheader`, nvidia-smi is known by its way of writing the time. */
 static bool is_bare_poll(const struct input *input)
 {
-    const char *names = input->intake->options->columns;
+    const char *names = input->ingest->options->columns;
     struct span rest = input->head, line = span_take_line(&rest);
     if ((names && !names_gpu_samples(names)) || !span_contains(line, ", "))
         return false;
@@ -155,17 +158,19 @@ static bool is_bare_poll(const struct input *input)
 static bool recognise(const struct input *input)
 {
     const char *header_end;
-    struct sheet *sheet = sheet_open(input, &header_end);
-    bool polled = sheet && !sheet_has(sheet, ROLE_OF_LOG);
+    struct gpu_table *table = gpu_table_open(input, &header_end);
+    bool polled = table && !gpu_table_has(table, GPU_COLUMN_OF_JOB_LOG);
     if (polled) {
-        bool timed = sheet_has(sheet, ROLE_TIME),
-             by_card = sheet_has(sheet, ROLE_INDEX) || sheet_has(sheet, ROLE_CARD),
-             own_spelling = span_starts(sheet_text(sheet, ROLE_UTIL), "utilization.gpu");
-        polled = (own_spelling || (timed && (by_card || !sheet_has(sheet, ROLE_UNKNOWN)))) &&
-                 (!sheet_has(sheet, ROLE_JOB) || (timed && by_card));
+        bool timed = gpu_table_has(table, GPU_COLUMN_TIME),
+             by_card =
+                 gpu_table_has(table, GPU_COLUMN_INDEX) || gpu_table_has(table, GPU_COLUMN_UUID),
+             own_spelling = span_starts(gpu_table_text(table, GPU_COLUMN_UTIL), "utilization.gpu");
+        polled =
+            (own_spelling || (timed && (by_card || !gpu_table_has(table, GPU_COLUMN_UNKNOWN)))) &&
+            (!gpu_table_has(table, GPU_COLUMN_JOB) || (timed && by_card));
     }
-    polled = sheet ? polled : is_bare_poll(input);
-    sheet_free(sheet);
+    polled = table ? polled : is_bare_poll(input);
+    gpu_table_free(table);
     return polled;
 }
 

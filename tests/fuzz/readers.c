@@ -4,10 +4,10 @@
 #include "base/text/ini.h"
 #include "base/text/text.h"
 #include "ingest/formats.h"
-#include "ingest/merge.h"
-#include "ingest/nodes/site_merge.h"
-#include "ingest/settle.h"
-#include "ingest/values.h"
+#include "ingest/merge/finalize.h"
+#include "ingest/merge/merge.h"
+#include "ingest/merge/site_merge.h"
+#include "ingest/slurm/values.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -45,43 +45,43 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     return zone_init(&context.log_zone, "CET-1CEST,M3.5.0,M10.5.0/3", &error);
 }
 
-static int read_as(const struct input_format *format, struct intake *intake, struct stream *stream,
+static int read_as(const struct input_format *format, struct ingest *ingest, struct stream *stream,
                    struct error *error)
 {
-    struct input input = {.intake = intake, .stream = stream, .name = "fuzz"};
+    struct input input = {.ingest = ingest, .stream = stream, .name = "fuzz"};
     if (stream_peek(stream, stream->memory.length, &input.head, error) ||
         !format->recognise(&input))
         return -1;
-    input.source = intake_add_source(intake, input.name, format->name);
+    input.source = ingest_add_source(ingest, input.name, format->name);
     return format->read(&input, error);
 }
 
-/* What was read must also survive merging and settling. */
+/* What was read must also survive merging and folding. */
 static void read_log(struct span text)
 {
     struct read_options options = {.fields = text.length % 4 ? EVERY_FIELD : HAS(SUBMIT)};
     struct stream stream = stream_over_memory(text);
     struct dataset data;
-    struct intake intake;
+    struct ingest ingest;
     struct error error;
     dataset_init(&data, &context);
-    intake_init(&intake, &options, &data);
-    if (!(target->format ? read_as(target->format, &intake, &stream, &error)
-                         : formats_read(&intake, &stream, "fuzz", false, &error))) {
+    ingest_init(&ingest, &options, &data);
+    if (!(target->format ? read_as(target->format, &ingest, &stream, &error)
+                         : formats_read(&ingest, &stream, "fuzz", false, &error))) {
         double last = MISSING;
-        merge_records(&intake);
-        merge_strays(&intake);
-        site_settle(&data.site, &data.provenance);
-        for (size_t i = 0; i < intake.jobs.count; i++)
-            last = greater(last, record_last_time(&intake.jobs.items[i]));
-        data.jobs = intake.jobs.items;
-        data.count = intake.jobs.count;
-        intake.jobs = (job_list){0};
-        settle_dataset(&data, last);
+        merge_records(&ingest);
+        merge_orphans(&ingest);
+        site_merge(&data.site, &data.provenance);
+        for (size_t i = 0; i < ingest.jobs.count; i++)
+            last = greater(last, record_last_time(&ingest.jobs.items[i]));
+        data.jobs = ingest.jobs.items;
+        data.count = ingest.jobs.count;
+        ingest.jobs = (job_list){0};
+        finalize_dataset(&data, last);
     }
     for (size_t i = 0; i < data.provenance.faults.count; i++)
         free(provenance_describe(&data.provenance, &data.provenance.faults.items[i]));
-    intake_release(&intake);
+    ingest_release(&ingest);
     dataset_release(&data);
     stream_release(&stream);
 }
@@ -128,7 +128,7 @@ static void try_values(struct span text)
 {
     struct timestamp time;
     struct quantity quantity;
-    struct draft draft = {0};
+    struct parsed_row row = {0};
     struct strbuf clean = {0};
     double number;
     for (int order = DATE_ORDER_UNKNOWN; order <= DATE_ORDER_MDY; order++)
@@ -139,7 +139,7 @@ static void try_values(struct span text)
     duration_parse_unit(text, &number);
     quantity_parse(text, 1024, 1, &quantity);
     for (int kind = TRES_REQUESTED; kind <= TRES_OTHER; kind++)
-        tres_parse(&draft, kind, text, true);
+        tres_parse(&row, kind, text, true);
     state_parse(text);
     text_clean(&clean, text);
     strbuf_release(&clean);

@@ -1,0 +1,82 @@
+#include "ingest/ingest.h"
+
+#include "base/text/text.h"
+
+#include <stdio.h>
+
+void ingest_init(struct ingest *ingest, const struct read_options *options, struct dataset *data)
+{
+    *ingest = (struct ingest){.options = options, .data = data};
+    pthread_mutex_init(&ingest->naming, NULL);
+}
+
+void ingest_release(struct ingest *ingest)
+{
+    free(ingest->jobs.items);
+    free(ingest->orphans.items);
+    free(ingest->stores.items);
+    arena_release(&ingest->steps);
+    pthread_mutex_destroy(&ingest->naming);
+}
+
+uint32_t ingest_add_source(struct ingest *ingest, const char *name, const char *format)
+{
+    struct provenance *provenance = &ingest->data->provenance;
+    struct strbuf clean = {0};
+    text_clean(&clean, span_of(name));
+    PUSH(provenance->sources,
+         (struct source){.name = arena_text(&provenance->texts, clean.data, clean.length),
+                         .format = format});
+    strbuf_release(&clean);
+    return (uint32_t)provenance->sources.count - 1;
+}
+
+struct fault fault_at(uint32_t source, size_t line, enum severity severity, struct span example,
+                      const char *cause)
+{
+    struct fault fault = {.source = source, .severity = severity, .count = 1, .lines = {line}};
+    snprintf(fault.cause, sizeof(fault.cause), "%s", cause);
+    snprintf(fault.example, sizeof(fault.example), "%.*s", SPAN_BRIEF(example));
+    return fault;
+}
+
+void ingest_fault(struct ingest *ingest, uint32_t source, size_t line, enum severity severity,
+                  struct span example, const char *cause)
+{
+    struct fault fault = fault_at(source, line, severity, example, cause);
+    faults_add(&ingest->data->provenance.faults, &fault, 0);
+    ingest->data->provenance.sources.items[source].rejected_rows += severity == FAULT_REJECTED;
+}
+
+void input_notice(const struct input *input, const char *cause)
+{
+    ingest_fault(input->ingest, input->source, 0, FAULT_NOTICE, NO_EXAMPLE, cause);
+}
+
+int ingest_check(const struct ingest *ingest, struct error *error)
+{
+    const struct provenance *provenance = &ingest->data->provenance;
+    for (size_t i = 0; ingest->options->strict && i < provenance->faults.count; i++) {
+        if (provenance->faults.items[i].severity == FAULT_NOTICE)
+            continue;
+        char *description = provenance_describe(provenance, &provenance->faults.items[i]);
+        error_set(error, false, "%s With --strict, that is fatal", description);
+        free(description);
+        return -1;
+    }
+    /* Such a file is not what it was taken for, and going on would hide a hole in the history. */
+    for (size_t i = 0; i < provenance->sources.count; i++) {
+        const struct source *source = &provenance->sources.items[i];
+        if (source->rejected_rows && !source->job_rows && !source->step_rows && !source->site_rows)
+            return fail(error, "%s: no usable job row or description", source->name);
+    }
+    return 0;
+}
+
+void input_skip_to(struct input *input, const char *to)
+{
+    for (const char *at = input->head.at; at < to; at++)
+        input->lines += *at == '\n';
+    stream_skip(input->stream, to - input->head.at);
+    input->head = span_between(to, span_end(input->head));
+}

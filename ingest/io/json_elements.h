@@ -1,0 +1,22 @@
+/* Cuts a JSON document of any size into the objects in its top-level arrays, as json-c cannot
+ * stream. Documents may follow one another. */
+#ifndef INGEST_IO_JSON_ELEMENTS_H
+#define INGEST_IO_JSON_ELEMENTS_H
+
+#include "ingest/ingest.h"
+
+enum { JSON_DEPTH_LIMIT = 32, JSON_ELEMENT_LIMIT_BYTES = 128 << 20 };
+
+struct json_element {
+    const char *key;  /* of the array that it is in, or its own; "" in a bare array */
+    struct span text; /* without its blanks */
+    size_t line;      /* where it starts */
+};
+
+typedef int json_element_fn(void *context, struct json_element element, struct error *error);
+
+/* Reads the rest of the input. A document that is cut short or out of balance is an error. */
+int json_elements_read(struct input *input, json_element_fn *take, void *context,
+                       struct error *error);
+
+#endif

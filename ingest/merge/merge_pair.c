@@ -1,0 +1,149 @@
+/* The rules for two records of one job. Each field is a maximum under a fixed order, which is what
+ * makes the result independent of the order of merging. */
+#include "ingest/merge/merge.h"
+#include "ingest/slurm/arrays.h"
+
+enum phase { PHASE_PENDING, PHASE_RUNNING, PHASE_OVER };
+
+static enum phase phase_of(const struct job *job)
+{
+    /* A log without states tells a live job by its lack of an end. */
+    bool live =
+        job->state ? !job_is_over(job) : !known(job->end) && (known(job->start) || !job_ran(job));
+    return !live ? PHASE_OVER : job_ran(job) ? PHASE_RUNNING : PHASE_PENDING;
+}
+
+/* Grows as a job goes on. A pending array has ever fewer tasks left. */
+static double progress_of(const struct job *job)
+{
+    if (phase_of(job) == PHASE_PENDING)
+        return -or_else(job->id ? array_row_count(span_of(job->id)) : MISSING, 1);
+    return or_else(job->end - job->start, job_held_s(job));
+}
+
+/* Positive when `a` is further on. */
+static int compare_progress(const struct job *a, const struct job *b)
+{
+    if (phase_of(a) != phase_of(b))
+        return (int)phase_of(a) - (int)phase_of(b);
+    if (job_ran(a) != job_ran(b))
+        return job_ran(a) - job_ran(b);
+    return (progress_of(a) > progress_of(b)) - (progress_of(a) < progress_of(b));
+}
+
+/* 0 for a record's own value; 1 to 3 for one taken from an ended, running or pending record. */
+static unsigned staleness(const struct job *job, enum field field)
+{
+    return field < FIELD_STATE ? job->inherited >> 2 * field & 3 : 0;
+}
+
+/* Between equally good values any fixed choice would do, but these undo sacct -T and prefer 12_3
+ * to its raw id. */
+static bool value_is_better(const struct job *a, const struct job *b, enum field field,
+                            const struct names *names)
+{
+    if (job_fields[field].type == TYPE_NAME || job_fields[field].type == TYPE_TEXT) {
+        const char *first = job_text(a, field, names), *second = job_text(b, field, names);
+        if (field == FIELD_ID && !strpbrk(first, "_+") != !strpbrk(second, "_+"))
+            return strpbrk(first, "_+");
+        return strcmp(first, second) > 0;
+    }
+    double more = job_number(a, field) - job_number(b, field);
+    return field == FIELD_START || field == FIELD_POSITION ? more < 0 : more > 0;
+}
+
+static void offer_field(struct job *job, const struct job *other, enum field field, unsigned stale,
+                        const struct names *names)
+{
+    uint64_t bit = FIELD_BIT(field);
+    if (job_has(job, field)) {
+        unsigned ours = staleness(job, field) * 2 + !!(job->inexact & bit);
+        unsigned theirs = stale * 2 + !!(other->inexact & bit);
+        if (theirs != ours ? theirs > ours : !value_is_better(other, job, field, names))
+            return;
+    }
+    job_copy_field(job, other, field);
+    job->inexact = (job->inexact & ~bit) | (other->inexact & bit);
+    if (field < FIELD_STATE)
+        job->inherited = (job->inherited & ~(UINT64_C(3) << 2 * field)) | (uint64_t)stale
+                                                                              << 2 * field;
+}
+
+void merge_pair(struct job *job, const struct job *other, const struct names *names,
+                struct arena *arena)
+{
+    int lead = compare_progress(job, other);
+    struct job behind = lead < 0 ? *job : *other;
+    if (lead < 0)
+        *job = *other;
+    unsigned least_stale = lead ? 1 + PHASE_OVER - phase_of(&behind) : 0;
+    for (int field = 0; field < (lead ? FIELD_STATE : FIELD_COUNT); field++) {
+        unsigned stale = staleness(&behind, field);
+        if (job_has(&behind, field))
+            offer_field(job, &behind, field, stale > least_stale ? stale : least_stale, names);
+    }
+    if (behind.step_count)
+        merge_steps(job, behind.steps, behind.step_count, arena);
+}
+
+/* A step's readings only grow while it runs, so the greatest is the latest. */
+static void merge_step(struct step *step, const struct step *other)
+{
+    for (int i = 0; i < STEP_VALUE_COUNT; i++) {
+        uint32_t bit = 1u << i, ours = step->inexact & bit, theirs = other->inexact & bit;
+        if (!known(other->values[i]))
+            continue;
+        if (!known(step->values[i]) ||
+            (ours != theirs ? theirs < ours : other->values[i] > step->values[i])) {
+            step->values[i] = other->values[i];
+            step->inexact = (step->inexact & ~bit) | theirs;
+        }
+    }
+}
+
+static int by_id(const void *a, const void *b)
+{
+    int32_t first = ((const struct step *)a)->id, second = ((const struct step *)b)->id;
+    return (first > second) - (first < second);
+}
+
+/* Whether the job's own steps already hold every id, so that nothing need be allocated. */
+static bool merge_in_place(struct job *job, const struct step *steps, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct step *own =
+            job->step_count ? bsearch(&steps[i], job->steps, job->step_count, sizeof(*steps), by_id)
+                            : NULL;
+        if (!own)
+            return false;
+        merge_step(own, &steps[i]);
+    }
+    return true;
+}
+
+void merge_steps(struct job *job, const struct step *steps, size_t count, struct arena *arena)
+{
+    if (merge_in_place(job, steps, count))
+        return;
+    size_t total = job->step_count + count, kept = 0;
+    struct step *all = arena_alloc(arena, total * sizeof(*all));
+    if (job->step_count)
+        memcpy(all, job->steps, job->step_count * sizeof(*all));
+    memcpy(all + job->step_count, steps, count * sizeof(*all));
+    /* sacct prints batch before extern. */
+    if (total > 1 && all[0].id > all[1].id) {
+        struct step first = all[0];
+        all[0] = all[1];
+        all[1] = first;
+    }
+    if (total > 2)
+        qsort(all, total, sizeof(*all), by_id);
+    for (size_t i = 0; i < total; i++) {
+        if (kept && all[kept - 1].id == all[i].id)
+            merge_step(&all[kept - 1], &all[i]);
+        else
+            all[kept++] = all[i];
+    }
+    job->steps = all;
+    job->step_count = (uint32_t)kept;
+}

@@ -1,0 +1,227 @@
+#include "ingest/merge/site_merge.h"
+
+#include "base/text/hostlist.h"
+#include "base/text/say.h"
+#include "base/util/stats.h"
+
+#include <strings.h>
+
+/* Rising, with missing first. */
+static int compare_numbers(double a, double b)
+{
+    return known(a) != known(b) ? known(a) - known(b) : (a > b) - (a < b);
+}
+
+static int compare_kinds(const struct gpu_kind *a, const struct gpu_kind *b)
+{
+    for (size_t i = 0; i < GPU_KINDS_PER_NODE; i++) {
+        if (!a[i].type || !b[i].type)
+            return !!a[i].type - !!b[i].type;
+        int order = strcmp(a[i].type, b[i].type);
+        if (order || (order = compare_numbers(a[i].count, b[i].count)))
+            return order;
+    }
+    return 0;
+}
+
+static int compare_member(const struct site_member *member, const void *a, const void *b)
+{
+    if (member->type == MEMBER_GPU_KINDS)
+        return compare_kinds(((const struct site_node *)a)->gpu_kinds,
+                             ((const struct site_node *)b)->gpu_kinds);
+    if (member->type != MEMBER_TEXT)
+        return compare_numbers(member_number(member, a), member_number(member, b));
+    return strverscmp(member_text(member, a), member_text(member, b));
+}
+
+/* The first member in which two rows differ, or the end of the list. */
+static const struct site_member *first_difference(const struct site_table *table, const void *a,
+                                                  const void *b)
+{
+    const struct site_member *member = table->members;
+    while (member->name && !compare_member(member, a, b))
+        member++;
+    return member;
+}
+
+static int by_content(const void *a, const void *b, void *table)
+{
+    const struct site_member *member = first_difference(table, a, b);
+    return member->name ? compare_member(member, a, b) : 0;
+}
+
+void site_drop_repeats(struct site *site, const struct site_table *table)
+{
+    struct site_rows rows = site_rows_get(site, table);
+    size_t kept = 0, size = table->row_size;
+    if (!rows.count)
+        return;
+    qsort_r(rows.items, rows.count, size, by_content, (void *)table);
+    for (size_t i = 1; i < rows.count; i++) {
+        const struct site_member *member =
+            first_difference(table, rows.items + kept * size, rows.items + i * size);
+        kept += member->name && !(table->dated && !member[1].name);
+        memmove(rows.items + kept * size, rows.items + i * size, size);
+    }
+    rows.count = kept + 1;
+    site_rows_set(site, table, rows);
+}
+
+static double seen_of(const struct site_table *table, const void *row)
+{
+    const struct site_member *last = table->members;
+    while (last[1].name)
+        last++;
+    return table->dated ? member_number(last, row) : 0;
+}
+
+static int compare_keys(const struct site_table *table, const void *a, const void *b)
+{
+    if (table == &site_tables[SITE_OPTIONS])
+        return strcasecmp(member_text(table->members, a), member_text(table->members, b));
+    int order = 0;
+    for (size_t i = 0; i < table->key_count && !order; i++)
+        order = compare_member(&table->members[i], a, b);
+    return order;
+}
+
+/* By what is described, then with the best description first. */
+static int by_merit(const void *a, const void *b, void *context)
+{
+    const struct site_table *table = context;
+    int order = compare_keys(table, a, b);
+    order = order ? order : compare_member(&table->members[table->key_count], a, b);
+    order = order ? order : compare_numbers(seen_of(table, b), seen_of(table, a));
+    for (size_t i = table->key_count; !order && table->members[i].name; i++)
+        order = compare_member(&table->members[i], b, a);
+    return order ? order : by_content(b, a, context);
+}
+
+/* A row that names no cluster is of the only one that has its like. */
+static void adopt_clusters(const struct site_table *table, struct site_rows rows)
+{
+    const struct site_member *cluster = &table->members[table->key_count];
+    char *end = rows.items + rows.count * table->row_size;
+    for (char *from = rows.items, *to; from < end; from = to) {
+        const char *only = "";
+        bool several = false;
+        for (to = from; to < end && !compare_keys(table, from, to); to += table->row_size) {
+            several |= *only && strcmp(only, member_text(cluster, to)) != 0;
+            only = member_text(cluster, to);
+        }
+        for (char *row = from; !several && row < to; row += table->row_size)
+            member_set_text(cluster, row, only);
+    }
+}
+
+static void fill_gaps(const struct site_table *table, void *row, const void *other)
+{
+    /* A mere list of a partition's nodes says false, so only a later, full one overrules true. */
+    bool outdated = table == &site_tables[SITE_PARTITIONS] &&
+                    known(((const struct site_partition *)row)->priority_tier) &&
+                    seen_of(table, other) > 0 && seen_of(table, other) < seen_of(table, row);
+    for (const struct site_member *member = table->members; member->name; member++) {
+        if (member->type == MEMBER_TEXT) {
+            if (!*member_text(member, row))
+                member_set_text(member, row, member_text(member, other));
+        } else if (member->type == MEMBER_GPU_KINDS) {
+            struct site_node *node = row;
+            const struct site_node *typed = other;
+            if (node->gpus == typed->gpus && compare_member(member, row, other) < 0 &&
+                !(node->gpu_kinds[0].type && *node->gpu_kinds[0].type))
+                memcpy(node->gpu_kinds, typed->gpu_kinds, sizeof(node->gpu_kinds));
+        } else if (member->type == MEMBER_BOOL ? !member_number(member, row) && !outdated
+                                               : !known(member_number(member, row))) {
+            member_set_number(member, row, member_number(member, other));
+        }
+    }
+}
+
+struct folding {
+    struct site *site;
+    ARRAY(const char *) hosts; /* of the partition in hand */
+    size_t disputed;           /* nodes */
+    const char *example;
+};
+
+static void add_host(void *context, struct span host)
+{
+    struct folding *folding = context;
+    PUSH(folding->hosts, site_text(folding->site, host));
+}
+
+static void unite_members(struct folding *folding, struct site_partition *run, size_t count)
+{
+    struct site *site = folding->site;
+    struct strbuf list = {0};
+    bool all = false;
+    folding->hosts.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(run[i].nodes, "ALL") != 0)
+            hostlist_each(span_of(run[i].nodes), add_host, folding);
+        else
+            all = true;
+    }
+    for (size_t i = 0; all && i < site->nodes.count; i++) {
+        const struct site_node *node = &site->nodes.items[i];
+        if (!*node->cluster || !*run->cluster || !strcmp(node->cluster, run->cluster))
+            PUSH(folding->hosts, node->name);
+    }
+    hostlist_compress(&list, folding->hosts.items, folding->hosts.count);
+    run->nodes = site_text(site, span_of(strbuf_text(&list)));
+    strbuf_release(&list);
+}
+
+static void count_dispute(struct folding *folding, const struct site_node *run, size_t count)
+{
+    for (const struct site_node *other = run + 1; other < run + count; other++) {
+        if (fabs(run->cpus - other->cpus) > 0 || fabs(run->gpus - other->gpus) > 0 ||
+            fabs(run->mem_bytes - other->mem_bytes) > run->mem_bytes / 20) {
+            folding->example = folding->disputed++ ? folding->example : run->name;
+            return;
+        }
+    }
+}
+
+static void fold_table(struct folding *folding, const struct site_table *table)
+{
+    struct site_rows rows = site_rows_get(folding->site, table);
+    size_t kept = 0, size = table->row_size;
+    if (!rows.count || !table->key_count)
+        return;
+    qsort_r(rows.items, rows.count, size, by_merit, (void *)table);
+    adopt_clusters(table, rows);
+    qsort_r(rows.items, rows.count, size, by_merit, (void *)table);
+    for (size_t from = 0, to; from < rows.count; from = to) {
+        void *best = rows.items + from * size;
+        for (to = from + 1; to < rows.count; to++) {
+            const void *other = rows.items + to * size;
+            if (compare_keys(table, best, other) ||
+                compare_member(&table->members[table->key_count], best, other))
+                break;
+            fill_gaps(table, best, other);
+        }
+        if (table == &site_tables[SITE_NODES])
+            count_dispute(folding, best, to - from);
+        if (table == &site_tables[SITE_PARTITIONS])
+            unite_members(folding, best, to - from);
+        memmove(rows.items + kept++ * size, best, size);
+    }
+    rows.count = kept;
+    site_rows_set(folding->site, table, rows);
+}
+
+void site_merge(struct site *site, struct provenance *provenance)
+{
+    struct folding folding = {.site = site};
+    for (size_t i = 0; i < SITE_TABLE_COUNT; i++) {
+        site_drop_repeats(site, &site_tables[i]);
+        fold_table(&folding, &site_tables[i]);
+    }
+    if (folding.disputed)
+        provenance_note(provenance,
+                        "Descriptions differ on the size of %s, such as %s; the latest, or else "
+                        "the largest, is used for the whole period.",
+                        say_counted((double)folding.disputed, "node").text, folding.example);
+    free(folding.hosts.items);
+}

@@ -1,0 +1,229 @@
+#include "ingest/slurm/fetch.h"
+
+#include "base/time/window.h"
+#include "base/util/process.h"
+#include "ingest/formats.h"
+#include "ingest/store/store.h"
+
+#include <time.h>
+#include <unistd.h>
+
+/* JobName is last, so that a | in it is harmless. Every release from 20.11 has them all. */
+#define SACCT_FIELDS                                                                              \
+    "JobID,JobIDRaw,Cluster,User,Account,Partition,QOS,State,ExitCode,Submit,Eligible,Start,End," \
+    "ElapsedRaw,Suspended,TimelimitRaw,Priority,Reason,Flags,Reservation,NNodes,NCPUS,NTasks,"    \
+    "ReqCPUS,ReqMem,ReqTRES,AllocTRES,TotalCPU,MaxRSS,TRESUsageInTot,TRESUsageInMax,"             \
+    "ConsumedEnergyRaw,NodeList,DerivedExitCode,AdminComment,JobName"
+
+enum { IDS_PER_CALL = 500, MOST_WORDS = 16 };
+
+static const char *const environment[] = {"TZ=UTC", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0",
+                                          NULL};
+
+struct call {
+    const char *words[MOST_WORDS];
+};
+
+/* Commands that run one after another, and whose output is read as one stream. */
+struct calls {
+    ARRAY(struct call) list;
+    size_t next;
+    bool running;
+    struct process process;
+    struct arena texts;
+};
+
+static ssize_t fill_from_calls(struct stream *stream, char *into, size_t size, struct error *error)
+{
+    struct calls *calls = stream->state;
+    while (calls->running || calls->next < calls->list.count) {
+        if (!calls->running &&
+            process_start(&calls->process, calls->list.items[calls->next++].words, environment,
+                          error))
+            return -1;
+        calls->running = true;
+        struct stream output = stream_over_fd(calls->process.output);
+        ssize_t got = output.fill(&output, into, size, error);
+        if (got)
+            return got;
+        calls->running = false;
+        stream->offset = (off_t)calls->next;
+        if (process_finish(&calls->process, error))
+            return -1;
+    }
+    return 0;
+}
+
+/* Reads the output of the calls, and empties their list. */
+static int read_calls(struct ingest *ingest, struct calls *calls, const char *name,
+                      struct error *error)
+{
+    struct stream stream = {.fill = fill_from_calls, .state = calls};
+    stream.size = (off_t)calls->list.count;
+    int status = calls->list.count ? formats_read(ingest, &stream, name, false, error) : 0;
+    if (calls->running)
+        process_finish(&calls->process, &(struct error){0});
+    calls->running = false;
+    calls->next = calls->list.count = 0;
+    stream_release(&stream);
+    return status;
+}
+
+/* The jobs are worth having even while the controller is down. */
+static void read_extra(struct ingest *ingest, struct calls *calls, const char *name,
+                       struct call call)
+{
+    struct error error;
+    PUSH(calls->list, call);
+    if (read_calls(ingest, calls, name, &error)) {
+        error.message[strcspn(error.message, "\n")] = '\0';
+        provenance_note(&ingest->data->provenance, "Left out %s.", error.message);
+    }
+}
+
+/* Returns the cluster's name, or "". */
+static const char *fetch_site(struct ingest *ingest, struct calls *calls, double now)
+{
+    struct site *site = &ingest->data->site;
+    size_t nodes = site->nodes.count, partitions = site->partitions.count;
+    size_t options = site->options.count;
+    read_extra(ingest, calls, "scontrol show config",
+               (struct call){{"scontrol", "show", "config"}});
+    const char *cluster = site->options.count > options ? site->options.items[options].cluster : "";
+    const char *private = *cluster ? site_option(site, "PrivateData") : NULL;
+    if (private && strstr(private, "jobs") && geteuid())
+        provenance_note(&ingest->data->provenance,
+                        "The cluster has PrivateData=jobs, so sacct gives everyone's jobs only to "
+                        "its operators and administrators.");
+    read_extra(ingest, calls, "scontrol show nodes",
+               (struct call){{"scontrol", "--all", "show", "nodes"}});
+    read_extra(ingest, calls, "scontrol show partitions",
+               (struct call){{"scontrol", "--all", "show", "partitions"}});
+    for (; nodes < site->nodes.count; nodes++) {
+        site->nodes.items[nodes].cluster = cluster;
+        site->nodes.items[nodes].seen = now;
+    }
+    for (; partitions < site->partitions.count; partitions++) {
+        site->partitions.items[partitions].cluster = cluster;
+        site->partitions.items[partitions].seen = now;
+    }
+    for (; options < site->options.count; options++) {
+        site->options.items[options].cluster = cluster;
+        site->options.items[options].seen = now;
+    }
+    return cluster;
+}
+
+static const char *slurm_time(struct calls *calls, const char *prefix, double instant)
+{
+    return arena_format(&calls->texts, "%s%.19s", prefix, say_iso(instant).text);
+}
+
+static void add_sacct(struct calls *calls, const char *first, const char *second)
+{
+    PUSH(calls->list, (struct call){{"sacct", "-a", "-D", "-P", "--noconvert", "-o", SACCT_FIELDS,
+                                     first, second}});
+}
+
+static int fetch_period(struct ingest *ingest, struct calls *calls, struct window window,
+                        struct error *error)
+{
+    double slice_s = ceil(dataset_settings(ingest->data)->sacct_slice_hours * HOUR_S);
+    for (size_t i = 0; window.from + (double)i * slice_s < window.to; i++) {
+        double from = window.from + (double)i * slice_s;
+        add_sacct(calls, slurm_time(calls, "--starttime=", from),
+                  slurm_time(calls, "--endtime=", lesser(from + slice_s, window.to)));
+    }
+    return read_calls(ingest, calls, "sacct", error);
+}
+
+/* A window leaves out the steps that fall outside it, and jobs that are not eligible. */
+static int fetch_ids(struct ingest *ingest, struct calls *calls, id_list *ids, struct error *error)
+{
+    struct strbuf list = {0};
+    size_t count = ids->count ? sort_values(ids->items, ids->count) : 0, listed = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i + 1 < count && ids->items[i + 1] == ids->items[i])
+            continue;
+        strbuf_addf(&list, "%s%.0f", list.length ? "," : "--jobs=", ids->items[i]);
+        if (++listed % IDS_PER_CALL == 0 || i + 1 == count) {
+            add_sacct(calls, arena_text(&calls->texts, list.data, list.length), NULL);
+            strbuf_cut(&list, 0);
+        }
+    }
+    strbuf_release(&list);
+    return read_calls(ingest, calls, "sacct, by job", error);
+}
+
+/* `stopped` is where the store's last call stopped, if there is a store and it has had one. */
+static int choose_window(const struct ingest *ingest, bool for_store, double stopped, double now,
+                         struct window *window, struct error *error)
+{
+    const struct context *context = ingest->data->context;
+    const struct settings *settings = &context->settings;
+    double margin_s = for_store ? 0 : settings->window_margin_days * DAY_S;
+    if (window_parse(window, ingest->options->since, ingest->options->until, &context->zone, now,
+                     error))
+        return -1;
+    double end = lesser(window->to, now);
+    window->from =
+        or_else(window->from - margin_s, stopped - settings->sacct_overlap_hours * HOUR_S);
+    if (!known(window->from)) {
+        window->from = end - settings->sacct_days * DAY_S;
+        provenance_note(&ingest->data->provenance,
+                        "sacct was asked for the jobs since %s; --since reaches further back.",
+                        say_date(&context->zone, window->from).text);
+    }
+    /* To sacct, the time 0 means that none was given. */
+    window->from = floor(greater(window->from, DAY_S));
+    window->to = ceil(lesser(window->to + margin_s, now));
+    if (window->from >= window->to)
+        return fail(error, "there is nothing to ask sacct for: the period would start on %s",
+                    say_time(&context->zone, window->from).text);
+    return 0;
+}
+
+static int fetch_history(struct ingest *ingest, struct calls *calls, struct window window,
+                         const char *cluster, id_list *ids, struct error *error)
+{
+    size_t first = ingest->jobs.count;
+    /* An early merge would move the new jobs from the end of the list. */
+    ingest->merged_count = SIZE_MAX / 4;
+    if (fetch_period(ingest, calls, window, error))
+        return -1;
+    for (size_t i = first; i < ingest->jobs.count; i++) {
+        const struct job *job = &ingest->jobs.items[i];
+        if (job->start < window.from || job->end > window.to)
+            PUSH(*ids, job->raw_id);
+    }
+    if (fetch_ids(ingest, calls, ids, error))
+        return -1;
+    read_extra(
+        ingest, calls, "sacctmgr show event",
+        (struct call){{"sacctmgr", "-P", "show", "event", slurm_time(calls, "start=", window.from),
+                       slurm_time(calls, "end=", window.to),
+                       "format=Cluster,NodeName,Start,End,State,Reason",
+                       *cluster ? arena_format(&calls->texts, "clusters=%s", cluster) : NULL}});
+    return 0;
+}
+
+int slurm_fetch(struct ingest *ingest, const char *store, struct error *error)
+{
+    struct calls calls = {0};
+    struct window window;
+    id_list ids = {0};
+    /* To the end of this second. */
+    double now = (double)time(NULL) + 1, stopped = MISSING;
+    const char *cluster = fetch_site(ingest, &calls, now);
+    int status = store ? store_find_unfinished(ingest, store, cluster, &stopped, &ids, error) : 0;
+    if (!status && !(status = choose_window(ingest, store, stopped, now, &window, error))) {
+        status = fetch_history(ingest, &calls, window, cluster, &ids, error);
+        /* A period that leaves a gap does not move the mark, so that the next call fills it. */
+        ingest->fetched_cluster = cluster;
+        ingest->fetched_until = window.from > stopped ? stopped : greater(stopped, window.to);
+    }
+    free(ids.items);
+    free(calls.list.items);
+    arena_release(&calls.texts);
+    return status;
+}

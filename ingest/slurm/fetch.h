@@ -1,0 +1,13 @@
+/* --sacct: asking the cluster itself, through its own commands. */
+#ifndef INGEST_SLURM_FETCH_H
+#define INGEST_SLURM_FETCH_H
+
+#include "ingest/ingest.h"
+
+/* Reads the cluster's configuration, nodes and partitions, and its jobs and events in the window of
+ * the ingest's options. With the path of a store, which need not exist yet, the window starts where
+ * the last call stopped, and jobs that the store holds as pending or running are asked for again.
+ */
+int slurm_fetch(struct ingest *ingest, const char *store, struct error *error);
+
+#endif

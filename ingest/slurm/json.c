@@ -1,0 +1,146 @@
+/* The JSON of sacct, sinfo and scontrol. Jobs are set aside in shares, one for each thread. */
+#include "ingest/formats.h"
+#include "ingest/io/json_elements.h"
+#include "ingest/slurm/json_objects.h"
+
+enum { SHARE_BYTES = 512 << 10, MOST_SHARES = 16 };
+
+struct waiting_job {
+    size_t length, line;
+};
+
+struct share {
+    struct strbuf text; /* of its jobs, end to end */
+    ARRAY(struct waiting_job) jobs;
+    struct batch batch;
+};
+
+struct document {
+    struct input *input;
+    struct json_columns columns;
+    struct site_description description;
+    struct share shares[MOST_SHARES];
+    int share_count, filling;
+};
+
+static void parse_share(const struct document *document, struct share *share)
+{
+    const char *at = share->text.data, *cause;
+    for (size_t i = 0; i < share->jobs.count && !share->batch.failed; i++) {
+        json_object *job = lookup_parse((struct span){at, share->jobs.items[i].length}, &cause);
+        share->batch.line = share->jobs.items[i].line;
+        if (job)
+            json_read_job(job, &document->columns, &share->batch);
+        else
+            batch_fail(&share->batch, "the JSON of the job that starts here is damaged: %s", cause);
+        json_object_put(job);
+        at += share->jobs.items[i].length;
+    }
+    share->jobs.count = 0;
+    strbuf_cut(&share->text, 0);
+}
+
+static int parse_shares(struct document *document, struct error *error)
+{
+#pragma omp parallel for num_threads(document->filling ? document->share_count : 1)
+    for (int i = 0; i < document->share_count; i++)
+        parse_share(document, &document->shares[i]);
+    document->filling = 0;
+    for (int i = 0; i < document->share_count; i++) {
+        /* The batches count lines from the top. */
+        document->input->lines = 0;
+        if (batch_commit(&document->shares[i].batch, error))
+            return -1;
+    }
+    return 0;
+}
+
+static int set_aside(struct document *document, struct json_element job, struct error *error)
+{
+    struct share *share = &document->shares[document->filling];
+    strbuf_add(&share->text, job.text.at, job.text.length);
+    PUSH(share->jobs, (struct waiting_job){job.text.length, job.line});
+    document->filling += share->text.length >= SHARE_BYTES;
+    return document->filling == document->share_count ? parse_shares(document, error) : 0;
+}
+
+static int take_other(struct document *document, const char *key, json_object *object,
+                      struct error *error)
+{
+    struct site_description *description = &document->description;
+    if (!strcmp(key, "nodes"))
+        json_read_node(object, description);
+    else if (!strcmp(key, "sinfo"))
+        json_read_node_group(object, description);
+    else if (!strcmp(key, "partitions"))
+        json_read_partition(object, description);
+    else if (!strcmp(key, "meta"))
+        description->cluster = site_text(description->site, lookup_text(object, "slurm.cluster"));
+    if (strcmp(key, "errors") != 0)
+        return 0;
+    struct span said = lookup_text(object, "description");
+    said = said.length ? said : lookup_text(object, "error");
+    return fail(error, "%s:%zu: Slurm reported an error, so this dump may not be whole: %.*s",
+                document->input->name, description->line, SPAN_BRIEF(said));
+}
+
+static int take_element(void *context, struct json_element element, struct error *error)
+{
+    struct document *document = context;
+    const char *cause;
+    if (!*element.key || !strcmp(element.key, "jobs"))
+        return set_aside(document, element, error);
+    json_object *object = lookup_parse(element.text, &cause);
+    if (!object)
+        return fail(error, "%s:%zu: the JSON of the object that starts here is damaged: %s",
+                    document->input->name, element.line, cause);
+    document->description.line = element.line;
+    int status = take_other(document, element.key, object, error);
+    json_object_put(object);
+    return status;
+}
+
+static int read_json(struct input *input, struct error *error)
+{
+    struct document *document = xcalloc(1, sizeof(*document));
+    int threads = input->ingest->data->context->threads;
+    document->input = input;
+    document->columns = json_columns_find();
+    document->share_count = threads < MOST_SHARES ? threads : MOST_SHARES;
+    description_init(&document->description, input);
+    for (int i = 0; i < document->share_count; i++)
+        batch_init(&document->shares[i].batch, input);
+    int status = json_elements_read(input, take_element, document, error);
+    status = status ? status : parse_shares(document, error);
+    status |= description_finish(&document->description, status ? &(struct error){0} : error);
+    for (int i = 0; i < document->share_count; i++) {
+        batch_release(&document->shares[i].batch);
+        strbuf_release(&document->shares[i].text);
+        free(document->shares[i].jobs.items);
+    }
+    free(document);
+    return status;
+}
+
+static bool has_array(struct span head, const char *quoted_key)
+{
+    for (const char *at; (at = memmem(head.at, head.length, quoted_key, strlen(quoted_key)));) {
+        head = span_trim(span_between(at + strlen(quoted_key), span_end(head)));
+        if (span_eat(&head, ':') && span_starts(span_trim(head), "["))
+            return true;
+    }
+    return false;
+}
+
+/* A bare array is what `jq .jobs` leaves. */
+static bool recognise(const struct input *input)
+{
+    struct span head = span_trim(input->head);
+    if (span_starts(head, "["))
+        return span_contains(head, "\"job_id\"") && span_contains(head, "\"submission\"");
+    return span_starts(head, "{") &&
+           (has_array(head, "\"jobs\"") || has_array(head, "\"nodes\"") ||
+            has_array(head, "\"sinfo\"") || has_array(head, "\"partitions\""));
+}
+
+const struct input_format slurm_json_format = {"Slurm JSON", recognise, read_json};

@@ -1,0 +1,105 @@
+/* Nodes and partitions in the JSON of sinfo and scontrol. */
+#include "ingest/slurm/json_objects.h"
+
+struct translation {
+    const char *path, *key; /* a null path ends a list */
+};
+
+/* A number, a string or a list of strings, as slurm.conf would spell it. */
+static struct span spell(json_object *value, struct arena *texts)
+{
+    struct strbuf text = {0};
+    if (known(lookup_number(value, "")))
+        strbuf_addf(&text, "%.0f", lookup_number(value, ""));
+    else if (!lookup_length(value))
+        strbuf_adds(&text, lookup_text(value, "").at);
+    for (size_t i = 0; i < lookup_length(value); i++)
+        strbuf_join(&text, ",", lookup_text(json_object_array_get_idx(value, i), "").at);
+    struct span kept = span_of(arena_text(texts, strbuf_text(&text), text.length));
+    strbuf_release(&text);
+    return kept;
+}
+
+/* A group's {minimum, maximum} says something only where the two agree. */
+static void translate(json_object *object, const struct translation *list, conf_pairs *pairs,
+                      struct arena *texts)
+{
+    for (; list->path; list++) {
+        json_object *value = lookup(object, list->path);
+        if (fabs(lookup_number(value, "minimum") - lookup_number(value, "maximum")) > 0)
+            value = NULL;
+        else if (lookup(value, "minimum") || lookup(value, "maximum"))
+            value = lookup(value, lookup(value, "minimum") ? "minimum" : "maximum");
+        if (value)
+            PUSH(*pairs, (struct conf_pair){span_of(list->key), spell(value, texts)});
+    }
+}
+
+static void describe(json_object *object, const char *name_path, const struct translation *list,
+                     void (*add)(struct site_description *, struct span, const conf_pairs *),
+                     struct site_description *description)
+{
+    struct arena texts = {0};
+    conf_pairs pairs = {0};
+    translate(object, list, &pairs, &texts);
+    if (list_has(spell(lookup(object, "flags"), &texts).at, ',', span_of("DEFAULT")))
+        PUSH(pairs, (struct conf_pair){span_of("Default"), span_of("YES")});
+    if (lookup_number(object, "maximums.oversubscribe.jobs") == 0 ||
+        lookup_number(object, "maximums.shares") == 0)
+        PUSH(pairs, (struct conf_pair){span_of("OverSubscribe"), span_of("EXCLUSIVE")});
+    add(description, spell(lookup(object, name_path), &texts), &pairs);
+    free(pairs.items);
+    arena_release(&texts);
+}
+
+void json_read_node(json_object *node, struct site_description *description)
+{
+    static const struct translation keys[] = {{"cpus", "CPUs"},
+                                              {"sockets", "Sockets"},
+                                              {"cores", "CoresPerSocket"},
+                                              {"threads", "ThreadsPerCore"},
+                                              {"effective_cpus", "CPUEfctv"},
+                                              {"real_memory", "RealMemory"},
+                                              {"gres", "Gres"},
+                                              {"features", "Features"},
+                                              {"weight", "Weight"},
+                                              {"state", "State"},
+                                              {"partitions", "Partitions"},
+                                              {0}};
+    double seen = fmax(lookup_number(node, "slurmd_start_time"), lookup_number(node, "last_busy"));
+    if (seen < LAST_INSTANT)
+        description->seen = fmax(description->seen, seen);
+    describe(node, "name", keys, describe_nodes, description);
+}
+
+void json_read_node_group(json_object *group, struct site_description *description)
+{
+    static const struct translation keys[] = {{"cpus", "CPUs"},
+                                              {"sockets", "Sockets"},
+                                              {"cores", "CoresPerSocket"},
+                                              {"threads", "ThreadsPerCore"},
+                                              {"memory", "RealMemory"},
+                                              {"gres.total", "Gres"},
+                                              {"features.total", "Features"},
+                                              {"weight", "Weight"},
+                                              {"node.state", "State"},
+                                              {"partition.name", "Partitions"},
+                                              {0}};
+    if (lookup_length(lookup(group, "nodes.nodes")))
+        describe(group, "nodes.nodes", keys, describe_nodes, description);
+    /* Each group repeats its partition, whose nodes the groups themselves give. */
+    json_object *members = lookup(group, "partition.nodes");
+    if (json_object_is_type(members, json_type_object))
+        json_object_object_del(members, "configured");
+    json_read_partition(lookup(group, "partition"), description);
+}
+
+void json_read_partition(json_object *partition, struct site_description *description)
+{
+    static const struct translation keys[] = {
+        {"nodes.configured", "Nodes"},     {"maximums.time", "MaxTime"},
+        {"defaults.time", "DefaultTime"},  {"defaults.partition_memory_per_cpu", "DefMemPerCPU"},
+        {"priority.tier", "PriorityTier"}, {"priority.job_factor", "PriorityJobFactor"},
+        {"qos.assigned", "QOS"},           {0}};
+    describe(partition, "name", keys, describe_partition, description);
+}

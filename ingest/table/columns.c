@@ -1,0 +1,454 @@
+#include "ingest/table/columns.h"
+
+#include "base/text/hostlist.h"
+#include "ingest/slurm/values.h"
+
+#define PARSER(name)                                                                        \
+    static enum cell_status name(struct parsed_row *row, const struct input_column *column, \
+                                 struct span text)
+
+static enum cell_status unless_missing(struct span text)
+{
+    return means_missing(text) ? CELL_READ : CELL_UNREADABLE;
+}
+
+PARSER(read_name)
+{
+    row_set_text(row, column->field, text);
+    return CELL_READ;
+}
+
+PARSER(read_nothing)
+{
+    (void)row, (void)column, (void)text;
+    return CELL_READ;
+}
+
+/* A job that has not started names every partition that it may run in. */
+PARSER(read_partition)
+{
+    row->inexact |= span_find(text, ',') ? HAS(PARTITION) : 0;
+    return read_name(row, column, text);
+}
+
+PARSER(read_id)
+{
+    if (!is_digit(text.at[0]) && !is_letter(text.at[0]))
+        return CELL_UNREADABLE;
+    for (size_t i = 0; i < text.length; i++)
+        if (is_blank(text.at[i]))
+            return CELL_UNREADABLE;
+    return read_name(row, column, text);
+}
+
+PARSER(read_raw_id)
+{
+    int64_t number;
+    if (!span_take_whole(&text, &number) || (text.length && text.at[0] != '.'))
+        return CELL_UNREADABLE;
+    row_set(row, column->field, (double)number);
+    return CELL_READ;
+}
+
+PARSER(read_state)
+{
+    enum state state = state_parse(text);
+    if (!state)
+        return unless_missing(text);
+    row_set(row, column->field, state);
+    return CELL_READ;
+}
+
+/* As Slurm's database has it: a state in the low byte, and flags above. */
+PARSER(read_state_code)
+{
+    enum { REQUEUE = 1 << 10, RESIZING = 1 << 13, REVOKED = 1 << 19 };
+    static const enum state states[] = {STATE_PENDING,   STATE_RUNNING,   STATE_SUSPENDED,
+                                        STATE_COMPLETED, STATE_CANCELLED, STATE_FAILED,
+                                        STATE_TIMEOUT,   STATE_NODE_FAIL, STATE_PREEMPTED,
+                                        STATE_BOOT_FAIL, STATE_DEADLINE,  STATE_OUT_OF_MEMORY};
+    double number;
+    if (!span_number(text, &number))
+        return read_state(row, column, text);
+    uint32_t code = number >= 0 && number < UINT32_MAX ? (uint32_t)number : UINT32_MAX;
+    if (code != number || code % 256 >= COUNT_OF(states))
+        return CELL_UNREADABLE;
+    row_set(row, column->field,
+            code & RESIZING  ? STATE_RESIZING
+            : code & REQUEUE ? STATE_REQUEUED
+            : code & REVOKED ? STATE_REVOKED
+                             : states[code % 256]);
+    return CELL_READ;
+}
+
+PARSER(read_time)
+{
+    struct timestamp time;
+    switch (timestamp_parse(text, row->zone, row->date_order, &time)) {
+    case TIMESTAMP_OK:
+        row_set(row, column->field, time.instant);
+        row->again[column->field] = time.again;
+        row->repeated_hour |= time.again != time.instant ? FIELD_BIT(column->field) : 0;
+        return CELL_READ;
+    case TIMESTAMP_NO_DATE:
+        return CELL_NO_DATE;
+    case TIMESTAMP_AMBIGUOUS:
+        return CELL_AMBIGUOUS_DATE;
+    case TIMESTAMP_OUT_OF_RANGE:
+        /* Slurm's "never" is 2^32 - 1, in 2106. */
+        if (!means_missing(text) && fabs(time.instant - UINT32_MAX) > DAY_S)
+            return CELL_OVER_LIMIT;
+        break;
+    default:
+        if (!means_missing(text))
+            return CELL_UNREADABLE;
+    }
+    if (column->field == FIELD_START)
+        row_set(row, FIELD_RAN, 0);
+    return CELL_READ;
+}
+
+PARSER(read_duration)
+{
+    double seconds;
+    if (!duration_parse(text, column->unit, &seconds)) {
+        if (!grouped_number(text, false, &seconds))
+            return unless_missing(text);
+        seconds *= column->unit;
+    }
+    bool is_wait = column->field == EXTRA_SUBMIT_TO_START || column->field == FIELD_WAIT;
+    if (seconds < 0 && !is_wait)
+        return unless_missing(text);
+    bool unlimited = column->field == FIELD_TIMELIMIT && (seconds == 0 || seconds >= 2e9);
+    if (!unlimited && seconds < 1e18)
+        row_set(row, column->field, seconds);
+    return CELL_READ;
+}
+
+PARSER(read_number)
+{
+    double number;
+    if (!span_number(text, &number) && !grouped_number(text, false, &number))
+        return unless_missing(text);
+    row_set(row, column->field, number);
+    return CELL_READ;
+}
+
+PARSER(read_count)
+{
+    struct quantity count;
+    if ((!quantity_parse(text, 1024, 1, &count) && !grouped_number(text, true, &count.value)) ||
+        count.value > floor(count.value))
+        return unless_missing(text);
+    if (count.value > 1e9)
+        return CELL_OVER_LIMIT;
+    /* No job has no CPUs or nodes: that is how "not allocated" and --units print. */
+    if (count.value > 0 || column->unit == 0)
+        row_set_inexact(row, column->field, count.value, count.inexact);
+    return CELL_READ;
+}
+
+static enum cell_status read_positive(struct parsed_row *row, int field, struct span text,
+                                      double step, double unit)
+{
+    struct quantity amount;
+    if (!quantity_parse(text, step, unit, &amount)) {
+        if (!grouped_number(text, false, &amount.value))
+            return unless_missing(text);
+        amount = (struct quantity){amount.value * unit, false};
+    }
+    if (amount.value > 0)
+        row_set_inexact(row, field, amount.value, amount.inexact);
+    return CELL_READ;
+}
+
+PARSER(read_bytes)
+{
+    return read_positive(row, column->field, text, 1024, column->unit);
+}
+
+PARSER(read_energy)
+{
+    return read_positive(row, column->field, text, 1000, column->unit);
+}
+
+/* Up to Slurm 20.11 it ends in c, for each CPU, or n, for each node. */
+PARSER(read_req_mem)
+{
+    char per = text.at[text.length - 1];
+    int field = per == 'c' ? EXTRA_MEM_PER_CPU : per == 'n' ? EXTRA_MEM_PER_NODE : column->field;
+    if (field != column->field && means_missing(text))
+        return CELL_READ;
+    text.length -= field != column->field;
+    return read_positive(row, field, text, 1024, column->unit);
+}
+
+PARSER(read_tres)
+{
+    return tres_parse(row, column->field, text, true) ? CELL_READ : unless_missing(text);
+}
+
+/* A request is for each node, unless it says otherwise as Slurm 19.05 and 20.02 do. */
+PARSER(read_gres)
+{
+    struct span type;
+    double count, total = 0;
+    bool for_job = column->field == EXTRA_GPUS_PER_NODE && span_starts(text, "PER_JOB:");
+    if (span_starts(text, "PER_TASK:") || span_starts(text, "PER_SOCKET:"))
+        return CELL_READ;
+    for (bool first = true; gres_take_gpus(&text, &type, &count); total += count) {
+        if (type.length)
+            row_add_gpu_type(row, type, first);
+        first &= !type.length;
+    }
+    row_set(row, for_job ? FIELD_GPUS_REQ : column->field, total);
+    return CELL_READ;
+}
+
+PARSER(read_node_list)
+{
+    if (span_starts(text, "None ") || span_is(text, "(null)"))
+        row_set(row, FIELD_RAN, 0);
+    if (span_starts(text, "None") || text.at[0] == '(')
+        return CELL_READ;
+    long count = span_find(text, '[') || text.length > HOST_NAME_LIMIT ? hostlist_count(text) : 1;
+    if (count < 0 || count > HOSTLIST_LIMIT)
+        return count < 0 ? CELL_UNREADABLE : CELL_OVER_LIMIT;
+    return read_name(row, column, text);
+}
+
+PARSER(read_exit_code)
+{
+    return is_digit(text.at[0]) || text.at[0] == '-' ? read_name(row, column, text)
+                                                     : unless_missing(text);
+}
+
+PARSER(read_reason)
+{
+    return span_is(text, "None") ? CELL_READ : read_name(row, column, text);
+}
+
+/* Other comments are private text that no analysis uses. */
+PARSER(read_comment)
+{
+    return span_starts(text, "JS1:") ? read_name(row, column, text) : CELL_READ;
+}
+
+enum {
+    ESSENTIAL = COLUMN_ESSENTIAL,
+    STEP = COLUMN_STEP,
+    FREE_TEXT = COLUMN_FREE_TEXT,
+    LIST = COLUMN_LIST,
+    JOB_ONLY = COLUMN_JOB_ONLY,
+    FILLED = COLUMN_FILLED,
+    UNUSED = COLUMN_UNUSED,
+    AMBIGUOUS = COLUMN_AMBIGUOUS
+};
+
+const struct input_column input_columns[] = {
+    {"JobID,job,id,job_number,jid", read_id, FIELD_ID, 0, ESSENTIAL | FILLED | LIST},
+    {"JobIDRaw,id_job,raw_id", read_raw_id, FIELD_RAW_ID, 0, ESSENTIAL | FILLED},
+    {"ArrayJobID,id_array_job", read_number, EXTRA_ARRAY_JOB, 0, 0},
+    {"ArrayTaskID,id_array_task", read_count, EXTRA_ARRAY_TASK, 0, 0},
+    {"HetJobID,PackJobID", read_count, EXTRA_HET_JOB, 1, 0},
+    {"HetJobOffset,PackJobOffset", read_count, EXTRA_HET_OFFSET, 0, 0},
+    {"Cluster,ClusterName", read_name, FIELD_CLUSTER, 0, 0},
+    {"User,UserName,owner,login,UserID,UID,id_user", read_name, FIELD_USER, 0, JOB_ONLY},
+    {"Account,project,AccountName", read_name, FIELD_ACCOUNT, 0, 0},
+    {"Partition,PartitionName,queue,QueueName", read_partition, FIELD_PARTITION, 0,
+     JOB_ONLY | LIST | AMBIGUOUS},
+    {"QOS,QOSName", read_name, FIELD_QOS, 0, JOB_ONLY},
+    {"JobName,name", read_name, FIELD_NAME, 0, FREE_TEXT},
+    {"State,JobState,status,JobStatus", read_state, FIELD_STATE, 0, ESSENTIAL | FILLED},
+    {"State,slurm_state_code", read_state_code, FIELD_STATE, 0, ESSENTIAL | FILLED},
+    {"ExitCode,ExitStatus", read_exit_code, FIELD_EXIT_CODE, 0, 0},
+    {"Priority", read_number, FIELD_PRIORITY, 0, JOB_ONLY},
+    {"Reason,StateReason", read_reason, FIELD_REASON, 0, 0},
+    {"Flags", read_name, FIELD_FLAGS, 0, LIST},
+    {"Reservation,ReservationName", read_name, FIELD_RESERVATION, 0, 0},
+    {"Constraints,features", read_name, FIELD_CONSTRAINTS, 0, FREE_TEXT},
+    {"AdminComment", read_comment, FIELD_COMMENT, 0, FREE_TEXT},
+
+    {"Submit,SubmitTime,time_submit,submitted,submission,SubmissionTime,SubmitDate,submitted_at,"
+     "queued_timestamp,submit_timestamp",
+     read_time, FIELD_SUBMIT, 0, ESSENTIAL | FILLED},
+    {"Eligible,EligibleTime,time_eligible", read_time, FIELD_ELIGIBLE, 0, ESSENTIAL | FILLED},
+    {"Start,StartTime,time_start,started,StartDate,started_at,start_timestamp", read_time,
+     FIELD_START, 0, ESSENTIAL | FILLED},
+    {"End,EndTime,time_end,ended,EndDate,ended_at,FinishTime,finished,end_timestamp", read_time,
+     FIELD_END, 0, ESSENTIAL | FILLED},
+    {"Elapsed,RunTime,ElapsedTime,duration,wallclock_used,WallDuration,wallclock", read_duration,
+     FIELD_ELAPSED, 1, ESSENTIAL | FILLED | AMBIGUOUS},
+    {"ElapsedRaw,elapsed_s,elapsed_seconds,runtime_seconds", read_duration, FIELD_ELAPSED, 1,
+     ESSENTIAL | FILLED},
+    {"Suspended,time_suspended", read_duration, FIELD_SUSPENDED, 1, FILLED},
+    {"wallclock_req,timelimit_s,ReqTime,RequestedTime,walltime_req", read_duration, FIELD_TIMELIMIT,
+     1, AMBIGUOUS},
+    {"Timelimit", read_duration, FIELD_TIMELIMIT, MINUTE_S, JOB_ONLY | AMBIGUOUS},
+    {"TimelimitRaw", read_duration, FIELD_TIMELIMIT, MINUTE_S, JOB_ONLY},
+    {"WaitTime,wait,wait_s,QueueTime,QueueWait,WaitDuration", read_duration, EXTRA_SUBMIT_TO_START,
+     1, 0},
+    {"Planned,Reserved", read_duration, FIELD_WAIT, 1, 0},
+    {"PlannedCPU,ResvCPU", read_duration, EXTRA_WAIT_CPU, 1, 0},
+    {"PlannedCPURAW,ResvCPURAW", read_duration, EXTRA_WAIT_CPU, 1, 0},
+
+    {"ReqCPUS,cpus_req,processors_req,cores_req,num_cores_req,num_cpus_req,cpus_requested,"
+     "cores_requested",
+     read_count, FIELD_CPUS_REQ, 1, FILLED},
+    {"ReqNodes,nodes_req,num_nodes_req,nodes_requested", read_count, FIELD_NODES_REQ, 1, FILLED},
+    {"ReqGPUS,gpus_req,num_gpus_req,gpus_requested", read_count, FIELD_GPUS_REQ, 0, 0},
+    {"mem_req_gb,req_mem_gb", read_bytes, FIELD_MEM_REQ, BYTES_PER_GB, 0},
+    {"ReqMem,mem_req,memory_req,RequestedMemory", read_req_mem, FIELD_MEM_REQ, BYTES_PER_MB,
+     AMBIGUOUS},
+    {"mem_req_bytes", read_bytes, FIELD_MEM_REQ, 1, 0},
+    {"ReqGRES,gres,gres_req", read_gres, EXTRA_GPUS_PER_NODE, 0, LIST},
+    {"NCPUS,cpus,cores,NumCPUs,ProcCnt,processors,cpus_alloc,num_cores_alloc,num_cpus_alloc,"
+     "processors_used,cores_used,cpu_num",
+     read_count, FIELD_CPUS, 1, ESSENTIAL | FILLED},
+    {"AllocCPUS", read_count, FIELD_CPUS, 1, ESSENTIAL | FILLED},
+    {"NNodes,NumNodes,NodeCnt,NodeCount,nodes_alloc,num_nodes_alloc,nodes_used,node_num,nodes",
+     read_count, FIELD_NODES, 1, ESSENTIAL | FILLED},
+    {"AllocNodes", read_count, FIELD_NODES, 1, FILLED},
+    {"NGPUS,gpus,NumGPUs,AllocGPUS,gpus_alloc,num_gpus_alloc,gpu_num,gpu_count", read_count,
+     FIELD_GPUS, 0, 0},
+    {"gpu_type", read_name, FIELD_GPU_TYPE, 0, 0},
+    {"mem_bytes", read_bytes, FIELD_MEM, 1, 0},
+    {"AllocGRES,gres_alloc", read_gres, FIELD_GPUS, 0, LIST},
+    {"ReqTRES,tres_req", read_tres, TRES_REQUESTED, 0, LIST},
+    {"AllocTRES,tres_alloc", read_tres, TRES_ALLOCATED, 0, LIST},
+    {"NodeList,hosts,HostList,ExecHost", read_node_list, FIELD_NODE_LIST, 0, LIST | FILLED},
+
+    {"NTasks", read_count, EXTRA_NTASKS, 1, STEP},
+    {"CPUTime", read_duration, FIELD_CPU_ALLOC, 1, FILLED},
+    {"CPUTimeRAW", read_duration, FIELD_CPU_ALLOC, 1, FILLED},
+    {"TotalCPU,cpu_used,cpu_used_s", read_duration, FIELD_CPU_USED, 1, STEP | FILLED},
+    {"MaxRSS,mem_used_bytes", read_bytes, FIELD_MEM_USED, 1, STEP},
+    {"TRESUsageInTot", read_tres, TRES_USED, 0, STEP | LIST},
+    {"ConsumedEnergy", read_energy, FIELD_ENERGY, 1, STEP},
+    {"ConsumedEnergyRaw,energy_reported_j,energy_j,joules,consumed_energy_raw_joules", read_energy,
+     FIELD_ENERGY, 1, STEP},
+
+    {"TRESUsage*", read_tres, TRES_OTHER, 0, UNUSED | LIST},
+    {"Comment,SystemComment,SubmitLine,WorkDir,Extra,Container,StdIn,StdOut,StdErr,WCKey,command",
+     read_nothing, 0, 0, UNUSED | FREE_TEXT},
+    {"Licenses,QOSREQ", read_nothing, 0, 0, UNUSED | LIST},
+    {"GID,AssocID,DBIndex,QOSRAW,WCKeyID,ReservationId,Restarts", read_number, FIELD_POSITION, 0,
+     UNUSED},
+    {"UserCPU,SystemCPU,AveCPU,MinCPU", read_duration, FIELD_POSITION, 1, UNUSED},
+};
+
+const size_t input_column_count = COUNT_OF(input_columns);
+
+bool column_spelled(struct span name, struct span spelling)
+{
+    for (;; name = span_skip(name, 1), spelling = span_skip(spelling, 1)) {
+        while (span_eat(&name, ' ') || span_eat(&name, '_') || span_eat(&name, '-') ||
+               span_eat(&spelling, '_'))
+            continue;
+        if (span_is(spelling, "*") || !name.length || !spelling.length)
+            return span_is(spelling, "*") || name.length == spelling.length;
+        if ((name.at[0] | 32) != (spelling.at[0] | 32))
+            return false;
+    }
+}
+
+const struct input_column *column_find(struct span name, int *rank)
+{
+    for (size_t i = 0; i < input_column_count; i++) {
+        struct span rest = span_of(input_columns[i].spellings);
+        for (int place = 0; rest.length; place++) {
+            if (!column_spelled(name, span_take(&rest, ',')))
+                continue;
+            if (rank)
+                *rank = place;
+            return &input_columns[i];
+        }
+    }
+    return NULL;
+}
+
+struct span column_name(const struct input_column *column)
+{
+    struct span spellings = span_of(column->spellings);
+    return span_take(&spellings, ',');
+}
+
+bool column_feeds_only(const struct input_column *column, uint64_t fields)
+{
+    const uint64_t leaves = HAS(USER) | HAS(ACCOUNT) | HAS(QOS) | HAS(NAME) | HAS(PRIORITY) |
+                            HAS(TIMELIMIT) | HAS(REASON) | HAS(FLAGS) | HAS(RESERVATION) |
+                            HAS(CONSTRAINTS) | HAS(COMMENT) | HAS(EXIT_CODE) | HAS(CPU_USED) |
+                            HAS(MEM_USED) | HAS(ENERGY);
+    return column->parse != read_tres && (FIELD_BIT(column->field) & fields & leaves);
+}
+
+bool column_is_time(const struct input_column *column)
+{
+    return column->parse == read_time;
+}
+
+static void report(struct batch *batch, const struct input_column *column, struct span text,
+                   enum cell_status status)
+{
+    enum severity severity = column->traits & ESSENTIAL ? FAULT_REJECTED : FAULT_VALUE;
+    struct span name = column_name(column);
+    if (status == CELL_NO_DATE)
+        batch_fail(batch,
+                   "%.*s is '%.*s', with no date or year; run sacct again with "
+                   "SLURM_TIME_FORMAT=%%s",
+                   SPAN_BRIEF(name), SPAN_BRIEF(text));
+    else if (status == CELL_AMBIGUOUS_DATE)
+        batch_fail(batch,
+                   "%.*s is '%.*s', in which day and month could be either way round; say "
+                   "which with --set input.date_order=dmy or mdy",
+                   SPAN_BRIEF(name), SPAN_BRIEF(text));
+    else if (status == CELL_OVER_LIMIT)
+        batch_fault(batch, severity, text, "%.*s is past the limit of %s", SPAN_BRIEF(name),
+                    column_is_time(column)        ? "the years 1970 to 2099"
+                    : column->parse == read_count ? "1,000,000,000"
+                                                  : "200,000 hosts");
+    else
+        batch_fault(batch, severity, text, "%.*s is unreadable", SPAN_BRIEF(name));
+}
+
+/* Keeps what is certain of a value that ends in fixed-width output's '+'. */
+static bool read_cut(struct batch *batch, const struct input_column *column, struct span text)
+{
+    struct parsed_row *row = &batch->row;
+    struct span name = column_name(column);
+    if (column->parse == read_state || means_missing(text) || span_starts(text, "None "))
+        return column->parse(row, column, text) == CELL_READ;
+    batch_fault(batch, FAULT_NOTICE, text,
+                "%.*s was cut to its column's width; sacct -P cuts nothing", SPAN_BRIEF(name));
+    if (column->parse == read_tres) {
+        const char *comma = memrchr(text.at, ',', text.length);
+        if (comma)
+            tres_parse(row, column->field, span_between(text.at, comma), false);
+    } else if (column->parse == read_name || column->parse == read_id ||
+               column->parse == read_partition || column->parse == read_reason) {
+        read_name(row, column, text);
+        row->inexact |= FIELD_BIT(column->field);
+    } else {
+        return !column_is_time(column);
+    }
+    return true;
+}
+
+bool column_read(struct batch *batch, const struct input_column *column, struct span text, bool cut)
+{
+    /* A blank says that there was no start, or no GPU. */
+    if (!text.length) {
+        if (column->parse == read_gres)
+            read_gres(&batch->row, column, text);
+        else if (column->parse == read_time && column->field == FIELD_START)
+            read_time(&batch->row, column, span_of("None"));
+        return true;
+    }
+    if (cut && read_cut(batch, column, text))
+        return true;
+    enum cell_status status = column->parse(&batch->row, column, text);
+    if (status == CELL_READ)
+        return true;
+    report(batch, column, text, status);
+    return !(column->traits & ESSENTIAL);
+}

@@ -1,0 +1,338 @@
+#include "ingest/table/layout.h"
+
+#include "base/text/text.h"
+#include "ingest/slurm/values.h"
+#include "ingest/table/realign.h"
+
+enum { TITLE_LINES = 40, SAMPLE_LINES = 20000 };
+
+/* Open XDMoD's sacct export has no header. Its columns, by version. */
+#define XDMOD(qos, gres, tres)                              \
+    "JobID,JobIDRaw,Cluster,Partition," qos                 \
+    "Account,Group,GID,User,UID,Submit,Eligible,Start,End," \
+    "Elapsed,ExitCode,State,NNodes,NCPUS,ReqCPUS,ReqMem," gres tres "Timelimit,NodeList,JobName"
+static const char *const xdmod_exports[] = {
+    XDMOD("QOS,", "", "ReqTRES,AllocTRES,"),     XDMOD("", "", "ReqTRES,AllocTRES,"),
+    XDMOD("", "ReqGRES,", "ReqTRES,AllocTRES,"), XDMOD("QOS,", "ReqGRES,", "ReqTRES,AllocTRES,"),
+    XDMOD("", "ReqGRES,", "ReqTRES,"),           XDMOD("", "", "")};
+
+/* Scratch space, too large for a stack. */
+struct detector {
+    const struct input *input;
+    struct table_layout *layout;
+    struct cell_list cells;
+    struct arena scratch;
+    int ranks[MOST_COLUMNS];
+};
+
+static int apply_map(struct detector *detector, const char *map, bool *used, struct error *error)
+{
+    struct span theirs = span_of(map), ours = span_take(&theirs, '=');
+    const struct input_column *column = column_find(ours, NULL);
+    if (!theirs.length)
+        return misuse(error, "--map takes FIELD=COLUMN, not '%s'", map);
+    if (!column)
+        return misuse(error,
+                      "--map names the field '%.*s', which is none of sacct's that qwatt reads",
+                      SPAN_BRIEF(ours));
+    for (size_t at = 0; at < detector->layout->count; at++) {
+        if (span_is_nocase(span_trim(detector->cells.items[at]), theirs.at)) {
+            detector->layout->columns[at] = column;
+            detector->ranks[at] = -1;
+            *used = true;
+        }
+    }
+    return 0;
+}
+
+static void add_column(struct column_list *list, const struct input_column *column, size_t at)
+{
+    list->items[list->count].column = column;
+    list->items[list->count++].at = at;
+}
+
+/* Of several cells with names for the same column, reads the best named. */
+static void choose_columns(struct detector *detector)
+{
+    struct table_layout *layout = detector->layout;
+    layout->job_columns.count = layout->step_columns.count = 0;
+    layout->id_at = layout->name_at = layout->hosts_at = -1;
+    layout->times_and_state = 0;
+    for (const struct input_column *column = input_columns;
+         column < input_columns + input_column_count; column++) {
+        int best = -1;
+        for (size_t at = 0; at < layout->count; at++)
+            if (layout->columns[at] == column &&
+                (best < 0 || detector->ranks[at] < detector->ranks[best]))
+                best = (int)at;
+        if (best < 0 || column->traits & COLUMN_UNUSED)
+            continue;
+        add_column(&layout->job_columns, column, best);
+        if (column->traits & COLUMN_STEP)
+            add_column(&layout->step_columns, column, best);
+        struct span name = column_name(column);
+        if (column_is_time(column) || span_is(name, "State"))
+            layout->times_and_state |= FIELD_BIT(column->field);
+        if (span_starts(name, "JobID") && layout->id_at < 0)
+            layout->id_at = best;
+        if (span_is(name, "JobName"))
+            layout->name_at = best;
+        if (span_is(name, "NodeList"))
+            layout->hosts_at = best;
+    }
+}
+
+/* Takes the cells in hand for the columns' names. */
+static void name_columns(struct detector *detector)
+{
+    struct table_layout *layout = detector->layout;
+    layout->count = detector->cells.count < MOST_COLUMNS ? detector->cells.count : MOST_COLUMNS;
+    layout->from_database = false;
+    for (size_t at = 0; at < layout->count; at++)
+        layout->from_database |=
+            column_spelled(span_trim(detector->cells.items[at]), span_of("time_submit"));
+    for (size_t at = 0; at < layout->count; at++) {
+        struct span name = span_trim(detector->cells.items[at]);
+        if (!at)
+            span_eat(&name, '#');
+        if (layout->from_database && span_is_nocase(name, "state"))
+            name = span_of("slurm_state_code");
+        layout->columns[at] = name.length ? column_find(name, &detector->ranks[at]) : NULL;
+    }
+    choose_columns(detector);
+}
+
+/* Rows with no id are told apart by all their values, and --strict checks them all. */
+static void skip_unwanted(struct table_layout *layout, const struct read_options *options)
+{
+    struct column_list *list = &layout->job_columns;
+    size_t kept = 0;
+    if (layout->id_at < 0 || layout->foreign_ids || layout->dialect.width_count || options->strict)
+        return;
+    for (size_t i = 0; i < list->count; i++)
+        if (!column_feeds_only(list->items[i].column, ~options->fields))
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+}
+
+static void name_columns_from(struct detector *detector, const char *names)
+{
+    split_line(&(struct dialect){.delimiter = span_of(",")}, span_of(names), &detector->cells,
+               &detector->scratch);
+    name_columns(detector);
+}
+
+/* Whether the columns can describe jobs, and not, say, nodes, events or GPU samples. */
+static bool describes_jobs(const struct table_layout *layout)
+{
+    size_t when = 0, what = 0;
+    for (size_t i = 0; i < layout->job_columns.count; i++) {
+        struct span name = column_name(layout->job_columns.items[i].column);
+        when += list_has("Submit,Elapsed,ElapsedRaw,CPUTimeRAW,CPUTime,WaitTime", ',', name);
+        what += list_has("Start,End,State", ',', name);
+    }
+    return layout->job_columns.count >= 2 &&
+           (when || (what && layout->id_at >= 0) || (what >= 2 && layout->job_columns.count >= 3));
+}
+
+bool layout_is_header(const struct dialect *dialect, struct span line)
+{
+    struct cell_list *cells = xmalloc(1, sizeof(*cells));
+    struct arena scratch = {0};
+    size_t named = 0;
+    split_line(dialect, line, cells, &scratch);
+    for (size_t at = 0; at < cells->count && at < MOST_COLUMNS; at++)
+        named += column_find(span_trim(cells->items[at]), NULL) != NULL;
+    bool header = named >= 3 && named * 3 >= cells->count;
+    arena_release(&scratch);
+    free(cells);
+    return header;
+}
+
+static int find_header(struct detector *detector, struct error *error)
+{
+    struct table_layout *layout = detector->layout;
+    const struct read_options *options = detector->input->ingest->options;
+    struct span rest = detector->input->head;
+    for (int number = 0; number < TITLE_LINES && rest.length; number++) {
+        struct span line = span_take_line(&rest), after = rest;
+        bool fixed = dialect_from_dashes(&layout->dialect, span_take_line(&after));
+        if (!fixed && !dialect_from_header(&layout->dialect, line))
+            continue;
+        split_line(&layout->dialect, line, &detector->cells, &detector->scratch);
+        name_columns(detector);
+        const char *unused = NULL;
+        for (size_t i = 0; i < options->maps.count; i++) {
+            bool used = false;
+            if (apply_map(detector, options->maps.items[i], &used, error))
+                return -1;
+            unused = used ? unused : options->maps.items[i];
+        }
+        choose_columns(detector);
+        if (!describes_jobs(layout))
+            continue;
+        if (unused)
+            return misuse(error, "%s:%d: the header lacks the column that --map %s names",
+                          detector->input->name, number + 1, unused);
+        if (detector->cells.count > MOST_COLUMNS)
+            return fail(error, "%s:%d: more columns than the limit of %d", detector->input->name,
+                        number + 1, MOST_COLUMNS);
+        layout->header = line;
+        layout->body = fixed ? after.at : rest.at;
+        layout->format = fixed ? "sacct, fixed width" : layout->dialect.quoted ? "CSV" : "sacct";
+        return 1;
+    }
+    return 0;
+}
+
+/* How many of the first lines have all their columns, with every core one readable. */
+static size_t fitting_lines(struct detector *detector)
+{
+    const struct table_layout *layout = detector->layout;
+    struct parsed_row row = {.zone = &zone_utc, .date_order = DATE_ORDER_DMY};
+    struct span rest = detector->input->head;
+    size_t fitting = 0;
+    for (int number = 0; number < TITLE_LINES && rest.length; number++) {
+        split_line(&layout->dialect, span_take_line(&rest), &detector->cells, &detector->scratch);
+        bool fits = detector->cells.count >= layout->count;
+        for (size_t at = 0; fits && at < layout->count; at++) {
+            struct span text = span_trim(detector->cells.items[at]);
+            const struct input_column *column = layout->columns[at];
+            if (layout_traits(layout, at) & (COLUMN_ESSENTIAL | COLUMN_FILLED) && text.length)
+                fits = column->parse(&row, column, text) != CELL_UNREADABLE;
+            else if (column && span_is(column_name(column), "State"))
+                fits = false;
+        }
+        fitting += fits;
+    }
+    return fitting;
+}
+
+static int find_xdmod(struct detector *detector)
+{
+    size_t most = 0, best = 0;
+    detector->layout->dialect = (struct dialect){.delimiter = span_of("|")};
+    for (size_t i = 0; i < COUNT_OF(xdmod_exports); i++) {
+        name_columns_from(detector, xdmod_exports[i]);
+        size_t fitting = fitting_lines(detector);
+        if (fitting > most) {
+            most = fitting;
+            best = i;
+        }
+    }
+    name_columns_from(detector, xdmod_exports[best]);
+    detector->layout->format = "Open XDMoD export";
+    return most > 0;
+}
+
+static int use_given_columns(struct detector *detector, const char *names, struct error *error)
+{
+    static const char *const delimiters[] = {"|", "\t", "\x1f", ";", ",", "^|^"};
+    struct table_layout *layout = detector->layout;
+    size_t most = 0, best = 0;
+    name_columns_from(detector, names);
+    if (!describes_jobs(layout))
+        return misuse(error, "--input-columns names no times or states: '%s'", names);
+    for (size_t i = 0; i < COUNT_OF(delimiters); i++) {
+        layout->dialect =
+            (struct dialect){.delimiter = span_of(delimiters[i]), .quoted = i == 3 || i == 4};
+        size_t fitting = fitting_lines(detector);
+        if (fitting > most) {
+            most = fitting;
+            best = i;
+        }
+    }
+    if (!most)
+        return fail(error, "%s:1: no line has the %zu columns that --input-columns names",
+                    detector->input->name, layout->count);
+    layout->dialect =
+        (struct dialect){.delimiter = span_of(delimiters[best]), .quoted = best == 3 || best == 4};
+    layout->format = "table with given columns";
+    return 1;
+}
+
+/* What the first rows prove: the order of day and month, if they never show the other; whether a
+ * spreadsheet has made the ids into 12.0 and the like; and which values have no unit. */
+static void study_rows(struct detector *detector)
+{
+    struct table_layout *layout = detector->layout;
+    struct span rest = span_between(layout->body, span_end(detector->input->head));
+    unsigned proven = 0;
+    size_t ids = 0, ids_with_point = 0;
+    for (int number = 0; number < SAMPLE_LINES && rest.length; number++) {
+        split_line(&layout->dialect, span_take_line(&rest), &detector->cells, &detector->scratch);
+        if (detector->cells.count > layout->count)
+            realign(layout, &detector->cells);
+        for (size_t at = 0; detector->cells.count == layout->count && at < layout->count; at++) {
+            struct span text = span_trim(detector->cells.items[at]);
+            struct timestamp time;
+            double bare;
+            if (layout_traits(layout, at) & COLUMN_AMBIGUOUS && span_number(text, &bare) &&
+                bare > 0)
+                layout->ambiguous |= FIELD_BIT(layout->columns[at]->field);
+            if ((int)at == layout->id_at && text.length && is_digit(text.at[0])) {
+                ids++;
+                ids_with_point += text.length > 2 && !memcmp(span_end(text) - 2, ".0", 2);
+            }
+            if (!layout->columns[at] || !column_is_time(layout->columns[at]))
+                continue;
+            timestamp_parse(text, &zone_utc, DATE_ORDER_UNKNOWN, &time);
+            proven |= time.order;
+        }
+    }
+    layout->ids_have_point = layout->dialect.quoted && ids && ids == ids_with_point;
+    unsigned dates = proven & (DATE_ORDER_DMY | DATE_ORDER_MDY);
+    if (proven == DATE_ORDER_DAYS)
+        layout->date_order = DATE_ORDER_DAYS;
+    else if (dates != (DATE_ORDER_DMY | DATE_ORDER_MDY))
+        layout->date_order = (enum date_order)dates;
+}
+
+static int find_columns(struct detector *detector, struct error *error)
+{
+    const char *names = detector->input->ingest->options->columns;
+    memset(detector->layout, 0, sizeof(*detector->layout));
+    detector->layout->body = detector->input->head.at;
+    int found = find_header(detector, error);
+    if (found)
+        return found;
+    return names && !names_gpu_samples(names) ? use_given_columns(detector, names, error)
+                                              : find_xdmod(detector);
+}
+
+static struct detector *detector_new(struct table_layout *layout, const struct input *input)
+{
+    struct detector *detector = xcalloc(1, sizeof(*detector));
+    detector->input = input;
+    detector->layout = layout;
+    return detector;
+}
+
+static void detector_free(struct detector *detector)
+{
+    arena_release(&detector->scratch);
+    free(detector);
+}
+
+bool layout_is_likely(const struct input *input)
+{
+    struct table_layout layout;
+    struct detector *detector = detector_new(&layout, input);
+    bool likely = find_columns(detector, &(struct error){0}) != 0;
+    detector_free(detector);
+    return likely;
+}
+
+int layout_detect(struct table_layout *layout, const struct input *input, struct error *error)
+{
+    struct detector *detector = detector_new(layout, input);
+    int found = find_columns(detector, error);
+    if (found > 0) {
+        study_rows(detector);
+        layout->foreign_ids =
+            layout->id_at >= 0 && (layout->dialect.quoted || detector->ranks[layout->id_at]);
+        skip_unwanted(layout, input->ingest->options);
+    }
+    detector_free(detector);
+    return found;
+}
