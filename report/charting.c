@@ -182,10 +182,10 @@ static struct drawn find_columns(const struct table *table, const char *names)
     struct drawn drawn = {.count = 0};
     for (struct span rest = span_of(names); rest.length && drawn.count < MOST_SERIES;) {
         struct span name = span_take(&rest, ',');
-        for (size_t i = 0; i < table->columns.count; i++)
-            if (span_is(name, table->columns.items[i].name) &&
-                known(table_sum(table, table->columns.items[i].name)))
-                drawn.columns[drawn.count++] = &table->columns.items[i];
+        char *terminated = xformat("%.*s", (int)name.length, name.at);
+        if (known(table_sum(table, terminated)))
+            drawn.columns[drawn.count++] = table_column(table, terminated);
+        free(terminated);
     }
     return drawn;
 }
@@ -395,7 +395,7 @@ struct chart *chart_buckets(const struct query *query, const struct table *table
                             const char *title)
 {
     struct chart *chart = charts_add(charts, CHART_COLUMNS, column, "%s", title);
-    const struct column *drawn = &table->columns.items[table_find(table, column)];
+    const struct column *drawn = table_column(table, column);
     struct series_split split =
         split_series(query, table, (struct drawn){{drawn}, 1}, true, MOST_SERIES, chart);
     double all = table_sum(table, column);

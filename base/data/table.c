@@ -1,5 +1,6 @@
 #include "base/data/table.h"
 
+#include "base/text/text.h"
 #include "base/util/stats.h"
 
 #include <string.h>
@@ -10,12 +11,22 @@ void table_columns(struct table *table, const struct column *columns, size_t cou
         PUSH(table->columns, columns[i]);
 }
 
-/* A cell of the wrong kind is a slip in an analysis, which would shift every later number. */
+static _Noreturn void column_bug(const char *name, const char *problem)
+{
+    fprintf(stderr, "qwatt: internal error: the column '%s' %s\n", name, problem);
+    abort();
+}
+
+static void check_type(const struct column *column, bool is_text)
+{
+    if ((column->unit == UNIT_TEXT) != is_text)
+        column_bug(column->name, is_text ? "holds numbers, not text" : "holds text, not numbers");
+}
+
+/* The type check catches an analysis that skips a cell, which would shift every later one. */
 static void add_cell(struct table *table, union cell cell, bool is_text)
 {
-    if ((table->columns.items[table->cells.count % table->columns.count].unit == UNIT_TEXT) !=
-        is_text)
-        abort();
+    check_type(&table->columns.items[table->cells.count % table->columns.count], is_text);
     PUSH(table->cells, cell);
 }
 
@@ -81,12 +92,47 @@ size_t table_rows(const struct table *table)
     return table->columns.count ? table->cells.count / table->columns.count : 0;
 }
 
-int table_find(const struct table *table, const char *name)
+static const struct column *find_column(const struct table *table, const char *name)
 {
     for (size_t i = 0; i < table->columns.count; i++)
         if (!strcmp(table->columns.items[i].name, name))
-            return (int)i;
-    return -1;
+            return &table->columns.items[i];
+    return NULL;
+}
+
+bool table_has_column(const struct table *table, const char *name)
+{
+    return find_column(table, name);
+}
+
+int table_check_column(const struct table *table, const char *name, struct error *error)
+{
+    struct suggestion suggestion = {.typed = span_of(name)};
+    if (find_column(table, name))
+        return 0;
+    for (size_t i = 0; i < table->columns.count; i++)
+        suggestion_consider(&suggestion, table->columns.items[i].name);
+    return suggestion_refuse(&suggestion, "column", error);
+}
+
+const struct column *table_column(const struct table *table, const char *name)
+{
+    const struct column *column = find_column(table, name);
+    if (!column)
+        column_bug(name, "is not in the table");
+    return column;
+}
+
+size_t table_column_index(const struct table *table, const char *name)
+{
+    return (size_t)(table_column(table, name) - table->columns.items);
+}
+
+static size_t typed_column_index(const struct table *table, const char *name, bool is_text)
+{
+    size_t index = table_column_index(table, name);
+    check_type(&table->columns.items[index], is_text);
+    return index;
 }
 
 union cell table_cell(const struct table *table, size_t row, size_t column)
@@ -96,16 +142,14 @@ union cell table_cell(const struct table *table, size_t row, size_t column)
 
 double table_number_at(const struct table *table, size_t row, const char *name)
 {
-    int column = table_find(table, name);
-    bool there = column >= 0 && table->columns.items[column].unit != UNIT_TEXT;
-    return there && row < table_rows(table) ? table_cell(table, row, column).number : MISSING;
+    size_t column = typed_column_index(table, name, false);
+    return row < table_rows(table) ? table_cell(table, row, column).number : MISSING;
 }
 
 const char *table_text_at(const struct table *table, size_t row, const char *name)
 {
-    int column = table_find(table, name);
-    bool there = column >= 0 && table->columns.items[column].unit == UNIT_TEXT;
-    return there && row < table_rows(table) ? table_cell(table, row, column).text : "";
+    size_t column = typed_column_index(table, name, true);
+    return row < table_rows(table) ? table_cell(table, row, column).text : "";
 }
 
 void table_row_label(const struct table *table, size_t row, struct strbuf *out)
@@ -124,19 +168,21 @@ void table_row_label(const struct table *table, size_t row, struct strbuf *out)
 
 double table_sum(const struct table *table, const char *name)
 {
+    size_t column = typed_column_index(table, name, false);
     struct total total = {0};
     for (size_t row = 0; row < table_rows(table); row++)
-        total_add(&total, table_number_at(table, row, name));
+        total_add(&total, table_cell(table, row, column).number);
     return total_sum(total);
 }
 
 long table_top_row(const struct table *table, const char *name)
 {
+    size_t column = typed_column_index(table, name, false);
     long top = -1;
     double most = -INFINITY;
     for (size_t row = 0; row < table_rows(table); row++) {
-        if (table_number_at(table, row, name) > most) {
-            most = table_number_at(table, row, name);
+        if (table_cell(table, row, column).number > most) {
+            most = table_cell(table, row, column).number;
             top = (long)row;
         }
     }
@@ -173,9 +219,9 @@ static void text_keys(const struct table *table, size_t column, double *keys)
 
 void table_sort(struct table *table, const char *name, bool descending)
 {
-    int column = table_find(table, name);
+    size_t column = table_column_index(table, name);
     size_t rows = table_rows(table), width = table->columns.count;
-    if (column < 0 || !rows)
+    if (!rows)
         return;
     double *keys = xcalloc(rows, sizeof(*keys));
     bool is_text = table->columns.items[column].unit == UNIT_TEXT;

@@ -70,14 +70,22 @@ void table_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 void table_release(struct table *table);
 
 size_t table_rows(const struct table *table);
-/* The column's index, or -1. */
-int table_find(const struct table *table, const char *name);
 union cell table_cell(const struct table *table, size_t row, size_t column);
-/* By column name: missing, or "", when the table has no such column. */
-double table_number_at(const struct table *table, size_t row, const char *name);
-const char *table_text_at(const struct table *table, size_t row, const char *name);
 /* The row's keys, joined by " / ": "all" with no keys, and "(none)" for a missing one. */
 void table_row_label(const struct table *table, size_t row, struct strbuf *out);
+
+/* For a column that only some tables have, such as a key that depends on --by. */
+bool table_has_column(const struct table *table, const char *name);
+/* For a name that a user typed: an unknown one is misuse, with a suggestion. */
+int table_check_column(const struct table *table, const char *name, struct error *error);
+
+/* The functions from here to table_sort take the name of a column that must exist, and be of the
+ * right type. Anything else is a bug in the caller: they print the name and abort. */
+const struct column *table_column(const struct table *table, const char *name);
+size_t table_column_index(const struct table *table, const char *name);
+/* Missing, or "", for a row beyond the last. */
+double table_number_at(const struct table *table, size_t row, const char *name);
+const char *table_text_at(const struct table *table, size_t row, const char *name);
 /* The sum of a column, missing when every cell is. */
 double table_sum(const struct table *table, const char *name);
 /* The row with the greatest value in a column, or -1 if none is known. */

@@ -56,7 +56,8 @@ static void print_view(const struct run *run, const struct table *table, const s
     }
     for (struct span rest = span_of(view->columns); rest.length;) {
         struct span label = span_take(&rest, ','), name = span_take(&label, ':');
-        uint32_t at = (uint32_t)table_find(table, arena_text(&part.texts, name.at, name.length));
+        uint32_t at =
+            (uint32_t)table_column_index(table, arena_text(&part.texts, name.at, name.length));
         struct column column = table->columns.items[at];
         column.label =
             label.length ? arena_text(&part.texts, label.at, label.length) : column.label;

@@ -65,13 +65,8 @@ static int answer_about(struct visit *visit, struct error *error)
 static int find_column(const struct table *table, const char *name, const char *parameter,
                        struct error *error)
 {
-    struct suggestion suggestion = {.typed = span_of(name)};
-    int column = table_find(table, name);
-    if (column >= 0)
-        return column;
-    for (size_t i = 0; i < table->columns.count; i++)
-        suggestion_consider(&suggestion, table->columns.items[i].name);
-    suggestion_refuse(&suggestion, "column", error);
+    if (!table_check_column(table, name, error))
+        return (int)table_column_index(table, name);
     error_prefix(error, "%s", parameter);
     return -1;
 }

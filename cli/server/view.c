@@ -66,7 +66,7 @@ static bool has_a_row_for_each_label(const struct view *view)
         (view->analysis->by && table->key_count != by->count))
         return false;
     for (size_t i = 0; i < by->count; i++)
-        if (table_find(table, key_infos[by->items[i]].name) != (int)i)
+        if (strcmp(table->columns.items[i].name, key_infos[by->items[i]].name) != 0)
             return false;
     struct names labels = {0};
     struct strbuf label = {0};

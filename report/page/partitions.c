@@ -8,7 +8,7 @@ enum { FULL_SECTIONS = 16, MOST_SECTIONS = 200, MOST_ROWS = 8 };
 static bool is_keyed_by_partition(const struct exhibit *exhibit)
 {
     return !exhibit->absent && !exhibit->regrouped && exhibit->table.key_count &&
-           table_find(&exhibit->table, "partition") == 0 &&
+           !strcmp(exhibit->table.columns.items[0].name, "partition") &&
            !(exhibit->analysis->flags & ANALYSIS_PER_JOB) &&
            exhibit->analysis->section != SECTION_LOG;
 }

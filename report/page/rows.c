@@ -48,8 +48,9 @@ void put_rows(struct page *page, struct excerpt excerpt)
         put(page, rule ? "rule_end" : "heading_end");
     }
     for (size_t i = 0; i < excerpt.count; i++) {
-        put(page,
-            table_number_at(table, excerpt.rows[i], "trusted") == 0 ? "untrusted_row" : "row");
+        bool untrusted = table_has_column(table, "trusted") &&
+                         table_number_at(table, excerpt.rows[i], "trusted") == 0;
+        put(page, untrusted ? "untrusted_row" : "row");
         for (size_t column = 0; column < table->columns.count; column++)
             if (!blank[column])
                 put_cell(page, table, excerpt.rows[i], column);
@@ -93,7 +94,7 @@ void put_cut_rows(struct page *page, const struct exhibit *exhibit, struct excer
                      : "table_whole",
         "name", exhibit->name, "shown", say_count((double)most).text, "rows",
         say_count((double)all).text, "column",
-        ranked ? table->columns.items[table_find(table, order_name)].label : "");
+        ranked ? table_column(table, order_name)->label : "");
     free(order);
     free(keys);
 }

@@ -32,8 +32,9 @@ enum { FIGURE_COUNT = COUNT_OF(figures) };
  * that. */
 static double figure_at(const struct table *table, size_t row, const char *column)
 {
-    return table_number_at(table, row, "inferred") == 1 ? MISSING
-                                                        : table_number_at(table, row, column);
+    bool inferred =
+        table_has_column(table, "inferred") && table_number_at(table, row, "inferred") == 1;
+    return inferred ? MISSING : table_number_at(table, row, column);
 }
 
 /* Medians and counts of users cannot be summed from partitions, so each table is run ungrouped. */
@@ -50,7 +51,7 @@ static void *compute_totals(const struct dataset *data, const void *argument)
             if (analysis_run(figures[i].analysis, &query, "none", &table, &error))
                 table_release(&table);
         }
-        totals[i] = figure_at(&table, 0, figures[i].column);
+        totals[i] = table_rows(&table) ? figure_at(&table, 0, figures[i].column) : MISSING;
         if ((figures[i].if_any && totals[i] == 0) ||
             (figures[i].analysis == &demand_analysis && has_doubts(&query)))
             totals[i] = MISSING;
@@ -59,13 +60,12 @@ static void *compute_totals(const struct dataset *data, const void *argument)
     return totals;
 }
 
-/* The figure's table under its own grouping, or null if that lacks the figure. */
+/* The figure's table under its own grouping, or null if the log does not allow it. */
 static const struct table *table_of(const struct report *report, const struct figure *figure)
 {
     for (size_t i = 0; i < report->exhibits.count; i++) {
         const struct exhibit *exhibit = &report->exhibits.items[i];
-        if (exhibit->analysis == figure->analysis && !exhibit->regrouped && !exhibit->absent &&
-            table_find(&exhibit->table, figure->column) >= 0)
+        if (exhibit->analysis == figure->analysis && !exhibit->regrouped && !exhibit->absent)
             return &exhibit->table;
     }
     return NULL;
@@ -73,7 +73,7 @@ static const struct table *table_of(const struct report *report, const struct fi
 
 static enum unit unit_of(const struct table *table, const struct figure *figure)
 {
-    return table->columns.items[table_find(table, figure->column)].unit;
+    return table_column(table, figure->column)->unit;
 }
 
 static void put_totals(struct page *page, const double *totals)

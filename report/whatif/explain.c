@@ -68,11 +68,10 @@ static void note_scenario(const struct whatif *whatif, size_t index, struct tabl
 
 static void note_distrust(const struct whatif *whatif, struct table *table)
 {
-    bool by_partition = table->key_count == 2 && table_find(table, "partition") >= 0;
-    for (size_t row = 0; row < table_rows(table); row++) {
+    bool by_partition = table->key_count == 2 && table_has_column(table, "partition");
+    for (size_t row = 0; by_partition && row < table_rows(table); row++) {
         const char *partition = table_text_at(table, row, "partition");
-        if (by_partition && *partition &&
-            !strcmp(table_text_at(table, row, "verdict"), "do not trust"))
+        if (*partition && !strcmp(table_text_at(table, row, "verdict"), "do not trust"))
             table_note(table,
                        "Do not trust the figures for %s: the replay does not reproduce the "
                        "recorded waits there.",

@@ -103,7 +103,7 @@ int curve_expand(struct curve *curve, const char *text, const char *target,
 
 static const char *partition_shown(const struct curve *curve, const struct table *table)
 {
-    return table_find(table, "partition") >= 0 ? curve->partition : NULL;
+    return table_has_column(table, "partition") ? curve->partition : NULL;
 }
 
 bool curve_has_row(const struct curve *curve, const struct table *table, size_t row)

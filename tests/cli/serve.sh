@@ -74,6 +74,18 @@ test_every_table_is_what_show_prints_or_fails_as_show_does() {
     stop
 }
 
+# Code that asks for a column that some grouping lacks would abort the server.
+test_every_table_and_its_charts_can_be_made_under_any_grouping() {
+    local tables keys='none,user,state,node,gpu_type,day,week%2Cpartition,user%2Cmonth'
+    for log in mini-cluster/recommended.txt gpu-use.txt energy-readings.txt; do
+        serve "$INPUTS/$log"
+        tables=$(get api/about | jq -r '[.tables[] | select(.by).name] | join(",")')
+        curl --noproxy '*' -sS "${url}api/table/{$tables}?by={$keys}" >replies
+        jq -se 'all(.error or .charts) and any(.charts | length > 0)' replies
+        stop
+    done
+}
+
 test_groupings_windows_and_filters_select_as_on_the_command_line() {
     small_log 9 >log
     serve log

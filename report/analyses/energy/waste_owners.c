@@ -13,7 +13,7 @@ static size_t count_few(const struct table *table)
 
 static void rank_rows(const struct query *query, struct table *table)
 {
-    size_t cumulative = (size_t)table_find(table, "cumulative_share"), rows = table_rows(table);
+    size_t cumulative = table_column_index(table, "cumulative_share"), rows = table_rows(table);
     double so_far = MISSING;
     table_sort(table, "wasted_kwh", true);
     for (size_t row = 0; row < rows; row++) {

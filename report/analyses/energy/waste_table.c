@@ -41,7 +41,7 @@ void note_reported_waste(struct table *table)
         more |= table_number_at(table, row, "reported_wasted_kwh") >
                 table_number_at(table, row, "wasted_kwh") * (1 + 1e-9);
     if (!more)
-        table->columns.items[table_find(table, "reported_wasted_kwh")].label =
+        table->columns.items[table_column_index(table, "reported_wasted_kwh")].label =
             "Reported waste, at least";
     if (table_sum(table, "reported_wasted_kwh") > 0)
         table_note(table, "Reported waste lacks the killed jobs whose rows are blank, and on a "

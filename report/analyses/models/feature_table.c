@@ -20,7 +20,7 @@ static int run(const struct query *query, struct table *table, struct error *err
     for (size_t i = 0; i < set.count; i++) {
         const struct feature *feature = set.items[i];
         /* A category's code must not hide the column of its names. */
-        const char *name = table_find(table, feature->name) < 0
+        const char *name = !table_has_column(table, feature->name)
                                ? feature->name
                                : arena_format(&table->texts, "%s_code", feature->name);
         TABLE_COLUMNS(table, {name, feature_label(data, feature), feature->unit});

@@ -175,7 +175,7 @@ static void chart_skill(enum target target, const struct table *table, struct ch
         const char *note = chart_text(chart, "%s%s", say_number(error).text,
                                       table_number_at(table, row, "chosen") > 0 ? ", chosen" : "");
         struct strbuf label = {0};
-        table_say(table, row, (size_t)table_find(table, "model"), NULL, &label);
+        table_say(table, row, table_column_index(table, "model"), NULL, &label);
         chart_add_row(chart, (struct chart_row){label.data, note, 0}, &error);
         strbuf_release(&label);
     }

@@ -149,7 +149,7 @@ static void chart(const struct query *query, const struct table *table, struct c
             continue;
         /* The column's label reads "Of capacity", and says if that is inferred. */
         snprintf(title, sizeof(title), "%s time as a share o%s", kinds[i].noun,
-                 table->columns.items[table_find(table, column)].label + 1);
+                 table_column(table, column)->label + 1);
         chart_table(query, table, charts,
                     (struct table_chart){.title = title,
                                          .axis = of_capacity ? "Share of capacity" : "Share of use",

@@ -94,7 +94,7 @@ static void chart(const struct query *query, const struct table *table, struct c
 {
     chart_table(query, table, charts,
                 (struct table_chart){.title = "Estimated cloud cost",
-                                     .axis = table->columns.items[table_find(table, "cost")].label,
+                                     .axis = table_column(table, "cost")->label,
                                      .columns = "cost",
                                      .additive = true});
 }
