@@ -148,19 +148,27 @@ const char *invocation_value(const struct invocation *invocation, const char *na
     return NULL;
 }
 
-int invocation_whole(const struct invocation *invocation, const char *name, long long least,
-                     long long most, long long *value, struct error *error)
+int parse_whole_number(const char *name, const char *text, long long least, long long most,
+                       long long *value, struct error *error)
 {
-    const char *text = invocation_value(invocation, name);
     struct span rest = span_of(text ? text : "");
     int64_t number;
     if (!text)
         return 0;
     if (!span_take_whole(&rest, &number) || rest.length || number < least || number > most)
-        return misuse(error, "--%s takes a whole number from %lld to %lld, not '%s'", name, least,
+        return misuse(error, "%s takes a whole number from %lld to %lld, not '%s'", name, least,
                       most, text);
     *value = number;
     return 0;
+}
+
+int invocation_whole(const struct invocation *invocation, const char *name, long long least,
+                     long long most, long long *value, struct error *error)
+{
+    char option[32];
+    snprintf(option, sizeof(option), "--%s", name);
+    return parse_whole_number(option, invocation_value(invocation, name), least, most, value,
+                              error);
 }
 
 void command_help(const struct command *command, FILE *out)

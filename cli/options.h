@@ -55,7 +55,11 @@ int invocation_parse(struct invocation *invocation, const struct command *comman
 void invocation_release(struct invocation *invocation);
 /* The last value given, or null. */
 const char *invocation_value(const struct invocation *invocation, const char *name);
-/* Leaves `value` alone if the option was not given. */
+/* Parses the value of an option or a URL parameter, whose `name` is for the error. Leaves `value`
+ * alone if `text` is null. */
+int parse_whole_number(const char *name, const char *text, long long least, long long most,
+                       long long *value, struct error *error);
+/* The same for the last value given for an option. */
 int invocation_whole(const struct invocation *invocation, const char *name, long long least,
                      long long most, long long *value, struct error *error);
 void command_help(const struct command *command, FILE *out);

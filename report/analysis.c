@@ -21,6 +21,15 @@ const struct analysis *const analyses[] = {
 
 const size_t analysis_count = COUNT_OF(analyses);
 
+const struct analysis *analysis_in_order(size_t n)
+{
+    for (enum section section = 0; section < SECTION_COUNT; section++)
+        for (size_t i = 0; i < analysis_count; i++)
+            if (analyses[i]->section == section && !n--)
+                return analyses[i];
+    abort();
+}
+
 const struct analysis *analysis_find(const char *name, struct error *error)
 {
     struct suggestion suggestion = {.typed = span_of(name)};
@@ -33,15 +42,21 @@ const struct analysis *analysis_find(const char *name, struct error *error)
     return NULL;
 }
 
+bool can_group_by(const struct dataset *data, enum key key)
+{
+    if (key_is_period(key))
+        return known(data->first);
+    return dataset_has(data, FIELD_BIT(key_infos[key].field)) ||
+           (key == KEY_GROUP && dataset_settings(data)->groups.count);
+}
+
 static uint64_t needs_of_keys(const struct query *query)
 {
     uint64_t needs = 0;
     for (size_t i = 0; i < query->by.count; i++) {
         enum key key = query->by.items[i];
-        bool mapped = key == KEY_GROUP && dataset_settings(query->data)->groups.count;
-        bool timed = key_is_period(key) && known(query->data->first);
         /* A log with no partitions or GPU types is still one group. */
-        if (key != KEY_PARTITION && key != KEY_GPU_TYPE && !mapped && !timed)
+        if (key != KEY_PARTITION && key != KEY_GPU_TYPE && !can_group_by(query->data, key))
             needs |= FIELD_BIT(key_infos[key].field);
     }
     return needs;

@@ -58,6 +58,8 @@ struct analysis {
 extern const struct analysis *const analyses[];
 extern const size_t analysis_count;
 
+/* The nth in the order of a report: by section, and within one as in `analyses`. */
+const struct analysis *analysis_in_order(size_t n);
 /* An unknown name is misuse, with a suggestion. */
 const struct analysis *analysis_find(const char *name, struct error *error);
 /* Sets `query->by`, from `by` or if that is null the analysis's default, checks that the log has
@@ -65,6 +67,8 @@ const struct analysis *analysis_find(const char *name, struct error *error);
 int analysis_run(const struct analysis *analysis, struct query *query, const char *by,
                  struct table *table, struct error *error);
 
+/* Whether the log, or for KEY_GROUP the site file, has what this --by key is made from. */
+bool can_group_by(const struct dataset *data, enum key key);
 /* Appends "log has no users", and for a log from Slurm what to ask sacct for. */
 void say_lacking(const struct dataset *data, uint64_t fields, struct strbuf *out);
 

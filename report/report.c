@@ -93,18 +93,14 @@ static void add_analysis(struct report *report, const struct analysis *analysis)
 
 void report_init(struct report *report, const struct query *query, const char *command)
 {
-    size_t done = 0;
     *report = (struct report){.query = query, .command = command};
-    for (enum section section = 0; section < SECTION_COUNT; section++) {
-        for (size_t i = 0; i < analysis_count; i++) {
-            if (analyses[i]->section != section || analyses[i]->flags & ANALYSIS_SHOW_ONLY)
-                continue;
-            if (analyses[i]->flags & ANALYSIS_NEEDS_MOMENT && !known(query->at))
-                continue;
-            context_progress(query->data->context, analyses[i]->name,
-                             (double)done++ / (double)analysis_count);
-            add_analysis(report, analyses[i]);
-        }
+    for (size_t i = 0; i < analysis_count; i++) {
+        const struct analysis *analysis = analysis_in_order(i);
+        if (analysis->flags & ANALYSIS_SHOW_ONLY ||
+            (analysis->flags & ANALYSIS_NEEDS_MOMENT && !known(query->at)))
+            continue;
+        context_progress(query->data->context, analysis->name, (double)i / (double)analysis_count);
+        add_analysis(report, analysis);
     }
     findings_rank(&report->findings);
     report->pictures = xcalloc(report->charts.all.count, sizeof(*report->pictures));

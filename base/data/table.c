@@ -189,6 +189,11 @@ long table_top_row(const struct table *table, const char *name)
     return top;
 }
 
+double table_max(const struct table *table, const char *name)
+{
+    return table_number_at(table, (size_t)table_top_row(table, name), name);
+}
+
 struct text_order {
     const struct table *table;
     size_t column;
@@ -217,12 +222,9 @@ static void text_keys(const struct table *table, size_t column, double *keys)
     free(sorted);
 }
 
-void table_sort(struct table *table, const char *name, bool descending)
+uint32_t *table_order(const struct table *table, const char *name, bool descending)
 {
-    size_t column = table_column_index(table, name);
-    size_t rows = table_rows(table), width = table->columns.count;
-    if (!rows)
-        return;
+    size_t column = table_column_index(table, name), rows = table_rows(table);
     double *keys = xcalloc(rows, sizeof(*keys));
     bool is_text = table->columns.items[column].unit == UNIT_TEXT;
     if (is_text)
@@ -231,6 +233,14 @@ void table_sort(struct table *table, const char *name, bool descending)
         keys[row] =
             (is_text ? keys[row] : table_cell(table, row, column).number) * (descending ? -1 : 1);
     uint32_t *order = order_by(keys, rows);
+    free(keys);
+    return order;
+}
+
+void table_sort(struct table *table, const char *name, bool descending)
+{
+    size_t rows = table_rows(table), width = table->columns.count;
+    uint32_t *order = table_order(table, name, descending);
     union cell *cells = xmalloc(rows * width, sizeof(*cells));
     for (size_t row = 0; row < rows; row++)
         memcpy(cells + row * width, table->cells.items + order[row] * width,
@@ -239,7 +249,6 @@ void table_sort(struct table *table, const char *name, bool descending)
     table->cells.items = cells;
     table->cells.capacity = rows * width;
     free(order);
-    free(keys);
 }
 
 struct words say_value(enum unit unit, double value, const struct zone *zone)

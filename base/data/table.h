@@ -13,7 +13,7 @@ enum unit {
     UNIT_TEXT,
     UNIT_COUNT,
     UNIT_NUMBER, /* its label names the unit: hours, watts */
-    UNIT_PLAIN,  /* a number that is a label, such as an index: no commas */
+    UNIT_PLAIN,  /* an identifier or an index: no thousands separators */
     UNIT_SHARE,  /* 0 to 1 */
     UNIT_SECONDS,
     UNIT_BYTES,
@@ -25,7 +25,7 @@ enum unit {
 };
 
 struct column {
-    const char *name;  /* for scripts, and so a contract */
+    const char *name;  /* for scripts; never changed once released */
     const char *label; /* for people */
     enum unit unit;
 };
@@ -35,7 +35,8 @@ union cell {
     const char *text; /* "" when missing */
 };
 
-/* A text that scripts know by one name and people by another. */
+/* A text value of one column that has a name for scripts (TIMEOUT) and a label for people
+ * (Timeout). */
 struct term {
     size_t column;
     const char *name, *label;
@@ -47,7 +48,7 @@ struct table {
     ARRAY(union cell) cells;
     ARRAY(const char *) notes;
     ARRAY(struct term) terms;
-    size_t key_count;   /* how many leading columns say what a row is about */
+    size_t key_count;   /* how many leading columns identify a row */
     struct arena texts; /* owns the notes and formatted cells */
 };
 
@@ -90,7 +91,12 @@ const char *table_text_at(const struct table *table, size_t row, const char *nam
 double table_sum(const struct table *table, const char *name);
 /* The row with the greatest value in a column, or -1 if none is known. */
 long table_top_row(const struct table *table, const char *name);
-/* Stable; missing values come last either way. */
+/* The greatest value in a column, missing when every cell is. */
+double table_max(const struct table *table, const char *name);
+/* The row indices in the order of a column, for the caller to free. Stable; missing values come
+ * last either way. */
+uint32_t *table_order(const struct table *table, const char *name, bool descending);
+/* Puts the rows in that order. */
 void table_sort(struct table *table, const char *name, bool descending);
 
 /* A cell as people read it. Text is not escaped. */
@@ -101,11 +107,17 @@ struct words say_value(enum unit unit, double value, const struct zone *zone);
 enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_LATEX };
 
 int format_parse(const char *name, enum format *format, struct error *error);
-/* Only JSON holds the notes. `zone` is for the formats that people read. The caller checks `out`.
- */
+/* Only JSON includes the notes. Text, Markdown and LaTeX show times in `zone`, the others in UTC.
+ * The caller checks `out` for errors. */
 void table_write(const struct table *table, enum format format, const struct zone *zone, FILE *out);
 
-/* As a CSV file. */
+/* Sets a member of `object` for each cell of the row, as FORMAT_JSON has them, and returns it. */
+struct json_object *table_row_json(const struct table *table, size_t row,
+                                   struct json_object *object);
+/* A new array. */
+struct json_object *table_notes_json(const struct table *table);
+
+/* Writes a CSV file. */
 int table_save(const struct table *table, const char *path, struct error *error);
 
 #endif

@@ -1,12 +1,13 @@
-/* The five formats of a table. */
+/* Writing a table as text, CSV, JSON, Markdown or LaTeX. */
 #include "base/data/table.h"
 
+#include "base/text/json_write.h"
 #include "base/text/text.h"
 #include "base/util/stats.h"
 
 #include <errno.h>
 
-enum { DIGITS = 9, FLUSH_BYTES = 1 << 16 };
+enum { FLUSH_BYTES = 1 << 16 };
 
 struct writer {
     const struct table *table;
@@ -14,26 +15,11 @@ struct writer {
     FILE *file;
     struct strbuf out;     /* not yet written */
     struct strbuf scratch; /* one cell before escaping */
-    size_t *widths;        /* of each column, in text */
+    size_t *widths;        /* of each column, for FORMAT_TEXT */
 };
 
-/* `row` is this for the line of column names. */
+/* The row number that stands for the line of column names. */
 #define HEADING SIZE_MAX
-
-static void add_exact(struct writer *writer, size_t row, size_t column, escape_fn *escape,
-                      const char *missing)
-{
-    enum unit unit = writer->table->columns.items[column].unit;
-    union cell cell = table_cell(writer->table, row, column);
-    if (unit == UNIT_TEXT ? !*cell.text : !known(cell.number))
-        strbuf_adds(&writer->out, missing);
-    else if (unit == UNIT_TEXT || unit == UNIT_TIME)
-        escape(&writer->out, unit == UNIT_TEXT ? cell.text : say_iso(cell.number).text);
-    else if (unit == UNIT_FLAG)
-        strbuf_adds(&writer->out, cell.number != 0 ? "true" : "false");
-    else
-        strbuf_add_number(&writer->out, cell.number, DIGITS);
-}
 
 static void add_for_people(struct writer *writer, size_t row, size_t column, escape_fn *escape)
 {
@@ -47,19 +33,22 @@ static void add_for_people(struct writer *writer, size_t row, size_t column, esc
 
 static void csv_cell(struct writer *writer, size_t row, size_t column)
 {
-    if (row == HEADING)
-        escape_csv(&writer->out, writer->table->columns.items[column].name);
+    const struct column *heading = &writer->table->columns.items[column];
+    if (row == HEADING) {
+        escape_csv(&writer->out, heading->name);
+        return;
+    }
+    union cell cell = table_cell(writer->table, row, column);
+    if (heading->unit == UNIT_TEXT)
+        escape_csv(&writer->out, cell.text);
+    else if (!known(cell.number))
+        return;
+    else if (heading->unit == UNIT_TIME)
+        escape_csv(&writer->out, say_iso(cell.number).text);
+    else if (heading->unit == UNIT_FLAG)
+        strbuf_adds(&writer->out, cell.number != 0 ? "true" : "false");
     else
-        add_exact(writer, row, column, escape_csv, "");
-}
-
-static void json_cell(struct writer *writer, size_t row, size_t column)
-{
-    if (!column)
-        strbuf_adds(&writer->out, row ? ",\n  {" : "\n  {");
-    escape_json(&writer->out, writer->table->columns.items[column].name);
-    strbuf_adds(&writer->out, ": ");
-    add_exact(writer, row, column, escape_json, "null");
+        strbuf_add_number(&writer->out, cell.number, SCRIPT_DIGITS);
 }
 
 static void markdown_cell(struct writer *writer, size_t row, size_t column)
@@ -105,7 +94,7 @@ static const struct style {
 } styles[] = {
     [FORMAT_TEXT] = {"text", text_cell, "  ", "\n"},
     [FORMAT_CSV] = {"csv", csv_cell, ",", "\n"},
-    [FORMAT_JSON] = {"json", json_cell, ", ", "}"},
+    [FORMAT_JSON] = {"json", NULL, NULL, NULL},
     [FORMAT_MARKDOWN] = {"markdown", markdown_cell, " | ", " |\n"},
     [FORMAT_LATEX] = {"latex", latex_cell, " & ", " \\\\\n"},
 };
@@ -150,10 +139,6 @@ static void measure(struct writer *writer)
 
 static void add_opening(struct writer *writer, enum format format)
 {
-    if (format == FORMAT_JSON) {
-        strbuf_adds(&writer->out, "{\"rows\": [");
-        return;
-    }
     if (format == FORMAT_TEXT)
         measure(writer);
     if (format == FORMAT_LATEX) {
@@ -167,28 +152,57 @@ static void add_opening(struct writer *writer, enum format format)
         add_alignments(writer, "|---", "|--:", "|\n");
 }
 
-static void add_closing(struct writer *writer, enum format format)
+static json_object *json_cell(enum unit unit, union cell cell)
 {
-    if (format == FORMAT_LATEX)
-        strbuf_adds(&writer->out, "\\hline\n\\end{tabular}\n");
-    if (format != FORMAT_JSON)
-        return;
-    strbuf_adds(&writer->out, "\n], \"notes\": [");
-    for (size_t i = 0; i < writer->table->notes.count; i++) {
-        strbuf_adds(&writer->out, i ? ",\n  " : "\n  ");
-        escape_json(&writer->out, writer->table->notes.items[i]);
-    }
-    strbuf_adds(&writer->out, "\n]}\n");
+    if (unit == UNIT_TEXT ? !*cell.text : !known(cell.number))
+        return NULL;
+    if (unit == UNIT_TEXT || unit == UNIT_TIME)
+        return json_of_text(unit == UNIT_TEXT ? cell.text : say_iso(cell.number).text);
+    return unit == UNIT_FLAG ? json_object_new_boolean(cell.number != 0)
+                             : json_of_number(cell.number);
+}
+
+json_object *table_row_json(const struct table *table, size_t row, json_object *object)
+{
+    for (size_t i = 0; i < table->columns.count; i++)
+        JSON_SET(object, {table->columns.items[i].name,
+                          json_cell(table->columns.items[i].unit, table_cell(table, row, i))});
+    return object;
+}
+
+json_object *table_notes_json(const struct table *table)
+{
+    json_object *notes = json_object_new_array();
+    for (size_t i = 0; i < table->notes.count; i++)
+        json_object_array_add(notes, json_of_text(table->notes.items[i]));
+    return notes;
+}
+
+/* json-c cannot stream, and a million rows would take gigabytes, so it gets one row at a time. */
+static void write_json(const struct table *table, FILE *out)
+{
+    json_object *object = json_object_new_object(), *notes = table_notes_json(table);
+    fputs("{\"rows\": [", out);
+    for (size_t row = 0; row < table_rows(table) && !ferror(out); row++)
+        fprintf(out, "%s\n  %s", row ? "," : "", json_format(table_row_json(table, row, object)));
+    fprintf(out, "\n], \"notes\": %s}\n", json_format(notes));
+    json_object_put(object);
+    json_object_put(notes);
 }
 
 void table_write(const struct table *table, enum format format, const struct zone *zone, FILE *out)
 {
+    if (format == FORMAT_JSON) {
+        write_json(table, out);
+        return;
+    }
     struct writer writer = {.table = table, .zone = zone, .file = out};
     writer.widths = xcalloc(table->columns.count, sizeof(*writer.widths));
     add_opening(&writer, format);
     for (size_t row = 0; row < table_rows(table) && !ferror(out); row++)
         add_row(&writer, &styles[format], row);
-    add_closing(&writer, format);
+    if (format == FORMAT_LATEX)
+        strbuf_adds(&writer.out, "\\hline\n\\end{tabular}\n");
     flush(&writer);
     free(writer.widths);
     strbuf_release(&writer.out);

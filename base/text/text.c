@@ -86,20 +86,6 @@ void escape_latex(struct strbuf *out, const char *text)
                              "\\textgreater{}", "\\textbar{}", "{[}", "{*}", " ", " "});
 }
 
-void escape_json(struct strbuf *out, const char *text)
-{
-    strbuf_addc(out, '"');
-    for (; *text; text++) {
-        if (*text == '"' || *text == '\\')
-            strbuf_addc(out, '\\');
-        if ((unsigned char)*text < 0x20)
-            strbuf_addf(out, "\\u%04x", (unsigned)*text);
-        else
-            strbuf_addc(out, *text);
-    }
-    strbuf_addc(out, '"');
-}
-
 void escape_csv(struct strbuf *out, const char *text)
 {
     bool quoted = strpbrk(text, ",;\"\n\r\t");

@@ -15,7 +15,6 @@ void escape_terminal(struct strbuf *out, const char *text); /* one clean line */
 void escape_html(struct strbuf *out, const char *text);     /* also safe in a quoted attribute */
 void escape_markdown(struct strbuf *out, const char *text); /* also safe in a table cell */
 void escape_latex(struct strbuf *out, const char *text);
-void escape_json(struct strbuf *out, const char *text); /* with its quotes */
 /* Quoted where needed. What a spreadsheet would run as a formula gets a leading apostrophe. */
 void escape_csv(struct strbuf *out, const char *text);
 /* A short file name of letters, digits, '-' and '_'; different texts give different names. */

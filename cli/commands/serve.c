@@ -1,7 +1,7 @@
 /* qwatt serve: the dashboard. */
 #include "cli/console.h"
 #include "cli/server/http.h"
-#include "cli/server/watch.h"
+#include "cli/server/reload.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -32,28 +32,29 @@ static void catch_signals(void)
 
 struct server {
     struct http http;
-    struct watch watch;
+    struct reloader reloader;
     struct dashboard dashboard;
-    sem_t watch_ends;
+    sem_t stop_polling;
 };
 
-static void *keep_watch(void *argument)
+static void *poll_stores(void *argument)
 {
     struct server *server = argument;
     for (;;) {
         struct timespec next;
         clock_gettime(CLOCK_REALTIME, &next);
         next.tv_sec++;
-        if (!sem_timedwait(&server->watch_ends, &next))
+        if (!sem_timedwait(&server->stop_polling, &next))
             return NULL;
         atomic_fetch_add(&server->http.busy, 1);
-        watch_check(&server->watch, &server->dashboard.shelf);
+        reloader_poll(&server->reloader, &server->dashboard.cache);
         atomic_fetch_sub(&server->http.busy, 1);
     }
 }
 
-/* A model cannot be interrupted, and nothing is lost with it: after a moment, just leave. */
-static void finish_or_leave(struct server *server)
+/* Waits briefly for requests in progress. A model being fitted cannot be interrupted, and saves
+ * nothing, so after that the process just exits. */
+static void drain_or_exit(struct server *server)
 {
     for (int waited_ms = 0; atomic_load(&server->http.busy); waited_ms += STEP_MS) {
         if (waited_ms >= GRACE_MS) {
@@ -64,53 +65,54 @@ static void finish_or_leave(struct server *server)
     }
 }
 
-static int announce(const struct http *http, const struct run *run, struct error *error)
+static int print_url(const struct http *http, const struct run *run, struct error *error)
 {
-    bool six = strchr(http->address, ':');
+    bool ipv6 = strchr(http->address, ':');
     console_clear();
     if (!http->loopback)
         console_say("listening beyond this machine, unencrypted: anyone who sees the URL can read "
                     "everything. An ssh tunnel is safer.");
     if (!run->quiet)
         console_say("open this URL, and keep it to yourself. Ctrl-C stops the server.");
-    printf("http://%s%s%s:%u/%s/\n", six ? "[" : "", http->address, six ? "]" : "", http->port,
+    printf("http://%s%s%s:%u/%s/\n", ipv6 ? "[" : "", http->address, ipv6 ? "]" : "", http->port,
            http->token);
     return fflush(stdout) ? fail(error, "cannot print the URL: %s", strerror(errno)) : 0;
 }
 
-static int answer_until_stopped(struct server *server, const struct run *run, struct error *error)
+static int serve_until_stopped(struct server *server, const struct run *run, struct error *error)
 {
-    pthread_t watcher;
+    pthread_t poller;
     catch_signals();
-    if (http_start(&server->http, &server->dashboard, error) || announce(&server->http, run, error))
+    if (http_start(&server->http, &server->dashboard, error) ||
+        print_url(&server->http, run, error))
         return -1;
-    sem_init(&server->watch_ends, 0, 0);
-    int cause = pthread_create(&watcher, NULL, keep_watch, server);
+    sem_init(&server->stop_polling, 0, 0);
+    int cause = pthread_create(&poller, NULL, poll_stores, server);
     if (cause)
         return fail(error, "cannot start a thread: %s", strerror(cause));
     while (sem_wait(&stop_asked))
         continue;
-    sem_post(&server->watch_ends);
-    finish_or_leave(server);
-    pthread_join(watcher, NULL);
+    sem_post(&server->stop_polling);
+    drain_or_exit(server);
+    pthread_join(poller, NULL);
     return 0;
 }
 
 static int load_and_serve(struct server *server, struct run *run, struct error *error)
 {
 #ifdef M_MMAP_THRESHOLD
-    /* Or each connection's thread would keep the largest arrays that it ever freed. */
+    /* Otherwise each connection's thread would hold on to the largest arrays that it ever freed. */
     mallopt(M_MMAP_THRESHOLD, 256 << 10);
 #endif
-    watch_init(&server->watch, run);
+    reloader_init(&server->reloader, run);
     int status = run_load(run, EVERY_FIELD, error);
     run->context.progress = NULL;
     dashboard_init(&server->dashboard, &run->data, &run->request);
     if (!status)
-        status = answer_until_stopped(server, run, error);
+        status = serve_until_stopped(server, run, error);
     http_stop(&server->http);
     dashboard_release(&server->dashboard);
-    watch_release(&server->watch);
+    reloader_release(&server->reloader);
     return status;
 }
 
@@ -126,7 +128,7 @@ static int serve(const struct invocation *invocation, struct error *error)
                  invocation_whole(invocation, "port", 0, UINT16_MAX, &port, error);
     server.http.port = (unsigned)port;
     run.reading.checksums = true;
-    /* The port first, so that a long read is not wasted. */
+    /* Listen first, so that a port in use is reported before the long read. */
     status = status || http_listen(&server.http, error) || load_and_serve(&server, &run, error);
     run_release(&run);
     return status;

@@ -14,16 +14,13 @@ static int list_tables(const struct invocation *invocation, struct error *error)
     /* Too wide for a terminal. */
     if (format != FORMAT_TEXT)
         TABLE_COLUMNS(&table, {"about", "About", UNIT_TEXT});
-    for (enum section section = 0; section < SECTION_COUNT; section++) {
-        for (size_t i = 0; i < analysis_count; i++) {
-            if (analyses[i]->section != section)
-                continue;
-            table_text(&table, analyses[i]->name);
-            table_text(&table, analyses[i]->by);
-            table_text(&table, analyses[i]->title);
-            if (format != FORMAT_TEXT)
-                table_text(&table, analyses[i]->about);
-        }
+    for (size_t i = 0; i < analysis_count; i++) {
+        const struct analysis *analysis = analysis_in_order(i);
+        table_text(&table, analysis->name);
+        table_text(&table, analysis->by);
+        table_text(&table, analysis->title);
+        if (format != FORMAT_TEXT)
+            table_text(&table, analysis->about);
     }
     table_write(&table, format, &zone_utc, stdout);
     table_release(&table);

@@ -1,106 +1,84 @@
 #include "cli/server/about.h"
 
-#include "cli/server/call.h"
 #include "report/analysis.h"
 
 enum { MOST_VALUES = 5000 };
 
 /* The names that a filter could take, in natural order. */
-static void add_values(struct strbuf *out, const struct query *query, enum key key)
+static json_object *filter_values(const struct query *query, enum key key)
 {
     const struct dataset *data = query->data;
     size_t limit = key == KEY_STATE ? STATE_COUNT : names_limit(&data->names);
     bool *seen = xcalloc(limit, sizeof(*seen));
+    json_object *values = json_object_new_array();
     EACH_JOB (job, &query->selection)
         seen[(size_t)or_else(job_number(job, key_infos[key].field), 0)] = true;
-    json_open(out, "values", '[');
-    for (size_t id = 1, listed = 0; id < limit && listed < MOST_VALUES; id++) {
+    for (size_t id = 1; id < limit && json_object_array_length(values) < MOST_VALUES; id++) {
         const char *name = key == KEY_STATE ? state_name(id) : dataset_name(data, id);
-        if (seen[id] && !strchr(name, ',')) {
-            json_text(out, NULL, name);
-            listed++;
-        }
+        if (seen[id] && !strchr(name, ','))
+            json_object_array_add(values, json_of_text(name));
     }
-    strbuf_addc(out, ']');
     free(seen);
+    return values;
 }
 
-static bool can_group_by(const struct dataset *data, enum key key)
+static json_object *describe_key(const struct query *query, enum key key)
 {
-    if (key_is_period(key))
-        return known(data->first);
-    return dataset_has(data, FIELD_BIT(key_infos[key].field)) ||
-           (key == KEY_GROUP && dataset_settings(data)->groups.count);
-}
-
-static void add_keys(struct strbuf *out, const struct query *query)
-{
-    struct strbuf fixed = {0};
-    json_open(out, "keys", '[');
-    for (int key = 0; key < KEY_COUNT; key++) {
-        if (!can_group_by(query->data, key))
-            continue;
-        json_open(out, NULL, '{');
-        json_text(out, "name", key_infos[key].name);
-        json_text(out, "label", key_infos[key].label);
-        json_flag(out, "period", key_is_period(key));
-        if (key < FILTER_COUNT)
-            add_values(out, query, key);
-        if (key < FILTER_COUNT && query->request.filters[key]) {
-            strbuf_cut(&fixed, 0);
-            dataset_alias_list(query->data, key_infos[key].field, query->request.filters[key],
-                               &fixed);
-            json_text(out, "only", strbuf_text(&fixed));
-        }
-        strbuf_addc(out, '}');
+    json_object *object = JSON_OBJECT({"name", json_of_text(key_infos[key].name)},
+                                      {"label", json_of_text(key_infos[key].label)},
+                                      {"period", json_object_new_boolean(key_is_period(key))});
+    if ((int)key >= FILTER_COUNT)
+        return object;
+    JSON_SET(object, {"values", filter_values(query, key)});
+    if (query->request.filters[key]) {
+        struct strbuf only = {0};
+        dataset_alias_list(query->data, key_infos[key].field, query->request.filters[key], &only);
+        JSON_SET(object, {"only", json_of_text(strbuf_text(&only))});
+        strbuf_release(&only);
     }
-    strbuf_addc(out, ']');
-    strbuf_release(&fixed);
+    return object;
 }
 
-static void add_tables(struct strbuf *out, const struct dataset *data)
+static json_object *describe_table(const struct dataset *data, const struct analysis *analysis)
 {
-    json_open(out, "tables", '[');
-    for (enum section section = 0; section < SECTION_COUNT; section++) {
-        for (size_t i = 0; i < analysis_count; i++) {
-            const struct analysis *analysis = analyses[i];
-            if (analysis->section != section)
-                continue;
-            json_open(out, NULL, '{');
-            json_text(out, "name", analysis->name);
-            json_text(out, "title", analysis->title);
-            json_text(out, "about", analysis->about);
-            json_text(out, "section", section_titles[section]);
-            json_text(out, "by", analysis->by);
-            json_text(out, "order", analysis->order);
-            json_flag(out, "possible", dataset_has(data, analysis->needs));
-            strbuf_addc(out, '}');
-        }
-    }
-    strbuf_addc(out, ']');
+    return JSON_OBJECT({"name", json_of_text(analysis->name)},
+                       {"title", json_of_text(analysis->title)},
+                       {"about", json_of_text(analysis->about)},
+                       {"section", json_of_text(section_titles[analysis->section])},
+                       {"by", json_of_text(analysis->by)}, {"order", json_of_text(analysis->order)},
+                       {"possible", json_object_new_boolean(dataset_has(data, analysis->needs))});
 }
 
-static void *describe(const struct dataset *data, const void *scope)
+static void *describe_dataset(const struct dataset *data, const void *command_line)
 {
     const struct zone *zone = &data->context->zone;
-    struct strbuf out = {0};
+    json_object *keys = json_object_new_array(), *tables = json_object_new_array();
     struct query query;
     struct error error;
-    /* Only a newer store can fail here, and then every table says why. */
-    bool timed = !query_init(&query, data, scope, &error) && known(query.selection.from);
-    json_number(&out, "jobs", (double)query.selection.count);
-    json_text(&out, "first", timed ? say_time(zone, query.selection.from).text : NULL);
-    json_text(&out, "last", timed ? say_time(zone, query.selection.to - 1).text : NULL);
-    json_text(&out, "zone", zone->name);
-    json_flag(&out, "anonymous", data->anonymous);
-    add_keys(&out, &query);
-    add_tables(&out, data);
+    /* This can fail only after a reload, and then every table gives the reason. */
+    bool timed = !query_init(&query, data, command_line, &error) && known(query.selection.from);
+    for (enum key key = 0; key < KEY_COUNT; key++)
+        if (can_group_by(data, key))
+            json_object_array_add(keys, describe_key(&query, key));
+    for (size_t i = 0; i < analysis_count; i++)
+        json_object_array_add(tables, describe_table(data, analysis_in_order(i)));
+    json_object *about = JSON_OBJECT(
+        {"version", json_of_text(QWATT_VERSION)},
+        {"jobs", json_of_number((double)query.selection.count)},
+        {"first", json_of_text(timed ? say_time(zone, query.selection.from).text : NULL)},
+        {"last", json_of_text(timed ? say_time(zone, query.selection.to - 1).text : NULL)},
+        {"zone", json_of_text(zone->name)}, {"anonymous", json_object_new_boolean(data->anonymous)},
+        {"keys", keys}, {"tables", tables});
+    char *text = xstrdup(json_format(about));
+    json_object_put(about);
     query_release(&query);
-    return strbuf_detach(&out);
+    return text;
 }
 
-void about_add(struct strbuf *out, const struct dataset *data, const struct request *scope)
+/* It takes several passes over all jobs, so it is cached: as text, since threads cannot share
+ * json-c's objects. */
+json_object *about_json(const struct dataset *data, const struct request *command_line)
 {
-    static const struct derivation derivation = {describe, free};
-    strbuf_join(out, ", ", dataset_derived(data, &derivation, 0, scope));
+    static const struct derivation derivation = {describe_dataset, free};
+    return json_tokener_parse(dataset_derived(data, &derivation, 0, command_line));
 }

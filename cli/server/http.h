@@ -1,4 +1,5 @@
-/* HTTP, by libmicrohttpd: listening, and letting in only those who may come. */
+/* The HTTP server, on libmicrohttpd. It checks each request's Host header, token and method, and
+ * passes the URL on to the dashboard's routes. */
 #ifndef CLI_SERVER_HTTP_H
 #define CLI_SERVER_HTTP_H
 
@@ -19,14 +20,14 @@ struct http {
     char token[2 * TOKEN_BYTES + 1];
     struct dashboard *dashboard;
     struct MHD_Daemon *daemon;
-    atomic_size_t busy; /* how many calls are being answered */
+    atomic_size_t busy; /* how many requests and reloads are in progress */
 };
 
-/* Takes the port and makes the token. It fails in a build without libmicrohttpd. */
+/* Binds the port and makes the token. It fails in a build without libmicrohttpd. */
 int http_listen(struct http *http, struct error *error);
 /* Starts to answer, on a thread for each connection. */
 int http_start(struct http *http, struct dashboard *dashboard, struct error *error);
-/* After http_listen has succeeded. It waits for the calls in hand. */
+/* Call it only if http_listen succeeded. It waits for requests in progress. */
 void http_stop(struct http *http);
 
 #endif

@@ -1,24 +1,49 @@
-/* The dashboard's routes. docs/dashboard.md describes them for those who call them. */
+/* The dashboard's routes: from a URL to a response. docs/dashboard.md describes each. */
 #ifndef CLI_SERVER_ROUTES_H
 #define CLI_SERVER_ROUTES_H
 
-#include "cli/server/call.h"
-#include "cli/server/shelf.h"
+#include "cli/server/result_cache.h"
+#include "cli/server/url.h"
 
 #include <semaphore.h>
 
-struct dashboard {
-    struct shelf shelf;
-    const struct request *scope; /* the command line's window and filters */
-    sem_t easels;                /* one for each gnuplot that may run at a time */
+enum http_status {
+    HTTP_OK = 200,
+    HTTP_BAD_REQUEST = 400,
+    HTTP_FORBIDDEN = 403,
+    HTTP_NOT_FOUND = 404,
+    HTTP_METHOD_NOT_ALLOWED = 405,
+    HTTP_UNPROCESSABLE = 422, /* the log lacks what the table needs */
+    HTTP_SERVER_ERROR = 500,
 };
 
-/* Takes over what is in `data`. */
-void dashboard_init(struct dashboard *dashboard, struct dataset *data, const struct request *scope);
+struct response {
+    enum http_status status;
+    const char *content_type;
+    struct strbuf body;
+    FILE *file;         /* holds the body instead, if that may be large */
+    char file_name[96]; /* for a download; else empty */
+};
+
+/* Replaces the response by {"error": message}. */
+void response_set_error(struct response *response, enum http_status status, const char *message);
+void response_release(struct response *response);
+
+struct dashboard {
+    struct result_cache cache;
+    const struct request
+        *command_line;   /* the window and filters that the server was started with */
+    sem_t gnuplot_slots; /* limits how many gnuplots run at a time */
+};
+
+/* Takes over the contents of `data`. */
+void dashboard_init(struct dashboard *dashboard, struct dataset *data,
+                    const struct request *command_line);
 void dashboard_release(struct dashboard *dashboard);
-/* Fills a zeroed reply, for the caller to release. Safe from any thread. */
-void dashboard_answer(struct dashboard *dashboard, const struct call *call, struct reply *reply);
-/* Waits for the charts in hand, which have temporary files, and lets no more be started. */
+/* Fills a zeroed response, for the caller to release. Safe from any thread. */
+void dashboard_respond(struct dashboard *dashboard, const struct url *url,
+                       struct response *response);
+/* Waits for running gnuplots, so that their temporary files are removed, and lets no more start. */
 void dashboard_stop_drawing(struct dashboard *dashboard);
 
 #endif

@@ -1,5 +1,6 @@
 #include "report/letters/letters.h"
 
+#include "report/analysis.h"
 #include "report/letters/change.h"
 #include "report/letters/mail.h"
 
@@ -237,8 +238,7 @@ int letters_draft(struct letters *letters, const struct query *query, struct err
     const struct field_info *field = &job_fields[key_infos[letters->key].field];
     struct names written = {0};
     bool measured = false;
-    if (!dataset_has(data, FIELD_BIT(key_infos[letters->key].field)) &&
-        !(letters->key == KEY_GROUP && settings->groups.count))
+    if (!can_group_by(data, letters->key))
         return fail(error, "the log has no %s to write to; ask sacct for %s", field->label,
                     field->unlock);
     letters->from = *settings->letter_from && !data->anonymous ? settings->letter_from : NO_SENDER;

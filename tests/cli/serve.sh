@@ -259,7 +259,7 @@ test_slow_work_blocks_no_other_page_and_is_done_once() {
     stop
 }
 
-test_answers_stay_right_while_many_clients_wear_out_what_is_kept() {
+test_answers_stay_right_while_many_clients_overflow_the_caches() {
     small_log 20 >log
     serve log
     local clients=()

@@ -1,4 +1,4 @@
-/* Looking up a table's columns by name. */
+/* Tables: looking up columns by name, and writing JSON. */
 #include "base/data/table.h"
 #include "tests/unit/support.h"
 
@@ -65,5 +65,30 @@ TEST(a_wrong_column_from_a_user_is_an_ordinary_error)
     table_release(&table);
 }
 
-RUN_TESTS(CASE(a_wrong_column_in_the_code_aborts_even_with_no_rows),
+TEST(json_has_exact_whole_numbers_nine_digits_nulls_and_escaped_text)
+{
+    struct table table = table_without_rows();
+    char *text;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    table_text(&table, "a\"\\/\té");
+    TABLE_NUMBERS(&table, 9007199254740991.0); /* 2^53 - 1 */
+    table_text(&table, "");
+    TABLE_NUMBERS(&table, 2.0 / 3);
+    table_text(&table, "b");
+    TABLE_NUMBERS(&table, MISSING);
+    table_note(&table, "A \"note\".");
+    table_write(&table, FORMAT_JSON, &zone_utc, out);
+    fclose(out);
+    assert_string_equal(text, "{\"rows\": [\n"
+                              "  {\"user\":\"a\\\"\\\\/\\té\",\"jobs\":9007199254740991},\n"
+                              "  {\"user\":null,\"jobs\":0.666666667},\n"
+                              "  {\"user\":\"b\",\"jobs\":null}\n"
+                              "], \"notes\": [\"A \\\"note\\\".\"]}\n");
+    free(text);
+    table_release(&table);
+}
+
+RUN_TESTS(CASE(json_has_exact_whole_numbers_nine_digits_nulls_and_escaped_text),
+          CASE(a_wrong_column_in_the_code_aborts_even_with_no_rows),
           CASE(a_wrong_column_from_a_user_is_an_ordinary_error))

@@ -1,29 +1,29 @@
-#include "cli/server/watch.h"
+#include "cli/server/reload.h"
 
 #include "cli/console.h"
 #include "ingest/load.h"
 #include "ingest/store/store.h"
 
-void watch_init(struct watch *watch, const struct run *run)
+void reloader_init(struct reloader *reloader, const struct run *run)
 {
-    *watch = (struct watch){.run = run};
+    *reloader = (struct reloader){.run = run};
     for (size_t i = 0; i < run->reading.sources.count; i++) {
         struct watched_store store = {.path = run->reading.sources.items[i]};
         struct store_summary summary;
         struct error ignored;
         if (!strcmp(store.path, "-") || stat(store.path, &store.file) ||
             !(S_ISREG(store.file.st_mode) || S_ISDIR(store.file.st_mode))) {
-            watch->stores.count = 0;
+            reloader->stores.count = 0;
             return;
         }
         if (S_ISREG(store.file.st_mode) && !store_summarise(store.path, &summary, &ignored))
-            PUSH(watch->stores, store);
+            PUSH(reloader->stores, store);
     }
 }
 
-void watch_release(struct watch *watch)
+void reloader_release(struct reloader *reloader)
 {
-    free(watch->stores.items);
+    free(reloader->stores.items);
 }
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
@@ -32,12 +32,13 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
            a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
-/* A store that is away for a moment, while another is moved into its place, has not changed. */
-static bool any_file_changed(struct watch *watch)
+/* A store that is missing, as it is while a new one is moved into its place, counts as unchanged.
+ */
+static bool any_file_changed(struct reloader *reloader)
 {
     bool changed = false;
-    for (size_t i = 0; i < watch->stores.count; i++) {
-        struct watched_store *store = &watch->stores.items[i];
+    for (size_t i = 0; i < reloader->stores.count; i++) {
+        struct watched_store *store = &reloader->stores.items[i];
         struct stat now;
         if (stat(store->path, &now) || is_same_file(&now, &store->file))
             continue;
@@ -47,22 +48,19 @@ static bool any_file_changed(struct watch *watch)
     return changed;
 }
 
-void watch_check(struct watch *watch, struct shelf *shelf)
+void reloader_poll(struct reloader *reloader, struct result_cache *cache)
 {
-    if (!any_file_changed(watch))
+    if (!any_file_changed(reloader))
         return;
-    const struct run *run = watch->run;
+    const struct run *run = reloader->run;
     struct dataset data;
-    struct error error = {.misuse = false};
+    struct error error;
     dataset_init(&data, &run->context);
-    if (load_dataset(&data, &run->reading, &error)) {
+    int status = load_dataset(&data, &run->reading, &error);
+    if (status)
         console_say("%s; still showing what was read before.", error.message);
-    } else {
-        if (!run->quiet)
-            console_say("read the changed store: %s.", say_counted((double)data.count, "job").text);
-        error.message[0] = '\0';
-        shelf_replace(shelf, &data);
-    }
-    shelf_set_trouble(shelf, &error);
+    else if (!run->quiet)
+        console_say("read the changed store: %s.", say_counted((double)data.count, "job").text);
+    result_cache_reloaded(cache, &data, status ? &error : NULL);
     dataset_release(&data);
 }
