@@ -9,6 +9,7 @@ struct random {
     uint64_t state;
 };
 
+/* A hash of 64 bits to 64, in which every bit of the input affects every bit of the result. */
 static inline uint64_t scramble(uint64_t x)
 {
     x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9u;

@@ -2,6 +2,7 @@
 
 #include "base/util/memory.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, FEW = 48 };
@@ -91,6 +92,7 @@ size_t sort_values(double *values, size_t count)
     return known_count;
 }
 
+/* GSL interpolates as (1 - d) * a + d * b, which is not exactly a where b equals a. */
 double percentile(const double *sorted, size_t count, double share)
 {
     if (!count)
@@ -100,6 +102,16 @@ double percentile(const double *sorted, size_t count, double share)
     if (below + 1 >= count)
         return sorted[count - 1];
     return sorted[below] + (place - (double)below) * (sorted[below + 1] - sorted[below]);
+}
+
+double percentile_of(const double *values, size_t count, double share)
+{
+    if (!count)
+        return MISSING;
+    double *sorted = memcpy(xmalloc(count, sizeof(*values)), values, count * sizeof(*values));
+    double value = percentile(sorted, sort_values(sorted, count), share);
+    free(sorted);
+    return value;
 }
 
 size_t count_below(const double *sorted, size_t count, double value)
@@ -128,21 +140,14 @@ void rank_values(double *values, size_t count)
 
 double correlation(const double *x, const double *y, size_t count)
 {
-    /* Sums about the first pair stay exactly zero for a constant, and keep their digits. */
-    double x0 = 0, y0 = 0, n = 0, sx = 0, sy = 0, sxx = 0, syy = 0, sxy = 0;
+    double(*pairs)[2] = xmalloc(count, sizeof(*pairs));
+    size_t complete = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!known(x[i]) || !known(y[i]))
-            continue;
-        if (n++ == 0) {
-            x0 = x[i];
-            y0 = y[i];
-        }
-        double dx = x[i] - x0, dy = y[i] - y0;
-        sx += dx;
-        sy += dy;
-        sxx += dx * dx;
-        syy += dy * dy;
-        sxy += dx * dy;
+        pairs[complete][0] = x[i];
+        pairs[complete][1] = y[i];
+        complete += known(x[i]) && known(y[i]);
     }
-    return ratio(n * sxy - sx * sy, sqrt(n * sxx - sx * sx) * sqrt(n * syy - sy * sy));
+    double r = complete ? gsl_stats_correlation(*pairs, 2, *pairs + 1, 2, complete) : MISSING;
+    free(pairs);
+    return r;
 }

@@ -107,6 +107,8 @@ uint32_t *order_by(const double *keys, size_t count);
 size_t sort_values(double *values, size_t count);
 /* The exact `share` (0 to 1) percentile of sorted values, by linear interpolation. */
 double percentile(const double *sorted, size_t count, double share);
+/* The same of the known ones among values in any order, which it leaves as they are. */
+double percentile_of(const double *values, size_t count, double share);
 /* How many of the sorted values are less than `value`. */
 size_t count_below(const double *sorted, size_t count, double value);
 /* Replaces known values by their ranks from 1, with ties sharing the mean rank. */

@@ -1,14 +1,14 @@
 /* Nodes on which many users' jobs fail more often than chance and the node's job mix explain.
  *
- * One user's burst fails or succeeds together, so the unit of evidence is a visit: the jobs of one
- * user and partition that started on one node on one day, scored by the share of them that failed.
- * A visit is expected to fail as that user's like visits to other nodes do. */
+ * The jobs of one user's burst fail or succeed together, so they count as one observation: the jobs
+ * of one user and partition that started on one node on one day, scored by the share that failed.
+ * Its expected score is that of the user's observations on the partition's other nodes. */
 #ifndef MODEL_STATS_NODE_FAILURES_H
 #define MODEL_STATS_NODE_FAILURES_H
 
 #include "cluster/machine.h"
 
-struct node_record {
+struct node_failures {
     double jobs, failed;
     double expected; /* failed jobs, from its job mix */
     double users;    /* whose jobs failed here more than elsewhere */
@@ -19,7 +19,7 @@ struct node_record {
 
 /* One for each of the machine's nodes, for the caller to free. A job that ran on a suspect counts
  * for that node alone. */
-struct node_record *node_records_of(const struct selection *selection);
+struct node_failures *node_failures_of(const struct selection *selection);
 
 /* The endings that a node may cause; limits of time and memory are the user's. */
 static inline bool node_may_cause(enum state state)

@@ -4,7 +4,7 @@
 
 enum { MOST_NAMED = 5, MOST_DRAWN = 12 };
 
-static bool ran_on_suspect(const struct machine *machine, const struct node_record *records,
+static bool ran_on_suspect(const struct machine *machine, const struct node_failures *records,
                            size_t job)
 {
     struct index_list nodes = machine_job_nodes(machine, job);
@@ -16,7 +16,7 @@ static bool ran_on_suspect(const struct machine *machine, const struct node_reco
 
 /* Adds the cells that tell of a node's failed jobs: their commonest exit code, and their energy. */
 static void add_failures(const struct energy_adder *adder, const struct group *group,
-                         const struct node_record *records, uint32_t *counts, struct table *table)
+                         const struct node_failures *records, uint32_t *counts, struct table *table)
 {
     const struct dataset *data = group->selection.data;
     const struct machine *machine = machine_of(data);
@@ -43,7 +43,7 @@ static int run(const struct query *query, struct table *table, struct error *err
     struct failures failures;
     if (failures_begin(&failures, query, (struct keys){{KEY_NODE}, 1}, table, error))
         return -1;
-    struct node_record *records = node_records_of(&query->selection);
+    struct node_failures *records = node_failures_of(&query->selection);
     uint32_t *counts = xcalloc(names_limit(&data->names), sizeof(*counts));
     TABLE_COLUMNS(table, {"suspect", "Suspect", UNIT_FLAG}, {"jobs", "Jobs", UNIT_COUNT},
                   {"failed", "Failed", UNIT_COUNT}, {"failed_share", "Failed share", UNIT_SHARE},
@@ -54,7 +54,7 @@ static int run(const struct query *query, struct table *table, struct error *err
     EACH_GROUP (group, &failures.groups) {
         if (group->node == NO_INDEX || records[group->node].failed == 0)
             continue;
-        const struct node_record *record = &records[group->node];
+        const struct node_failures *record = &records[group->node];
         group_row(&failures.groups, group, table);
         TABLE_NUMBERS(table, record->suspect, record->jobs, record->failed,
                       record->failed / record->jobs, record->expected / record->jobs, record->users,

@@ -1,0 +1,60 @@
+/* The thresholds by which the models and statistical tests reach a verdict. Those that a site may
+ * change are settings, and a learner's hyper-parameters stand beside it. */
+#ifndef MODEL_THRESHOLDS_H
+#define MODEL_THRESHOLDS_H
+
+/* Skill on later jobs. */
+
+/* A model that explains under a tenth of the variance ranks its features mostly by noise. */
+#define SKILL_MIN_R2 0.1
+/* The share by which a log error must be below a constant's; a smaller gain is often luck. */
+#define SKILL_MIN_GAIN 0.05
+/* On fewer test jobs, one burst can decide the score. */
+#define SKILL_MIN_JOBS 30
+
+/* Drivers. */
+
+/* Fewer training jobs cannot fill two leaves of a tree. */
+#define DRIVERS_MIN_TRAINING_JOBS 10
+/* Some twenty features get an interval each, so at 95% one would often exclude 0 by chance. */
+#define DRIVERS_CONFIDENCE 0.99
+/* At this rank correlation one feature can stand in for another, so they are shuffled together. */
+#define GROUPED_MIN_CORRELATION 0.8
+/* At this rank correlation a model cannot tell two features apart, and the table says so. */
+#define NEAR_COPY_MIN_CORRELATION 0.95
+/* The effect curve of a less important feature is mostly noise. */
+#define EFFECT_MIN_IMPORTANCE 0.05
+/* A rule must cover enough jobs to have a 90th percentile, and to be worth reading. */
+#define RULE_MIN_JOBS 20
+#define RULE_MIN_JOB_SHARE 0.02
+/* A split that takes less than this share off the squared error only lengthens the rules. */
+#define RULE_MIN_GAIN 0.01
+
+/* Forecasts. */
+
+/* The share of jobs that a forecast's upper bound should cover: the column is named p90_s. */
+#define BOUND_COVERAGE 0.9
+/* Fewer jobs leave too few for validation once a fifth is held out. */
+#define FORECAST_MIN_JOBS 20
+/* With fewer separate submissions, the later tasks of arrays are needed as training jobs too. */
+#define FORECAST_MIN_SUBMISSIONS 200
+
+/* Nodes that fail jobs. */
+
+/* One or two users' failures on a node may be their own doing. */
+#define SUSPECT_MIN_USERS 3
+
+/* Before and after a change. */
+
+/* Each side must hold every day of the week. */
+#define SHIFT_MIN_DAYS 7
+/* One block of days says nothing of how much a side varies. */
+#define SHIFT_MIN_BLOCKS 2
+/* The customary chance that any of a table's intervals misses. */
+#define SHIFT_FALSE_ALARM 0.05
+/* Another day must explain this many times as much, since the best of many gains by chance. */
+#define SHIFT_OTHER_DAY_RATIO 1.25
+/* A queue takes days to respond, so a shift this near the given day is put down to it. */
+#define SHIFT_SAME_DAY_WITHIN 3
+
+#endif
