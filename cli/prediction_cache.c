@@ -7,11 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_FILES = 16, MOST_DEPTH = 16 };
+enum { MAX_FILES = 16, MAX_DEPTH = 16 };
 
 static const char prefix[] = "predictor-";
 
-/* A store's first bytes count its changes, which a coarse clock might not show. */
+/* The first bytes count too: SQLite keeps a change counter there, and file times may be coarse. */
 static bool stamp_file(struct strbuf *stamp, const char *path, const struct stat *status)
 {
     char head[128];
@@ -28,12 +28,12 @@ static bool stamp_file(struct strbuf *stamp, const char *path, const struct stat
     return true;
 }
 
-/* False for what cannot be told unchanged, such as a pipe. */
+/* Appends the state of a file or folder. False if a change would not show, as with a pipe. */
 static bool stamp_path(struct strbuf *stamp, const char *path, int depth)
 {
     struct stat status;
     struct dirent **entries;
-    if (stat(path, &status) || depth > MOST_DEPTH)
+    if (stat(path, &status) || depth > MAX_DEPTH)
         return false;
     if (!S_ISDIR(status.st_mode))
         return S_ISREG(status.st_mode) && stamp_file(stamp, path, &status);
@@ -66,37 +66,37 @@ static void add_zone(struct strbuf *key, const struct zone *zone)
     strbuf_addf(key, "%jx,", (uintmax_t)hash);
 }
 
-static void describe_options(struct strbuf *place, const struct run *run)
+static void describe_options(struct strbuf *options, const struct run *run)
 {
     const setting_map *changed = &run->context.settings.changed;
-    strbuf_addf(place, "%ju %d ", (uintmax_t)run->context.seed, run->reading.strict);
-    add_zone(place, &run->context.zone);
-    add_zone(place, &run->context.log_zone);
-    add_part(place, run->reading.columns);
-    add_part(place, run->reading.since);
-    add_part(place, run->reading.until);
+    strbuf_addf(options, "%ju %d ", (uintmax_t)run->context.seed, run->reading.strict);
+    add_zone(options, &run->context.zone);
+    add_zone(options, &run->context.log_zone);
+    add_part(options, run->reading.columns);
+    add_part(options, run->reading.since);
+    add_part(options, run->reading.until);
     for (size_t i = 0; i < run->reading.maps.count; i++)
-        add_part(place, run->reading.maps.items[i]);
+        add_part(options, run->reading.maps.items[i]);
     for (size_t i = 0; i < changed->count; i++) {
-        add_part(place, changed->items[i].key);
-        add_part(place, changed->items[i].value);
+        add_part(options, changed->items[i].key);
+        add_part(options, changed->items[i].value);
     }
 }
 
-void cache_init(struct cache *cache, const struct run *run)
+void prediction_cache_init(struct prediction_cache *cache, const struct run *run)
 {
     const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    /* Pseudonyms depend on a key that the cache must not outlive. */
+    /* Pseudonyms depend on a secret key, which may differ in the next run. */
     bool possible = !run->reading.sacct && !run->reading.anonymous;
-    *cache = (struct cache){0};
+    *cache = (struct prediction_cache){0};
     strbuf_adds(&cache->stamp, QWATT_VERSION);
     stamp_path(&cache->stamp, "/proc/self/exe", 0);
-    describe_options(&cache->place, run);
+    describe_options(&cache->options, run);
     for (size_t i = 0; possible && i < run->reading.sources.count; i++) {
         const char *source = run->reading.sources.items[i];
         char *path = strcmp(source, "-") != 0 ? realpath(source, NULL) : NULL;
         possible = path && stamp_path(&cache->stamp, path, 0);
-        add_part(&cache->place, path);
+        add_part(&cache->options, path);
         free(path);
     }
     if (possible && base && *base == '/')
@@ -105,17 +105,17 @@ void cache_init(struct cache *cache, const struct run *run)
         cache->folder = xformat("%s/.cache/qwatt", home);
 }
 
-void cache_release(struct cache *cache)
+void prediction_cache_release(struct prediction_cache *cache)
 {
     free(cache->folder);
-    strbuf_release(&cache->place);
+    strbuf_release(&cache->options);
     strbuf_release(&cache->stamp);
 }
 
 /* Returns the file's path, for the caller to free, and fills `key`. */
-static char *locate(const struct cache *cache, const char *at, struct strbuf *key)
+static char *locate(const struct prediction_cache *cache, const char *at, struct strbuf *key)
 {
-    strbuf_adds(key, strbuf_text(&cache->place));
+    strbuf_adds(key, strbuf_text(&cache->options));
     add_part(key, at);
     char *path =
         xformat("%s/%s%016jx", cache->folder, prefix, (uintmax_t)span_hash(span_of(key->data)));
@@ -131,7 +131,8 @@ static bool is_private(const char *path, mode_t type)
            status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
-bool cache_fetch(const struct cache *cache, const char *at, struct predictor *predictor)
+bool prediction_cache_load(const struct prediction_cache *cache, const char *at,
+                           struct predictor *predictor)
 {
     struct strbuf key = {0}, bytes = {0};
     struct error ignored;
@@ -166,14 +167,15 @@ static void drop_oldest(const char *folder)
             strbuf_adds(&oldest, entry->d_name);
         }
     }
-    if (count >= MOST_FILES)
+    if (count >= MAX_FILES)
         unlinkat(dirfd(listing), oldest.data, 0);
     if (listing)
         closedir(listing);
     strbuf_release(&oldest);
 }
 
-void cache_keep(const struct cache *cache, const char *at, const struct predictor *predictor)
+void prediction_cache_save(const struct prediction_cache *cache, const char *at,
+                           const struct predictor *predictor)
 {
     struct strbuf key = {0}, bytes = {0};
     struct error ignored;
@@ -181,15 +183,15 @@ void cache_keep(const struct cache *cache, const char *at, const struct predicto
         return;
     mode_t mask = umask(S_IRWXG | S_IRWXO);
     bool usable = !folder_make(cache->folder, &ignored) && is_private(cache->folder, S_IFDIR);
-    char *path = locate(cache, at, &key), *draft = xformat("%s.%ld", path, (long)getpid());
+    char *path = locate(cache, at, &key), *temporary = xformat("%s.%ld", path, (long)getpid());
     if (usable) {
         drop_oldest(cache->folder);
         predictor_pack(predictor, span_of(key.data), &bytes);
-        if (file_write(draft, &bytes, &ignored) || rename(draft, path))
-            unlink(draft);
+        if (file_write(temporary, &bytes, &ignored) || rename(temporary, path))
+            unlink(temporary);
     }
     umask(mask);
-    free(draft);
+    free(temporary);
     free(path);
     strbuf_release(&key);
     strbuf_release(&bytes);

@@ -6,18 +6,20 @@
 #include "cli/run.h"
 #include "model/forecast/predictor.h"
 
-struct cache {
-    char *folder;        /* null if this run cannot be cached */
-    struct strbuf place; /* what was asked for, which names the file */
-    struct strbuf stamp; /* the state of the sources and the program, which the file must match */
+struct prediction_cache {
+    char *folder;          /* null if this run cannot be cached */
+    struct strbuf options; /* the options and the sources' paths, whose hash names the file */
+    struct strbuf stamp;   /* the state of the sources and the program, which the file must match */
 };
 
 /* Call it before the sources are read, so that a change meanwhile makes the next run miss. */
-void cache_init(struct cache *cache, const struct run *run);
-void cache_release(struct cache *cache);
-/* `at` is the moment as it was worded, or null for the log's end. Release the predictor either way.
+void prediction_cache_init(struct prediction_cache *cache, const struct run *run);
+void prediction_cache_release(struct prediction_cache *cache);
+/* `at` is the moment as --at gave it, or null for the log's end. Release the predictor either way.
  */
-bool cache_fetch(const struct cache *cache, const char *at, struct predictor *predictor);
-void cache_keep(const struct cache *cache, const char *at, const struct predictor *predictor);
+bool prediction_cache_load(const struct prediction_cache *cache, const char *at,
+                           struct predictor *predictor);
+void prediction_cache_save(const struct prediction_cache *cache, const char *at,
+                           const struct predictor *predictor);
 
 #endif

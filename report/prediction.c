@@ -3,8 +3,7 @@
 #include "base/text/text.h"
 #include "model/forecast/predictor.h"
 #include "report/sbatch.h"
-
-enum { FEWEST_JOBS = 20, DISUSED_DAYS = 90 };
+#include "report/thresholds_models.h"
 
 struct question {
     const struct predictor *predictor;
@@ -22,49 +21,47 @@ static const struct {
                                   {"CPUs a node", UNIT_NUMBER}, {"GPUs a node", UNIT_NUMBER},
                                   {"memory a node", UNIT_BYTES}};
 
-static uint64_t key_or(const char *name, uint64_t fallback)
+/* For a name that was not given, 1 is the hash of one that no job had. */
+static uint64_t hash_or(const char *name, uint64_t fallback)
 {
-    return name ? name_key(name) : fallback;
+    return name ? name_hash(name) : fallback;
 }
 
-static double if_logged(const struct predictor *predictor, uint64_t field, double value)
+static const struct predictor_user *find_user(const struct predictor *predictor, const char *user)
 {
-    return predictor->facts.fields & field ? value : MISSING;
-}
-
-static const struct habit *habit_of(const struct predictor *predictor, const char *user)
-{
-    for (size_t i = 0; user && i < predictor->habits.count; i++)
-        if (predictor->habits.items[i].user == name_key(user))
-            return &predictor->habits.items[i];
+    for (size_t i = 0; user && i < predictor->users.count; i++)
+        if (predictor->users.items[i].hash == name_hash(user))
+            return &predictor->users.items[i];
     return NULL;
 }
 
 /* The job as it would be in a partition, with that one's defaults. */
-static struct ask ask_in(const struct question *question, const struct partition_facts *partition)
+static struct queue_request request_in(const struct question *question,
+                                       const struct predictor_partition *partition)
 {
     const struct predictor *predictor = question->predictor;
     const struct submission *job = question->submission;
-    const struct habit *habit = habit_of(predictor, job->user);
+    const struct predictor_user *user = find_user(predictor, job->user);
     const double *allowed = partition->allowed, *seen = partition->seen;
-    uint64_t fields = predictor->facts.fields;
-    struct resources asked = submission_resources(
-        job, (struct resources){or_else(allowed[MEASURE_NODE_CPUS], seen[MEASURE_NODE_CPUS]), 1,
-                                or_else(allowed[MEASURE_NODE_GPUS], seen[MEASURE_NODE_GPUS]),
-                                or_else(allowed[MEASURE_NODE_MEM], seen[MEASURE_NODE_MEM])});
+    uint64_t fields = predictor->info.fields;
+    struct submission_totals totals = submission_totals_on(
+        job,
+        (struct submission_totals){or_else(allowed[MEASURE_NODE_CPUS], seen[MEASURE_NODE_CPUS]), 1,
+                                   or_else(allowed[MEASURE_NODE_GPUS], seen[MEASURE_NODE_GPUS]),
+                                   or_else(allowed[MEASURE_NODE_MEM], seen[MEASURE_NODE_MEM])});
     double longest_s = lesser(or_else(allowed[MEASURE_TIME], seen[MEASURE_TIME]), 365 * DAY_S);
-    return (struct ask){
-        .cluster = partition->cluster_key,
-        .partition = partition->key,
-        .user = fields & HAS(USER) ? key_or(job->user, 1) : 0,
-        .account = fields & HAS(ACCOUNT) ? key_or(job->account, habit ? habit->account : 1) : 0,
-        .qos = fields & HAS(QOS) ? key_or(job->qos, partition->usual_qos) : 0,
-        .name = key_or(job->name, 1),
-        .time = predictor->facts.moment,
-        .cpus = asked.cpus,
-        .nodes = asked.nodes,
-        .gpus = asked.gpus,
-        .mem_bytes = or_else(asked.mem_bytes, asked.cpus * partition->mem_per_cpu),
+    return (struct queue_request){
+        .cluster = partition->cluster_hash,
+        .partition = partition->hash,
+        .user = fields & HAS(USER) ? hash_or(job->user, 1) : 0,
+        .account = fields & HAS(ACCOUNT) ? hash_or(job->account, user ? user->last_account : 1) : 0,
+        .qos = fields & HAS(QOS) ? hash_or(job->qos, partition->usual_qos) : 0,
+        .name = hash_or(job->name, 1),
+        .time = predictor->info.moment,
+        .cpus = totals.cpus,
+        .nodes = totals.nodes,
+        .gpus = totals.gpus,
+        .mem_bytes = or_else(totals.mem_bytes, totals.cpus * partition->mem_per_cpu),
         .timelimit_s =
             isinf(job->timelimit_s) ? longest_s : or_else(job->timelimit_s, partition->timelimit_s),
         .priority = MISSING,
@@ -73,87 +70,67 @@ static struct ask ask_in(const struct question *question, const struct partition
     };
 }
 
-/* As the log would have recorded it, so that it falls in the circles of its like. */
-static struct ask as_logged(const struct predictor *predictor, struct ask ask)
-{
-    ask.gpus = if_logged(predictor, HAS(GPUS), ask.gpus);
-    ask.mem_bytes = if_logged(predictor, HAS(MEM), ask.mem_bytes);
-    ask.timelimit_s = if_logged(predictor, HAS(TIMELIMIT), ask.timelimit_s);
-    return ask;
-}
-
 /* The first measure in which the job goes beyond `limits`, or MEASURE_COUNT. */
-static int excess(const struct ask *ask, const double *limits)
+static int excess(const struct queue_request *request, const double *limits)
 {
     double measures[MEASURE_COUNT];
     int at = 0;
-    ask_measures(ask, measures);
+    request_measures(request, measures);
     while (at < MEASURE_COUNT && !(measures[at] > limits[at] * (1 + 1e-9)))
         at++;
     return at;
 }
 
-static bool lacks_gpu_type(const struct question *question, const struct partition_facts *partition)
+static bool lacks_gpu_type(const struct question *question,
+                           const struct predictor_partition *partition)
 {
     struct span type = question->submission->gpu_type;
     return type.length && *partition->gpu_types && !list_has(partition->gpu_types, ',', type);
 }
 
-static bool could_run(const struct question *question, const struct partition_facts *partition)
+static bool is_in_use(const struct predictor_partition *partition, double now)
 {
-    struct ask ask = ask_in(question, partition);
+    return partition->jobs >= FAMILIAR_MIN_JOBS &&
+           partition->last_start > now - FAMILIAR_MAX_IDLE_DAYS * DAY_S;
+}
+
+/* Whether to offer the partition for the job. A name with a comma is a list of several. */
+static bool could_run(const struct question *question, const struct predictor_partition *partition)
+{
+    struct queue_request request = request_in(question, partition);
     double limits[MEASURE_COUNT];
     for (int i = 0; i < MEASURE_COUNT; i++)
         limits[i] = or_else(partition->allowed[i], partition->seen[i]);
-    bool suits =
-        ask.gpus > 0 ? partition->gpu_jobs > 0 : partition->gpu_jobs < 0.9 * partition->jobs;
-    return suits && excess(&ask, limits) == MEASURE_COUNT && !lacks_gpu_type(question, partition) &&
-           partition->jobs >= FEWEST_JOBS && !strchr(partition->name, ',') &&
-           partition->last_start > ask.time - DISUSED_DAYS * DAY_S;
+    bool suits = request.gpus > 0 ? partition->gpu_jobs > 0
+                                  : partition->gpu_jobs < GPU_PARTITION_MIN_SHARE * partition->jobs;
+    return suits && excess(&request, limits) == MEASURE_COUNT &&
+           !lacks_gpu_type(question, partition) && !strchr(partition->name, ',') &&
+           is_in_use(partition, request.time);
 }
 
-/* The groups of sights that moved the forecast most, each named by its weightiest. */
-static void say_weights(const struct forecast *forecast, const float *sights, unsigned hidden,
-                        const struct zone *zone, struct strbuf *out)
+/* Appends "Requested GPUs: 4 (×12.0); Time of day: 08:00 (÷1.5)". */
+static void say_contributions(const struct job_forecast *forecast, const struct zone *zone,
+                              struct strbuf *out)
 {
-    enum { MOST_NAMED = 3 };
-    const double least = log(1.2);
-    const struct feature *features[SIGHT_COUNT];
-    double sums[SIGHT_COUNT] = {0};
-    for (int sight = 1; sight < SIGHT_COUNT; sight++)
-        features[sight] = feature_of_sight(sight);
-    for (int sight = 1; sight < SIGHT_COUNT; sight++) {
-        int head = sight;
-        for (int other = 1; other < SIGHT_COUNT; other++)
-            if (!strcmp(features[other]->group, features[sight]->group) &&
-                fabs(forecast->parts[other]) >= fabs(forecast->parts[head]))
-                head = other;
-        /* That it is a single job, and not held, is the same for every forecast. */
-        if ((sight < SIGHT_HELD || sight > SIGHT_BURST_AGE) && !(hidden & sight_blind_spot(sight)))
-            sums[head] += forecast->parts[sight];
-    }
-    for (int named = 0; named < MOST_NAMED; named++) {
-        int top = 1;
-        for (int sight = 2; sight < SIGHT_COUNT; sight++)
-            top = fabs(sums[sight]) > fabs(sums[top]) ? sight : top;
-        if (fabs(sums[top]) < least)
-            break;
-        strbuf_join(out, "; ", features[top]->label);
-        if (!feature_is_code(features[top]))
+    for (const struct contribution *it = forecast->contributions;
+         it < forecast->contributions + MAX_CONTRIBUTIONS &&
+         fabs(it->log_factor) >= log(CONTRIBUTION_MIN_FACTOR);
+         it++) {
+        strbuf_join(out, "; ", it->feature->label);
+        if (!(it->feature->traits & TRAIT_CATEGORICAL))
             strbuf_addf(out, ": %s",
-                        known(sights[top]) ? feature_say(features[top], sights[top], zone).text
-                                           : "none");
-        strbuf_addf(out, " (%s%.1f)", sums[top] > 0 ? "×" : "÷", exp(fabs(sums[top])));
-        sums[top] = 0;
+                        known(it->value) ? feature_say(it->feature, it->value, zone).text : "none");
+        strbuf_addf(out, " (%s%.1f)", it->log_factor > 0 ? "×" : "÷", exp(fabs(it->log_factor)));
     }
 }
 
-static void note_excess(const struct question *question, const struct partition_facts *partition,
-                        const struct ask *ask, const double *limits)
+static void note_excess(const struct question *question,
+                        const struct predictor_partition *partition,
+                        const struct queue_request *request, const double *limits)
 {
     double measures[MEASURE_COUNT];
-    int at = excess(ask, limits);
-    ask_measures(ask, measures);
+    int at = excess(request, limits);
+    request_measures(request, measures);
     table_note(question->table,
                limits == partition->allowed
                    ? "The job cannot run in %s, so it has no forecast there: it asks for more %s "
@@ -165,16 +142,17 @@ static void note_excess(const struct question *question, const struct partition_
                say_value(measure_infos[at].unit, limits[at], question->zone).text);
 }
 
-static bool judge_familiar(const struct question *question, const struct partition_facts *partition,
-                           const struct ask *ask, bool asked)
+/* Whether the partition is in use and has run such jobs. If not, and it was asked for, says why. */
+static bool judge_familiar(const struct question *question,
+                           const struct predictor_partition *partition,
+                           const struct queue_request *request, bool asked)
 {
     const char *name = *partition->name ? partition->name : "the cluster";
-    bool within = excess(ask, partition->seen) == MEASURE_COUNT;
+    bool within = excess(request, partition->seen) == MEASURE_COUNT;
     bool typed = !lacks_gpu_type(question, partition);
-    bool used =
-        partition->jobs >= FEWEST_JOBS && partition->last_start > ask->time - DISUSED_DAYS * DAY_S;
+    bool used = is_in_use(partition, request->time);
     if (asked && !within)
-        note_excess(question, partition, ask, partition->seen);
+        note_excess(question, partition, request, partition->seen);
     else if (asked && !typed)
         table_note(question->table, "The job is unlike any seen in %s, where GPUs have been %s.",
                    name, partition->gpu_types);
@@ -187,86 +165,64 @@ static bool judge_familiar(const struct question *question, const struct partiti
     return within && typed && used;
 }
 
-/* Fills in the sights, and returns the blind spots among them. */
-static unsigned observe(const struct question *question, struct ask ask, float *sights)
-{
-    const struct queue *queue = &question->predictor->queue;
-    bool nobody = !question->submission->user && question->predictor->facts.fields & HAS(USER);
-    unsigned hidden = nobody ? BLIND_USER | BLIND_TWINS : 0;
-    hidden |= queue_circle(queue, &ask, CIRCLE_TWIN) ? 0 : BLIND_TWINS;
-    hidden |= queue_circle(queue, &ask, CIRCLE_SIZE) ? 0 : BLIND_SIZE;
-    float later[SIGHT_COUNT];
-    queue_observe(queue, &ask, question->zone, sights);
-    for (int sight = 0; sight < SIGHT_COUNT; sight++)
-        sights[sight] = hidden & sight_blind_spot(sight) ? NAN : sights[sight];
-    /* Past the log's end, only the calendar moves on. */
-    ask.time = question->at;
-    queue_observe(queue, &ask, question->zone, later);
-    sights[SIGHT_HOUR] = later[SIGHT_HOUR];
-    sights[SIGHT_WEEKDAY] = later[SIGHT_WEEKDAY];
-    return hidden;
-}
-
-static void add_row(const struct question *question, const struct partition_facts *partition,
+static void add_row(const struct question *question, const struct predictor_partition *partition,
                     bool asked)
 {
     const struct predictor *predictor = question->predictor;
     struct table *table = question->table;
-    struct ask ask = ask_in(question, partition);
-    float sights[SIGHT_COUNT];
+    struct queue_request request = request_in(question, partition);
     table_textf(table, "%s", partition->name);
-    if (excess(&ask, partition->allowed) < MEASURE_COUNT) {
-        note_excess(question, partition, &ask, partition->allowed);
+    if (excess(&request, partition->allowed) < MEASURE_COUNT) {
+        note_excess(question, partition, &request, partition->allowed);
         TABLE_NUMBERS(table, asked, MISSING, MISSING, MISSING);
         table_text(table, "");
         TABLE_NUMBERS(table, false, false);
         table_text(table, "");
         return;
     }
-    unsigned hidden = observe(question, as_logged(predictor, ask), sights);
-    struct forecast wait = fitted_forecast(&predictor->wait, sights);
-    double modelled_j = fitted_forecast(&predictor->energy, sights).median;
-    double joules =
-        or_else(modelled_j, partition->joules_per_cpu_s * ask.cpus *
-                                if_logged(predictor, HAS(ELAPSED), sights[SIGHT_LIKELY_RUN]));
-    bool familiar = judge_familiar(question, partition, &ask, asked);
-    struct strbuf weights = {0};
-    say_weights(&wait, sights, hidden, question->zone, &weights);
-    TABLE_NUMBERS(table, asked, round(wait.median), ceil(wait.bound), round(joules));
-    table_text(table, known(modelled_j) ? "modelled" : known(joules) ? "estimated" : "");
-    TABLE_NUMBERS(table, familiar, familiar && fitted_has_skill(&predictor->wait));
-    table_textf(table, "%s", strbuf_text(&weights));
-    strbuf_release(&weights);
+    struct job_forecast forecast = predictor_forecast(
+        predictor, request, !question->submission->user, question->zone, question->at);
+    double joules = or_else(forecast.joules,
+                            partition->joules_per_cpu_s * request.cpus * forecast.likely_elapsed_s);
+    bool familiar = judge_familiar(question, partition, &request, asked);
+    struct strbuf contributions = {0};
+    say_contributions(&forecast, question->zone, &contributions);
+    TABLE_NUMBERS(table, asked, round(forecast.wait_s), ceil(forecast.wait_bound_s), round(joules));
+    table_text(table, known(forecast.joules) ? "modelled" : known(joules) ? "estimated" : "");
+    TABLE_NUMBERS(table, familiar, familiar && forecaster_has_skill(&predictor->wait));
+    table_textf(table, "%s", strbuf_text(&contributions));
+    strbuf_release(&contributions);
     if (asked)
         table_note(table, "Taken%s%s as %s, %s and %s, with %s of memory and a time limit of %s.",
                    *partition->name ? " in " : "", partition->name,
-                   say_counted(ask.nodes, "node").text, say_counted(ask.cpus, "CPU").text,
-                   say_counted(ask.gpus, "GPU").text, say_bytes(ask.mem_bytes).text,
-                   say_seconds(ask.timelimit_s).text);
+                   say_counted(request.nodes, "node").text, say_counted(request.cpus, "CPU").text,
+                   say_counted(request.gpus, "GPU").text, say_bytes(request.mem_bytes).text,
+                   say_seconds(request.timelimit_s).text);
 }
 
-static void note_skill(struct table *table, const struct fitted *fitted, const char *subject)
+static void note_skill(struct table *table, const struct forecaster *forecaster,
+                       const char *subject)
 {
-    const struct fitted_facts *facts = &fitted->facts;
-    if (!known(facts->log_error))
+    const struct forecaster_info *info = &forecaster->info;
+    if (!known(info->log_error))
         table_note(table, "The %s model is untested: the log is too short to try it on later jobs.",
                    subject);
     else
         table_note(table,
                    "The %s model %s: tried on the latest %s, it was off by a factor of %.1f on "
                    "average, and the median of earlier jobs by %.1f.",
-                   subject, fitted_has_skill(fitted) ? "has skill" : "has no skill",
-                   say_counted((double)facts->trial_jobs, "submission").text, exp(facts->log_error),
-                   exp(facts->baseline_log_error));
+                   subject, forecaster_has_skill(forecaster) ? "has skill" : "has no skill",
+                   say_counted((double)info->validation_jobs, "submission").text,
+                   exp(info->log_error), exp(info->baseline_log_error));
 }
 
-static void note_basis(const struct question *question)
+static void note_assumptions(const struct question *question)
 {
     const struct predictor *predictor = question->predictor;
     const struct submission *job = question->submission;
     struct table *table = question->table;
-    double moment = predictor->facts.moment;
-    if (question->at - moment > HOUR_S)
+    double moment = predictor->info.moment;
+    if (question->at - moment > STALE_QUEUE_S)
         table_note(table,
                    "The log is stale: it shows the queue as it was at %s, %s before the moment "
                    "asked about.",
@@ -274,7 +230,7 @@ static void note_basis(const struct question *question)
     else
         table_note(table, "For a job submitted at %s.",
                    say_time(question->zone, question->at).text);
-    if (predictor->facts.fields & HAS(USER) && !habit_of(predictor, job->user))
+    if (predictor->info.fields & HAS(USER) && !find_user(predictor, job->user))
         table_note(table, job->user
                               ? "The log has no earlier job of this user."
                               : "No user was named, so no user's own queue, limits or earlier "
@@ -283,11 +239,11 @@ static void note_basis(const struct question *question)
         table_note(table, "The forecast takes no account of %.*s, which bears on the wait.",
                    (int)(job->unmodelled[1] == '-' ? strcspn(job->unmodelled, "=") : 2),
                    job->unmodelled);
-    if (job->gpus > 0 && !(predictor->facts.fields & HAS(GPUS)))
+    if (job->gpus > 0 && !(predictor->info.fields & HAS(GPUS)))
         table_note(table,
                    "The log does not record GPUs, so the forecast takes no account of them.");
     note_skill(table, &predictor->wait, "wait");
-    if (predictor->energy.facts.jobs)
+    if (predictor->energy.info.training_jobs)
         note_skill(table, &predictor->energy, "energy");
     else
         table_note(table, "Too few jobs were metered for a model of energy. Any figure is an "
@@ -295,29 +251,30 @@ static void note_basis(const struct question *question)
                           "jobs ran.");
 }
 
-static bool in_cluster(const struct partition_facts *partition, const char *cluster)
+static bool in_cluster(const struct predictor_partition *partition, const char *cluster)
 {
     return !cluster || !*partition->cluster || !strcmp(partition->cluster, cluster);
 }
 
 /* The partition of that name, or with no name the default or else the busiest that could run the
  * job. Among clusters, the one most in use. */
-static const struct partition_facts *choose(const struct question *question, const char *cluster,
-                                            struct span name, struct error *error)
+static const struct predictor_partition *choose_partition(const struct question *question,
+                                                          const char *cluster, struct span name,
+                                                          struct error *error)
 {
-    const struct partition_facts *best = NULL;
+    const struct predictor_partition *best = NULL;
     struct suggestion suggestion = {.typed = name};
-    double best_merit = -1;
+    double best_score = -1;
     for (size_t i = 0; i < question->predictor->partitions.count; i++) {
-        const struct partition_facts *partition = &question->predictor->partitions.items[i];
+        const struct predictor_partition *partition = &question->predictor->partitions.items[i];
         if (!in_cluster(partition, cluster))
             continue;
         suggestion_consider(&suggestion, partition->name);
-        double merit =
+        double score =
             partition->jobs + 1e12 * could_run(question, partition) + 1e10 * partition->is_default;
-        if ((!name.length || span_is(name, partition->name)) && merit > best_merit) {
+        if ((!name.length || span_is(name, partition->name)) && score > best_score) {
             best = partition;
-            best_merit = merit;
+            best_score = score;
         }
     }
     if (!best && name.length)
@@ -330,25 +287,25 @@ static const struct partition_facts *choose(const struct question *question, con
 int prediction_answer(const struct predictor *predictor, const struct submission *submission,
                       const struct zone *zone, double at, struct table *table, struct error *error)
 {
-    struct question question = {predictor, submission, zone, or_else(at, predictor->facts.moment),
+    struct question question = {predictor, submission, zone, or_else(at, predictor->info.moment),
                                 table};
     *table = (struct table){.key_count = 1};
-    if (!predictor->wait.facts.jobs)
+    if (!predictor->wait.info.training_jobs)
         return fail(error, "under %d jobs had started by %s, which is too few for a forecast",
-                    FEWEST_JOBS, say_time(zone, predictor->facts.moment).text);
+                    FORECAST_MIN_JOBS, say_time(zone, predictor->info.moment).text);
     TABLE_COLUMNS(table, {"partition", "Partition", UNIT_TEXT}, {"asked", "Asked", UNIT_FLAG},
                   {"predicted_s", "Median wait", UNIT_SECONDS},
                   {"p90_s", "90% within", UNIT_SECONDS}, {"energy_j", "Likely energy", UNIT_JOULES},
                   {"energy_source", "Energy is", UNIT_TEXT}, {"familiar", "Familiar", UNIT_FLAG},
                   {"trusted", "Trusted", UNIT_FLAG},
                   {"weighs_most", "What weighs most", UNIT_TEXT});
-    bool named = submission->partition && predictor->facts.fields & HAS(PARTITION);
+    bool named = submission->partition && predictor->info.fields & HAS(PARTITION);
     bool *shown = xcalloc(predictor->partitions.count, sizeof(*shown));
     const char *cluster = submission->cluster;
-    const struct partition_facts *partition;
+    const struct predictor_partition *partition;
     struct span rest = span_of(named ? submission->partition : "");
     do {
-        partition = choose(&question, cluster, span_take(&rest, ','), error);
+        partition = choose_partition(&question, cluster, span_take(&rest, ','), error);
         if (partition && !shown[partition - predictor->partitions.items]) {
             add_row(&question, partition, true);
             shown[partition - predictor->partitions.items] = true;
@@ -356,8 +313,8 @@ int prediction_answer(const struct predictor *predictor, const struct submission
         }
     } while (partition && rest.length);
     for (size_t i = 0; partition && i < predictor->partitions.count; i++) {
-        const struct partition_facts *other = &predictor->partitions.items[i];
-        if (!shown[i] && other->cluster_key == partition->cluster_key &&
+        const struct predictor_partition *other = &predictor->partitions.items[i];
+        if (!shown[i] && other->cluster_hash == partition->cluster_hash &&
             could_run(&question, other))
             add_row(&question, other, false);
     }
@@ -368,7 +325,7 @@ int prediction_answer(const struct predictor *predictor, const struct submission
         table_note(table, "No partition was named, so %s stands first.", partition->name);
     table_sort(table, "predicted_s", false);
     table_sort(table, "asked", true);
-    note_basis(&question);
+    note_assumptions(&question);
     return 0;
 }
 

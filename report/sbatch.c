@@ -4,6 +4,7 @@
 #include "base/time/timestamp.h"
 #include "ingest/slurm/values.h"
 
+/* How an option's value is read. */
 enum reading {
     READ_TEXT,
     READ_COUNT,
@@ -12,7 +13,7 @@ enum reading {
     READ_GPUS,
     READ_GRES,
     READ_MEM,
-    READ_UNMODELLED, /* from here on, the value is not looked at */
+    READ_UNMODELLED, /* it affects the wait; from here on, the value is not looked at */
     READ_IGNORED,
     READ_UNMODELLED_SWITCH, /* from here on, a value must be joined to the option */
     READ_SWITCH,
@@ -24,7 +25,7 @@ static const struct sbatch_option {
     const char *names;   /* a comma list */
     const char *letters; /* their short forms */
     enum reading reading;
-    size_t where; /* an offset, or for GPUs and memory an enum per */
+    size_t where; /* an offset, or for GPUs and memory an enum sbatch_unit */
 } options[] = {
     {"partition", "p", READ_TEXT, AT(partition)},
     {"clusters,cluster", "M", READ_TEXT, AT(cluster)},
@@ -52,8 +53,8 @@ static const struct sbatch_option {
      "abCdxwFLSB", READ_UNMODELLED, 0},
     {"output,error,input,chdir,workdir,distribution,mail-type,mail-user,comment,export,export-file,"
      "open-mode,signal,wckey,wrap,hint,gpu-bind,gpu-freq,cpu-freq,mem-bind,tres-bind,gres-flags,"
-     "gid,"
-     "profile,acctg-freq,network,container,container-id,kill-on-invalid-dep,wait-all-nodes,extra,"
+     "gid,profile,acctg-freq,network,container,container-id,kill-on-invalid-dep,wait-all-nodes,"
+     "extra,"
      "mcs-label,delay-boot",
      "oeiDm", READ_IGNORED, 0},
     {"exclusive,hold,nice,contiguous,oversubscribe,overcommit,spread-job,use-min-nodes,reboot",
@@ -81,7 +82,7 @@ static bool read_count(struct span text, double least, double *count)
 }
 
 /* [type:]count. */
-static bool read_gpus(struct submission *submission, struct span text, enum per per)
+static bool read_gpus(struct submission *submission, struct span text, enum sbatch_unit per)
 {
     submission->gpu_type = span_find(text, ':') ? span_take(&text, ':') : span_of("");
     submission->gpus_per = per;
@@ -132,11 +133,11 @@ static bool read_value(struct submission *submission, const struct sbatch_option
     case READ_TIME:
         return read_time(text, &submission->timelimit_s);
     case READ_GPUS:
-        return read_gpus(submission, text, (enum per)option->where);
+        return read_gpus(submission, text, (enum sbatch_unit)option->where);
     case READ_GRES:
         return read_gres(submission, text);
     default:
-        submission->mem_per = (enum per)option->where;
+        submission->mem_per = (enum sbatch_unit)option->where;
         if (!quantity_parse(text, 1024, BYTES_PER_MB, &quantity) || !(quantity.value >= 0))
             return false;
         submission->mem_bytes = quantity.value;
@@ -187,7 +188,8 @@ int submission_parse(struct submission *submission, const char *const *words, si
     return 0;
 }
 
-struct resources submission_resources(const struct submission *submission, struct resources node)
+struct submission_totals submission_totals_on(const struct submission *submission,
+                                              struct submission_totals node)
 {
     const struct submission *s = submission;
     double least_nodes = or_else(s->nodes, or_else(ceil(s->ntasks / s->ntasks_per_node), 1));
@@ -206,5 +208,5 @@ struct resources submission_resources(const struct submission *submission, struc
     const double units[] = {[PER_JOB] = 1, [PER_NODE] = nodes, [PER_CPU] = cpus, [PER_GPU] = gpus};
     /* --mem=0 asks for all of each node's. */
     double mem = s->mem_bytes == 0 ? nodes * node.mem_bytes : s->mem_bytes * units[s->mem_per];
-    return (struct resources){cpus, nodes, gpus, mem};
+    return (struct submission_totals){cpus, nodes, gpus, mem};
 }

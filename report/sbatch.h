@@ -11,24 +11,26 @@ struct submission {
     double nodes, ntasks, ntasks_per_node, cpus_per_task, cpus_per_gpu;
     double timelimit_s;
     double gpus, mem_bytes; /* for each of what `gpus_per` and `mem_per` say */
-    enum per { PER_JOB, PER_NODE, PER_TASK, PER_CPU, PER_GPU } gpus_per, mem_per;
+    enum sbatch_unit { PER_JOB, PER_NODE, PER_TASK, PER_CPU, PER_GPU } gpus_per, mem_per;
     struct span gpu_type;
-    const char *unmodelled; /* an option that bears on the wait, but not on the forecast */
+    const char *unmodelled; /* an option that affects the wait, but that the forecast ignores */
 };
 
 void submission_init(struct submission *submission);
-/* Takes options, later ones overriding earlier, up to the first word that is none: to sbatch, the
- * script. `taken` gets how many words that was. A bad option is misuse. */
+/* Takes options, later ones overriding earlier, up to the first word that is not an option,
+ * which sbatch takes for the script. `taken` gets how many words that was. A bad option is misuse.
+ */
 int submission_parse(struct submission *submission, const char *const *words, size_t count,
                      size_t *taken, struct error *error);
 
-/* The whole job's. */
-struct resources {
+/* What the whole job asks for. */
+struct submission_totals {
     double cpus, nodes, gpus, mem_bytes;
 };
 
 /* Fills in what was left to Slurm, on nodes of up to so many CPUs, GPUs and bytes, any of which may
  * be missing. Memory stays missing if none was asked for. */
-struct resources submission_resources(const struct submission *submission, struct resources node);
+struct submission_totals submission_totals_on(const struct submission *submission,
+                                              struct submission_totals node);
 
 #endif

@@ -4,6 +4,7 @@
 #include "cli/prediction_cache.h"
 #include "report/prediction.h"
 #include "report/sbatch.h"
+#include "report/thresholds_models.h"
 
 #include <time.h>
 
@@ -77,18 +78,18 @@ static int take_job(struct submission *submission, struct run *run, struct error
 }
 
 /* The predictor for the log's end serves any later moment too. */
-static bool fetch(const struct cache *cache, const struct run *run, struct predictor *kept,
-                  double *at)
+static bool load_cached(const struct prediction_cache *cache, const struct run *run,
+                        struct predictor *cached, double *at)
 {
-    const char *wordings[] = {NULL, run->request.at};
+    const char *moments[] = {NULL, run->request.at};
     struct error ignored;
     for (size_t i = 0; i < (run->request.at ? 2 : 1); i++) {
-        if (cache_fetch(cache, wordings[i], kept) &&
-            !moment_parse("--at", run->request.at, &run->context.zone, kept->facts.log_end, at,
+        if (prediction_cache_load(cache, moments[i], cached) &&
+            !moment_parse("--at", run->request.at, &run->context.zone, cached->info.log_end, at,
                           &ignored) &&
-            !(*at < kept->facts.moment))
+            !(*at < cached->info.moment))
             return true;
-        predictor_release(kept);
+        predictor_release(cached);
     }
     return false;
 }
@@ -96,30 +97,31 @@ static bool fetch(const struct cache *cache, const struct run *run, struct predi
 static int answer(struct run *run, struct submission submission, struct table *table,
                   struct error *error)
 {
-    struct cache cache;
-    struct predictor kept;
-    const struct predictor *predictor = &kept;
+    struct prediction_cache cache;
+    struct predictor cached;
+    const struct predictor *predictor = &cached;
     struct words room[3];
     double at = MISSING;
     int status = 0;
-    cache_init(&cache, run);
-    if (!fetch(&cache, run, &kept, &at)) {
+    prediction_cache_init(&cache, run);
+    if (!load_cached(&cache, run, &cached, &at)) {
         status = run_load(run, EVERY_FIELD, error) || prediction_check(&run->data, error);
         if (!status) {
             at = run->query.at;
             predictor = predictor_of(&run->data, at);
             submission = submission_aliased(&submission, &run->data, room);
-            cache_keep(&cache, predictor->facts.latest ? NULL : run->request.at, predictor);
+            prediction_cache_save(&cache, predictor->info.latest ? NULL : run->request.at,
+                                  predictor);
         }
     }
     if (!status)
         status = prediction_answer(predictor, &submission, &run->context.zone, at, table, error);
-    if (!status && !known(at) && (double)time(NULL) - predictor->facts.moment > DAY_S)
+    if (!status && !known(at) && (double)time(NULL) - predictor->info.moment > STALE_LOG_S)
         table_note(table,
                    "The log is stale: it ends over a day ago, so this is a forecast for then "
                    "and not for now.");
-    predictor_release(&kept);
-    cache_release(&cache);
+    predictor_release(&cached);
+    prediction_cache_release(&cache);
     return status ? -1 : 0;
 }
 

@@ -1,13 +1,7 @@
 #include "features/queue/sweep.h"
 
-/* In the order in which those of one second are taken, so that CPUs are not counted twice. */
-enum event_kind { EVENT_STOP, EVENT_LEAVE, EVENT_START };
-
-struct sweep_event {
-    double time;
-    uint64_t order; /* its kind, then its job */
-    uint32_t ticket;
-};
+/* Within a second, ends come before starts, so that CPUs are not counted twice. */
+enum event_kind { EVENT_END, EVENT_CANCEL, EVENT_START };
 
 double job_arrival(const struct dataset *data, const struct job *job)
 {
@@ -15,32 +9,32 @@ double job_arrival(const struct dataset *data, const struct job *job)
     return from_submit ? job->submit : job_ready(job);
 }
 
-struct ending job_ending(const struct job *job, const struct job_energy *energy)
+struct job_ending job_ending_of(const struct job *job, const struct job_energy *energy)
 {
     if (!job_ran(job) || !job_is_over(job))
-        return (struct ending){MISSING, MISSING, MISSING, MISSING};
-    bool whole = energy && energy_is_metered(energy) && energy->source != ENERGY_PARTIAL;
-    double joules = whole && energy->joules >= 0 ? energy->joules : MISSING;
-    /* Meters are read seldom, so a short job's power means little. */
+        return (struct job_ending){MISSING, MISSING, MISSING, MISSING};
+    bool complete = energy && energy_is_metered(energy) && energy->source != ENERGY_PARTIAL;
+    double joules = complete && energy->joules >= 0 ? energy->joules : MISSING;
+    /* Meters are read seldom, so the power of a short job means little. */
     double node_s = job_held_s(job) >= MINUTE_S ? job_held_s(job) * job->nodes : MISSING;
     bool failed = job->state == STATE_FAILED || job->state == STATE_TIMEOUT ||
                   job->state == STATE_OUT_OF_MEMORY;
-    return (struct ending){job->elapsed_s, joules, ratio(joules, node_s),
-                           failed || job->state == STATE_COMPLETED ? failed : MISSING};
+    return (struct job_ending){job->elapsed_s, joules, ratio(joules, node_s),
+                               failed || job->state == STATE_COMPLETED ? failed : MISSING};
 }
 
-struct ask job_ask(const struct dataset *data, const struct job *job)
+struct queue_request queue_request_of(const struct dataset *data, const struct job *job)
 {
     /* An array task's priority is recorded as it starts, and a held job's is 0. */
     bool in_array = job->id && strchr(job->id, '_');
     double arrival = job_arrival(data, job);
-    return (struct ask){
-        .cluster = name_key(dataset_name(data, job->cluster)),
-        .partition = name_key(dataset_name(data, job->partition)),
-        .user = name_key(dataset_name(data, job->user)),
-        .account = name_key(dataset_name(data, job->account)),
-        .qos = name_key(dataset_name(data, job->qos)),
-        .name = name_key(dataset_name(data, job->name)),
+    return (struct queue_request){
+        .cluster = name_hash(dataset_name(data, job->cluster)),
+        .partition = name_hash(dataset_name(data, job->partition)),
+        .user = name_hash(dataset_name(data, job->user)),
+        .account = name_hash(dataset_name(data, job->account)),
+        .qos = name_hash(dataset_name(data, job->qos)),
+        .name = name_hash(dataset_name(data, job->name)),
         .time = arrival,
         .held_s = arrival - job->submit,
         .cpus = or_else(job->cpus_req, job->cpus),
@@ -57,160 +51,125 @@ struct ask job_ask(const struct dataset *data, const struct job *job)
 static void *order_arrivals(const struct dataset *data, const void *unused)
 {
     (void)unused;
-    struct arrivals *arrivals = xmalloc(1, sizeof(*arrivals));
+    struct arrival_order *arrivals = xmalloc(1, sizeof(*arrivals));
     double *times = xmalloc(data->count, sizeof(*times));
     for (size_t i = 0; i < data->count; i++)
         times[i] = job_arrival(data, &data->jobs[i]);
-    arrivals->order = order_by(times, data->count);
+    arrivals->jobs = order_by(times, data->count);
     free(times);
-    arrivals->place = xmalloc(data->count, sizeof(*arrivals->place));
+    arrivals->rank = xmalloc(data->count, sizeof(*arrivals->rank));
     for (size_t i = 0; i < data->count; i++)
-        arrivals->place[arrivals->order[i]] = (uint32_t)i;
+        arrivals->rank[arrivals->jobs[i]] = (uint32_t)i;
     return arrivals;
 }
 
 static void free_arrivals(void *result)
 {
-    struct arrivals *arrivals = result;
-    free(arrivals->order);
-    free(arrivals->place);
+    struct arrival_order *arrivals = result;
+    free(arrivals->jobs);
+    free(arrivals->rank);
     free(arrivals);
 }
 
-const struct arrivals *arrivals_of(const struct dataset *data)
+const struct arrival_order *arrival_order_of(const struct dataset *data)
 {
     static const struct derivation derivation = {order_arrivals, free_arrivals};
     return dataset_derived(data, &derivation, 0, NULL);
 }
 
-void sweep_init(struct sweep *sweep, const struct dataset *data, bool with_energy)
+void sweep_init(struct queue_sweep *sweep, const struct dataset *data, bool with_energy)
 {
-    *sweep = (struct sweep){.data = data, .arrivals = arrivals_of(data)};
+    *sweep = (struct queue_sweep){.data = data, .arrivals = arrival_order_of(data)};
     if (with_energy && dataset_has(data, HAS(ENERGY)))
         sweep->energies = energy_of(data);
     queue_init(&sweep->queue);
 }
 
-void sweep_release(struct sweep *sweep)
+void sweep_release(struct queue_sweep *sweep)
 {
     queue_release(&sweep->queue);
     free(sweep->events.items);
-    free(sweep->tickets.items);
-    free(sweep->spare_tickets.items);
+    free(sweep->entries.items);
+    free(sweep->free_entries.items);
 }
 
-static bool comes_before(const struct sweep_event *a, const struct sweep_event *b)
+static void schedule(struct queue_sweep *sweep, double time, enum event_kind kind, uint32_t job,
+                     uint32_t entry)
 {
-    return a->time < b->time || (a->time == b->time && a->order < b->order);
+    heap_push(&sweep->events, (struct heap_event){time, key_pair(kind, job), entry});
 }
 
-static void schedule(struct sweep *sweep, double time, enum event_kind kind, uint32_t job,
-                     uint32_t ticket)
-{
-    struct sweep_event event = {time, key_pair(kind, job), ticket};
-    PUSH(sweep->events, event);
-    struct sweep_event *heap = sweep->events.items;
-    size_t at = sweep->events.count - 1;
-    for (; at && comes_before(&event, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = event;
-}
-
-static struct sweep_event take_event(struct sweep *sweep)
-{
-    struct sweep_event *heap = sweep->events.items, first = heap[0];
-    size_t count = --sweep->events.count, at = 0;
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && comes_before(&heap[child + 1], &heap[child]);
-        if (!comes_before(&heap[child], &heap[count]))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = heap[count];
-    return first;
-}
-
-/* A job that the log last saw queued or running stays so, unless that sight is stale. */
+/* A job that is still queued or running at the log's end never leaves, unless it was last recorded
+ * over a day before that. */
 static double departure(const struct dataset *data, const struct job *job, double time)
 {
     return !job_is_over(job) && !(time < data->last - DAY_S) ? INFINITY : time;
 }
 
-/* Returns whether more will be heard of the job. */
-static bool start_job(struct sweep *sweep, const struct job *job, struct sweep_event event)
+static void feed_events_before(struct queue_sweep *sweep, double time)
 {
-    struct load held = {1, round(or_else(job->cpus, 1)), round(or_else(job->gpus, 0)),
-                        round(or_else(job->mem_bytes, 0))};
-    double over = departure(sweep->data, job, job_ending_known(job));
-    queue_start(&sweep->queue, &sweep->tickets.items[event.ticket], event.time, job->wait_s,
-                known(job->stop) ? &held : NULL);
-    if (known(over))
-        schedule(sweep, greater(over, event.time), EVENT_STOP, (uint32_t)event.order, event.ticket);
-    return known(over);
-}
-
-static void take_events_before(struct sweep *sweep, double time)
-{
-    while (sweep->events.count && sweep->events.items[0].time < time) {
-        struct sweep_event event = take_event(sweep);
-        uint32_t index = (uint32_t)event.order;
+    while (heap_next_time(&sweep->events) < time) {
+        struct heap_event event = heap_pop(&sweep->events);
+        uint32_t kind = event.order >> 32, index = (uint32_t)event.order;
         const struct job *job = &sweep->data->jobs[index];
-        const struct ticket *ticket = &sweep->tickets.items[event.ticket];
-        if (event.order >> 32 == EVENT_START) {
-            if (start_job(sweep, job, event))
+        struct queue_entry *entry = &sweep->entries.items[event.value];
+        if (kind == EVENT_START) {
+            struct queue_totals allocated = {1, round(or_else(job->cpus, 1)),
+                                             round(or_else(job->gpus, 0)),
+                                             round(or_else(job->mem_bytes, 0))};
+            double end = departure(sweep->data, job, job_ending_known(job));
+            queue_start(&sweep->queue, entry, event.time, job->wait_s,
+                        known(job->stop) ? &allocated : NULL);
+            if (known(end)) {
+                schedule(sweep, greater(end, event.time), EVENT_END, index, event.value);
                 continue;
-        } else if (event.order >> 32 == EVENT_LEAVE) {
-            queue_leave(&sweep->queue, ticket);
+            }
+        } else if (kind == EVENT_CANCEL) {
+            queue_cancel(&sweep->queue, entry);
         } else {
-            struct ending ending =
-                job_ending(job, sweep->energies ? &sweep->energies[index] : NULL);
-            queue_stop(&sweep->queue, ticket);
-            queue_learn(&sweep->queue, ticket, &ending);
+            queue_end(&sweep->queue, entry,
+                      job_ending_of(job, sweep->energies ? &sweep->energies[index] : NULL));
         }
-        PUSH(sweep->spare_tickets, event.ticket);
+        PUSH(sweep->free_entries, event.value);
     }
 }
 
-static void admit_next(struct sweep *sweep)
+static void feed_next_arrival(struct queue_sweep *sweep)
 {
     const struct dataset *data = sweep->data;
-    uint32_t index = sweep->arrivals->order[sweep->arrived++];
+    uint32_t index = sweep->arrivals->jobs[sweep->arrived++];
     const struct job *job = &data->jobs[index];
-    struct ask ask = job_ask(data, job);
+    struct queue_request request = queue_request_of(data, job);
     double leaves = job_ran(job) ? job_wait_known(job) : departure(data, job, job->stop);
     /* One that was held until it was cancelled, or still is, never joined the queue. */
     bool held = !job_ran(job) && dataset_has(data, HAS(ELIGIBLE)) && !known(job->eligible);
-    if (!known(ask.time) || held || (!job_ran(job) && leaves < ask.time))
+    if (!known(request.time) || held || (!job_ran(job) && leaves < request.time))
         return;
-    take_events_before(sweep, ask.time);
-    if (!sweep->spare_tickets.count) {
-        PUSH(sweep->spare_tickets, (uint32_t)sweep->tickets.count);
-        PUSH(sweep->tickets, (struct ticket){.number = 0});
+    feed_events_before(sweep, request.time);
+    if (!sweep->free_entries.count) {
+        PUSH(sweep->free_entries, (uint32_t)sweep->entries.count);
+        PUSH(sweep->entries, (struct queue_entry){.number = 0});
     }
-    uint32_t ticket = sweep->spare_tickets.items[--sweep->spare_tickets.count];
-    queue_arrive(&sweep->queue, &ask, &sweep->tickets.items[ticket]);
-    schedule(sweep, greater(leaves, ask.time), job_ran(job) ? EVENT_START : EVENT_LEAVE, index,
-             ticket);
+    uint32_t entry = sweep->free_entries.items[--sweep->free_entries.count];
+    queue_arrive(&sweep->queue, &request, &sweep->entries.items[entry]);
+    schedule(sweep, greater(leaves, request.time), job_ran(job) ? EVENT_START : EVENT_CANCEL, index,
+             entry);
 }
 
-void sweep_until(struct sweep *sweep, double time)
+void sweep_until(struct queue_sweep *sweep, double time)
 {
     const struct dataset *data = sweep->data;
     while (sweep->arrived < data->count &&
-           job_arrival(data, &data->jobs[sweep->arrivals->order[sweep->arrived]]) < time)
-        admit_next(sweep);
-    take_events_before(sweep, time);
+           job_arrival(data, &data->jobs[sweep->arrivals->jobs[sweep->arrived]]) < time)
+        feed_next_arrival(sweep);
+    feed_events_before(sweep, time);
 }
 
-void sweep_observe(struct sweep *sweep, uint32_t job, float *sights)
+struct queue_request sweep_to_job(struct queue_sweep *sweep, uint32_t job)
 {
-    struct ask ask = job_ask(sweep->data, &sweep->data->jobs[job]);
-    bool timed = known(ask.time);
-    while (timed && sweep->arrived < sweep->arrivals->place[job])
-        admit_next(sweep);
-    take_events_before(sweep, ask.time);
-    ask.time = or_else(ask.time, 0);
-    queue_observe(&sweep->queue, &ask, &sweep->data->context->zone, sights);
-    for (int sight = SIGHT_HOUR; !timed && sight < SIGHT_COUNT; sight++)
-        sights[sight] = NAN;
+    struct queue_request request = queue_request_of(sweep->data, &sweep->data->jobs[job]);
+    while (known(request.time) && sweep->arrived < sweep->arrivals->rank[job])
+        feed_next_arrival(sweep);
+    feed_events_before(sweep, request.time);
+    return request;
 }

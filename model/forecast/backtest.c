@@ -1,227 +1,223 @@
 #include "model/forecast/backtest.h"
 
-enum { FOLDS = 5, MOST_SCORED = 20000, CHUNK_ROWS = 20000, MOST_FITS_AT_ONCE = 6 };
+#include "model/thresholds.h"
 
-static const double coverage = 0.9;
+enum { FOLDS = 5, MAX_SCORED = 20000, CHUNK_ROWS = 20000, MAX_FITS_AT_ONCE = 6 };
 
-struct order {
+struct arguments {
     const struct selection *selection;
-    enum target target;
+    enum target_kind target;
     enum learner_kind learner;
     enum backtest_kind kind;
 };
 
-/* What all learners' backtests have in common. */
-struct plan {
-    struct aim aim;
+/* The training and test jobs of each fold, which are the same for all learners. */
+struct folds {
+    struct target target;
     struct feature_set set;
-    const struct panel *panel; /* null when jobs are swept for */
+    const struct job_sample *sample; /* null for BACKTEST_FULL */
     job_indices scored;
-    size_t tested, folds;
+    size_t tested, count;
     size_t starts[FOLDS + 1]; /* of each fold among the scored */
     job_indices training[FOLDS];
 };
 
 /* The jobs with a value and an arrival, in order of arrival: all, or those booked in a window. */
-static job_indices usable_jobs(const struct aim *aim, const uint32_t *jobs, size_t count,
+static job_indices usable_jobs(const struct target *target, const job_indices *jobs,
                                const struct selection *window)
 {
     job_indices usable = {0};
-    for (size_t i = 0; i < count; i++)
-        if ((window ? aim_counts(aim, window, jobs[i]) : known(aim_value(aim, jobs[i]))) &&
-            known(job_arrival(aim->data, &aim->data->jobs[jobs[i]])))
-            PUSH(usable, jobs[i]);
+    for (size_t i = 0; i < jobs->count; i++) {
+        uint32_t job = jobs->items[i];
+        if ((window ? target_in_window(target, window, job) : known(target_value(target, job))) &&
+            known(job_arrival(target->data, &target->data->jobs[job])))
+            PUSH(usable, job);
+    }
     return usable;
 }
 
-static void plan_folds(struct plan *plan, const struct order *order, const job_indices *booked,
-                       const job_indices *teachers)
+static void divide_jobs(struct folds *folds, const struct arguments *arguments,
+                        const job_indices *booked, const job_indices *trainable)
 {
-    const struct dataset *data = plan->aim.data;
-    if (!booked->items)
-        return;
-    bool *selected = selection_marks(order->selection), trial = order->kind == BACKTEST_TRIAL;
-    size_t half = booked->count / 2, from = trial ? half - half / FOLDS : half;
-    size_t span = (trial ? half : booked->count) - from;
-    size_t most = (size_t)dataset_settings(data)->forecast_training_jobs / (plan->panel ? 4 : 1);
-    double test_begins = span ? job_arrival(data, &data->jobs[booked->items[half]]) : MISSING;
-    plan->folds = trial ? 1 : FOLDS;
-    for (size_t fold = 0; fold < plan->folds; fold++) {
-        size_t size = span / plan->folds + (fold < span % plan->folds);
-        job_indices scored = {0};
+    const struct dataset *data = folds->target.data;
+    bool *selected = selection_mask(arguments->selection),
+         validation = arguments->kind == BACKTEST_VALIDATION;
+    size_t half = booked->count / 2, from = validation ? half - half / FOLDS : half;
+    size_t span = (validation ? half : booked->count) - from;
+    size_t most = (size_t)dataset_settings(data)->forecast_training_jobs / (folds->sample ? 4 : 1);
+    double test_begins = job_arrival(data, &data->jobs[booked->items[half]]);
+    folds->count = validation ? 1 : FOLDS;
+    for (size_t fold = 0; fold < folds->count; fold++) {
+        size_t size = span / folds->count + (fold < span % folds->count);
+        job_indices all = {0};
         for (size_t i = from; i < from + size; i++) {
             uint32_t job = booked->items[i];
-            if (!selected[job] || (trial && !(aim_known(&plan->aim, job) < test_begins)))
+            if (!selected[job] ||
+                (validation && !(target_known_at(&folds->target, job) < test_begins)))
                 continue;
-            plan->tested++;
-            if (!plan->panel || numbering_find(&plan->panel->rows.rows, job) != NO_INDEX)
-                PUSH(scored, job);
+            folds->tested++;
+            if (!folds->sample || numbering_find(&folds->sample->features.rows, job) != NO_INDEX)
+                PUSH(all, job);
         }
-        indices_thin(&scored, plan->panel ? MOST_SCORED / FOLDS : SIZE_MAX);
+        job_indices scored =
+            evenly_spaced(all.items, all.count, folds->sample ? MAX_SCORED / FOLDS : SIZE_MAX);
         for (size_t i = 0; i < scored.count; i++)
-            PUSH(plan->scored, scored.items[i]);
+            PUSH(folds->scored, scored.items[i]);
         if (scored.count)
-            plan->training[fold] = training_sample(
-                &plan->aim, teachers, job_arrival(data, &data->jobs[booked->items[from]]), most);
-        plan->starts[fold + 1] = plan->scored.count;
+            folds->training[fold] =
+                training_sample(&folds->target, trainable,
+                                job_arrival(data, &data->jobs[booked->items[from]]), most);
+        folds->starts[fold + 1] = folds->scored.count;
         from += size;
         free(scored.items);
+        free(all.items);
     }
     free(selected);
 }
 
-static void *make_plan(const struct dataset *data, const void *argument)
+static void *make_folds(const struct dataset *data, const void *argument)
 {
-    const struct order *order = argument;
-    struct plan *plan = xcalloc(1, sizeof(*plan));
-    const uint32_t *arrived = arrivals_of(data)->order;
-    plan->aim = aim_at(data, order->target);
-    plan->set = aim_features(&plan->aim);
-    plan->panel = order->kind == BACKTEST_WHOLE ? NULL : panel_of(order->selection);
-    const job_indices *pool = plan->panel ? &plan->panel->rows.jobs : NULL;
-    job_indices booked = usable_jobs(&plan->aim, arrived, data->count, order->selection);
-    job_indices teachers = usable_jobs(&plan->aim, pool ? pool->items : arrived,
-                                       pool ? pool->count : data->count, NULL);
-    plan_folds(plan, order, &booked, &teachers);
+    const struct arguments *arguments = argument;
+    struct folds *folds = xcalloc(1, sizeof(*folds));
+    const job_indices all = {arrival_order_of(data)->jobs, data->count, 0};
+    folds->target = target_of(data, arguments->target);
+    folds->set = target_features(&folds->target);
+    folds->sample = arguments->kind == BACKTEST_FULL ? NULL : job_sample_of(arguments->selection);
+    job_indices booked = usable_jobs(&folds->target, &all, arguments->selection);
+    job_indices trainable =
+        usable_jobs(&folds->target, folds->sample ? &folds->sample->features.jobs : &all, NULL);
+    if (booked.count)
+        divide_jobs(folds, arguments, &booked, &trainable);
     free(booked.items);
-    free(teachers.items);
-    return plan;
+    free(trainable.items);
+    return folds;
 }
 
-static void free_plan(void *result)
+static void free_folds(void *result)
 {
-    struct plan *plan = result;
+    struct folds *folds = result;
     for (size_t fold = 0; fold < FOLDS; fold++)
-        free(plan->training[fold].items);
-    free(plan->scored.items);
-    free(plan);
+        free(folds->training[fold].items);
+    free(folds->scored.items);
+    free(folds);
 }
 
-/* One fold's models. A learner with no quantiles is bounded by its residuals in training. */
-struct fold {
-    void *median, *bound;
+/* Boosting fits a second model for the bound. Other learners add a margin to their prediction. */
+struct fold_models {
+    struct regressor median, bound;
     double margin;
 };
 
-static double margin_of(const struct learner *learner, const void *model,
-                        const struct lesson *lesson)
+/* The margin that would have covered enough of the training set. */
+static double margin_of(const struct regressor *model, const struct examples *training)
 {
-    size_t rows = lesson->x->rows;
+    size_t rows = training->x.rows;
     double *residuals = xmalloc(rows, sizeof(*residuals));
-    learner->predict(model, lesson->x, 1, residuals);
+    regressor_predict(model, &training->x, 1, residuals);
     for (size_t row = 0; row < rows; row++)
-        residuals[row] = lesson->y[row] - residuals[row];
-    double margin = percentile(residuals, sort_values(residuals, rows), coverage);
+        residuals[row] = training->y[row] - residuals[row];
+    double margin = percentile_of(residuals, rows, BOUND_COVERAGE);
     free(residuals);
     return margin;
 }
 
-static void fit_fold(struct fold *fold, const struct plan *plan, const struct learner *learner,
-                     const job_indices *jobs, const struct shared_rows *swept, bool bound)
+static void fit_folds(struct fold_models *models, const struct folds *folds,
+                      enum learner_kind learner, bool bounded)
 {
-    struct matrix x = plan->panel ? panel_matrix(plan->panel, &plan->set, jobs->items, jobs->count)
-                                  : shared_rows_of(swept, jobs->items, jobs->count);
-    double *y = aim_values(&plan->aim, jobs->items, jobs->count);
-    struct lesson lesson = aim_lesson(&plan->aim, &plan->set, &x, y);
-    lesson.quantile = bound ? coverage : 0.5;
-    *(bound ? &fold->bound : &fold->median) = learner->fit(&lesson);
-    if (!learner->quantiles)
-        fold->margin = margin_of(learner, fold->median, &lesson);
-    free(y);
-    free(x.values);
-}
-
-/* Each fit holds its own copy of its training rows. */
-static int fits_at_once(const struct dataset *data)
-{
-    return (int)lesser(data->context->threads, MOST_FITS_AT_ONCE);
-}
-
-static void fit_folds(struct fold *folds, const struct plan *plan, const struct learner *learner,
-                      bool bounded)
-{
-    const struct dataset *data = plan->aim.data;
-    job_indices training[FOLDS] = {{0}};
-    struct shared_rows swept = {0};
-    for (size_t fold = 0; fold < plan->folds; fold++) {
-        for (size_t i = 0; i < plan->training[fold].count; i++)
-            PUSH(training[fold], plan->training[fold].items[i]);
-        indices_thin(&training[fold], learner->most_rows);
-        if (!plan->panel)
-            shared_rows_add(&swept, &training[fold]);
+    const struct context *context = folds->target.data->context;
+    job_indices jobs[FOLDS];
+    struct feature_cache own = {.data = folds->target.data, .set = folds->set};
+    const struct feature_cache *cache = folds->sample ? &folds->sample->features : &own;
+    for (size_t fold = 0; fold < folds->count; fold++) {
+        jobs[fold] = evenly_spaced(folds->training[fold].items, folds->training[fold].count,
+                                   learners[learner].max_rows);
+        if (!folds->sample)
+            feature_cache_add(&own, &jobs[fold]);
     }
-    if (!plan->panel)
-        swept.x = features_matrix(data, &plan->set, swept.jobs.items, swept.jobs.count);
-    size_t tasks = plan->folds * (bounded && learner->quantiles ? 2 : 1);
-#pragma omp parallel for num_threads(fits_at_once(data)) schedule(dynamic)
+    if (!folds->sample)
+        own.x = features_matrix(own.data, &own.set, own.jobs.items, own.jobs.count);
+    size_t tasks = folds->count * (bounded && learner == LEARNER_BOOSTING ? 2 : 1);
+    /* Each fit holds its own copy of its training set, so memory limits the threads. */
+#pragma omp parallel for num_threads((int)lesser(context->threads, MAX_FITS_AT_ONCE)) \
+    schedule(dynamic)
     for (size_t task = 0; task < tasks; task++) {
-        size_t fold = plan->folds - 1 - task % plan->folds;
-        context_progress(data->context, "fitting forecasts", (double)task / (double)tasks);
-        if (training[fold].count)
-            fit_fold(&folds[fold], plan, learner, &training[fold], &swept, task >= plan->folds);
+        size_t fold = folds->count - 1 - task % folds->count;
+        bool bound = task >= folds->count;
+        context_progress(context, "fitting forecasts", (double)task / (double)tasks);
+        if (!jobs[fold].count)
+            continue;
+        struct examples training =
+            target_examples(&folds->target, cache, &folds->set, jobs[fold].items, jobs[fold].count);
+        regressor_fit(bound ? &models[fold].bound : &models[fold].median, learner, &training,
+                      bound ? BOUND_COVERAGE : 0.5, context->seed);
+        if (bounded && learner != LEARNER_BOOSTING)
+            models[fold].margin = margin_of(&models[fold].median, &training);
+        examples_release(&training);
     }
-    for (size_t fold = 0; fold < plan->folds; fold++)
-        free(training[fold].items);
-    shared_rows_release(&swept);
+    for (size_t fold = 0; fold < folds->count; fold++)
+        free(jobs[fold].items);
+    feature_cache_release(&own);
 }
 
 /* Leaves the results on the models' scale. */
-static void predict_folds(struct backtest *backtest, const struct fold *folds,
-                          const struct plan *plan, const struct learner *learner)
+static void predict_folds(struct backtest *backtest, const struct fold_models *models,
+                          const struct folds *folds)
 {
-    int threads = plan->aim.data->context->threads;
-    double *medians = xmalloc(CHUNK_ROWS, sizeof(double));
-    double *bounds = xmalloc(CHUNK_ROWS, sizeof(double));
-    struct sweep sweep;
-    sweep_init(&sweep, plan->aim.data, plan->aim.target != TARGET_WAIT);
-    for (const struct fold *fold = folds; fold < folds + plan->folds; fold++) {
-        size_t to = plan->starts[fold - folds + 1];
-        for (size_t from = plan->starts[fold - folds]; fold->median && from < to;
-             from += CHUNK_ROWS) {
+    int threads = folds->target.data->context->threads;
+    double *medians = xmalloc(2 * CHUNK_ROWS, sizeof(double)), *bounds = medians + CHUNK_ROWS;
+    struct queue_sweep sweep;
+    sweep_init(&sweep, folds->target.data, folds->target.kind != TARGET_WAIT);
+    for (size_t fold = 0; fold < folds->count; fold++) {
+        bool own_bound = models[fold].bound.kind == LEARNER_BOOSTING;
+        size_t to = folds->training[fold].count ? folds->starts[fold + 1] : 0;
+        for (size_t from = folds->starts[fold]; from < to; from += CHUNK_ROWS) {
             size_t count = to - from < CHUNK_ROWS ? to - from : CHUNK_ROWS;
             const uint32_t *jobs = backtest->jobs + from;
-            struct matrix x = plan->panel ? panel_matrix(plan->panel, &plan->set, jobs, count)
-                                          : features_sweep(&sweep, &plan->set, jobs, count);
-            learner->predict(fold->median, &x, threads, medians);
-            if (fold->bound)
-                learner->predict(fold->bound, &x, threads, bounds);
+            struct matrix x = folds->sample ? feature_cache_matrix(&folds->sample->features,
+                                                                   &folds->set, jobs, count)
+                                            : features_sweep(&sweep, &folds->set, jobs, count);
+            regressor_predict(&models[fold].median, &x, threads, medians);
+            if (own_bound)
+                regressor_predict(&models[fold].bound, &x, threads, bounds);
             for (size_t i = 0; i < count; i++) {
                 backtest->predicted[from + i] = (float)medians[i];
                 backtest->bound[from + i] =
-                    (float)(fold->bound ? bounds[i] : medians[i] + fold->margin);
+                    (float)(own_bound ? bounds[i] : medians[i] + models[fold].margin);
             }
             free(x.values);
         }
     }
     sweep_release(&sweep);
     free(medians);
-    free(bounds);
 }
 
-/* Quantile tracking (Angelopoulos, Candès and Tibshirani, 2023): later bounds are shifted by the
- * misses so far beyond those allowed, at a pace that slows as jobs add up. Hits are heard of sooner
- * than misses, so a job whose result is not yet known counts as part of a miss. The shift is
- * limited, so that one missed burst does not make the next bounds absurd. */
-static void adjust_bounds(struct backtest *backtest, const struct aim *aim)
+/* Quantile tracking (Angelopoulos, Candès and Tibshirani, 2023): each bound is shifted in
+ * proportion to the misses so far beyond those allowed, by a step size that falls as jobs add up. A
+ * short wait is known sooner than a long one, so a job whose value is not yet known counts as part
+ * of a miss. The shift is limited, so that one missed burst does not make the next bounds absurd.
+ */
+static void adjust_bounds(struct backtest *backtest)
 {
-    const double pace = 0.4, first_jobs = 2500, unheard_miss = 0.3, lowest = -1, highest = 3;
+    const struct target *target = &backtest->target;
+    const double step_size = 0.4, first_jobs = 2500, pending_miss = 0.3, lowest = -1, highest = 3;
     double *times = xmalloc(backtest->count, sizeof(*times)), excess = 0;
     for (size_t i = 0; i < backtest->count; i++)
-        times[i] = aim_known(aim, backtest->jobs[i]);
+        times[i] = target_known_at(target, backtest->jobs[i]);
     uint32_t *order = order_by(times, backtest->count);
-    for (size_t i = 0, heard = 0; i < backtest->count; i++) {
-        double now = job_arrival(aim->data, &aim->data->jobs[backtest->jobs[i]]);
-        for (; heard < i && times[order[heard]] < now && order[heard] < i; heard++) {
-            double bound = backtest->bound[order[heard]];
+    for (size_t i = 0, resolved = 0; i < backtest->count; i++) {
+        double now = job_arrival(target->data, &target->data->jobs[backtest->jobs[i]]);
+        for (; resolved < i && times[order[resolved]] < now && order[resolved] < i; resolved++) {
+            double bound = backtest->bound[order[resolved]];
             if (known(bound))
-                excess += coverage - (aim_value(aim, backtest->jobs[order[heard]]) <= bound);
+                excess += BOUND_COVERAGE -
+                          (target_value(target, backtest->jobs[order[resolved]]) <= bound);
         }
-        double shift =
-            pace * (excess + unheard_miss * (double)(i - heard)) / sqrt(first_jobs + (double)i);
+        double shift = step_size * (excess + pending_miss * (double)(i - resolved)) /
+                       sqrt(first_jobs + (double)i);
         double bound = backtest->bound[i] + greater(lesser(shift, highest), lowest);
         if (known(bound))
             backtest->bound[i] =
-                (float)greater(round(target_unscale(aim->target, bound)), backtest->predicted[i]);
+                (float)greater(round(target_unscale(target, bound)), backtest->predicted[i]);
     }
     free(order);
     free(times);
@@ -229,38 +225,36 @@ static void adjust_bounds(struct backtest *backtest, const struct aim *aim)
 
 static void *run_backtest(const struct dataset *data, const void *argument)
 {
-    static const struct derivation planning = {make_plan, free_plan};
-    const struct order *order = argument;
-    const struct plan *plan = dataset_derived(
-        data, &planning,
-        key_mix(key_mix(selection_key(order->selection), order->target), order->kind), order);
-    const struct learner *learner = &learners[order->learner];
-    bool chance = order->target == TARGET_FAILURE;
-    bool bounded = !chance && order->kind != BACKTEST_TRIAL;
+    static const struct derivation derivation = {make_folds, free_folds};
+    const struct arguments *arguments = argument;
+    uint64_t key =
+        key_mix(key_mix(selection_key(arguments->selection), arguments->target), arguments->kind);
+    const struct folds *folds = dataset_derived(data, &derivation, key, arguments);
+    bool binary = arguments->target == TARGET_FAILURE;
+    bool bounded = !binary && arguments->kind != BACKTEST_VALIDATION;
     struct backtest *backtest = xmalloc(1, sizeof(*backtest));
-    struct fold folds[FOLDS] = {{0}};
-    size_t count = plan->scored.count;
-    *backtest = (struct backtest){plan->scored.items,
-                                  count,
-                                  plan->tested,
-                                  plan->panel,
-                                  xmalloc(count, sizeof(float)),
-                                  xmalloc(count, sizeof(float))};
+    struct fold_models models[FOLDS] = {0};
+    size_t count = folds->scored.count;
+    *backtest = (struct backtest){.target = folds->target,
+                                  .jobs = folds->scored.items,
+                                  .count = count,
+                                  .tested = folds->tested,
+                                  .sample = folds->sample,
+                                  .predicted = xmalloc(count, sizeof(float)),
+                                  .bound = xmalloc(count, sizeof(float))};
     for (size_t i = 0; i < count; i++)
         backtest->predicted[i] = backtest->bound[i] = NAN;
-    fit_folds(folds, plan, learner, bounded);
-    predict_folds(backtest, folds, plan, learner);
+    fit_folds(models, folds, arguments->learner, bounded);
+    predict_folds(backtest, models, folds);
     for (size_t i = 0; i < count; i++) {
-        double value = target_unscale(order->target, backtest->predicted[i]);
-        backtest->predicted[i] = (float)(chance ? value : round(value));
+        double value = target_unscale(&folds->target, backtest->predicted[i]);
+        backtest->predicted[i] = (float)(binary ? value : round(value));
         backtest->bound[i] = bounded ? backtest->bound[i] : NAN;
     }
-    adjust_bounds(backtest, &plan->aim);
+    adjust_bounds(backtest);
     for (size_t fold = 0; fold < FOLDS; fold++) {
-        if (folds[fold].median)
-            learner->free(folds[fold].median);
-        if (folds[fold].bound)
-            learner->free(folds[fold].bound);
+        regressor_release(&models[fold].median);
+        regressor_release(&models[fold].bound);
     }
     return backtest;
 }
@@ -273,13 +267,13 @@ static void free_backtest(void *result)
     free(backtest);
 }
 
-const struct backtest *backtest_of(const struct selection *selection, enum target target,
+const struct backtest *backtest_of(const struct selection *selection, enum target_kind target,
                                    enum learner_kind learner, enum backtest_kind kind)
 {
     static const struct derivation derivation = {run_backtest, free_backtest};
-    if (kind == BACKTEST_SAMPLE && selection->data->count <= 2 * MOST_SCORED)
-        kind = BACKTEST_WHOLE;
+    if (kind == BACKTEST_SAMPLE && selection->data->count <= 2 * MAX_SCORED)
+        kind = BACKTEST_FULL;
     uint64_t key = key_mix(key_mix(key_mix(selection_key(selection), target), kind), learner);
     return dataset_derived(selection->data, &derivation, key,
-                           &(struct order){selection, target, learner, kind});
+                           &(struct arguments){selection, target, learner, kind});
 }

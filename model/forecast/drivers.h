@@ -1,8 +1,12 @@
-/* Rankings of what goes with a job's wait, energy or failure, one for each partition. */
+/* Rankings of drivers, one for each partition: the features by how strongly they go with a job's
+ * wait, energy or failure. docs/models.md compares the two methods of ranking. */
 #ifndef MODEL_FORECAST_DRIVERS_H
 #define MODEL_FORECAST_DRIVERS_H
 
 #include "model/forecast/targets.h"
+
+/* Both methods judge skill by training on this share of the jobs, and testing on the later rest. */
+#define DRIVERS_TRAINING_SHARE 0.7
 
 enum ranking_verdict {
     RANKING_TRUSTED,
@@ -10,7 +14,7 @@ enum ranking_verdict {
     RANKING_NO_QUEUE, /* too few jobs waited for there to be anything to explain */
 };
 
-enum { MOST_DRIVERS = 32, MOST_EFFECTS = 3, EFFECT_POINTS = 24, RULE_DEPTH = 3 };
+enum { MAX_DRIVERS = 32, MAX_EFFECTS = 3, EFFECT_POINTS = 24, RULE_DEPTH = 3 };
 
 struct driver {
     const struct feature *feature;
@@ -18,21 +22,21 @@ struct driver {
     double low, high;                /* its interval, where the method gives one */
     double coefficient;              /* standardised, by ridge regression */
     const struct feature *near_copy; /* another feature that says nearly the same, or null */
-    const struct feature *leader;    /* the weightiest of those it was permuted with, or null */
+    const struct feature *leader;    /* the most important of those it was shuffled with, or null */
 };
 
-/* An accumulated local effect (Apley and Zhu, 2020): how the model's answer moves with one feature,
- * among jobs that are otherwise alike. */
-struct effect {
+/* An accumulated local effect (Apley and Zhu, 2020): how the model's prediction moves with one
+ * feature, among jobs that are otherwise alike. */
+struct feature_effect {
     const struct feature *feature;
     size_t count;
     double values[EFFECT_POINTS];  /* rising */
     double effects[EFFECT_POINTS]; /* on the models' scale; 0 for the average job */
 };
 
-/* A leaf of a small tree. */
-struct rule {
-    struct condition {
+/* A leaf of a small regression tree of the wait: the conditions that lead to it, and its waits. */
+struct wait_rule {
+    struct rule_condition {
         const struct feature *feature;
         double least, most; /* either may be missing; values that jobs had, and inclusive */
         bool or_missing;    /* jobs with no value meet it; with neither bound, they alone do */
@@ -49,12 +53,16 @@ struct ranking {
     size_t array_tasks;
     /* On later jobs. The baseline is the earlier median. */
     double r2, log_error, baseline_log_error;
+    /* Both methods judge skill by training on this share of the jobs, and testing on the later
+     * rest. */
+#define DRIVERS_TRAINING_SHARE 0.7
+
     enum ranking_verdict verdict;
-    struct driver drivers[MOST_DRIVERS]; /* most important first */
+    struct driver drivers[MAX_DRIVERS]; /* most important first */
     size_t count;
     /* The holdout method's, where it is trusted; rules only for the wait. */
-    struct effect effects[MOST_EFFECTS];
-    struct rule rules[1 << RULE_DEPTH];
+    struct feature_effect effects[MAX_EFFECTS];
+    struct wait_rule rules[1 << RULE_DEPTH];
     size_t effect_count, rule_count;
 };
 
@@ -63,34 +71,51 @@ struct rankings {
     size_t too_small;             /* partitions with some usable jobs, but not enough */
 };
 
+#define EACH_RANKING(each, rankings)                            \
+    for (const struct ranking *each = (rankings)->ranked.items; \
+         each && each < (rankings)->ranked.items + (rankings)->ranked.count; each++)
+
+/* The features that the paper method ranks. */
+struct feature_set paper_features(const struct dataset *data, enum target_kind target);
 /* Whether the paper method has a figure for this job. */
-bool paper_uses(const struct selection *selection, enum target target, const struct job *job);
+bool paper_uses(const struct selection *selection, enum target_kind target, const struct job *job);
 /* The paper method: impurity importances of a forest fitted to a partition's usable jobs, or to
  * `most` of them. */
-const struct rankings *paper_rankings(const struct selection *selection, enum target target,
+const struct rankings *paper_rankings(const struct selection *selection, enum target_kind target,
                                       size_t most);
 /* The holdout method: how much worse later jobs are predicted when a feature is shuffled. */
-const struct rankings *holdout_rankings(const struct selection *selection, enum target target);
+const struct rankings *holdout_rankings(const struct selection *selection, enum target_kind target);
 
-/* The rest is what the methods share. */
+typedef double correlation_matrix[MAX_DRIVERS][MAX_DRIVERS];
+
+/* Of each of the wait's paper_features with the wait, over up to `most` evenly spaced jobs. Returns
+ * how many that was. */
+size_t wait_correlations(const struct selection *selection, size_t most, double *pearson,
+                         double *spearman);
+/* Pearson's r for each pair of those features and, last, the wait. */
+void wait_correlation_matrix(const struct selection *selection, size_t most,
+                             correlation_matrix out);
+
+/* The rest is for the methods themselves. */
 
 /* Spearman's correlation of each pair of columns, on a sample. */
-void rank_correlations(const struct matrix *x, double (*out)[MOST_DRIVERS]);
-/* Starts a driver for each feature, in the set's order, with its coefficient and near copy. */
-void ranking_begin(struct ranking *ranking, const struct feature_set *set, const struct matrix *x,
-                   const double *y, double (*correlations)[MOST_DRIVERS]);
+void rank_correlations(const struct matrix *x, correlation_matrix out);
+/* Starts a driver for each feature, in the set's order, with its coefficient and near copy. It
+ * leaves the features' rank correlations in `correlations`. */
+void ranking_begin(struct ranking *ranking, const struct feature_set *set,
+                   const struct examples *training, correlation_matrix correlations);
 void ranking_sort(struct ranking *ranking);
 void rankings_free(void *rankings);
 
-/* A partition's jobs, split in time. */
-struct split {
-    const struct feature_set *set;
-    struct matrix earlier, later;
-    double *earlier_y, *later_y; /* on the models' scale */
+/* A partition's jobs, as a training set and a test set. */
+struct time_split {
+    struct feature_set set;
+    struct examples earlier, later;
 };
 
-struct effect effect_of(const struct boost *model, const struct split *split, size_t column);
+struct feature_effect effect_of(const struct boost *model, const struct time_split *split,
+                                size_t column);
 /* Returns how many there are, in the tree's order. */
-size_t rules_of(const struct split *split, struct rule *rules);
+size_t rules_of(const struct time_split *split, struct wait_rule *rules);
 
 #endif

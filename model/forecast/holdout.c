@@ -1,29 +1,29 @@
 /* The holdout method of ranking drivers: permutation importance (Breiman, 2001) on later jobs. */
 #include "model/forecast/drivers.h"
-#include "model/forecast/panel.h"
+#include "model/forecast/skill.h"
 #include "model/stats/bootstrap.h"
+#include "model/thresholds.h"
 
-enum { MOST_JOBS = 15000, FEWEST_EARLIER = 10, BLOCKS = 20, RESAMPLES = 600, PERMUTED_ROWS = 3000 };
-
-static const double training_share = 0.7, grouped_correlation = 0.8, confidence = 0.99;
+enum { MAX_JOBS = 15000, BLOCKS = 20, RESAMPLES = 600, PERMUTED_ROWS = 3000 };
 
 #define REQUEST "mem_req,gpus,cpus,nodes,timelimit,hour,weekday,qos_code,account_code,burst_place,"
 
-/* For the wait, causes only: recent waits would forecast it well and explain nothing. */
+/* Energy has the paper's features. Recent waits would forecast the wait well, but explain nothing.
+ */
 static const char *const candidates[TARGET_COUNT] = {
     [TARGET_WAIT] = REQUEST "submits_1h,submits_3h,submits_6h,partition_queued,"
                             "partition_queued_work,partition_running_cpus,partition_running_gpus,"
                             "cluster_queued,cluster_running_cpus,user_queued,user_running_cpus",
-    [TARGET_COMPLETED_ENERGY] = PAPER_ENERGY_FEATURES,
-    [TARGET_FAILED_ENERGY] = PAPER_ENERGY_FEATURES,
     [TARGET_WATTS] = REQUEST "user_watts,name_watts,twin_watts",
     [TARGET_FAILURE] = REQUEST "user_failures,name_failures,twin_failures,twin_last_failed",
 };
 
-static struct feature_set candidates_of(const struct dataset *data, enum target target)
+static struct feature_set candidates_of(const struct dataset *data, enum target_kind target)
 {
+    if (!candidates[target])
+        return paper_features(data, target);
     struct feature_set set = features_select(data, candidates[target], KNOWN_AT_END);
-    /* Without ids, array tasks cannot be told from other jobs. */
+    /* submit_priority must tell array tasks from other jobs, which takes their ids. */
     struct feature_set priority = features_select(
         data, dataset_has(data, HAS(ID)) ? "submit_priority" : "priority", KNOWN_AT_START);
     if (target == TARGET_WAIT && priority.count)
@@ -31,97 +31,90 @@ static struct feature_set candidates_of(const struct dataset *data, enum target 
     return set;
 }
 
-/* How much the squared error rose in each block of later jobs when something was shuffled. */
-struct trial {
+/* How much the squared error rose in each block of later jobs when features were shuffled. */
+struct error_rises {
     size_t columns;
-    size_t group[MOST_DRIVERS];            /* the first column of each one's group */
-    double alone[MOST_DRIVERS][BLOCKS];    /* by column */
-    double together[MOST_DRIVERS][BLOCKS]; /* by a group's first column */
+    size_t group[MAX_DRIVERS];            /* the first column of each one's group */
+    double alone[MAX_DRIVERS][BLOCKS];    /* by column */
+    double together[MAX_DRIVERS][BLOCKS]; /* by a group's first column */
 };
 
-static void find_groups(struct trial *trial, const struct feature_set *set,
-                        double (*correlations)[MOST_DRIVERS])
+/* Groups the features that are of one kind or strongly correlated, directly or through others. */
+static void find_groups(struct error_rises *rises, const struct feature_set *set,
+                        correlation_matrix correlations)
 {
     for (size_t a = 0; a < set->count; a++) {
-        trial->group[a] = a;
+        rises->group[a] = a;
         for (size_t b = 0; b < a; b++) {
-            size_t mine = trial->group[a], theirs = trial->group[b];
-            bool kin =
+            size_t mine = rises->group[a], theirs = rises->group[b];
+            bool same_kind =
                 !strcmp(set->items[a]->group, set->items[b]->group) && known(correlations[a][b]);
-            if (!kin && !(fabs(correlations[a][b]) >= grouped_correlation))
+            if (!same_kind && !(fabs(correlations[a][b]) >= GROUPED_MIN_CORRELATION))
                 continue;
             for (size_t k = 0; k <= a; k++)
-                if (trial->group[k] == mine || trial->group[k] == theirs)
-                    trial->group[k] = mine < theirs ? mine : theirs;
+                if (rises->group[k] == mine || rises->group[k] == theirs)
+                    rises->group[k] = mine < theirs ? mine : theirs;
         }
     }
 }
 
-/* Later jobs, repeated if they are few, so that each meets several strangers. */
-struct shuffling {
+struct permutation {
     const struct boost *model;
-    struct matrix x;
-    uint32_t *rows, *strangers; /* among the later jobs */
-    double *errors, *guesses;
+    const struct examples *later;
+    uint32_t *rows;   /* of `later`, each up to four times if they are few */
+    uint32_t *donors; /* for each of those, the row from which it takes shuffled values */
+    struct matrix x;  /* of `rows` */
+    double *unshuffled, *shuffled; /* predictions */
 };
 
-static void shuffle(struct shuffling *shuffling, const struct split *split, uint32_t columns,
-                    double *rises)
+/* `columns` has a bit for each. */
+static void copy_columns(struct permutation *test, uint32_t columns, const uint32_t *rows)
 {
-    size_t count = shuffling->x.rows;
-    for (int pass = 0; pass < 2; pass++) {
-        const uint32_t *from = pass ? shuffling->rows : shuffling->strangers;
-        for (size_t column = 0; column < split->later.columns; column++)
-            for (size_t i = 0; columns >> column & 1 && i < count; i++)
-                matrix_column(&shuffling->x, column)[i] =
-                    matrix_column(&split->later, column)[from[i]];
-        if (!pass)
-            boost_predict(shuffling->model, &shuffling->x, 1, shuffling->guesses);
-    }
-    for (size_t i = 0; i < count; i++) {
-        double miss = shuffling->guesses[i] - split->later_y[shuffling->rows[i]];
-        if (rises)
-            rises[i * BLOCKS / count] += miss * miss - shuffling->errors[i];
-        else
-            shuffling->errors[i] = miss * miss;
+    for (size_t column = 0; column < test->x.columns; column++)
+        for (size_t i = 0; columns >> column & 1 && i < test->x.rows; i++)
+            matrix_column(&test->x, column)[i] = matrix_column(&test->later->x, column)[rows[i]];
+}
+
+static void shuffle(struct permutation *test, uint32_t columns, double *rises)
+{
+    copy_columns(test, columns, test->donors);
+    boost_predict(test->model, &test->x, 1, test->shuffled);
+    copy_columns(test, columns, test->rows);
+    for (size_t i = 0; i < test->x.rows; i++) {
+        double actual = test->later->y[test->rows[i]];
+        double before = test->unshuffled[i] - actual, after = test->shuffled[i] - actual;
+        rises[i * BLOCKS / test->x.rows] += after * after - before * before;
     }
 }
 
-static void run_trial(struct trial *trial, const struct boost *model, const struct split *split,
-                      struct random *random)
+static void measure_rises(struct error_rises *rises, const struct boost *model,
+                          const struct examples *later, struct random *random)
 {
-    size_t later = split->later.rows;
-    size_t count = 4 * later < PERMUTED_ROWS ? 4 * later : PERMUTED_ROWS;
-    struct shuffling shuffling = {.model = model,
-                                  .rows = xmalloc(count, sizeof(uint32_t)),
-                                  .strangers = xmalloc(count, sizeof(uint32_t)),
-                                  .errors = xmalloc(count, sizeof(double)),
-                                  .guesses = xmalloc(count, sizeof(double))};
-    uint32_t used = 0;
+    size_t count = 4 * later->x.rows < PERMUTED_ROWS ? 4 * later->x.rows : PERMUTED_ROWS;
+    uint32_t rows[PERMUTED_ROWS], donors[PERMUTED_ROWS], used = 0;
+    double unshuffled[PERMUTED_ROWS], shuffled[PERMUTED_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = (uint32_t)(i * later->x.rows / count);
+        donors[i] = random_below(random, (uint32_t)later->x.rows);
+    }
+    struct permutation test = {
+        model, later, rows, donors, matrix_rows(&later->x, rows, count), unshuffled, shuffled};
+    boost_predict(model, &test.x, 1, unshuffled);
+    /* Shuffling a column on which no tree splits would change nothing. */
     for (size_t i = 0; i < model->nodes.count; i++)
         used |= model->nodes.items[i].left != i ? 1u << model->nodes.items[i].column : 0;
-    for (size_t i = 0; i < count; i++) {
-        shuffling.rows[i] = (uint32_t)(i * later / count);
-        shuffling.strangers[i] = random_below(random, (uint32_t)later);
-    }
-    shuffling.x = matrix_rows(&split->later, shuffling.rows, count);
-    shuffle(&shuffling, split, 0, NULL);
-    for (size_t column = 0; column < trial->columns; column++) {
+    for (size_t column = 0; column < rises->columns; column++) {
         uint32_t members = 0;
-        for (size_t k = 0; k < trial->columns; k++)
-            members |= trial->group[k] == column ? 1u << k & used : 0;
+        for (size_t k = 0; k < rises->columns; k++)
+            members |= rises->group[k] == column ? 1u << k & used : 0;
         if (used >> column & 1)
-            shuffle(&shuffling, split, 1u << column, trial->alone[column]);
+            shuffle(&test, 1u << column, rises->alone[column]);
         if (members == 1u << column)
-            memcpy(trial->together[column], trial->alone[column], sizeof(trial->alone[0]));
+            memcpy(rises->together[column], rises->alone[column], sizeof(rises->alone[0]));
         else if (members)
-            shuffle(&shuffling, split, members, trial->together[column]);
+            shuffle(&test, members, rises->together[column]);
     }
-    free(shuffling.x.values);
-    free(shuffling.rows);
-    free(shuffling.strangers);
-    free(shuffling.errors);
-    free(shuffling.guesses);
+    free(test.x.values);
 }
 
 static double rise_of(const double *blocks, const double *weights)
@@ -136,232 +129,212 @@ static double rise_of(const double *blocks, const double *weights)
 static void find_shares(const void *data, size_t resample, const double *weights, double *shares)
 {
     (void)resample;
-    const struct trial *trial = data;
-    double sums[MOST_DRIVERS] = {0}, total = 0;
-    for (size_t k = 0; k < trial->columns; k++)
-        sums[trial->group[k]] += shares[k] = rise_of(trial->alone[k], weights);
-    for (size_t k = 0; k < trial->columns; k++) {
-        size_t group = trial->group[k];
+    const struct error_rises *rises = data;
+    double sums[MAX_DRIVERS] = {0}, total = 0;
+    for (size_t k = 0; k < rises->columns; k++)
+        sums[rises->group[k]] += shares[k] = rise_of(rises->alone[k], weights);
+    for (size_t k = 0; k < rises->columns; k++) {
+        size_t group = rises->group[k];
         shares[k] =
-            or_else(ratio(shares[k], sums[group]), 0) * rise_of(trial->together[group], weights);
+            or_else(ratio(shares[k], sums[group]), 0) * rise_of(rises->together[group], weights);
         total += shares[k];
     }
-    for (size_t k = 0; k < trial->columns; k++)
+    for (size_t k = 0; k < rises->columns; k++)
         shares[k] = or_else(ratio(shares[k], total), 0);
 }
 
-static void weigh_drivers(struct ranking *ranking, const struct trial *trial, struct random *random)
+static void set_importances(struct ranking *ranking, const struct error_rises *rises,
+                            struct random *random)
 {
-    double weights[BLOCKS], shares[MOST_DRIVERS];
-    struct confidence_interval intervals[MOST_DRIVERS];
-    bootstrap_intervals(
-        &(struct bootstrap){BLOCKS, RESAMPLES, trial->columns, confidence, find_shares, trial},
-        random, intervals);
+    double weights[BLOCKS], shares[MAX_DRIVERS];
+    struct confidence_interval intervals[MAX_DRIVERS];
+    bootstrap_intervals(&(struct bootstrap){BLOCKS, RESAMPLES, rises->columns, DRIVERS_CONFIDENCE,
+                                            find_shares, rises},
+                        random, intervals);
     for (size_t block = 0; block < BLOCKS; block++)
         weights[block] = 1;
-    find_shares(trial, 0, weights, shares);
-    for (size_t k = 0; k < trial->columns; k++) {
+    find_shares(rises, 0, weights, shares);
+    for (size_t k = 0; k < rises->columns; k++) {
         struct driver *driver = &ranking->drivers[k];
         size_t leader = k, members = 0;
         driver->importance = shares[k];
         driver->low = lesser(intervals[k].low, shares[k]);
         driver->high = greater(intervals[k].high, shares[k]);
-        for (size_t other = 0; other < trial->columns; other++)
-            if (trial->group[other] == trial->group[k] &&
+        for (size_t other = 0; other < rises->columns; other++)
+            if (rises->group[other] == rises->group[k] &&
                 (!members++ || shares[other] > shares[leader]))
                 leader = other;
         driver->leader = members > 1 ? ranking->drivers[leader].feature : NULL;
     }
 }
 
-static double median_of(const double *values, size_t count)
+static void judge_skill(struct ranking *ranking, const struct boost *model,
+                        const struct time_split *split)
 {
-    double *sorted = xmalloc(count, sizeof(*sorted));
-    memcpy(sorted, values, count * sizeof(*sorted));
-    double median = percentile(sorted, sort_values(sorted, count), 0.5);
-    free(sorted);
-    return median;
-}
-
-static void judge(struct ranking *ranking, enum target target, const struct boost *model,
-                  const struct split *split)
-{
-    size_t count = split->later.rows;
-    const double *y = split->later_y;
-    double *guesses = xmalloc(count, sizeof(*guesses));
-    double earlier_median = median_of(split->earlier_y, split->earlier.rows);
-    double later_median = median_of(y, count);
-    double mean = 0, spread = 0, missed = 0, error = 0, baseline = 0, hindsight = 0;
-    boost_predict(model, &split->later, 1, guesses);
+    size_t count = split->later.x.rows;
+    const double *actual = split->later.y;
+    double *predicted = xmalloc(count, sizeof(*predicted));
+    boost_predict(model, &split->later.x, 1, predicted);
     for (size_t i = 0; i < count; i++)
-        mean += y[i] / (double)count;
-    for (size_t i = 0; i < count; i++) {
-        double miss = greater(guesses[i], 0) - y[i];
-        spread += (y[i] - mean) * (y[i] - mean);
-        missed += miss * miss;
-        error += fabs(miss);
-        baseline += fabs(earlier_median - y[i]);
-        hindsight += fabs(later_median - y[i]);
+        predicted[i] = greater(predicted[i], 0);
+    ranking->r2 = r_squared(actual, predicted, count);
+    if (!split->later.binary) {
+        double error = mean_absolute_error(actual, predicted, count);
+        double median = percentile_of(split->earlier.y, split->earlier.x.rows, 0.5);
+        ranking->log_error = error * (double)count > 1e-9 ? error : 0;
+        ranking->baseline_log_error = constant_error(actual, median, count);
     }
-    bool chance = target == TARGET_FAILURE;
-    ranking->r2 = spread > 1e-12 * mean * mean * (double)count ? 1 - missed / spread : MISSING;
-    ranking->log_error = chance ? MISSING : error > 1e-9 ? error / (double)count : 0;
-    ranking->baseline_log_error = chance ? MISSING : baseline / (double)count;
-    /* Where the level has drifted, any constant may beat the earlier median: that is not skill. */
-    bool skilled = ranking->r2 >= 0.1 || (!chance && error < 0.95 * lesser(baseline, hindsight));
-    if (ranking->verdict != RANKING_NO_QUEUE)
-        ranking->verdict = skilled ? RANKING_TRUSTED : RANKING_NO_SKILL;
-    free(guesses);
+    if (ranking->verdict != RANKING_NO_QUEUE &&
+        (ranking->r2 >= SKILL_MIN_R2 ||
+         beats_constants(ranking->log_error, ranking->baseline_log_error, actual, count)))
+        ranking->verdict = RANKING_TRUSTED;
+    free(predicted);
 }
 
-static void explain(struct ranking *ranking, const struct boost *model, const struct split *split)
+static void add_effects(struct ranking *ranking, const struct boost *model,
+                        const struct time_split *split)
 {
-    const double least_importance = 0.05;
-    for (size_t i = 0; i < ranking->count && ranking->effect_count < MOST_EFFECTS; i++) {
+    for (size_t i = 0; i < ranking->count && ranking->effect_count < MAX_EFFECTS; i++) {
         const struct driver *driver = &ranking->drivers[i];
-        size_t column = 0;
         /* The lesser members of a group mostly correct its leader, and mislead by themselves. */
         bool led = driver->leader && driver->leader != driver->feature;
-        if (driver->importance < least_importance || !(driver->low > 0) || led ||
-            feature_is_code(driver->feature))
+        if (driver->importance < EFFECT_MIN_IMPORTANCE || !(driver->low > 0) || led ||
+            driver->feature->traits & TRAIT_CATEGORICAL)
             continue;
-        while (split->set->items[column] != driver->feature)
-            column++;
-        ranking->effects[ranking->effect_count] = effect_of(model, split, column);
-        ranking->effect_count += ranking->effects[ranking->effect_count].count > 1;
+        struct feature_effect effect =
+            effect_of(model, split, feature_column(&split->set, driver->feature->id));
+        if (effect.count > 1)
+            ranking->effects[ranking->effect_count++] = effect;
     }
 }
 
 /* The earlier jobs are those whose values were known when the first later one arrived. */
-static struct split split_in_time(const struct aim *aim, const struct panel *panel,
-                                  const struct feature_set *set, const job_indices *jobs)
+static void split_in_time(struct time_split *split, const struct target *target,
+                          const struct feature_cache *cache, const job_indices *jobs)
 {
-    size_t at = (size_t)((double)jobs->count * training_share), later = jobs->count - at;
-    double cut = job_arrival(aim->data, &aim->data->jobs[jobs->items[at]]);
+    size_t at = (size_t)((double)jobs->count * DRIVERS_TRAINING_SHARE);
+    double cut = job_arrival(target->data, &target->data->jobs[jobs->items[at]]);
     job_indices earlier = {0};
     for (size_t i = 0; i < at; i++)
-        if (!(aim_known(aim, jobs->items[i]) >= cut))
+        if (!(target_known_at(target, jobs->items[i]) >= cut))
             PUSH(earlier, jobs->items[i]);
-    struct split split = {set, panel_matrix(panel, set, earlier.items, earlier.count),
-                          panel_matrix(panel, set, jobs->items + at, later),
-                          aim_values(aim, earlier.items, earlier.count),
-                          aim_values(aim, jobs->items + at, later)};
+    split->earlier = target_examples(target, cache, &split->set, earlier.items, earlier.count);
+    split->later = target_examples(target, cache, &split->set, jobs->items + at, jobs->count - at);
     free(earlier.items);
-    return split;
 }
 
-static void rank_split(struct ranking *ranking, const struct aim *aim, struct split *split)
+static void rank_split(struct ranking *ranking, const struct target *target,
+                       const struct time_split *split)
 {
-    uint64_t seed = aim->data->context->seed;
-    struct random random = random_stream(seed, aim->target);
-    struct trial trial = {.columns = split->set->count};
-    double correlations[MOST_DRIVERS][MOST_DRIVERS];
+    uint64_t seed = target->data->context->seed;
+    struct random random = random_stream(seed, target->kind);
+    struct error_rises rises = {.columns = split->set.count};
+    correlation_matrix correlations;
     struct boost model;
     struct boost_options options = {.trees = 80,
                                     .depth = 4,
-                                    .leaf_rows = split->earlier.rows < 500 ? 5 : 15,
+                                    .leaf_rows = split->earlier.x.rows < 500 ? 5 : 15,
                                     .rate = 0.08,
                                     .tree_rows = 5000,
                                     .column_share = 1,
                                     .seed = seed};
-    boost_fit(&model, &split->earlier, split->earlier_y, &options);
-    rank_correlations(&split->earlier, correlations);
-    ranking_begin(ranking, split->set, &split->earlier, split->earlier_y, correlations);
-    judge(ranking, aim->target, &model, split);
-    find_groups(&trial, split->set, correlations);
-    run_trial(&trial, &model, split, &random);
-    weigh_drivers(ranking, &trial, &random);
+    boost_fit(&model, &split->earlier.x, split->earlier.y, &options);
+    ranking_begin(ranking, &split->set, &split->earlier, correlations);
+    judge_skill(ranking, &model, split);
+    find_groups(&rises, &split->set, correlations);
+    measure_rises(&rises, &model, &split->later, &random);
+    set_importances(ranking, &rises, &random);
     ranking_sort(ranking);
     if (ranking->verdict == RANKING_TRUSTED)
-        explain(ranking, &model, split);
-    if (ranking->verdict == RANKING_TRUSTED && aim->target == TARGET_WAIT)
+        add_effects(ranking, &model, split);
+    if (ranking->verdict == RANKING_TRUSTED && target->kind == TARGET_WAIT)
         ranking->rule_count = rules_of(split, ranking->rules);
     boost_release(&model);
 }
 
-static void rank_partition(struct ranking *ranking, const struct aim *aim,
-                           const struct panel *panel, const job_indices *jobs)
+static void rank_partition(struct ranking *ranking, const struct target *target,
+                           const struct feature_cache *cache, const job_indices *members)
 {
-    struct feature_set set = candidates_of(aim->data, aim->target);
-    bool no_queue = aim->target == TARGET_WAIT &&
-                    (double)ranking->long_waits < dataset_settings(aim->data)->drivers_min_waits;
+    struct time_split split = {.set = candidates_of(target->data, target->kind)};
+    job_indices jobs = evenly_spaced(members->items, members->count, MAX_JOBS);
+    bool no_queue = target->kind == TARGET_WAIT &&
+                    (double)ranking->long_waits < dataset_settings(target->data)->drivers_min_waits;
     ranking->verdict = no_queue ? RANKING_NO_QUEUE : RANKING_NO_SKILL;
     ranking->r2 = ranking->log_error = ranking->baseline_log_error = MISSING;
-    ranking->sampled = jobs->count;
-    for (; ranking->count < set.count; ranking->count++)
+    ranking->sampled = jobs.count;
+    for (; ranking->count < split.set.count; ranking->count++)
         ranking->drivers[ranking->count] = (struct driver){
-            set.items[ranking->count], MISSING, MISSING, MISSING, MISSING, NULL, NULL};
-    if (!jobs->count)
-        return;
-    struct split split = split_in_time(aim, panel, &set, jobs);
-    if (split.earlier.rows >= FEWEST_EARLIER)
-        rank_split(ranking, aim, &split);
-    free(split.earlier.values);
-    free(split.later.values);
-    free(split.earlier_y);
-    free(split.later_y);
+            split.set.items[ranking->count], MISSING, MISSING, MISSING, MISSING, NULL, NULL};
+    if (jobs.count)
+        split_in_time(&split, target, cache, &jobs);
+    if (split.earlier.x.rows >= DRIVERS_MIN_TRAINING_JOBS)
+        rank_split(ranking, target, &split);
+    examples_release(&split.earlier);
+    examples_release(&split.later);
+    free(jobs.items);
 }
 
-struct task {
+struct arguments {
     const struct selection *selection;
-    enum target target;
+    enum target_kind target;
 };
 
-/* Starts a ranking for each partition that is large enough, and fills `places` with its index. */
-static void count_partitions(struct rankings *rankings, const struct aim *aim,
-                             const struct selection *selection, uint32_t *places)
+/* Starts a ranking for each partition that is large enough, and fills `indices`, by name, with its
+ * index or NO_INDEX. */
+static void count_partitions(struct rankings *rankings, const struct target *target,
+                             const struct selection *selection, uint32_t *indices)
 {
-    size_t limit = names_limit(&aim->data->names);
+    size_t limit = names_limit(&target->data->names);
     size_t *long_waits = xcalloc(limit, sizeof(*long_waits));
     EACH_JOB (job, selection) {
-        bool counts = aim_counts(aim, selection, (uint32_t)job_index(aim->data, job));
-        places[job->partition] += counts;
+        bool counts = target_in_window(target, selection, (uint32_t)job_index(target->data, job));
+        indices[job->partition] += counts;
         long_waits[job->partition] += counts && job->wait_s > MINUTE_S;
     }
     for (name_id id = 0; id < limit; id++) {
-        bool enough = places[id] >= dataset_settings(aim->data)->drivers_min_jobs;
-        rankings->too_small += places[id] && !enough;
+        bool enough = indices[id] >= dataset_settings(target->data)->drivers_min_jobs;
+        rankings->too_small += indices[id] && !enough;
         if (enough)
             PUSH(rankings->ranked, (struct ranking){.partition = id,
-                                                    .jobs = places[id],
+                                                    .jobs = indices[id],
                                                     .long_waits = long_waits[id]});
-        places[id] = enough ? (uint32_t)rankings->ranked.count - 1 : NO_INDEX;
+        indices[id] = enough ? (uint32_t)rankings->ranked.count - 1 : NO_INDEX;
     }
     free(long_waits);
 }
 
 static void *rank_partitions(const struct dataset *data, const void *argument)
 {
-    const struct task *task = argument;
-    struct aim aim = aim_at(data, task->target);
+    const struct arguments *arguments = argument;
+    struct target target = target_of(data, arguments->target);
     struct rankings *rankings = xcalloc(1, sizeof(*rankings));
-    uint32_t *places = xcalloc(names_limit(&data->names), sizeof(*places));
-    count_partitions(rankings, &aim, task->selection, places);
-    const struct panel *panel = panel_of(task->selection);
+    uint32_t *indices = xcalloc(names_limit(&data->names), sizeof(*indices));
+    count_partitions(rankings, &target, arguments->selection, indices);
+    const struct feature_cache *sample = &job_sample_of(arguments->selection)->features;
     job_indices *members = xcalloc(rankings->ranked.count, sizeof(*members));
-    bool *selected = selection_marks(task->selection);
-    for (size_t i = 0; i < panel->rows.jobs.count; i++) {
-        uint32_t job = panel->rows.jobs.items[i], place = places[data->jobs[job].partition];
-        if (selected[job] && place != NO_INDEX && aim_counts(&aim, task->selection, job))
-            PUSH(members[place], job);
+    bool *selected = selection_mask(arguments->selection);
+    for (size_t i = 0; i < sample->jobs.count; i++) {
+        uint32_t job = sample->jobs.items[i], index = indices[data->jobs[job].partition];
+        if (selected[job] && index != NO_INDEX &&
+            target_in_window(&target, arguments->selection, job))
+            PUSH(members[index], job);
     }
 #pragma omp parallel for num_threads(data->context->threads) schedule(dynamic)
     for (size_t i = 0; i < rankings->ranked.count; i++) {
         context_progress(data->context, "ranking drivers",
                          (double)i / (double)rankings->ranked.count);
-        indices_thin(&members[i], MOST_JOBS);
-        rank_partition(&rankings->ranked.items[i], &aim, panel, &members[i]);
+        rank_partition(&rankings->ranked.items[i], &target, sample, &members[i]);
         free(members[i].items);
     }
     free(selected);
     free(members);
-    free(places);
+    free(indices);
     return rankings;
 }
 
-const struct rankings *holdout_rankings(const struct selection *selection, enum target target)
+const struct rankings *holdout_rankings(const struct selection *selection, enum target_kind target)
 {
     static const struct derivation derivation = {rank_partitions, rankings_free};
     return dataset_derived(selection->data, &derivation, key_mix(selection_key(selection), target),
-                           &(struct task){selection, target});
+                           &(struct arguments){selection, target});
 }

@@ -1,13 +1,13 @@
 /* All that is needed to forecast a job not yet submitted: fitted models, the state of the queue at
- * one moment, and what each partition has run. It does not refer to the dataset that it came from.
- */
+ * one moment, and what each partition has run. It can be saved, and used without the log. */
 #ifndef MODEL_FORECAST_PREDICTOR_H
 #define MODEL_FORECAST_PREDICTOR_H
 
 #include "model/forecast/targets.h"
+#include "model/thresholds.h"
 
 /* The ways in which a request can be too large. */
-enum measure {
+enum request_measure {
     MEASURE_CPUS,
     MEASURE_NODES,
     MEASURE_GPUS,
@@ -18,12 +18,12 @@ enum measure {
     MEASURE_COUNT
 };
 
-void ask_measures(const struct ask *ask, double *measures);
+void request_measures(const struct queue_request *request, double *measures);
 
-struct partition_facts {
+struct predictor_partition {
     char cluster[128], name[128];
-    char gpu_types[256]; /* that its jobs used, as a comma list */
-    uint64_t cluster_key, key, usual_qos;
+    char gpu_types[256];                    /* that its jobs used, as a comma list */
+    uint64_t cluster_hash, hash, usual_qos; /* by name_hash */
     bool is_default;
     double jobs, gpu_jobs, last_start; /* of those that started */
     double seen[MEASURE_COUNT];        /* the greatest among them */
@@ -32,40 +32,42 @@ struct partition_facts {
     double joules_per_cpu_s;           /* from readings and estimates alike */
 };
 
-struct habit {
-    uint64_t user, account; /* a user's latest */
+struct predictor_user {
+    uint64_t hash, last_account; /* by name_hash */
 };
 
-struct fitted {
-    struct fitted_facts {
-        size_t jobs;                          /* that it learnt from; 0 if there is no model */
-        size_t trial_jobs;                    /* the latest, on which an earlier fit was tried */
+/* The models of one target's median and of its upper bound. */
+struct forecaster {
+    struct forecaster_info {
+        size_t training_jobs;   /* 0 if there are no models */
+        size_t validation_jobs; /* the latest, on which models of the earlier ones were scored */
         double log_error, baseline_log_error; /* there; the baseline is the training median */
-        double bound_shift;                   /* that made the bound cover 90% there */
-        double least_margin; /* from a median of over a minute to its bound, in logs */
+        /* Both are on the scale of ln(1 + value), and from the validation jobs too. */
+        double bound_shift; /* added to the bound, so that it covers enough */
+        double min_margin;  /* from a median of over a minute up to its bound */
         size_t columns;
-        int sights[MOST_FEATURES];
-    } facts;
+        enum feature_id features[FEATURE_COUNT]; /* by column */
+    } info;
     struct boost median, bound;
 };
 
 struct predictor {
-    struct predictor_facts {
-        double moment;  /* it knows only what happened before this */
-        double log_end; /* for times counted back from it */
-        bool latest;    /* the log is complete no further than `moment` */
-        uint64_t fields;
-    } facts;
-    struct queue queue;
-    struct fitted wait, energy;
-    ARRAY(struct partition_facts) partitions; /* by cluster and name */
-    ARRAY(struct habit) habits;
+    struct predictor_info {
+        double moment;   /* it knows only what happened before this */
+        double log_end;  /* for times counted back from it */
+        bool latest;     /* the log is complete no further than `moment` */
+        uint64_t fields; /* that the log has */
+    } info;
+    struct queue_state queue;
+    struct forecaster wait, energy;
+    ARRAY(struct predictor_partition) partitions; /* by cluster and name */
+    ARRAY(struct predictor_user) users;
 };
 
 /* As of `at`, or of the end of the log's complete part if that is earlier or `at` is missing. */
 const struct predictor *predictor_of(const struct dataset *data, double at);
-/* Fills in `partitions` and `habits`. */
-void predictor_survey(struct predictor *predictor, const struct dataset *data);
+/* The part of that which fills in `partitions` and `users`. */
+void predictor_add_partitions(struct predictor *predictor, const struct dataset *data);
 void predictor_release(struct predictor *predictor);
 
 /* As bytes that only this build can read, with a checksum that covers `key` as well. */
@@ -73,21 +75,28 @@ void predictor_pack(const struct predictor *predictor, struct span key, struct s
 /* False if the bytes are damaged or were packed for another key. Release it either way. */
 bool predictor_unpack(struct predictor *predictor, struct span key, struct span bytes);
 
-struct forecast {
-    double median, bound;      /* missing with no model */
-    double parts[SIGHT_COUNT]; /* how far each sight moved ln(1 + median) */
+enum { MAX_CONTRIBUTIONS = 3 };
+
+struct job_forecast {
+    double wait_s, wait_bound_s, joules; /* medians, but for the bound; missing with no model */
+    double likely_elapsed_s;             /* going by similar jobs; missing if the log cannot tell */
+    /* The groups of features that moved the wait's median most, greatest first. */
+    struct contribution {
+        const struct feature *feature; /* the group's strongest */
+        double value;                  /* that feature's */
+        double log_factor;             /* the whole group's, on ln(1 + wait) */
+    } contributions[MAX_CONTRIBUTIONS];
 };
 
-/* Sets of sights that the models have learnt to do without: all of a set may be given as missing.
- */
-enum blind_spot { BLIND_NOWHERE, BLIND_USER = 1, BLIND_TWINS = 2, BLIND_SIZE = 4 };
+/* For a job submitted `at` a time no earlier than the predictor's moment. With `any_user`, no
+ * user's earlier jobs count. */
+struct job_forecast predictor_forecast(const struct predictor *predictor,
+                                       struct queue_request request, bool any_user,
+                                       const struct zone *zone, double at);
 
-enum blind_spot sight_blind_spot(int sight);
-struct forecast fitted_forecast(const struct fitted *fitted, const float *sights);
-
-static inline bool fitted_has_skill(const struct fitted *fitted)
+static inline bool forecaster_has_skill(const struct forecaster *forecaster)
 {
-    return fitted->facts.log_error <= 0.95 * fitted->facts.baseline_log_error;
+    return forecaster->info.log_error <= (1 - SKILL_MIN_GAIN) * forecaster->info.baseline_log_error;
 }
 
 #endif

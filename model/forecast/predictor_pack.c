@@ -1,5 +1,4 @@
-/* A predictor as bytes, and back. One function walks it in both directions, so they cannot differ.
- */
+/* Serialises a predictor. The same functions pack and unpack, so the two cannot differ. */
 #include "base/util/keyed_hash.h"
 #include "model/forecast/predictor.h"
 
@@ -9,7 +8,7 @@ struct packer {
     bool failed;
 };
 
-static void carry(struct packer *packer, void *bytes, size_t size)
+static void transfer(struct packer *packer, void *bytes, size_t size)
 {
     if (packer->out && size) {
         strbuf_add(packer->out, bytes, size);
@@ -21,70 +20,70 @@ static void carry(struct packer *packer, void *bytes, size_t size)
     }
 }
 
-#define CARRY(packer, value) carry(packer, &(value), sizeof(value))
+#define TRANSFER(packer, value) transfer(packer, &(value), sizeof(value))
 
-static void *carry_items(struct packer *packer, void *items, size_t *count, size_t size)
+static void *transfer_items(struct packer *packer, void *items, size_t *count, size_t size)
 {
-    CARRY(packer, *count);
+    TRANSFER(packer, *count);
     if (!packer->out) {
         packer->failed |= *count > packer->in.length / size;
         *count = packer->failed ? 0 : *count;
         items = xmalloc(*count, size);
     }
-    carry(packer, items, *count * size);
+    transfer(packer, items, *count * size);
     return items;
 }
 
-#define CARRY_ARRAY(packer, array) \
-    ((array).items = carry_items(packer, (array).items, &(array).count, sizeof(*(array).items)))
+#define TRANSFER_ARRAY(packer, array) \
+    ((array).items = transfer_items(packer, (array).items, &(array).count, sizeof(*(array).items)))
 
-static void carry_boost(struct packer *packer, struct boost *boost)
+static void transfer_boost(struct packer *packer, struct boost *boost)
 {
-    CARRY(packer, boost->base);
-    CARRY(packer, boost->depth);
-    CARRY_ARRAY(packer, boost->roots);
-    CARRY_ARRAY(packer, boost->nodes);
+    TRANSFER(packer, boost->base);
+    TRANSFER(packer, boost->depth);
+    TRANSFER_ARRAY(packer, boost->roots);
+    TRANSFER_ARRAY(packer, boost->nodes);
 }
 
-/* Most passing circles of a small log are unused, and take a byte each. */
-static void carry_circles(struct packer *packer, struct queue *queue)
+/* Most evictable slots of a small log are unused, and take a byte each. */
+static void transfer_groups(struct packer *packer, struct queue_state *queue)
 {
-    size_t count = queue->circles.count;
-    CARRY(packer, count);
+    size_t count = queue->groups.count;
+    TRANSFER(packer, count);
     if (!packer->out) {
-        packer->failed |= count < PASSING_CIRCLES || count > packer->in.length;
-        queue->circles.count = packer->failed ? 0 : count;
-        queue->circles.items = xcalloc(queue->circles.count, sizeof(struct circle));
+        packer->failed |= count < EVICTABLE_SLOTS || count > packer->in.length;
+        queue->groups.count = packer->failed ? 0 : count;
+        queue->groups.items = xcalloc(queue->groups.count, sizeof(struct peer_group));
     }
-    for (size_t i = 0; i < queue->circles.count; i++) {
-        uint8_t used = queue->circles.items[i].key != 0;
-        CARRY(packer, used);
+    for (size_t i = 0; i < queue->groups.count; i++) {
+        uint8_t used = queue->groups.items[i].key != 0;
+        TRANSFER(packer, used);
         if (used)
-            CARRY(packer, queue->circles.items[i]);
-        if (!packer->out && i >= PASSING_CIRCLES)
-            numbering_add(&queue->lasting, queue->circles.items[i].key);
+            TRANSFER(packer, queue->groups.items[i]);
+        if (!packer->out && i >= EVICTABLE_SLOTS)
+            numbering_add(&queue->permanent, queue->groups.items[i].key);
     }
 }
 
-static void carry_predictor(struct packer *packer, struct predictor *predictor)
+static void transfer_predictor(struct packer *packer, struct predictor *predictor)
 {
-    struct fitted *const models[] = {&predictor->wait, &predictor->energy};
-    CARRY(packer, predictor->facts);
-    carry_circles(packer, &predictor->queue);
-    CARRY_ARRAY(packer, predictor->queue.floors);
+    struct forecaster *const models[] = {&predictor->wait, &predictor->energy};
+    TRANSFER(packer, predictor->info);
+    transfer_groups(packer, &predictor->queue);
+    TRANSFER_ARRAY(packer, predictor->queue.contentions);
     for (size_t i = 0; i < COUNT_OF(models); i++) {
-        CARRY(packer, models[i]->facts);
-        carry_boost(packer, &models[i]->median);
-        carry_boost(packer, &models[i]->bound);
+        TRANSFER(packer, models[i]->info);
+        transfer_boost(packer, &models[i]->median);
+        transfer_boost(packer, &models[i]->bound);
     }
-    CARRY_ARRAY(packer, predictor->partitions);
-    CARRY_ARRAY(packer, predictor->habits);
+    TRANSFER_ARRAY(packer, predictor->partitions);
+    TRANSFER_ARRAY(packer, predictor->users);
 }
 
 static uint64_t checksum(struct span key, struct span bytes)
 {
-    const uint64_t layout[2] = {sizeof(struct predictor) << 16 | SIGHT_COUNT,
-                                sizeof(struct circle) << 32 | sizeof(struct floor)};
+    const uint64_t layout[2] = {sizeof(struct predictor) << 16 | FEATURE_COUNT,
+                                sizeof(struct peer_group) << 32 | sizeof(struct cpu_contention)};
     return keyed_hash((const uint64_t[]){keyed_hash(layout, key), key.length}, bytes);
 }
 
@@ -92,7 +91,7 @@ void predictor_pack(const struct predictor *predictor, struct span key, struct s
 {
     struct predictor view = *predictor;
     size_t from = out->length;
-    carry_predictor(&(struct packer){.out = out}, &view);
+    transfer_predictor(&(struct packer){.out = out}, &view);
     uint64_t sum = checksum(key, (struct span){out->data + from, out->length - from});
     strbuf_add(out, (const char *)&sum, sizeof(sum));
 }
@@ -107,6 +106,6 @@ bool predictor_unpack(struct predictor *predictor, struct span key, struct span 
     memcpy(&sum, span_end(packer.in), sizeof(sum));
     if (sum != checksum(key, packer.in))
         return false;
-    carry_predictor(&packer, predictor);
+    transfer_predictor(&packer, predictor);
     return !packer.failed && !packer.in.length;
 }

@@ -2,21 +2,20 @@
 
 #include "base/util/random.h"
 
-struct aim aim_at(const struct dataset *data, enum target target)
+struct target target_of(const struct dataset *data, enum target_kind kind)
 {
-    bool metered = target != TARGET_WAIT && target != TARGET_FAILURE;
-    return (struct aim){data, target,
-                        metered && dataset_has(data, HAS(ENERGY)) ? energy_of(data) : NULL};
+    bool metered = kind != TARGET_WAIT && kind != TARGET_FAILURE && dataset_has(data, HAS(ENERGY));
+    return (struct target){data, kind, metered ? energy_of(data) : NULL};
 }
 
-double aim_value(const struct aim *aim, uint32_t index)
+double target_value(const struct target *target, uint32_t index)
 {
-    const struct job *job = &aim->data->jobs[index];
-    if (aim->target == TARGET_WAIT)
+    const struct job *job = &target->data->jobs[index];
+    if (target->kind == TARGET_WAIT)
         return job->wait_s;
-    const struct job_energy *energy = aim->energies ? &aim->energies[index] : NULL;
-    struct ending ending = job_ending(job, energy);
-    switch (aim->target) {
+    const struct job_energy *energy = target->energies ? &target->energies[index] : NULL;
+    struct job_ending ending = job_ending_of(job, energy);
+    switch (target->kind) {
     case TARGET_COMPLETED_ENERGY:
         return job->state == STATE_COMPLETED ? ending.joules : MISSING;
     case TARGET_FAILED_ENERGY:
@@ -30,62 +29,58 @@ double aim_value(const struct aim *aim, uint32_t index)
     }
 }
 
-double aim_known(const struct aim *aim, uint32_t index)
+double target_known_at(const struct target *target, uint32_t index)
 {
-    const struct job *job = &aim->data->jobs[index];
-    return aim->target == TARGET_WAIT ? job_wait_known(job) : job_ending_known(job);
+    const struct job *job = &target->data->jobs[index];
+    return target->kind == TARGET_WAIT ? job_wait_known(job) : job_ending_known(job);
 }
 
-bool aim_counts(const struct aim *aim, const struct selection *window, uint32_t index)
+bool target_in_window(const struct target *target, const struct selection *selection,
+                      uint32_t index)
 {
-    const struct job *job = &aim->data->jobs[index];
-    return known(aim_value(aim, index)) &&
-           selection_holds(window, aim->target == TARGET_WAIT ? job_booked_start(job)
-                                                              : job_booked_end(job));
+    const struct job *job = &target->data->jobs[index];
+    return known(target_value(target, index)) &&
+           selection_holds(selection, target->kind == TARGET_WAIT ? job_booked_start(job)
+                                                                  : job_booked_end(job));
 }
 
-double *aim_values(const struct aim *aim, const uint32_t *jobs, size_t count)
+struct feature_set target_features(const struct target *target)
 {
+    return features_for_forecast(target->data,
+                                 target->kind == TARGET_WAIT ? TRAIT_ENDINGS : TRAIT_WAIT_ONLY);
+}
+
+/* The user's last value, or in a log with no users, that of the nearest peer group. */
+static enum feature_id last_value_feature(const struct target *target)
+{
+    bool users = dataset_has(target->data, HAS(USER));
+    switch (target->kind) {
+    case TARGET_WAIT:
+        return users ? FEATURE_user_last_wait : FEATURE_cluster_last_wait;
+    case TARGET_WATTS:
+        return users ? FEATURE_user_watts : FEATURE_twin_watts;
+    case TARGET_FAILURE:
+        return users ? FEATURE_user_last_failed : FEATURE_twin_last_failed;
+    default:
+        return users ? FEATURE_user_last_energy : FEATURE_twin_last_energy;
+    }
+}
+
+struct examples target_examples(const struct target *target, const struct feature_cache *cache,
+                                const struct feature_set *set, const uint32_t *jobs, size_t count)
+{
+    bool binary = target->kind == TARGET_FAILURE;
     double *y = xmalloc(count, sizeof(*y));
     for (size_t i = 0; i < count; i++)
-        y[i] = target_scale(aim->target, aim_value(aim, jobs[i]));
-    return y;
+        y[i] = binary ? target_value(target, jobs[i]) : log1p(target_value(target, jobs[i]));
+    return (struct examples){feature_cache_matrix(cache, set, jobs, count), y, binary,
+                             feature_column(set, last_value_feature(target))};
 }
 
-struct feature_set aim_features(const struct aim *aim)
+double target_unscale(const struct target *target, double scaled)
 {
-    struct feature_set all = features_foreseen(aim->data, aim->target != TARGET_WAIT), set;
-    if (aim->target == TARGET_WAIT)
-        return all;
-    /* How a job ends has little to do with the queue that it waited in. */
-    set.count = 0;
-    for (size_t i = 0; i < all.count; i++)
-        if (all.items[i]->sight < SIGHT_PRIORITY || all.items[i]->sight >= SIGHT_LIKELY_RUN)
-            set.items[set.count++] = all.items[i];
-    return set;
-}
-
-static int column_of(const struct feature_set *set, int sight)
-{
-    for (size_t i = 0; i < set->count; i++)
-        if (set->items[i]->sight == sight)
-            return (int)i;
-    return -1;
-}
-
-struct lesson aim_lesson(const struct aim *aim, const struct feature_set *set,
-                         const struct matrix *x, const double *y)
-{
-    /* The user's last value, or in a log with no users, that of the nearest circle. */
-    static const int lasts[TARGET_COUNT][2] = {
-        [TARGET_WAIT] = {SIGHT_USER_LAST_WAIT, SIGHT_CLUSTER_LAST_WAIT},
-        [TARGET_ENERGY] = {SIGHT_USER_LAST_ENERGY, SIGHT_TWIN_LAST_ENERGY},
-        [TARGET_WATTS] = {SIGHT_USER_WATTS, SIGHT_TWIN_WATTS},
-        [TARGET_FAILURE] = {SIGHT_USER_LAST_FAILED, SIGHT_TWIN_LAST_FAILED},
-    };
-    int last = column_of(set, lasts[aim->target][!dataset_has(aim->data, HAS(USER))]);
-    return (struct lesson){x,   y,    aim->target == TARGET_FAILURE,
-                           0.5, last, aim->data->context->seed};
+    double value = target->kind == TARGET_FAILURE ? (scaled > 1 ? 1 : scaled) : expm1(scaled);
+    return value < 0 ? 0 : value;
 }
 
 bool job_follows(const struct dataset *data, const struct job *job, const struct job *before)
@@ -94,29 +89,33 @@ bool job_follows(const struct dataset *data, const struct job *job, const struct
            job_arrival(data, job) - job_arrival(data, before) <= MINUTE_S;
 }
 
-job_indices training_sample(const struct aim *aim, const job_indices *usable, double cut,
+job_indices training_sample(const struct target *target, const job_indices *usable, double cut,
                             size_t most)
 {
-    enum { REACH = 10 };
-    const struct dataset *data = aim->data;
-    const struct arrivals *arrivals = arrivals_of(data);
-    size_t end = 0, place = 0;
+    /* Only the latest LOOK_BACK * `most` jobs are candidates. Each draws a random number, and the
+     * lowest are kept. The number is raised for a job after the first `burst` of a burst, and
+     * with age: a job `half` places back is half as likely to be kept. */
+    enum { LOOK_BACK = 10 };
+    const double burst = 30, half = 0.5 * (double)most;
+    const struct dataset *data = target->data;
+    const struct arrival_order *arrivals = arrival_order_of(data);
+    size_t end = 0, in_burst = 0;
+    /* A binary search for the first to arrive at `cut` or later. */
     for (size_t step = (size_t)1 << 31; step; step /= 2)
         if (end + step <= usable->count &&
             job_arrival(data, &data->jobs[usable->items[end + step - 1]]) < cut)
             end += step;
-    size_t from = end > REACH * most ? end - REACH * most : 0;
+    size_t from = end > LOOK_BACK * most ? end - LOOK_BACK * most : 0;
     job_indices sample = {0};
     ARRAY(double) draws = {0};
-    /* Past `burst` jobs a burst thins out; a job `half` places back is half as likely to stay. */
-    const double burst = 30, half = 0.5 * (double)most;
     for (size_t i = from; i < end; i++) {
         const uint32_t *job = &usable->items[i];
-        place =
-            i > from && job_follows(data, &data->jobs[*job], &data->jobs[job[-1]]) ? place + 1 : 0;
-        struct random random = random_stream(data->context->seed, arrivals->place[*job]);
-        double draw = random_unit(&random) * sqrt(greater((double)place / burst, 1));
-        if (draw >= 1 || !(aim_known(aim, *job) < cut))
+        in_burst = i > from && job_follows(data, &data->jobs[*job], &data->jobs[job[-1]])
+                       ? in_burst + 1
+                       : 0;
+        struct random random = random_stream(data->context->seed, arrivals->rank[*job]);
+        double draw = random_unit(&random) * sqrt(greater((double)in_burst / burst, 1));
+        if (draw >= 1 || !(target_known_at(target, *job) < cut))
             continue;
         PUSH(sample, *job);
         PUSH(draws, draw);
@@ -136,35 +135,11 @@ job_indices training_sample(const struct aim *aim, const job_indices *usable, do
     return sample;
 }
 
-void indices_thin(job_indices *jobs, size_t most)
+job_indices evenly_spaced(const uint32_t *jobs, size_t count, size_t most)
 {
-    if (jobs->count <= most)
-        return;
-    for (size_t i = 0; i < most; i++)
-        jobs->items[i] = jobs->items[i * jobs->count / most];
-    jobs->count = most;
-}
-
-void shared_rows_add(struct shared_rows *shared, const job_indices *jobs)
-{
-    for (size_t i = 0; i < jobs->count; i++)
-        if (numbering_add(&shared->rows, jobs->items[i]) == shared->jobs.count)
-            PUSH(shared->jobs, jobs->items[i]);
-}
-
-struct matrix shared_rows_of(const struct shared_rows *shared, const uint32_t *jobs, size_t count)
-{
-    uint32_t *rows = xmalloc(count, sizeof(*rows));
-    for (size_t i = 0; i < count; i++)
-        rows[i] = numbering_find(&shared->rows, jobs[i]);
-    struct matrix x = matrix_rows(&shared->x, rows, count);
-    free(rows);
-    return x;
-}
-
-void shared_rows_release(struct shared_rows *shared)
-{
-    numbering_release(&shared->rows);
-    free(shared->jobs.items);
-    free(shared->x.values);
+    size_t kept = count < most ? count : most;
+    job_indices spaced = {xmalloc(kept, sizeof(*jobs)), kept, kept};
+    for (size_t i = 0; i < kept; i++)
+        spaced.items[i] = jobs[i * count / kept];
+    return spaced;
 }

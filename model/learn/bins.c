@@ -5,10 +5,11 @@
 
 #include <string.h>
 
-enum { SAMPLE_ROWS = 50000, EVEN_SAMPLE_ROWS = 4000 };
+enum { SAMPLE_ROWS = 50000, QUANTILE_SAMPLE_ROWS = 4000 };
 
-/* Marks the gaps between distinct values at which to cut. Half go by rank. The rest are the widest
- * gaps, since squared error cares most for a long tail that quantiles would put in one bin. */
+/* Marks the `wanted` gaps between distinct values at which to cut; `below[i]` counts the values
+ * under `distinct[i]`. Half are at quantiles. The rest are the widest gaps, since squared error
+ * depends most on a long tail, which quantiles would put in one bin. */
 static void choose_gaps(const double *distinct, const size_t *below, size_t gaps, size_t wanted,
                         bool *cut)
 {
@@ -25,11 +26,11 @@ static void choose_gaps(const double *distinct, const size_t *below, size_t gaps
         narrowness[gap] = distinct[gap] - distinct[gap + 1];
     uint32_t *order = order_by(narrowness, gaps);
     /* Where gaps are all alike, as between counts, take them spread out and not from the start. */
-    for (size_t reach = gaps / wanted / 2; chosen < wanted && chosen < gaps; reach /= 2) {
+    for (size_t spacing = gaps / wanted / 2; chosen < wanted && chosen < gaps; spacing /= 2) {
         for (size_t i = 0; i < gaps && chosen < wanted; i++) {
             bool crowded = cut[order[i]];
             bool ordinary = narrowness[order[i]] >= 4 * narrowness[order[gaps / 2]];
-            for (size_t k = 1; ordinary && k <= reach && !crowded; k++)
+            for (size_t k = 1; ordinary && k <= spacing && !crowded; k++)
                 crowded = (order[i] >= k && cut[order[i] - k]) ||
                           (order[i] + k < gaps && cut[order[i] + k]);
             cut[order[i]] |= !crowded;
@@ -40,7 +41,15 @@ static void choose_gaps(const double *distinct, const size_t *below, size_t gaps
     free(narrowness);
 }
 
-static uint16_t choose_edges(const float *column, size_t rows, int most_bins, float *edges)
+/* Midway between two neighbouring values, unless that rounds up to the greater. */
+static float edge_between(double low, double high)
+{
+    float middle = (float)((low + high) / 2);
+    return middle < high ? middle : (float)low;
+}
+
+/* Returns the number of bins. */
+static uint16_t choose_edges(const float *column, size_t rows, int max_bins, float *edges)
 {
     size_t sampled = rows < SAMPLE_ROWS ? rows : SAMPLE_ROWS, distinct = 0;
     double *values = xmalloc(sampled, sizeof(*values));
@@ -58,60 +67,61 @@ static uint16_t choose_edges(const float *column, size_t rows, int most_bins, fl
     if (known_count && known_count < sampled)
         edges[count++] = -INFINITY;
     if (distinct > 1)
-        choose_gaps(values, below, distinct - 1, (size_t)most_bins - 1 - count, cut);
-    for (size_t gap = 0; gap + 1 < distinct; gap++) {
-        float middle = (float)((values[gap] + values[gap + 1]) / 2);
+        choose_gaps(values, below, distinct - 1, (size_t)max_bins - 1 - count, cut);
+    for (size_t gap = 0; gap + 1 < distinct; gap++)
         if (cut[gap])
-            edges[count++] = middle < values[gap + 1] ? middle : (float)values[gap];
-    }
-    for (int bin = count; bin < MOST_BINS; bin++)
-        edges[bin] = INFINITY;
+            edges[count++] = edge_between(values[gap], values[gap + 1]);
     free(cut);
     free(below);
     free(values);
     return count + 1;
 }
 
-void binning_init(struct binning *binning, const struct matrix *matrix, int most_bins, int threads)
-{
-    *binning = (struct binning){matrix->columns, xmalloc(matrix->columns, sizeof(uint16_t)),
-                                xmalloc(matrix->columns, sizeof(*binning->edges))};
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (size_t column = 0; column < matrix->columns; column++)
-        binning->counts[column] = choose_edges(matrix_column(matrix, column), matrix->rows,
-                                               most_bins, binning->edges[column]);
-}
-
 /* Each bin takes an even share of the rows that are left, so that a common value, such as 0, does
  * not use up the bins of the others. */
-static uint16_t choose_even_edges(double *values, size_t sampled, int most_bins, float *edges)
+static uint16_t choose_quantile_edges(double *values, size_t sampled, int max_bins, float *edges)
 {
     size_t known_count = sort_values(values, sampled), begun = 0;
     uint16_t count = 0;
     if (known_count && known_count < sampled)
         edges[count++] = -INFINITY;
-    for (size_t at = 0, run_end; at < known_count && count + 1 < most_bins; at = run_end) {
+    for (size_t at = 0, run_end; at < known_count && count + 1 < max_bins; at = run_end) {
         for (run_end = at + 1; run_end < known_count && values[run_end] == values[at];)
             run_end++;
-        size_t share = (known_count - begun) / (size_t)(most_bins - count);
+        size_t share = (known_count - begun) / (size_t)(max_bins - count);
         if (at > begun && (at - begun >= share || run_end - at >= share)) {
-            float middle = (float)((values[at - 1] + values[at]) / 2);
-            edges[count++] = middle < values[at] ? middle : (float)values[at - 1];
+            edges[count++] = edge_between(values[at - 1], values[at]);
             begun = at;
         }
     }
-    for (int bin = count; bin < MOST_BINS; bin++)
-        edges[bin] = INFINITY;
     return count + 1;
 }
 
-void binning_init_even(struct binning *binning, const struct matrix *matrix, int most_bins)
+/* Every edge is infinite to begin with. */
+static struct binning binning_make(size_t columns)
 {
-    size_t sampled = matrix->rows < EVEN_SAMPLE_ROWS ? matrix->rows : EVEN_SAMPLE_ROWS;
+    struct binning binning = {columns, xmalloc(columns, sizeof(uint16_t)),
+                              xmalloc(columns, sizeof(*binning.edges))};
+    for (size_t i = 0; i < columns * MAX_BINS; i++)
+        binning.edges[i / MAX_BINS][i % MAX_BINS] = INFINITY;
+    return binning;
+}
+
+void binning_init(struct binning *binning, const struct matrix *matrix, int max_bins, int threads)
+{
+    *binning = binning_make(matrix->columns);
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+    for (size_t column = 0; column < matrix->columns; column++)
+        binning->counts[column] = choose_edges(matrix_column(matrix, column), matrix->rows,
+                                               max_bins, binning->edges[column]);
+}
+
+void binning_init_quantiles(struct binning *binning, const struct matrix *matrix, int max_bins)
+{
+    size_t sampled = matrix->rows < QUANTILE_SAMPLE_ROWS ? matrix->rows : QUANTILE_SAMPLE_ROWS;
     double *values = xmalloc(sampled, sizeof(*values));
-    *binning = (struct binning){matrix->columns, xmalloc(matrix->columns, sizeof(uint16_t)),
-                                xmalloc(matrix->columns, sizeof(*binning->edges))};
-    /* One row from each stretch, but not at even steps, which a rhythm in the rows could match. */
+    *binning = binning_make(matrix->columns);
+    /* One row from each stretch, at an irregular offset in case the rows are periodic. */
     size_t *rows = xmalloc(sampled, sizeof(*rows));
     for (size_t i = 0; i < sampled; i++) {
         size_t from = i * matrix->rows / sampled, to = (i + 1) * matrix->rows / sampled;
@@ -121,7 +131,7 @@ void binning_init_even(struct binning *binning, const struct matrix *matrix, int
         for (size_t i = 0; i < sampled; i++)
             values[i] = matrix_column(matrix, column)[rows[i]];
         binning->counts[column] =
-            choose_even_edges(values, sampled, most_bins, binning->edges[column]);
+            choose_quantile_edges(values, sampled, max_bins, binning->edges[column]);
     }
     free(rows);
     free(values);
@@ -138,7 +148,7 @@ static void find_bins(const float *edges, unsigned count, const float *values, s
                       uint8_t *bins)
 {
     memset(bins, 0, rows);
-    for (unsigned step = MOST_BINS / 2; step; step /= 2)
+    for (unsigned step = MAX_BINS / 2; step; step /= 2)
         for (size_t row = 0; step < count && row < rows; row++)
             bins[row] += (uint8_t)((values[row] > edges[bins[row] + step - 1]) * step);
 }

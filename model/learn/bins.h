@@ -6,14 +6,14 @@
 
 #include <stdint.h>
 
-enum { MOST_BINS = 256 };
+enum { MAX_BINS = 256 };
 
 struct binning {
     size_t columns;
     uint16_t *counts; /* of each column's bins */
     /* A value is in the first bin whose edge it does not exceed. Missing values go in bin 0, which
      * is theirs alone if any were seen. */
-    float (*edges)[MOST_BINS];
+    float (*edges)[MAX_BINS];
 };
 
 struct binned {
@@ -21,11 +21,10 @@ struct binned {
     uint8_t *bins; /* row after row; free it to finish */
 };
 
-/* Chooses up to `most_bins` bins for each column. */
-void binning_init(struct binning *binning, const struct matrix *matrix, int most_bins, int threads);
-/* The same by rank alone, from a small sample: quicker, and apt for a loss that tails do not rule.
- */
-void binning_init_even(struct binning *binning, const struct matrix *matrix, int most_bins);
+/* Chooses up to `max_bins` bins for each column, some at quantiles and some in its long tails. */
+void binning_init(struct binning *binning, const struct matrix *matrix, int max_bins, int threads);
+/* At quantiles alone, from a small sample: quicker, and enough for targets on a log scale. */
+void binning_init_quantiles(struct binning *binning, const struct matrix *matrix, int max_bins);
 void binning_release(struct binning *binning);
 struct binned binning_apply(const struct binning *binning, const struct matrix *matrix,
                             int threads);

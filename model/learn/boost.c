@@ -3,113 +3,97 @@
 #include "base/util/stats.h"
 #include "model/learn/tree.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
 enum { BOOST_BINS = 64, LEAF_SAMPLE = 255, LANES = 8 };
 
-/* Residuals within this of zero pull less, so that rows already fitted stop steering the splits. */
-static const double soft_zone = 0.5;
-static const double most_row_share = 0.7;
+/* The quantile loss is smoothed within this distance of zero, as Huber's is, so that rows that are
+ * already fitted stop steering the splits. */
+static const double smoothing = 0.5;
+static const double max_row_share = 0.7;
+
+/* A node of the latest tree, for walking it by bins. A leaf has its own index as `left`. */
+struct binned_node {
+    uint32_t left;
+    uint16_t column;
+    uint8_t last_left_bin;
+};
 
 struct fitting {
     const struct boost_options *options;
     struct binning binning;
     struct binned x;
     double *residuals;
-    /* A tree's rows and columns are copied together, so that it grows within the cache. */
-    struct binned part;
-    struct binning part_binning;
-    uint32_t *part_rows;
-    uint16_t *columns; /* those that vary, with the part's first */
+    /* The rows and columns drawn for a tree are copied together, to fit the processor's cache. */
+    struct binned subsample;
+    struct binning subsample_binning;
+    uint32_t *subsample_rows;
+    uint16_t *columns; /* those that vary, with the subsample's first */
     size_t column_count;
-    struct grower grower;
-    ARRAY(struct step_node {
-        uint32_t left;
-        uint16_t column;
-        uint8_t last_left_bin;
-    })
-    walk;
+    struct tree_grower grower;
+    ARRAY(struct binned_node) walk;
 };
 
-/* Hoare's selection; it reorders the values. */
-static double quantile_of(double *values, long count, double share)
-{
-    long wanted = (long)(share * (double)(count - 1) + 0.5), low = 0, high = count - 1;
-    while (low < high) {
-        double pivot = values[wanted];
-        long a = low, b = high;
-        while (a <= b) {
-            while (a < high && values[a] < pivot)
-                a++;
-            while (b > low && values[b] > pivot)
-                b--;
-            if (a <= b) {
-                double held = values[a];
-                values[a++] = values[b];
-                values[b--] = held;
-            }
-        }
-        low = b < wanted ? a : low;
-        high = wanted < a ? b : high;
-    }
-    return values[wanted];
-}
-
-static double pull_of(const struct boost_options *options, double residual)
+/* The negative gradient of the loss. */
+static double gradient_of(const struct boost_options *options, double residual)
 {
     if (options->quantile == 0)
         return residual;
     /* Without branches, since signs are as good as random. */
-    double size = fabs(residual) / soft_zone;
+    double size = fabs(residual) / smoothing;
     return (options->quantile - (residual < 0)) * (size < 1 ? size : 1);
 }
 
 static void draw_rows(struct fitting *fitting, struct random *random)
 {
-    struct grower *grower = &fitting->grower;
+    struct tree_grower *grower = &fitting->grower;
     size_t rows = fitting->x.rows, count = 0;
-    double share = lesser((double)fitting->options->tree_rows / (double)rows, most_row_share);
+    double share = lesser((double)fitting->options->tree_rows / (double)rows, max_row_share);
     uint32_t limit = (uint32_t)(share * UINT32_MAX);
     for (uint32_t row = 0; row < rows; row++) {
-        fitting->part_rows[count] = row;
+        fitting->subsample_rows[count] = row;
         count += random_next(random) >> 32 < limit;
     }
     count += !count;
     double largest = 1;
     for (size_t i = 0; fitting->options->quantile == 0 && i < count; i++)
-        largest = greater(largest, fabs(fitting->residuals[fitting->part_rows[i]]));
+        largest = greater(largest, fabs(fitting->residuals[fitting->subsample_rows[i]]));
     grower->scale = tree_scale(largest, (double)rows);
     grower->count = count;
     for (uint32_t i = 0; i < count; i++) {
-        double pull = pull_of(fitting->options, fitting->residuals[fitting->part_rows[i]]);
-        grower->samples[i] = (struct tree_sample){i, 1, (int64_t)(pull * grower->scale)};
+        double gradient =
+            gradient_of(fitting->options, fitting->residuals[fitting->subsample_rows[i]]);
+        grower->samples[i] = (struct tree_sample){i, 1, (int64_t)(gradient * grower->scale)};
     }
 }
 
+/* Shuffles only as many columns as the tree may use, and copies out the subsample. */
 static void draw_columns(struct fitting *fitting, struct random *random)
 {
     enum { AHEAD = 12, LINE_BYTES = 64 };
     uint16_t *columns = fitting->columns;
-    size_t width = fitting->part.columns, count = fitting->grower.count;
+    size_t width = fitting->subsample.columns, count = fitting->grower.count;
     for (size_t k = 0; k < width; k++) {
         size_t other = k + random_below(random, (uint32_t)(fitting->column_count - k));
         uint16_t column = columns[other];
         columns[other] = columns[k];
         columns[k] = column;
-        fitting->part_binning.counts[k] = fitting->binning.counts[column];
+        fitting->subsample_binning.counts[k] = fitting->binning.counts[column];
     }
     for (size_t i = 0; i < count; i++) {
-        const uint8_t *from = binned_row(&fitting->x, fitting->part_rows[i]);
-        uint8_t *restrict to = fitting->part.bins + i * width;
+        const uint8_t *from = binned_row(&fitting->x, fitting->subsample_rows[i]);
+        uint8_t *restrict to = fitting->subsample.bins + i * width;
         for (size_t byte = 0; i + AHEAD < count && byte < fitting->x.columns; byte += LINE_BYTES)
-            __builtin_prefetch(binned_row(&fitting->x, fitting->part_rows[i + AHEAD]) + byte);
+            __builtin_prefetch(binned_row(&fitting->x, fitting->subsample_rows[i + AHEAD]) + byte);
 #pragma GCC unroll 4
         for (size_t k = 0; k < width; k++)
             to[k] = from[columns[k]];
     }
 }
 
-static double leaf_step(const struct fitting *fitting, const struct tree_node *leaf)
+/* The mean or the quantile of a leaf's residuals. */
+static double leaf_value(const struct fitting *fitting, const struct tree_node *leaf)
 {
     double values[LEAF_SAMPLE] = {0};
     size_t all = leaf->to - leaf->from, count = all < LEAF_SAMPLE ? all : LEAF_SAMPLE;
@@ -118,13 +102,15 @@ static double leaf_step(const struct fitting *fitting, const struct tree_node *l
     const struct tree_sample *samples = fitting->grower.samples + leaf->from;
     double step = (double)all / (double)count;
     for (size_t i = 0; i < count; i++)
-        values[i] = fitting->residuals[fitting->part_rows[samples[(size_t)((double)i * step)].row]];
-    return quantile_of(values, (long)count, fitting->options->quantile);
+        values[i] =
+            fitting->residuals[fitting->subsample_rows[samples[(size_t)((double)i * step)].row]];
+    return gsl_stats_select(values, 1, count,
+                            (size_t)(fitting->options->quantile * (double)(count - 1) + 0.5));
 }
 
 /* Appends the tree with its bins turned back into values, and returns its first node. */
-static const struct boost_node *keep_tree(struct boost *boost, struct fitting *fitting,
-                                          const tree *grown)
+static const struct boost_node *append_tree(struct boost *boost, struct fitting *fitting,
+                                            const tree *grown)
 {
     uint32_t first = (uint32_t)boost->nodes.count;
     PUSH(boost->roots, first);
@@ -135,9 +121,9 @@ static const struct boost_node *keep_tree(struct boost *boost, struct fitting *f
     for (uint32_t i = (uint32_t)grown->count; i--;) {
         const struct tree_node *node = &grown->items[i], *left = &grown->items[node->left];
         if (!node->left) {
-            double step = fitting->options->rate * leaf_step(fitting, node);
+            double step = fitting->options->rate * leaf_value(fitting, node);
             kept[i] = (struct boost_node){INFINITY, (float)step, first + i, 0};
-            fitting->walk.items[i] = (struct step_node){i, 0, UINT8_MAX};
+            fitting->walk.items[i] = (struct binned_node){i, 0, UINT8_MAX};
             continue;
         }
         uint16_t column = fitting->columns[node->column];
@@ -145,15 +131,15 @@ static const struct boost_node *keep_tree(struct boost *boost, struct fitting *f
         double mean = share * kept[node->left].value + (1 - share) * kept[node->left + 1].value;
         kept[i] = (struct boost_node){fitting->binning.edges[column][node->last_left_bin],
                                       (float)mean, first + node->left, column};
-        fitting->walk.items[i] = (struct step_node){node->left, column, node->last_left_bin};
+        fitting->walk.items[i] = (struct binned_node){node->left, column, node->last_left_bin};
     }
     return kept;
 }
 
-/* Several rows walk together and without branches, so that their loads overlap. */
-static void take_step(struct fitting *fitting, const struct boost_node *kept)
+/* LANES rows walk the tree together and without branches, so that their memory reads overlap. */
+static void update_residuals(struct fitting *fitting, const struct boost_node *kept)
 {
-    const struct step_node *walk = fitting->walk.items;
+    const struct binned_node *walk = fitting->walk.items;
     size_t rows = fitting->x.rows;
     for (size_t from = 0; from < rows; from += LANES) {
         const uint8_t *lanes[LANES];
@@ -170,30 +156,22 @@ static void take_step(struct fitting *fitting, const struct boost_node *kept)
     }
 }
 
-static double centre_of(const double *y, size_t rows, double quantile, double *room)
-{
-    double sum = 0;
-    for (size_t row = 0; row < rows; row++)
-        sum += room[row] = y[row];
-    return quantile == 0 ? sum / (double)rows : percentile(room, sort_values(room, rows), quantile);
-}
-
 static void fitting_init(struct fitting *fitting, const struct matrix *x,
                          const struct boost_options *options)
 {
     *fitting = (struct fitting){.options = options,
                                 .residuals = xmalloc(x->rows, sizeof(double)),
-                                .part_rows = xmalloc(x->rows + 1, sizeof(uint32_t)),
+                                .subsample_rows = xmalloc(x->rows + 1, sizeof(uint32_t)),
                                 .columns = xmalloc(x->columns, sizeof(uint16_t))};
-    binning_init_even(&fitting->binning, x, BOOST_BINS);
+    binning_init_quantiles(&fitting->binning, x, BOOST_BINS);
     fitting->x = binning_apply(&fitting->binning, x, 1);
     for (size_t column = 0; column < x->columns; column++)
         if (fitting->binning.counts[column] > 1)
             fitting->columns[fitting->column_count++] = (uint16_t)column;
     size_t width = (size_t)ceil(options->column_share * (double)fitting->column_count);
-    fitting->part = (struct binned){x->rows, width, xmalloc(x->rows, width)};
-    fitting->part_binning = (struct binning){width, xmalloc(width, sizeof(uint16_t)), NULL};
-    grower_init(&fitting->grower, &fitting->part, &fitting->part_binning,
+    fitting->subsample = (struct binned){x->rows, width, xmalloc(x->rows, width)};
+    fitting->subsample_binning = (struct binning){width, xmalloc(width, sizeof(uint16_t)), NULL};
+    grower_init(&fitting->grower, &fitting->subsample, &fitting->subsample_binning,
                 (struct tree_limits){options->depth, options->leaf_rows, 1, true});
 }
 
@@ -201,10 +179,10 @@ static void fitting_release(struct fitting *fitting)
 {
     grower_release(&fitting->grower);
     binning_release(&fitting->binning);
-    binning_release(&fitting->part_binning);
+    binning_release(&fitting->subsample_binning);
     free(fitting->x.bins);
-    free(fitting->part.bins);
-    free(fitting->part_rows);
+    free(fitting->subsample.bins);
+    free(fitting->subsample_rows);
     free(fitting->columns);
     free(fitting->residuals);
     free(fitting->walk.items);
@@ -216,7 +194,12 @@ void boost_fit(struct boost *boost, const struct matrix *x, const double *y,
     struct fitting fitting;
     tree grown = {0};
     fitting_init(&fitting, x, options);
-    *boost = (struct boost){.base = centre_of(y, x->rows, options->quantile, fitting.residuals),
+    struct total sum = {0};
+    for (size_t row = 0; row < x->rows; row++)
+        total_add(&sum, y[row]);
+    *boost = (struct boost){.base = options->quantile == 0
+                                        ? total_mean(sum)
+                                        : percentile_of(y, x->rows, options->quantile),
                             .depth = options->depth};
     for (size_t row = 0; row < x->rows; row++)
         fitting.residuals[row] = y[row] - boost->base;
@@ -225,7 +208,7 @@ void boost_fit(struct boost *boost, const struct matrix *x, const double *y,
         draw_rows(&fitting, &random);
         draw_columns(&fitting, &random);
         tree_grow(&fitting.grower, &random, &grown);
-        take_step(&fitting, keep_tree(boost, &fitting, &grown));
+        update_residuals(&fitting, append_tree(boost, &fitting, &grown));
     }
     free(grown.items);
     fitting_release(&fitting);
@@ -274,7 +257,7 @@ void boost_predict(const struct boost *boost, const struct matrix *x, int thread
     }
 }
 
-double boost_explain(const struct boost *boost, const float *row, double *parts)
+double boost_explain(const struct boost *boost, const float *row, double *contributions)
 {
     const struct boost_node *nodes = boost->nodes.items;
     double sum = 0;
@@ -283,7 +266,7 @@ double boost_explain(const struct boost *boost, const float *row, double *parts)
         while (&nodes[node->left] != node) {
             const struct boost_node *next =
                 &nodes[node->left + (row[node->column] > node->threshold)];
-            parts[node->column] += next->value - node->value;
+            contributions[node->column] += next->value - node->value;
             node = next;
         }
         sum += node->value;

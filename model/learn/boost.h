@@ -7,11 +7,11 @@
 #include <stdint.h>
 
 struct boost_options {
-    double quantile; /* to aim at: 0.5 is absolute loss. 0 for squared loss, and so the mean */
+    double quantile; /* to predict: 0.5 is absolute loss. 0 for squared loss, and so the mean */
     size_t trees;
     int depth;
-    uint32_t leaf_rows;
-    double rate;
+    uint32_t leaf_rows;  /* the fewest in a leaf */
+    double rate;         /* the learning rate */
     size_t tree_rows;    /* about how many rows each tree sees, at most */
     double column_share; /* of the columns that each tree may use */
     uint64_t seed;
@@ -19,13 +19,13 @@ struct boost_options {
 
 struct boost_node {
     float threshold; /* a greater value goes right; a missing one goes left */
-    float value;     /* a leaf's step, or the mean step of the leaves below */
-    uint32_t left;   /* the right child follows it; a leaf names itself */
+    float value;     /* what a leaf adds to a prediction, or the mean of the leaves below */
+    uint32_t left;   /* the right child follows it; a leaf has its own index */
     uint32_t column;
 };
 
 struct boost {
-    double base;
+    double base; /* the prediction before any tree: the mean or quantile of y */
     int depth;
     ARRAY(uint32_t) roots;
     ARRAY(struct boost_node) nodes;
@@ -35,9 +35,9 @@ struct boost {
 void boost_fit(struct boost *boost, const struct matrix *x, const double *y,
                const struct boost_options *options);
 void boost_predict(const struct boost *boost, const struct matrix *x, int threads, double *out);
-/* Returns one row's prediction, and adds to `parts`, for each column, how far the splits on it
- * moved that prediction (Saabas, 2014). */
-double boost_explain(const struct boost *boost, const float *row, double *parts);
+/* Returns one row's prediction, and adds to `contributions`, for each column, how far the splits on
+ * it moved that prediction (Saabas, 2014). */
+double boost_explain(const struct boost *boost, const float *row, double *contributions);
 void boost_release(struct boost *boost);
 
 #endif

@@ -4,10 +4,9 @@
 
 #include <string.h>
 
-/* Draws as many rows as there are, with replacement; a row drawn twice is one sample of weight 2.
- */
-static void draw_bootstrap(struct grower *grower, const int64_t *targets, uint8_t *draws,
-                           struct random *random)
+/* Bagging: n of n rows are drawn with replacement, and a row drawn twice gets a weight of 2. */
+static void bag_rows(struct tree_grower *grower, const int64_t *targets, uint8_t *draws,
+                     struct random *random)
 {
     uint32_t rows = (uint32_t)grower->x->rows;
     size_t count = 0;
@@ -26,18 +25,18 @@ void forest_fit(struct forest *forest, const struct matrix *x, const double *y,
 {
     *forest =
         (struct forest){.trees = xcalloc(options->trees, sizeof(tree)), .count = options->trees};
-    binning_init(&forest->binning, x, MOST_BINS, options->threads);
+    binning_init(&forest->binning, x, MAX_BINS, options->threads);
     struct binned binned = binning_apply(&forest->binning, x, options->threads);
     double largest = 0;
     for (size_t row = 0; row < x->rows; row++)
-        largest = fabs(y[row]) > largest ? fabs(y[row]) : largest;
+        largest = greater(largest, fabs(y[row]));
     double scale = tree_scale(largest, (double)x->rows);
     int64_t *targets = xmalloc(x->rows, sizeof(*targets));
     for (size_t row = 0; row < x->rows; row++)
         targets[row] = (int64_t)(y[row] * scale);
 #pragma omp parallel num_threads(options->threads)
     {
-        struct grower grower;
+        struct tree_grower grower;
         uint8_t *draws = xmalloc(x->rows, 1);
         grower_init(&grower, &binned, &forest->binning,
                     (struct tree_limits){options->depth, options->leaf_rows, 1, false});
@@ -45,7 +44,7 @@ void forest_fit(struct forest *forest, const struct matrix *x, const double *y,
 #pragma omp for schedule(dynamic)
         for (size_t i = 0; i < options->trees; i++) {
             struct random random = random_stream(options->seed, i);
-            draw_bootstrap(&grower, targets, draws, &random);
+            bag_rows(&grower, targets, draws, &random);
             tree_grow(&grower, &random, &forest->trees[i]);
         }
         grower_release(&grower);

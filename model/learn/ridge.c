@@ -66,8 +66,7 @@ void ridge_fit(struct ridge *ridge, const struct matrix *x, const double *y, dou
     if (!count)
         return;
     double *sums = correlate(ridge, x, y);
-    /* The floor keeps the matrix positive definite when columns repeat, so GSL has no error to
-     * raise. */
+    /* A least penalty keeps the matrix positive definite even when two columns are the same. */
     for (size_t a = 0; a < count; a++)
         sums[a * width + a] += ridge->deviations[a] > 0 ? fmax(penalty, 1e-12) : 1;
     gsl_matrix_view system = gsl_matrix_view_array_with_tda(sums, count, count, width);

@@ -10,7 +10,7 @@
 #include <svm.h>
 #endif
 
-typedef float four __attribute__((vector_size(16)));
+typedef float float4 __attribute__((vector_size(16)));
 
 static void say_nothing(const char *text)
 {
@@ -23,7 +23,7 @@ static void silence_libsvm(void)
 }
 
 /* libsvm's model points into its training data and predicts from sparse rows, so the vectors are
- * copied out, padded with weightless ones to a multiple of four. */
+ * copied out, padded to a multiple of four with vectors of weight 0. */
 static void keep_vectors(struct svr *svr, const struct svm_model *model, size_t columns)
 {
     size_t count = (size_t)model->l, rows = (count + 3) / 4 * 4;
@@ -68,7 +68,7 @@ void svr_fit(struct svr *svr, const struct matrix *x, const double *y, struct sv
 }
 
 static double predict_row(const struct svr *svr, const struct matrix *x, size_t row,
-                          four *distances)
+                          float4 *distances)
 {
     size_t count = svr->vectors.rows;
     double sum = svr->offset;
@@ -77,7 +77,7 @@ static double predict_row(const struct svr *svr, const struct matrix *x, size_t 
         const float *values = matrix_column(&svr->vectors, column);
         float value = matrix_column(x, column)[row];
         for (size_t i = 0; i < count / 4; i++) {
-            four apart;
+            float4 apart;
             memcpy(&apart, values + 4 * i, sizeof(apart));
             apart -= value;
             distances[i] += apart * apart;
@@ -92,7 +92,7 @@ void svr_predict(const struct svr *svr, const struct matrix *x, int threads, dou
 {
 #pragma omp parallel num_threads(threads)
     {
-        four *distances = xmalloc(svr->vectors.rows / 4, sizeof(*distances));
+        float4 *distances = xmalloc(svr->vectors.rows / 4, sizeof(*distances));
 #pragma omp for
         for (size_t row = 0; row < x->rows; row++)
             out[row] = predict_row(svr, x, row, distances);

@@ -3,12 +3,12 @@
 #include <math.h>
 #include <string.h>
 
-/* Lane 0 sums targets. Lane 1 holds the weight above and the count of rows below, so one vector
- * addition updates a bin. */
-typedef int64_t tally __attribute__((vector_size(16)));
+/* Element 0 is the sum of targets. Element 1 has the weight in its high half and the count of rows
+ * in its low half, so that one vector addition updates a bin. */
+typedef int64_t bin_sums __attribute__((vector_size(16)));
 
 /* At a power of two, the same bins of all columns would compete for the same lines of the cache. */
-enum { BIN_STRIDE = MOST_BINS + 68 };
+enum { BIN_STRIDE = MAX_BINS + 68 };
 
 /* A column that can still be split, and the bins that the node's rows lie in. */
 struct open_column {
@@ -17,7 +17,7 @@ struct open_column {
 };
 
 struct histogram {
-    tally (*bins)[BIN_STRIDE]; /* by column; only open ranges are meaningful */
+    bin_sums (*bins)[BIN_STRIDE]; /* by column; only open ranges are meaningful */
     struct open_column *open;
     size_t open_count;
 };
@@ -26,38 +26,38 @@ struct split {
     double score; /* the sum over both sides of target squared over weight */
     size_t open;  /* which of the open columns */
     int last_left_bin, first_right_bin;
-    tally left;
+    bin_sums left;
 };
 
-static double weight_of(tally sum)
+static double weight_of(bin_sums sum)
 {
     return (double)(sum[1] >> 32);
 }
 
-static uint32_t rows_of(tally sum)
+static uint32_t rows_of(bin_sums sum)
 {
     return (uint32_t)sum[1];
 }
 
-static tally tally_of(const struct tree_sample *sample)
+static bin_sums sums_of(const struct tree_sample *sample)
 {
-    return (tally){sample->target, (int64_t)sample->weight << 32 | 1};
+    return (bin_sums){sample->target, (int64_t)sample->weight << 32 | 1};
 }
 
-void grower_init(struct grower *grower, const struct binned *x, const struct binning *binning,
+void grower_init(struct tree_grower *grower, const struct binned *x, const struct binning *binning,
                  struct tree_limits limits)
 {
-    *grower = (struct grower){.x = x, .binning = binning, .limits = limits};
+    *grower = (struct tree_grower){.x = x, .binning = binning, .limits = limits};
     grower->samples = xmalloc(x->rows + 1, sizeof(*grower->samples));
     grower->spare = xmalloc(x->rows + 1, sizeof(*grower->spare));
     grower->histograms = xmalloc(limits.depth + 1, sizeof(*grower->histograms));
     for (int level = 0; level <= limits.depth; level++)
         grower->histograms[level] =
-            (struct histogram){xmalloc(x->columns, sizeof(tally[BIN_STRIDE])),
+            (struct histogram){xmalloc(x->columns, sizeof(bin_sums[BIN_STRIDE])),
                                xmalloc(x->columns, sizeof(struct open_column)), 0};
 }
 
-void grower_release(struct grower *grower)
+void grower_release(struct tree_grower *grower)
 {
     for (int level = 0; level <= grower->limits.depth; level++) {
         free(grower->histograms[level].bins);
@@ -73,22 +73,22 @@ double tree_scale(double largest, double total_weight)
     return largest > 0 ? exp2(floor(log2(0x1p61 / (largest * fmax(total_weight, 1024))))) : 1;
 }
 
-static void count_rows(const struct grower *grower, struct histogram *histogram, size_t from,
+static void count_rows(const struct tree_grower *grower, struct histogram *histogram, size_t from,
                        size_t to)
 {
     enum { AHEAD = 16 };
     const struct open_column *open = histogram->open;
     size_t count = histogram->open_count, i = from;
-    tally(*bins)[BIN_STRIDE] = histogram->bins;
+    bin_sums(*bins)[BIN_STRIDE] = histogram->bins;
     for (size_t k = 0; k < count; k++)
         memset(&bins[open[k].column][open[k].low], 0,
-               (open[k].high - open[k].low + 1u) * sizeof(tally));
+               (open[k].high - open[k].low + 1u) * sizeof(bin_sums));
     /* Four rows at a time, so that the loop over columns is paid for once. */
     for (; i + 4 <= to; i += 4) {
         const struct tree_sample *s = &grower->samples[i];
         const uint8_t *a = binned_row(grower->x, s[0].row), *b = binned_row(grower->x, s[1].row);
         const uint8_t *c = binned_row(grower->x, s[2].row), *d = binned_row(grower->x, s[3].row);
-        tally ta = tally_of(s), tb = tally_of(s + 1), tc = tally_of(s + 2), td = tally_of(s + 3);
+        bin_sums ta = sums_of(s), tb = sums_of(s + 1), tc = sums_of(s + 2), td = sums_of(s + 3);
         for (size_t ahead = AHEAD; ahead < AHEAD + 4 && i + ahead < to; ahead++)
             __builtin_prefetch(binned_row(grower->x, s[ahead].row));
         for (size_t k = 0; k < count; k++) {
@@ -103,7 +103,7 @@ static void count_rows(const struct grower *grower, struct histogram *histogram,
     for (; i < to; i++) {
         const uint8_t *row = binned_row(grower->x, grower->samples[i].row);
         for (size_t k = 0; k < count; k++)
-            bins[open[k].column][row[open[k].column]] += tally_of(&grower->samples[i]);
+            bins[open[k].column][row[open[k].column]] += sums_of(&grower->samples[i]);
     }
 }
 
@@ -122,7 +122,7 @@ static void narrow(struct histogram *histogram)
     size_t kept = 0;
     for (size_t k = 0; k < histogram->open_count; k++) {
         struct open_column open = histogram->open[k];
-        const tally *bins = histogram->bins[open.column];
+        const bin_sums *bins = histogram->bins[open.column];
         while (open.low < open.high && !bins[open.low][1])
             open.low++;
         while (open.low < open.high && !bins[open.high][1])
@@ -133,22 +133,22 @@ static void narrow(struct histogram *histogram)
     histogram->open_count = kept;
 }
 
-static void scan_column(const struct histogram *histogram, size_t k, tally all, uint32_t leaf_rows,
-                        struct split *best)
+static void scan_column(const struct histogram *histogram, size_t k, bin_sums all,
+                        uint32_t leaf_rows, struct split *best)
 {
     struct open_column open = histogram->open[k];
-    const tally *bins = histogram->bins[open.column];
-    uint8_t used[MOST_BINS + 1] = {0};
+    const bin_sums *bins = histogram->bins[open.column];
+    uint8_t used[MAX_BINS + 1] = {0};
     size_t count = 0;
     /* Deep in a tree most bins are empty, and a branch on each would be mispredicted. */
     for (int bin = open.low; bin <= open.high; bin++) {
         used[count] = (uint8_t)bin;
         count += bins[bin][1] != 0;
     }
-    tally left = {0};
+    bin_sums left = {0};
     for (size_t i = 0; i + 1 < count; i++) {
         left += bins[used[i]];
-        tally right = all - left;
+        bin_sums right = all - left;
         if (rows_of(left) < leaf_rows)
             continue;
         if (rows_of(right) < leaf_rows)
@@ -162,10 +162,10 @@ static void scan_column(const struct histogram *histogram, size_t k, tally all, 
     }
 }
 
-/* Columns that split alike are common. The first tried wins, so start anywhere and go either way.
- */
-static struct split best_split(const struct grower *grower, const struct histogram *histogram,
-                               tally all)
+/* Columns often split equally well, and the first one tried wins. So that none is favoured, the
+ * search starts at a random column and goes in a random direction. */
+static struct split best_split(const struct tree_grower *grower, const struct histogram *histogram,
+                               bin_sums all)
 {
     size_t count = histogram->open_count;
     struct split best = {.score = (double)all[0] * (double)all[0] / weight_of(all), .open = count};
@@ -177,7 +177,7 @@ static struct split best_split(const struct grower *grower, const struct histogr
 }
 
 /* Stable, so that rows stay in rising order and are read from memory in that order. */
-static void partition(struct grower *grower, const struct tree_node *node)
+static void partition(struct tree_grower *grower, const struct tree_node *node)
 {
     struct tree_sample *left = grower->samples + node->from, *right = grower->spare;
     const struct tree_sample *end = grower->samples + node->to;
@@ -194,28 +194,28 @@ static void partition(struct grower *grower, const struct tree_node *node)
     memcpy(left, grower->spare, (right - grower->spare) * sizeof(*right));
 }
 
-static struct tree_node leaf_of(const struct grower *grower, tally sum, uint32_t from)
+static struct tree_node leaf_of(const struct tree_grower *grower, bin_sums sum, uint32_t from)
 {
     return (struct tree_node){.from = from,
                               .to = from + rows_of(sum),
                               .value = (double)sum[0] / weight_of(sum) / grower->scale};
 }
 
-static bool may_split(const struct grower *grower, tally sum, int depth)
+static bool may_split(const struct tree_grower *grower, bin_sums sum, int depth)
 {
     return depth < grower->limits.depth && rows_of(sum) >= 2 * grower->limits.leaf_rows;
 }
 
-/* `histogram` is the node's. The smaller child is counted into the next one, and the larger takes
- * over this one, less its sibling. */
-static void grow_node(struct grower *grower, tree *out, size_t index, struct histogram *histogram,
-                      tally all, int depth)
+/* `histogram` is the node's. Only the smaller child's rows are counted, into the next histogram;
+ * subtracting that from this one gives the larger child's. */
+static void grow_node(struct tree_grower *grower, tree *out, size_t index,
+                      struct histogram *histogram, bin_sums all, int depth)
 {
     narrow(histogram);
     struct split split = best_split(grower, histogram, all);
     if (split.open == histogram->open_count)
         return;
-    const tally sides[] = {split.left, all - split.left};
+    const bin_sums sides[] = {split.left, all - split.left};
     struct tree_node node = out->items[index];
     node.left = (int32_t)out->count;
     node.column = histogram->open[split.open].column;
@@ -241,10 +241,10 @@ static void grow_node(struct grower *grower, tree *out, size_t index, struct his
     grow_node(grower, out, (size_t)node.left + large, histogram, sides[large], depth + 1);
 }
 
-void tree_grow(struct grower *grower, struct random *random, tree *out)
+void tree_grow(struct tree_grower *grower, struct random *random, tree *out)
 {
     struct histogram *root = grower->histograms;
-    tally all = {0};
+    bin_sums all = {0};
     grower->random = random;
     root->open_count = 0;
     for (size_t column = 0; column < grower->x->columns; column++)
@@ -253,7 +253,7 @@ void tree_grow(struct grower *grower, struct random *random, tree *out)
             root->open[root->open_count++] = (struct open_column){
                 (uint16_t)column, 0, (uint8_t)(grower->binning->counts[column] - 1)};
     for (size_t i = 0; i < grower->count; i++)
-        all += tally_of(&grower->samples[i]);
+        all += sums_of(&grower->samples[i]);
     out->count = 0;
     PUSH(*out, leaf_of(grower, all, 0));
     if (!may_split(grower, all, 0))

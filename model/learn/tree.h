@@ -1,7 +1,7 @@
 /* A regression tree grown on histograms, for the forest and for boosting.
  *
- * Targets are scaled to whole numbers, so a histogram less its sibling's is exact and the tree does
- * not depend on the order of any sum. */
+ * Targets are scaled to whole numbers, so subtracting one histogram from another is exact, and the
+ * tree does not depend on the order of any sum. */
 #ifndef MODEL_LEARN_TREE_H
 #define MODEL_LEARN_TREE_H
 
@@ -36,12 +36,12 @@ struct tree_limits {
 };
 
 /* One thread's workspace, for any number of trees on one matrix. */
-struct grower {
+struct tree_grower {
     const struct binned *x;
     const struct binning *binning;
     struct tree_limits limits;
-    struct tree_sample
-        *samples; /* fill these, by rising row, before each tree: there is room for all */
+    /* The caller fills these by rising row before each tree. There is room for every row. */
+    struct tree_sample *samples;
     size_t count;
     double scale; /* by which their targets were multiplied: see tree_scale */
 
@@ -50,13 +50,13 @@ struct grower {
     struct random *random;
 };
 
-void grower_init(struct grower *grower, const struct binned *x, const struct binning *binning,
+void grower_init(struct tree_grower *grower, const struct binned *x, const struct binning *binning,
                  struct tree_limits limits);
-void grower_release(struct grower *grower);
+void grower_release(struct tree_grower *grower);
 /* The scale at which targets of up to `largest` in size cannot overflow, at that total weight. */
 double tree_scale(double largest, double total_weight);
-/* Replaces `out`. `random` draws the columns and settles ties between them. */
-void tree_grow(struct grower *grower, struct random *random, tree *out);
+/* Replaces `out`. `random` draws the columns and breaks ties between them. */
+void tree_grow(struct tree_grower *grower, struct random *random, tree *out);
 
 static inline const struct tree_node *tree_leaf(const tree *grown, const uint8_t *row)
 {

@@ -1,7 +1,5 @@
 #include "base/util/random.h"
 #include "model/learn/learner.h"
-#include "model/learn/ridge.h"
-#include "model/learn/svr.h"
 
 #include "tests/unit/support.h"
 
@@ -121,16 +119,16 @@ TEST(boosting_finds_the_median_the_ninth_decile_and_the_mean_as_asked)
     struct matrix x = three_levels(y);
     for (size_t i = 0; i < COUNT_OF(quantiles); i++) {
         struct boost boost;
-        double parts[2] = {0};
+        double contributions[2] = {0};
         boost_fit(&boost, &x, y,
                   &(struct boost_options){quantiles[i], 120, 3, 20, 0.15, ROWS, 1, 1});
         boost_predict(&boost, &x, 2, predicted);
         for (size_t row = 0; row < 3; row++)
             assert_near(predicted[row], 5.0 * (double)row + wanted[i], 0.15 * wanted[i]);
         const float row[] = {2, matrix_column(&x, 1)[2]};
-        assert_near(boost_explain(&boost, row, parts), predicted[2], 1e-9);
-        assert_near(parts[0], 5, 0.7);
-        assert_near(parts[1], 0, 0.4);
+        assert_near(boost_explain(&boost, row, contributions), predicted[2], 1e-9);
+        assert_near(contributions[0], 5, 0.7);
+        assert_near(contributions[1], 0, 0.4);
         boost_release(&boost);
     }
     free(x.values);
@@ -143,11 +141,12 @@ TEST(every_learner_but_the_baselines_tells_the_levels_apart)
     for (size_t row = 0; row < x.rows; row += 3)
         x.values[row] = 0;
     for (int kind = 0; kind < LEARNER_COUNT; kind++) {
-        void *model = learners[kind].fit(&(struct lesson){&x, y, false, 0.5, 0, 1});
-        learners[kind].predict(model, &x, 2, predicted);
+        struct regressor model;
+        regressor_fit(&model, kind, &(struct examples){x, y, false, 0}, 0.5, 1);
+        regressor_predict(&model, &x, 2, predicted);
         double rise = kind == LEARNER_MEDIAN ? 0 : kind == LEARNER_LAST ? log(3) : 10;
         assert_near(predicted[2] - predicted[0], rise, rise / 15);
-        learners[kind].free(model);
+        regressor_release(&model);
     }
     free(all.values);
 }

@@ -7,8 +7,8 @@ static int run(const struct query *query, struct table *table, struct error *err
     (void)error;
     const struct dataset *data = query->data;
     const struct backtest *backtest =
-        backtest_of(&query->selection, TARGET_WAIT, LEARNER_BOOSTING, BACKTEST_WHOLE);
-    size_t unforeseen = 0;
+        backtest_of(&query->selection, TARGET_WAIT, LEARNER_BOOSTING, BACKTEST_FULL);
+    size_t without_forecast = 0;
     TABLE_COLUMNS(table, {"job_id", "Job", UNIT_TEXT}, {"cluster", "Cluster", UNIT_TEXT},
                   {"submit", "Submitted", UNIT_TIME}, {"partition", "Partition", UNIT_TEXT},
                   {"wait_s", "Wait", UNIT_SECONDS}, {"predicted_s", "Forecast", UNIT_SECONDS},
@@ -21,13 +21,13 @@ static int run(const struct query *query, struct table *table, struct error *err
         TABLE_NUMBERS(table, job->submit);
         table_text(table, dataset_name(data, job->partition));
         TABLE_NUMBERS(table, job->wait_s, backtest->predicted[i], backtest->bound[i]);
-        unforeseen += !known(backtest->predicted[i]);
+        without_forecast += !known(backtest->predicted[i]);
     }
     table_note(table, "The later half of the started jobs, each forecast by gradient boosting from "
                       "what was known when it joined the queue. The table wait-skill scores them.");
-    if (unforeseen)
+    if (without_forecast)
         table_note(table, "No forecast for %s: none had started before their fold.",
-                   say_counted((double)unforeseen, "job").text);
+                   say_counted((double)without_forecast, "job").text);
     return 0;
 }
 

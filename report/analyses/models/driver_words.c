@@ -1,6 +1,6 @@
 #include "report/analyses/models/driver_words.h"
 
-const char *target_words(enum target target)
+const char *target_words(enum target_kind target)
 {
     static const char *const words[TARGET_COUNT] = {
         "the wait",       "completed jobs' energy", "failed jobs' energy",
@@ -10,7 +10,7 @@ const char *target_words(enum target target)
 
 const char *driver_name(const struct feature *feature)
 {
-    return feature->sight == SIGHT_PRIORITY ? "priority" : feature->name;
+    return feature->id == FEATURE_submit_priority ? "priority" : feature->name;
 }
 
 void table_driver(struct table *table, const struct dataset *data, const struct feature *feature)
@@ -27,44 +27,41 @@ void say_label(const char *label, struct strbuf *out)
     strbuf_addf(out, "%c%s", initials ? label[0] : label[0] | 32, label + 1);
 }
 
-/* Words to go round a value; `noun` is counted. Other features are said by their labels. */
+/* The words around a value. With a `noun`, the value counts it. Other features use their labels. */
 static const struct phrase {
-    const char *feature, *before, *noun, *after;
-} phrases[] = {
-    {"gpus", "asking for ", "GPU", ""},
-    {"cpus", "asking for ", "CPU", ""},
-    {"nodes", "asking for ", "node", ""},
-    {"mem_req", "asking for ", NULL, " of memory"},
-    {"timelimit", "a time limit of ", NULL, ""},
-    {"hour", "submitting at ", NULL, ""},
-    {"weekday", "submitting on ", NULL, ""},
-    {"elapsed", "running for ", NULL, ""},
-    {"burst_place", "following ", "job", " of an array or burst"},
-    {"user_queued", "having ", "job", " of one's own queued"},
-    {"user_running_cpus", "having ", "CPU", " of one's own in use"},
-    {"partition_queued", "finding ", "job", " queued in the partition"},
-    {"partition_queued_work", "finding ", NULL, " of CPU time queued in the partition"},
-    {"partition_running_cpus", "finding ", "CPU", " of the partition in use"},
-    {"partition_running_gpus", "finding ", "GPU", " of the partition in use"},
-    {"cluster_queued", "finding ", "job", " queued in the cluster"},
-    {"cluster_running_cpus", "finding ", "CPU", " of the cluster in use"},
+    const char *before, *noun, *after;
+} phrases[FEATURE_COUNT] = {
+    [FEATURE_gpus] = {"asking for ", "GPU", ""},
+    [FEATURE_cpus] = {"asking for ", "CPU", ""},
+    [FEATURE_nodes] = {"asking for ", "node", ""},
+    [FEATURE_mem_req] = {"asking for ", NULL, " of memory"},
+    [FEATURE_timelimit] = {"a time limit of ", NULL, ""},
+    [FEATURE_hour] = {"submitting at ", NULL, ""},
+    [FEATURE_weekday] = {"submitting on ", NULL, ""},
+    [FEATURE_elapsed] = {"running for ", NULL, ""},
+    [FEATURE_burst_place] = {"following ", "job", " of an array or burst"},
+    [FEATURE_user_queued] = {"having ", "job", " of one's own queued"},
+    [FEATURE_user_running_cpus] = {"having ", "CPU", " of one's own in use"},
+    [FEATURE_partition_queued] = {"finding ", "job", " queued in the partition"},
+    [FEATURE_partition_queued_work] = {"finding ", NULL, " of CPU time queued in the partition"},
+    [FEATURE_partition_running_cpus] = {"finding ", "CPU", " of the partition in use"},
+    [FEATURE_partition_running_gpus] = {"finding ", "GPU", " of the partition in use"},
+    [FEATURE_cluster_queued] = {"finding ", "job", " queued in the cluster"},
+    [FEATURE_cluster_running_cpus] = {"finding ", "CPU", " of the cluster in use"},
 };
 
-void say_effect(const struct dataset *data, enum target target, const struct effect *effect,
-                struct strbuf *out)
+void say_effect(const struct dataset *data, enum target_kind target,
+                const struct feature_effect *effect, struct strbuf *out)
 {
     const struct zone *zone = &data->context->zone;
-    const struct phrase *phrase = phrases;
+    const struct phrase *phrase = &phrases[effect->feature->id];
     size_t low = 0, high = 0;
     for (size_t k = 1; k < effect->count; k++) {
         low = effect->effects[k] < effect->effects[low] ? k : low;
         high = effect->effects[k] > effect->effects[high] ? k : high;
     }
-    while (phrase < phrases + COUNT_OF(phrases) &&
-           strcmp(phrase->feature, effect->feature->name) != 0)
-        phrase++;
     struct words more = feature_say(effect->feature, effect->values[high], zone);
-    if (phrase < phrases + COUNT_OF(phrases)) {
+    if (phrase->before) {
         more = phrase->noun ? say_counted(effect->values[high], phrase->noun) : more;
         strbuf_addf(out, "%s%s%s", phrase->before, more.text, phrase->after);
     } else {
@@ -88,12 +85,13 @@ void say_effect(const struct dataset *data, enum target target, const struct eff
                     target == TARGET_WATTS ? "power" : "energy");
 }
 
-void say_rule(const struct dataset *data, const struct rule *rule, struct strbuf *out)
+void say_rule(const struct dataset *data, const struct wait_rule *rule, struct strbuf *out)
 {
     const struct zone *zone = &data->context->zone;
     if (!rule->count)
         strbuf_adds(out, "any job");
-    for (const struct condition *c = rule->conditions; c < rule->conditions + rule->count; c++) {
+    for (const struct rule_condition *c = rule->conditions; c < rule->conditions + rule->count;
+         c++) {
         struct words least = feature_say(c->feature, c->least, zone);
         struct words most = feature_say(c->feature, c->most, zone);
         strbuf_adds(out, c == rule->conditions ? "" : "; ");

@@ -1,30 +1,39 @@
-/* Rankings of drivers, for the wait, energy, power and failure, each with its skill on later jobs.
- */
+/* The tables of drivers of the wait, energy, power and failure, with each ranking's skill. */
+#include "model/thresholds.h"
 #include "report/analyses/models/driver_words.h"
 #include "report/charting.h"
 #include "report/places.h"
+#include "report/thresholds_models.h"
 
-/* Beside the holdout method, the paper method's forest gets no more of a partition than this. */
-enum { MOST_PAPER_JOBS = 20000, MOST_CHARTED = 10, MOST_NAMED = 5 };
+/* When it is shown only for comparison, the paper method gets MAX_PAPER_JOBS of a partition. */
+enum { MAX_PAPER_JOBS = 20000, MAX_CHARTED = 10, MAX_NAMED = 5 };
 
-static const char *const verdicts[] = {"has skill", "no skill", "no queue"};
+static const char *const verdicts[] = {[RANKING_TRUSTED] = "has skill",
+                                       [RANKING_NO_SKILL] = "no skill",
+                                       [RANKING_NO_QUEUE] = "no queue"};
 
 /* Which rankings an analysis shows. */
 struct view {
     const struct query *query;
-    enum target target;
+    enum target_kind target;
     bool paper;
-    bool beside; /* the paper method, for comparison with the holdout method */
+    bool beside; /* it is the paper method, shown for comparison with the holdout method */
     const struct rankings *rankings;
 };
 
-static struct view view_of(const struct query *query, enum target target, bool always_paper)
+/* Whether the paper ranks drivers of this target. */
+static bool in_paper(enum target_kind target)
 {
-    bool published = target <= TARGET_FAILED_ENERGY, asked = query->method == METHOD_PAPER;
-    struct view view = {query, target, always_paper || (asked && published), always_paper && !asked,
-                        NULL};
+    return target <= TARGET_FAILED_ENERGY;
+}
+
+static struct view view_of(const struct query *query, enum target_kind target, bool always_paper)
+{
+    bool asked = query->method == METHOD_PAPER;
+    struct view view = {query, target, always_paper || (asked && in_paper(target)),
+                        always_paper && !asked, NULL};
     view.rankings = view.paper ? paper_rankings(&query->selection, target,
-                                                view.beside ? MOST_PAPER_JOBS : SIZE_MAX)
+                                                view.beside ? MAX_PAPER_JOBS : SIZE_MAX)
                                : holdout_rankings(&query->selection, target);
     return view;
 }
@@ -33,8 +42,7 @@ static void note_verdicts(const struct view *view, struct table *table)
 {
     const struct settings *settings = dataset_settings(view->query->data);
     struct strbuf names[COUNT_OF(verdicts)] = {{0}}, sampled = {0};
-    for (size_t at = 0; at < view->rankings->ranked.count; at++) {
-        const struct ranking *ranking = &view->rankings->ranked.items[at];
+    EACH_RANKING (ranking, view->rankings) {
         strbuf_join(&names[ranking->verdict], ", ",
                     place_of(view->query->data, ranking->partition));
         if (ranking->sampled < ranking->jobs)
@@ -42,14 +50,16 @@ static void note_verdicts(const struct view *view, struct table *table)
                         say_counted((double)ranking->sampled, "job").text,
                         place_of(view->query->data, ranking->partition));
     }
+    char or_log_error[64] = "";
+    if (!view->paper && view->target != TARGET_FAILURE)
+        snprintf(or_log_error, sizeof(or_log_error),
+                 ", and a log error not %g%% below a constant's", 100 * SKILL_MIN_GAIN);
     if (names[RANKING_NO_SKILL].length)
         table_note(table,
-                   "No skill in %s: a model fitted to the earlier 70%% of jobs has an R² under 0.1 "
-                   "on the later 30%%%s, so the ranking means nothing.",
-                   names[RANKING_NO_SKILL].data,
-                   view->paper || view->target == TARGET_FAILURE
-                       ? ""
-                       : ", and a log error not 5% below a constant's");
+                   "No skill in %s: a model fitted to the earlier %g%% of jobs has an R² under %g "
+                   "on the later %g%%%s, so the ranking means nothing.",
+                   names[RANKING_NO_SKILL].data, 100 * DRIVERS_TRAINING_SHARE, SKILL_MIN_R2,
+                   100 * (1 - DRIVERS_TRAINING_SHARE), or_log_error);
     if (names[RANKING_NO_QUEUE].length)
         table_note(table,
                    "No queue to explain in %s: under %s waited over a minute. The table "
@@ -79,32 +89,33 @@ static void note_priority(const struct view *view, struct table *table)
 {
     const struct dataset *data = view->query->data;
     bool identified = dataset_has(data, HAS(ID));
-    struct strbuf resting = {0};
-    for (size_t at = 0; at < view->rankings->ranked.count; at++) {
-        const struct ranking *ranking = &view->rankings->ranked.items[at];
+    struct strbuf affected = {0};
+    EACH_RANKING (ranking, view->rankings) {
         const struct driver *priority = driver_named(ranking, "priority");
-        if (priority && priority->importance >= 0.1 && ranking->verdict != RANKING_NO_QUEUE &&
-            (!identified || ranking->array_tasks * 100 >= ranking->jobs))
-            strbuf_join(&resting, ", ", place_of(data, ranking->partition));
+        if (priority && priority->importance >= PRIORITY_WARNING_MIN_IMPORTANCE &&
+            ranking->verdict != RANKING_NO_QUEUE &&
+            (!identified || (double)ranking->array_tasks / (double)ranking->jobs >=
+                                PRIORITY_WARNING_MIN_ARRAY_SHARE))
+            strbuf_join(&affected, ", ", place_of(data, ranking->partition));
     }
-    if (resting.length)
+    if (affected.length)
         table_note(table,
                    "In %s the ranking rests on priority, and %s. An array task's recorded priority "
                    "includes its age, so it may be the wait's effect and not its cause.",
-                   resting.data,
+                   affected.data,
                    identified ? "some jobs are array tasks" : "the log cannot tell array tasks");
     else if (!view->paper && identified && dataset_has(data, HAS(PRIORITY)))
         table_note(table,
                    "An array task's recorded priority includes its wait, so it takes that of "
                    "its user's last ordinary job here.");
-    strbuf_release(&resting);
+    strbuf_release(&affected);
 }
 
 static const struct ranking *ranking_for(const struct rankings *rankings, name_id partition)
 {
-    for (size_t i = 0; i < rankings->ranked.count; i++)
-        if (rankings->ranked.items[i].partition == partition && rankings->ranked.items[i].count)
-            return &rankings->ranked.items[i];
+    EACH_RANKING (ranking, rankings)
+        if (ranking->partition == partition && ranking->count)
+            return ranking;
     return NULL;
 }
 
@@ -114,32 +125,31 @@ static size_t say_disagreements(const struct view *view, bool only_trusted, stru
     const struct dataset *data = view->query->data;
     const struct rankings *holdouts = holdout_rankings(&view->query->selection, view->target);
     size_t count = 0;
-    for (size_t at = 0; at < view->rankings->ranked.count; at++) {
-        const struct ranking *paper = &view->rankings->ranked.items[at];
+    EACH_RANKING (paper, view->rankings) {
         const struct ranking *holdout = ranking_for(holdouts, paper->partition);
         if (!holdout || !paper->count || (only_trusted && paper->verdict != RANKING_TRUSTED))
             continue;
         const struct feature *first = paper->drivers[0].feature,
                              *other = holdout->drivers[0].feature;
         bool trusted = paper->verdict == RANKING_TRUSTED,
-             holds = holdout->verdict == RANKING_TRUSTED;
-        if ((holds ? !strcmp(driver_name(first), driver_name(other)) : !trusted) ||
-            count++ >= MOST_NAMED)
+             holdout_trusted = holdout->verdict == RANKING_TRUSTED;
+        if ((holdout_trusted ? !strcmp(driver_name(first), driver_name(other)) : !trusted) ||
+            count++ >= MAX_NAMED)
             continue;
         strbuf_addf(out, "%sin %s it puts ", out->length ? "; " : "",
                     place_of(data, paper->partition));
         say_label(feature_label(data, first), out);
         strbuf_addf(out, " first%s, and the holdout method ", trusted ? "" : " (with no skill)");
-        say_label(holds ? feature_label(data, other) : "has no skill", out);
+        say_label(holdout_trusted ? feature_label(data, other) : "has no skill", out);
     }
-    if (count > MOST_NAMED)
-        strbuf_addf(out, "; and so on in %zu more", count - MOST_NAMED);
+    if (count > MAX_NAMED)
+        strbuf_addf(out, "; and so on in %zu more", count - MAX_NAMED);
     return count;
 }
 
 static void note_method(const struct view *view, struct table *table)
 {
-    enum target target = view->target;
+    enum target_kind target = view->target;
     struct strbuf differences = {0};
     if (view->paper)
         table_note(table, "Paper method: an importance is a share of a random forest's fall in "
@@ -148,9 +158,10 @@ static void note_method(const struct view *view, struct table *table)
     else
         table_note(table,
                    "Holdout method: an importance is a share of the rise in error on later jobs "
-                   "when features are shuffled, with a 99%% interval. Those of a group are "
+                   "when features are shuffled, with a %g%% interval. Those of a group are "
                    "shuffled together, and divide its share. It shows what goes together, not what "
-                   "causes what.");
+                   "causes what.",
+                   100 * DRIVERS_CONFIDENCE);
     if (!view->paper && target != TARGET_WAIT && target != TARGET_FAILURE)
         table_note(table, "Only metered jobs count, by their corrected energy.");
     if ((target == TARGET_COMPLETED_ENERGY || target == TARGET_FAILED_ENERGY) &&
@@ -192,8 +203,7 @@ static int tabulate(struct view view, struct table *table)
     if (!view.paper)
         TABLE_COLUMNS(table, {"group", "Group", UNIT_TEXT}, {"effect", "Effect", UNIT_TEXT});
     table->key_count = 2;
-    for (size_t at = 0; at < view.rankings->ranked.count; at++) {
-        const struct ranking *ranking = &view.rankings->ranked.items[at];
+    EACH_RANKING (ranking, view.rankings) {
         for (const struct driver *driver = ranking->drivers;
              driver < ranking->drivers + ranking->count; driver++) {
             table_text(table, dataset_name(view.query->data, ranking->partition));
@@ -228,15 +238,17 @@ static void chart_ranking(const struct view *view, const struct ranking *ranking
     chart->partition = partition;
     chart->percent = true;
     chart->value_to = 1;
-    chart->x_label = view->paper ? "Importance, by the paper method"
-                                 : "Importance on later jobs, with its 99% interval";
+    chart->x_label = view->paper
+                         ? "Importance, by the paper method"
+                         : chart_text(chart, "Importance on later jobs, with its %g%% interval",
+                                      100 * DRIVERS_CONFIDENCE);
     chart_add_series(chart, "Importance",
                      trusted ? colour_of(data, KEY_PARTITION, partition, 0) : COLOUR_GREY);
     if (!view->paper) {
         chart_add_series(chart, "Low", 0);
         chart_add_series(chart, "High", 0);
     }
-    for (size_t i = 0; i < ranking->count && (view->paper || i < MOST_CHARTED); i++) {
+    for (size_t i = 0; i < ranking->count && (view->paper || i < MAX_CHARTED); i++) {
         const struct driver *driver = &ranking->drivers[i];
         chart_add_row(chart,
                       (struct chart_row){feature_label(data, driver->feature),
@@ -246,23 +258,17 @@ static void chart_ranking(const struct view *view, const struct ranking *ranking
 }
 
 /* The paper's features in its own order; otherwise those that count in some trusted ranking. */
-static struct feature_set mapped_features(const struct view *view)
+static struct feature_set heat_map_features(const struct view *view)
 {
     if (view->paper)
-        return features_select(view->query->data,
-                               view->target == TARGET_WAIT ? PAPER_WAIT_FEATURES
-                                                           : PAPER_ENERGY_FEATURES,
-                               KNOWN_AT_END);
+        return paper_features(view->query->data, view->target);
     struct feature_set set = {.count = 0};
-    for (size_t rank = 0; rank < MOST_CHARTED; rank++) {
-        for (size_t at = 0; at < view->rankings->ranked.count; at++) {
-            const struct ranking *ranking = &view->rankings->ranked.items[at];
+    for (size_t rank = 0; rank < MAX_CHARTED; rank++) {
+        EACH_RANKING (ranking, view->rankings) {
             const struct driver *driver = &ranking->drivers[rank];
-            size_t k = 0;
-            while (k < set.count && set.items[k] != driver->feature)
-                k++;
-            if (k == set.count && k < MOST_CHARTED && rank < ranking->count &&
-                ranking->verdict == RANKING_TRUSTED && driver->importance >= 0.03)
+            if (rank < ranking->count && ranking->verdict == RANKING_TRUSTED &&
+                driver->importance >= HEAT_MAP_MIN_IMPORTANCE && set.count < MAX_CHARTED &&
+                feature_column(&set, driver->feature->id) < 0)
                 set.items[set.count++] = driver->feature;
         }
     }
@@ -277,15 +283,15 @@ static bool is_trusted(const struct ranking *ranking)
 static size_t count_trusted(const struct rankings *rankings)
 {
     size_t count = 0;
-    for (size_t at = 0; at < rankings->ranked.count; at++)
-        count += is_trusted(&rankings->ranked.items[at]);
+    EACH_RANKING (ranking, rankings)
+        count += is_trusted(ranking);
     return count;
 }
 
 static void chart_rankings(struct view view, struct charts *charts)
 {
     const struct dataset *data = view.query->data;
-    struct feature_set set = mapped_features(&view);
+    struct feature_set set = heat_map_features(&view);
     /* A map of one partition would only repeat its bars. */
     bool mapped = set.count && count_trusted(view.rankings) > 1;
     struct chart *heat = charts_add(charts, CHART_HEAT, NULL,
@@ -295,9 +301,8 @@ static void chart_rankings(struct view view, struct charts *charts)
     heat->value_to = 1;
     for (size_t k = 0; k < set.count; k++)
         chart_add_series(heat, feature_label(data, set.items[k]), 0);
-    for (size_t at = 0; at < view.rankings->ranked.count; at++) {
-        const struct ranking *ranking = &view.rankings->ranked.items[at];
-        double values[MOST_DRIVERS];
+    EACH_RANKING (ranking, view.rankings) {
+        double values[MAX_DRIVERS];
         for (size_t k = 0; k < set.count; k++) {
             const struct driver *driver = driver_named(ranking, driver_name(set.items[k]));
             values[k] = driver ? driver->importance : MISSING;
@@ -305,8 +310,8 @@ static void chart_rankings(struct view view, struct charts *charts)
         if (mapped && is_trusted(ranking) && heat->rows.count < MOST_BARS)
             chart_add_row(heat, (struct chart_row){.label = dataset_name(data, ranking->partition)},
                           values);
-        if (view.target <= TARGET_FAILED_ENERGY ? ranking->verdict != RANKING_NO_QUEUE
-                                                : !mapped && is_trusted(ranking))
+        if (in_paper(view.target) ? ranking->verdict != RANKING_NO_QUEUE
+                                  : !mapped && is_trusted(ranking))
             chart_ranking(&view, ranking, charts);
     }
 }
@@ -322,14 +327,14 @@ static void find_disagreements(const struct view *view, struct findings *finding
 }
 
 /* Appends "requested GPUs (81% in gpu, perhaps 48% in long); time limit (60% in short)". */
-static void say_leaders(const struct view *view, struct strbuf *out)
+static void say_top_drivers(const struct view *view, struct strbuf *out)
 {
     const struct dataset *data = view->query->data;
-    const struct ranking *named[MOST_NAMED];
+    const struct ranking *named[MAX_NAMED];
     size_t count = 0, trusted = count_trusted(view->rankings);
-    for (size_t at = 0; at < view->rankings->ranked.count && count < MOST_NAMED; at++)
-        if (is_trusted(&view->rankings->ranked.items[at]))
-            named[count++] = &view->rankings->ranked.items[at];
+    EACH_RANKING (ranking, view->rankings)
+        if (is_trusted(ranking) && count < MAX_NAMED)
+            named[count++] = ranking;
     for (size_t first = 0; first < count; first++) {
         if (!named[first])
             continue;
@@ -359,10 +364,8 @@ static void find_drivers(struct view view, struct findings *findings)
         find_disagreements(&view, findings);
         return;
     }
-    say_leaders(&view, &named);
-    double weight = view.target == TARGET_WAIT            ? 0.3
-                    : view.target <= TARGET_FAILED_ENERGY ? 0.03
-                                                          : 0.02;
+    say_top_drivers(&view, &named);
+    double weight = view.target == TARGET_WAIT ? 0.3 : in_paper(view.target) ? 0.03 : 0.02;
     if (trusted)
         findings_add(findings, weight,
                      "What goes most with %s, where a model holds on later jobs (%zu of %s): %s.",
@@ -378,7 +381,7 @@ static void find_drivers(struct view view, struct findings *findings)
     strbuf_release(&named);
 }
 
-/* Under --method paper, a table that is always by that method repeats another, and so is bare. */
+/* Under --method paper, a "-paper" table repeats another, and so gets no chart or findings. */
 #define DRIVERS_OF(id, target, always_paper, ...)                                            \
     static int run_##id(const struct query *query, struct table *table, struct error *error) \
     {                                                                                        \

@@ -3,49 +3,49 @@
 #include "report/charting.h"
 #include "report/places.h"
 
-enum { MOST_CHARTS = 12, MOST_FINDINGS = 3, MOST_TICKS = 12 };
+enum { MAX_CHARTS = 12, MAX_FINDINGS = 3, MAX_TICKS = 12 };
 
 static void note_trust(struct table *table)
 {
     table_note(table, "Only for partitions where the holdout method has skill on later jobs.");
 }
 
-static int tabulate(const struct query *query, enum target target, struct table *table)
+static void add_effect(const struct dataset *data, enum target_kind target, name_id partition,
+                       const struct feature_effect *effect, struct table *table)
+{
+    struct strbuf sentence = {0};
+    for (size_t k = 0; k < effect->count; k++) {
+        table_text(table, dataset_name(data, partition));
+        table_driver(table, data, effect->feature);
+        table_textf(table, "%s",
+                    feature_say(effect->feature, effect->values[k], &data->context->zone).text);
+        TABLE_NUMBERS(table, effect->values[k], exp(effect->effects[k]));
+    }
+    say_effect(data, target, effect, &sentence);
+    table_note(table, "In %s, %s.", place_of(data, partition), sentence.data);
+    strbuf_release(&sentence);
+}
+
+static int tabulate(const struct query *query, enum target_kind target, struct table *table)
 {
     const struct rankings *rankings = holdout_rankings(&query->selection, target);
-    struct strbuf sentence = {0};
     TABLE_COLUMNS(table, {"partition", "Partition", UNIT_TEXT}, {"feature", "Feature", UNIT_TEXT},
                   {"at", "At", UNIT_TEXT}, {"value", "Value", UNIT_NUMBER},
                   {"factor", "Times the average job's", UNIT_NUMBER});
     table->key_count = 3;
-    for (size_t i = 0; i < rankings->ranked.count * MOST_EFFECTS; i++) {
-        const struct ranking *ranking = &rankings->ranked.items[i / MOST_EFFECTS];
-        const struct effect *effect = &ranking->effects[i % MOST_EFFECTS];
-        if (i % MOST_EFFECTS >= ranking->effect_count)
-            continue;
-        for (size_t k = 0; k < effect->count; k++) {
-            table_text(table, dataset_name(query->data, ranking->partition));
-            table_driver(table, query->data, effect->feature);
-            table_textf(
-                table, "%s",
-                feature_say(effect->feature, effect->values[k], &query->data->context->zone).text);
-            TABLE_NUMBERS(table, effect->values[k], exp(effect->effects[k]));
-        }
-        strbuf_cut(&sentence, 0);
-        say_effect(query->data, target, effect, &sentence);
-        table_note(table, "In %s, %s.", place_of(query->data, ranking->partition), sentence.data);
-    }
+    EACH_RANKING (ranking, rankings)
+        for (size_t i = 0; i < ranking->effect_count; i++)
+            add_effect(query->data, target, ranking->partition, &ranking->effects[i], table);
     table_note(table,
                "Accumulated local effects: each step compares jobs that are otherwise alike. "
                "Factors are of geometric means%s.",
                target == TARGET_WAIT ? " of the wait plus a second" : "");
     note_trust(table);
-    strbuf_release(&sentence);
     return 0;
 }
 
-static void chart_effect(const struct dataset *data, enum target target,
-                         const struct ranking *ranking, const struct effect *effect,
+static void chart_effect(const struct dataset *data, enum target_kind target,
+                         const struct ranking *ranking, const struct feature_effect *effect,
                          struct charts *charts)
 {
     const char *partition = dataset_name(data, ranking->partition);
@@ -69,7 +69,7 @@ static void chart_effect(const struct dataset *data, enum target target,
     chart_add_series(chart, "Effect", colour_of(data, KEY_PARTITION, partition, 0));
     for (size_t k = 0; k < effect->count; k++) {
         struct words at = feature_say(effect->feature, effect->values[k], &data->context->zone);
-        bool ticked = effect->count <= MOST_TICKS || k % 2 == 0;
+        bool ticked = effect->count <= MAX_TICKS || k % 2 == 0;
         chart_add_row(chart, (struct chart_row){ticked ? at.text : " ", NULL, (double)k},
                       (const double[]){exp(effect->effects[k])});
     }
@@ -78,15 +78,14 @@ static void chart_effect(const struct dataset *data, enum target target,
 }
 
 /* Every partition's first driver before any second. */
-static void chart_effects(const struct query *query, enum target target, struct charts *charts)
+static void chart_effects(const struct query *query, enum target_kind target, struct charts *charts)
 {
     const struct rankings *rankings = holdout_rankings(&query->selection, target);
-    size_t drawn = 0, most = target == TARGET_WAIT ? MOST_CHARTS : MOST_CHARTS / 2;
-    for (size_t rank = 0; rank < MOST_EFFECTS; rank++)
-        for (size_t i = 0; i < rankings->ranked.count; i++)
-            if (rank < rankings->ranked.items[i].effect_count && drawn++ < most)
-                chart_effect(query->data, target, &rankings->ranked.items[i],
-                             &rankings->ranked.items[i].effects[rank], charts);
+    size_t drawn = 0, most = target == TARGET_WAIT ? MAX_CHARTS : MAX_CHARTS / 2;
+    for (size_t rank = 0; rank < MAX_EFFECTS; rank++)
+        EACH_RANKING (ranking, rankings)
+            if (rank < ranking->effect_count && drawn++ < most)
+                chart_effect(query->data, target, ranking, &ranking->effects[rank], charts);
 }
 
 static int run_wait(const struct query *query, struct table *table, struct error *error)
@@ -114,7 +113,7 @@ static void find_wait(const struct query *query, const struct table *table,
                       ? -(double)rankings->ranked.items[i].long_waits
                       : MISSING;
     uint32_t *order = order_by(keys, rankings->ranked.count);
-    for (size_t i = 0; i < rankings->ranked.count && i < MOST_FINDINGS && known(keys[order[i]]);
+    for (size_t i = 0; i < rankings->ranked.count && i < MAX_FINDINGS && known(keys[order[i]]);
          i++) {
         const struct ranking *ranking = &rankings->ranked.items[order[i]];
         strbuf_addf(&sentences, "%sIn %s, ", i ? " " : "",
@@ -152,10 +151,9 @@ static int run_tree(const struct query *query, struct table *table, struct error
                   {"p90_s", "90% within", UNIT_SECONDS}, {"later_jobs", "Later jobs", UNIT_COUNT},
                   {"later_p50_s", "Their median", UNIT_SECONDS});
     table->key_count = 2;
-    for (size_t i = 0; i < rankings->ranked.count; i++) {
-        const struct ranking *ranking = &rankings->ranked.items[i];
-        for (const struct rule *rule = ranking->rules; rule < ranking->rules + ranking->rule_count;
-             rule++) {
+    EACH_RANKING (ranking, rankings) {
+        for (const struct wait_rule *rule = ranking->rules;
+             rule < ranking->rules + ranking->rule_count; rule++) {
             strbuf_cut(&words, 0);
             say_rule(query->data, rule, &words);
             table_text(table, dataset_name(query->data, ranking->partition));
@@ -167,8 +165,9 @@ static int run_tree(const struct query *query, struct table *table, struct error
             table_note(table, "In large partitions, the counts are of a sample.");
     }
     table_note(table,
-               "The leaves of a tree three questions deep, grown on the earlier 70%% of jobs. "
-               "The later jobs show whether each rule held.");
+               "The leaves of a tree three questions deep, grown on the earlier %g%% of jobs. "
+               "The later jobs show whether each rule held.",
+               100 * DRIVERS_TRAINING_SHARE);
     note_trust(table);
     strbuf_release(&words);
     return 0;

@@ -19,13 +19,9 @@ static int run(const struct query *query, struct table *table, struct error *err
     table->key_count = 1;
     for (size_t i = 0; i < set.count; i++) {
         const struct feature *feature = set.items[i];
-        /* A category's code must not hide the column of its names. */
-        const char *name = !table_has_column(table, feature->name)
-                               ? feature->name
-                               : arena_format(&table->texts, "%s_code", feature->name);
-        TABLE_COLUMNS(table, {name, feature_label(data, feature), feature->unit});
+        TABLE_COLUMNS(table, {feature->name, feature_label(data, feature), feature->unit});
         if (feature->known_at != KNOWN_AT_SUBMISSION)
-            strbuf_join(&later, ", ", name);
+            strbuf_join(&later, ", ", feature->name);
     }
     for (size_t row = 0; row < x.rows; row++) {
         const struct job *job = &data->jobs[query->selection.jobs[row]];

@@ -1,0 +1,83 @@
+/* Applies a predictor to one job. */
+#include "model/forecast/predictor.h"
+
+/* ln(1 + prediction). Unless `contributions` is null it gets each feature's, by feature_id. */
+static double apply(const struct forecaster *forecaster, const struct boost *model,
+                    const float *values, double *contributions)
+{
+    const struct forecaster_info *info = &forecaster->info;
+    float row[FEATURE_COUNT] = {0};
+    double by_column[FEATURE_COUNT] = {0};
+    for (size_t i = 0; i < info->columns; i++)
+        row[i] = values[info->features[i]];
+    double predicted = info->training_jobs ? boost_explain(model, row, by_column) : MISSING;
+    for (size_t i = 0; contributions && i < info->columns; i++)
+        contributions[info->features[i]] = by_column[i];
+    return predicted;
+}
+
+static double unscaled(double predicted)
+{
+    return predicted < 0 ? 0 : expm1(predicted);
+}
+
+/* Sums the contributions of each group of features, but for those with an `ignored` trait. */
+static void rank_contributions(struct job_forecast *forecast, const double *each,
+                               const float *values, unsigned ignored)
+{
+    double sums[FEATURE_COUNT] = {0}, keys[FEATURE_COUNT];
+    for (size_t id = 0; id < FEATURE_COUNT; id++) {
+        size_t strongest = id;
+        for (size_t other = 0; other < FEATURE_COUNT; other++)
+            if (!strcmp(all_features[other].group, all_features[id].group) &&
+                fabs(each[other]) >= fabs(each[strongest]))
+                strongest = other;
+        sums[strongest] += all_features[id].traits & ignored ? 0 : each[id];
+    }
+    for (size_t id = 0; id < FEATURE_COUNT; id++)
+        keys[id] = -fabs(sums[id]);
+    uint32_t *order = order_by(keys, FEATURE_COUNT);
+    for (size_t i = 0; i < MAX_CONTRIBUTIONS; i++)
+        forecast->contributions[i] =
+            (struct contribution){&all_features[order[i]], values[order[i]], sums[order[i]]};
+    free(order);
+}
+
+struct job_forecast predictor_forecast(const struct predictor *predictor,
+                                       struct queue_request request, bool any_user,
+                                       const struct zone *zone, double at)
+{
+    const struct queue_state *queue = &predictor->queue;
+    const struct forecaster *wait = &predictor->wait, *energy = &predictor->energy;
+    uint64_t fields = predictor->info.fields;
+    float values[FEATURE_COUNT], later[FEATURE_COUNT];
+    double contributions[FEATURE_COUNT] = {0};
+    /* As the log would have recorded it, so that it falls in the peer groups of similar jobs. */
+    request.gpus = fields & HAS(GPUS) ? request.gpus : MISSING;
+    request.mem_bytes = fields & HAS(MEM) ? request.mem_bytes : MISSING;
+    request.timelimit_s = fields & HAS(TIMELIMIT) ? request.timelimit_s : MISSING;
+    /* The models were trained to do without these: see apply_dropout. */
+    unsigned dropped = any_user && fields & HAS(USER) ? TRAIT_OF_USER | TRAIT_OF_REQUEST : 0;
+    dropped |= queue_peers(queue, &request, PEERS_SAME_REQUEST)->key ? 0 : TRAIT_OF_REQUEST;
+    dropped |= queue_peers(queue, &request, PEERS_SIZE)->key ? 0 : TRAIT_OF_SIZE;
+    features_from_queue(queue, &request, zone, values);
+    for (size_t id = 0; id < FEATURE_COUNT; id++)
+        values[id] = all_features[id].traits & dropped ? NAN : values[id];
+    /* Past the log's end, only the calendar moves on. */
+    request.time = at;
+    features_from_queue(queue, &request, zone, later);
+    values[FEATURE_eligible_hour] = later[FEATURE_eligible_hour];
+    values[FEATURE_eligible_weekday] = later[FEATURE_eligible_weekday];
+
+    struct job_forecast forecast = {
+        .wait_s = unscaled(apply(wait, &wait->median, values, contributions)),
+        .joules = unscaled(apply(energy, &energy->median, values, NULL)),
+        .likely_elapsed_s = fields & HAS(ELAPSED) ? values[FEATURE_likely_elapsed] : MISSING};
+    /* The two models are separate, and for a rare job the bound may come out hardly above. */
+    double least =
+        log1p(forecast.wait_s) + (forecast.wait_s > MINUTE_S ? wait->info.min_margin : 0);
+    forecast.wait_bound_s =
+        expm1(greater(apply(wait, &wait->bound, values, NULL) + wait->info.bound_shift, least));
+    rank_contributions(&forecast, contributions, values, dropped | TRAIT_ASSUMED);
+    return forecast;
+}

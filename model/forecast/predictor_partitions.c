@@ -1,0 +1,171 @@
+/* What each partition has run and may run, for a predictor. */
+#include "base/text/hostlist.h"
+#include "model/forecast/predictor.h"
+
+#include <stdio.h>
+
+/* What is usual is the median of this many of the latest jobs. */
+enum { USUAL_JOBS = 1001 };
+
+/* A partition, while its jobs are being counted. */
+struct tally {
+    struct predictor_partition partition;
+    double order; /* sorts it by cluster and name */
+    struct fraction energy;
+    size_t qos_lead; /* of `usual_qos`, in the vote */
+    name_id last_gpu_type;
+    double limits[USUAL_JOBS], mems_per_cpu[USUAL_JOBS]; /* ring buffers */
+};
+
+void request_measures(const struct queue_request *request, double *measures)
+{
+    const double values[MEASURE_COUNT] = {request->cpus,
+                                          request->nodes,
+                                          request->gpus,
+                                          request->timelimit_s,
+                                          ratio(request->cpus, request->nodes),
+                                          ratio(request->gpus, request->nodes),
+                                          ratio(request->mem_bytes, request->nodes)};
+    memcpy(measures, values, sizeof(values));
+}
+
+static struct tally *tally_new(const struct dataset *data, const struct job *job,
+                               const struct queue_request *request)
+{
+    struct tally *tally = xcalloc(1, sizeof(*tally));
+    struct predictor_partition *partition = &tally->partition;
+    snprintf(partition->cluster, sizeof(partition->cluster), "%s",
+             dataset_name(data, job->cluster));
+    snprintf(partition->name, sizeof(partition->name), "%s", dataset_name(data, job->partition));
+    partition->cluster_hash = request->cluster;
+    partition->hash = request->partition;
+    partition->timelimit_s = partition->mem_per_cpu = MISSING;
+    for (int i = 0; i < MEASURE_COUNT; i++)
+        partition->seen[i] = partition->allowed[i] = MISSING;
+    tally->order = (double)job->cluster * (double)names_limit(&data->names) + job->partition;
+    return tally;
+}
+
+static void tally_job(struct tally *tally, const struct dataset *data, const struct job *job,
+                      const struct queue_request *request)
+{
+    struct predictor_partition *partition = &tally->partition;
+    double measures[MEASURE_COUNT];
+    request_measures(request, measures);
+    for (int i = 0; i < MEASURE_COUNT; i++)
+        partition->seen[i] = greater(partition->seen[i], measures[i]);
+    tally->limits[(size_t)partition->jobs % USUAL_JOBS] = request->timelimit_s;
+    tally->mems_per_cpu[(size_t)partition->jobs % USUAL_JOBS] =
+        ratio(request->mem_bytes, request->cpus);
+    partition->jobs++;
+    partition->gpu_jobs += request->gpus > 0;
+    partition->last_start = greater(partition->last_start, job_wait_known(job));
+    /* The majority vote of Boyer and Moore. */
+    partition->usual_qos = tally->qos_lead ? partition->usual_qos : request->qos;
+    tally->qos_lead += partition->usual_qos == request->qos ? 1 : -1;
+    const char *type = dataset_name(data, job->gpu_type);
+    size_t used = strlen(partition->gpu_types);
+    if (*type && job->gpu_type != tally->last_gpu_type &&
+        !list_has(partition->gpu_types, ',', span_of(type)))
+        snprintf(partition->gpu_types + used, sizeof(partition->gpu_types) - used, "%s%s",
+                 used ? "," : "", type);
+    tally->last_gpu_type = job->gpu_type;
+}
+
+static void add_host(void *hosts, struct span host)
+{
+    numbering_add(hosts, span_hash(host));
+}
+
+static bool same_cluster(const char *described, const char *cluster)
+{
+    return !*described || !*cluster || !strcmp(described, cluster);
+}
+
+static void describe_nodes(struct predictor_partition *partition, const struct site *site,
+                           const char *list)
+{
+    struct numbering hosts = {0};
+    double allowed[MEASURE_COUNT] = {[MEASURE_TIME] = partition->allowed[MEASURE_TIME]};
+    hostlist_each(span_of(list), add_host, &hosts);
+    for (size_t i = 0; i < site->nodes.count; i++) {
+        const struct site_node *node = &site->nodes.items[i];
+        if (!same_cluster(node->cluster, partition->cluster) ||
+            numbering_find(&hosts, span_hash(span_of(node->name))) == NO_INDEX)
+            continue;
+        const double has[] = {node->cpus, node->gpus, node->mem_bytes};
+        allowed[MEASURE_NODES]++;
+        allowed[MEASURE_CPUS] += node->cpus;
+        allowed[MEASURE_GPUS] += node->gpus;
+        for (size_t k = 0; k < COUNT_OF(has); k++) {
+            double *most = &allowed[MEASURE_NODE_CPUS + k];
+            *most = known(*most) && !(has[k] <= *most) ? has[k] : *most;
+        }
+    }
+    /* Only a description of all its nodes can rule a job out. */
+    if (hosts.count && allowed[MEASURE_NODES] == hosts.count)
+        memcpy(partition->allowed, allowed, sizeof(allowed));
+    numbering_release(&hosts);
+}
+
+static struct predictor_partition finish_partition(struct tally *tally, const struct site *site)
+{
+    struct predictor_partition *partition = &tally->partition;
+    size_t count = (size_t)lesser(partition->jobs, USUAL_JOBS);
+    for (size_t i = 0; i < site->partitions.count; i++) {
+        const struct site_partition *described = &site->partitions.items[i];
+        if (strcmp(described->name, partition->name) != 0 ||
+            !same_cluster(described->cluster, partition->cluster))
+            continue;
+        partition->is_default = described->is_default;
+        partition->allowed[MEASURE_TIME] = described->max_time_s;
+        partition->timelimit_s =
+            or_else(described->default_time_s,
+                    lesser(described->max_time_s, partition->seen[MEASURE_TIME]));
+        partition->mem_per_cpu = described->default_mem_per_cpu_bytes;
+        describe_nodes(partition, site, described->nodes);
+    }
+    if (!isfinite(partition->timelimit_s))
+        partition->timelimit_s = percentile(tally->limits, sort_values(tally->limits, count), 0.5);
+    if (!(partition->mem_per_cpu > 0))
+        partition->mem_per_cpu =
+            percentile(tally->mems_per_cpu, sort_values(tally->mems_per_cpu, count), 0.5);
+    partition->joules_per_cpu_s = fraction_value(tally->energy);
+    return *partition;
+}
+
+void predictor_add_partitions(struct predictor *predictor, const struct dataset *data)
+{
+    const struct job_energy *energies = energy_of(data);
+    struct numbering partitions = {0}, users = {0};
+    ARRAY(struct tally *) tallies = {0};
+    for (size_t i = 0; i < data->count; i++) {
+        const struct job *job = &data->jobs[i];
+        if (!job_ran(job) || !(job_wait_known(job) < predictor->info.moment))
+            continue;
+        struct queue_request request = queue_request_of(data, job);
+        uint32_t at = numbering_add(&partitions, key_pair(job->cluster, job->partition));
+        uint32_t user = numbering_add(&users, job->user);
+        if (at >= tallies.count)
+            PUSH(tallies, tally_new(data, job, &request));
+        if (user >= predictor->users.count)
+            PUSH(predictor->users, (struct predictor_user){request.user, 0});
+        predictor->users.items[user].last_account = request.account;
+        tally_job(tallies.items[at], data, job, &request);
+        if (job_ending_known(job) < predictor->info.moment)
+            fraction_add(&tallies.items[at]->energy, energies[i].joules, job->cpu_alloc_s);
+    }
+    double *keys = xmalloc(tallies.count, sizeof(*keys));
+    for (size_t i = 0; i < tallies.count; i++)
+        keys[i] = tallies.items[i]->order;
+    uint32_t *order = order_by(keys, tallies.count);
+    for (size_t i = 0; i < tallies.count; i++) {
+        PUSH(predictor->partitions, finish_partition(tallies.items[order[i]], &data->site));
+        free(tallies.items[order[i]]);
+    }
+    free(order);
+    free(keys);
+    free(tallies.items);
+    numbering_release(&partitions);
+    numbering_release(&users);
+}
