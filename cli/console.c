@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <time.h>
 
-/* There is one terminal, so this is the program's one piece of global state. stderr's lock guards
+/* The progress line is global, as there is one terminal. stderr's lock guards
  * it. */
 static struct {
     double next_s; /* when to draw again; 0 before the first call */

@@ -40,7 +40,8 @@ static const struct option shared[] = {
     {0},
 };
 
-/* A command's own option hides a shared one of the same name. */
+/* Iterates over a command's own options, then the shared ones that it takes and does not redefine.
+ * `place` starts at 0. */
 static const struct option *next_option(const struct command *command, size_t *place)
 {
     size_t own = 0;

@@ -1,4 +1,4 @@
-/* The command line: commands, their options, and what was given. */
+/* Parsing the command line: how commands and options are declared, and what a user gave. */
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
@@ -29,6 +29,7 @@ struct given_option {
     const char *value; /* "" for a switch */
 };
 
+/* A parsed command line. */
 struct invocation {
     const struct command *command;
     ARRAY(struct given_option) options; /* in order */
@@ -41,9 +42,9 @@ struct command {
     const char *name;
     const char *usage; /* after the name */
     const char *summary;
-    unsigned sets;
+    unsigned sets;                /* the shared options that it takes */
     const struct option *options; /* its own, or null */
-    bool passes_on;               /* what follows "--" is not for us */
+    bool passes_on;               /* what follows "--" goes unparsed into `passed` */
     int (*run)(const struct invocation *invocation, struct error *error);
 };
 

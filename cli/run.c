@@ -8,11 +8,11 @@
 #include <omp.h>
 #include <unistd.h>
 
-/* A login node is shared. */
-enum { POLITE_THREADS = 16 };
+/* qwatt often runs on a login node, which others share. */
+enum { MOST_DEFAULT_THREADS = 16 };
 
-/* The site file first, so that --set wins wherever it stands. */
-static int take_settings(struct run *run, struct error *error)
+/* The site file is read first, so that --set overrides it wherever it is on the command line. */
+static int read_settings(struct run *run, struct error *error)
 {
     const struct invocation *invocation = run->invocation;
     for (int pass = 0; pass < 2; pass++) {
@@ -31,15 +31,15 @@ static int take_settings(struct run *run, struct error *error)
     return 0;
 }
 
-static int take_context(struct run *run, struct error *error)
+static int read_context(struct run *run, struct error *error)
 {
     const struct invocation *invocation = run->invocation;
     const char *zone = invocation_value(invocation, "tz"),
                *log_zone = invocation_value(invocation, "log-tz");
-    long long threads =
-                  omp_get_max_threads() < POLITE_THREADS ? omp_get_max_threads() : POLITE_THREADS,
+    long long threads = omp_get_max_threads() < MOST_DEFAULT_THREADS ? omp_get_max_threads()
+                                                                     : MOST_DEFAULT_THREADS,
               seed = 1;
-    if (take_settings(run, error) ||
+    if (read_settings(run, error) ||
         invocation_whole(invocation, "threads", 1, 1024, &threads, error) ||
         invocation_whole(invocation, "seed", 0, 999999999999999, &seed, error) ||
         zone_init(&run->context.zone, zone, error) ||
@@ -53,7 +53,7 @@ static int take_context(struct run *run, struct error *error)
 }
 
 /* A filter given twice adds to its list. */
-static void take_request(struct run *run)
+static void read_request(struct run *run)
 {
     for (size_t i = 0; i < run->invocation->options.count; i++) {
         const struct given_option *given = &run->invocation->options.items[i];
@@ -73,11 +73,12 @@ static void take_request(struct run *run)
 int run_init(struct run *run, const struct invocation *invocation, size_t first_source,
              struct error *error)
 {
-    const char *format = invocation_value(invocation, "format");
+    const char *format =
+        invocation->command->sets & OPTIONS_FORMAT ? invocation_value(invocation, "format") : NULL;
     *run = (struct run){.invocation = invocation, .quiet = invocation_value(invocation, "quiet")};
     settings_init(&run->context.settings);
     dataset_init(&run->data, &run->context);
-    take_request(run);
+    read_request(run);
     for (size_t i = first_source; i < invocation->words.count; i++)
         PUSH(run->reading.sources, invocation->words.items[i]);
     run->reading.columns = invocation_value(invocation, "input-columns");
@@ -86,7 +87,7 @@ int run_init(struct run *run, const struct invocation *invocation, size_t first_
     run->reading.sacct = invocation_value(invocation, "sacct");
     run->reading.strict = invocation_value(invocation, "strict");
     run->reading.anonymous = invocation_value(invocation, "anonymous");
-    if (take_context(run, error) || (format && format_parse(format, &run->format, error)) ||
+    if (read_context(run, error) || (format && format_parse(format, &run->format, error)) ||
         request_check(&run->request, &run->reading.fields, error))
         return -1;
     if (!run->reading.sources.count && !run->reading.sacct)
@@ -95,19 +96,19 @@ int run_init(struct run *run, const struct invocation *invocation, size_t first_
     return 0;
 }
 
-void run_tell_faults(const struct run *run)
+void run_print_faults(const struct run *run)
 {
-    enum { MOST_TOLD = 40 };
+    enum { MOST_PRINTED = 40 };
     const struct provenance *provenance = &run->data.provenance;
-    for (size_t i = 0; i < provenance->faults.count && i < MOST_TOLD; i++) {
+    for (size_t i = 0; i < provenance->faults.count && i < MOST_PRINTED; i++) {
         char *description = provenance_describe(provenance, &provenance->faults.items[i]);
         if (!run->quiet || provenance->faults.items[i].severity != FAULT_NOTICE)
             console_say("%s", description);
         free(description);
     }
-    if (provenance->faults.count > MOST_TOLD)
+    if (provenance->faults.count > MOST_PRINTED)
         console_say("and %zu more kinds of fault; `qwatt show faults` lists all.",
-                    provenance->faults.count - MOST_TOLD);
+                    provenance->faults.count - MOST_PRINTED);
     for (size_t i = 0; i < provenance->notes.count && !run->quiet; i++)
         console_say("%s", provenance->notes.items[i]);
 }
@@ -117,7 +118,7 @@ int run_load(struct run *run, uint64_t fields, struct error *error)
     run->reading.fields |= fields;
     int status = load_dataset(&run->data, &run->reading, error);
     if (!status || !run->reading.strict)
-        run_tell_faults(run);
+        run_print_faults(run);
     return status || energy_check(&run->data, error)
                ? -1
                : query_init(&run->query, &run->data, &run->request, error);
@@ -135,7 +136,7 @@ void run_release(struct run *run)
     arena_release(&run->texts);
 }
 
-void run_tell_notes(const struct run *run, const struct table *table)
+void run_print_notes(const struct run *run, const struct table *table)
 {
     fflush(stdout);
     for (size_t i = 0; i < table->notes.count && !run->quiet; i++)
@@ -146,10 +147,10 @@ void run_print(const struct run *run, const struct table *table)
 {
     console_clear();
     table_write(table, run->format, &run->context.zone, stdout);
-    run_tell_notes(run, table);
+    run_print_notes(run, table);
 }
 
-static void add_word(struct strbuf *line, const char *word)
+static void add_shell_word(struct strbuf *line, const char *word)
 {
     bool plain = !word[strspn(
         word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/")];
@@ -159,8 +160,8 @@ static void add_word(struct strbuf *line, const char *word)
     strbuf_adds(line, plain ? "" : "'");
 }
 
-/* The site file's keys are spelled out, so that the record is whole without it. Under --anonymous
- * only numbers are, since any text may be a name. */
+/* Writes the site file's settings as --set, so that the command can be repeated without the file.
+ * Under --anonymous only numbers are written, since any text may be a name. */
 static void add_settings(const struct run *run, struct strbuf *line)
 {
     const setting_map *changed = &run->context.settings.changed;
@@ -171,7 +172,7 @@ static void add_settings(const struct run *run, struct strbuf *line)
             continue;
         char *assignment = xformat("%s=%s", pair->key, pair->value);
         strbuf_adds(line, " --set");
-        add_word(line, assignment);
+        add_shell_word(line, assignment);
         free(assignment);
     }
 }
@@ -182,7 +183,7 @@ const char *run_command(struct run *run)
     struct strbuf line = {0}, value = {0};
     strbuf_addf(&line, "qwatt %s", invocation->command->name);
     for (size_t i = 0; i < invocation->words.count; i++)
-        add_word(&line, run->data.anonymous ? "SOURCE" : invocation->words.items[i]);
+        add_shell_word(&line, run->data.anonymous ? "SOURCE" : invocation->words.items[i]);
     for (size_t i = 0; i < invocation->options.count; i++) {
         const struct given_option *given = &invocation->options.items[i];
         const char *name = given->option->name;
@@ -195,7 +196,7 @@ const char *run_command(struct run *run)
             dataset_alias_list(&run->data, !strcmp(name, "user") ? FIELD_USER : FIELD_ACCOUNT,
                                given->value, &value);
         if (given->option->argument)
-            add_word(&line, names_people ? strbuf_text(&value) : given->value);
+            add_shell_word(&line, names_people ? strbuf_text(&value) : given->value);
     }
     add_settings(run, &line);
     strbuf_cut(&value, 0);

@@ -1,4 +1,5 @@
-/* What the commands that read sources have in common: options in, a dataset and a query out. */
+/* One run of a command that reads sources: its shared options, the dataset that they load, and the
+ * query on it. */
 #ifndef CLI_RUN_H
 #define CLI_RUN_H
 
@@ -20,19 +21,19 @@ struct run {
     struct arena texts;
 };
 
-/* Takes in the options, with the words from `first_source` on as sources. Reads no source yet.
+/* Parses the options, with the words from `first_source` on as sources. Reads no source yet.
  * Release the run either way. */
 int run_init(struct run *run, const struct invocation *invocation, size_t first_source,
              struct error *error);
-/* Loads the dataset, names any faults in it, and makes the query. `fields` are those that will be
+/* Loads the dataset, prints any faults in it, and makes the query. `fields` are those that will be
  * used besides the request's own: EVERY_FIELD if in doubt. */
 int run_load(struct run *run, uint64_t fields, struct error *error);
 void run_release(struct run *run);
 
-/* Names each fault of the input, and unless quiet each note, on standard error. */
-void run_tell_faults(const struct run *run);
+/* Prints each fault of the input, and unless quiet each note, on standard error. */
+void run_print_faults(const struct run *run);
 /* A table's notes, on standard error unless quiet. */
-void run_tell_notes(const struct run *run, const struct table *table);
+void run_print_notes(const struct run *run, const struct table *table);
 /* The table to standard output, and its notes to standard error. */
 void run_print(const struct run *run, const struct table *table);
 /* The command line, without what cannot change the results, and with pseudonyms under --anonymous.

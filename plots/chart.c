@@ -15,7 +15,7 @@ colour colour_nth(size_t n)
     return palette[n % COUNT_OF(palette)];
 }
 
-static const char *keep(struct chart *chart, const char *text)
+static const char *copy_text(struct chart *chart, const char *text)
 {
     return arena_text(&chart->texts, text ? text : "", text ? strlen(text) : 0);
 }
@@ -37,10 +37,8 @@ struct chart *charts_add(struct charts *charts, enum chart_kind kind, const char
     *chart = (struct chart){
         .kind = kind, .x_from = MISSING, .x_to = MISSING, .value_to = MISSING, .mark = MISSING};
     va_start(arguments, title_format);
-    strbuf_vaddf(&text, title_format, arguments);
+    chart->title = arena_vformat(&chart->texts, title_format, arguments);
     va_end(arguments);
-    chart->title = keep(chart, text.data);
-    strbuf_cut(&text, 0);
     strbuf_adds(&text, charts->prefix ? charts->prefix : "chart");
     if (subject) {
         strbuf_addc(&text, '-');
@@ -50,7 +48,7 @@ struct chart *charts_add(struct charts *charts, enum chart_kind kind, const char
         strbuf_cut(&text, length);
         strbuf_addf(&text, "-%zu", number);
     }
-    chart->name = keep(chart, text.data);
+    chart->name = copy_text(chart, text.data);
     strbuf_release(&text);
     PUSH(charts->all, chart);
     return chart;
@@ -72,12 +70,13 @@ void charts_release(struct charts *charts)
 
 void chart_add_series(struct chart *chart, const char *label, colour shade)
 {
-    PUSH(chart->series, (struct chart_series){keep(chart, label), shade});
+    PUSH(chart->series, (struct chart_series){copy_text(chart, label), shade});
 }
 
 void chart_add_row(struct chart *chart, struct chart_row row, const double *values)
 {
-    PUSH(chart->rows, (struct chart_row){keep(chart, row.label), keep(chart, row.note), row.x});
+    PUSH(chart->rows,
+         (struct chart_row){copy_text(chart, row.label), copy_text(chart, row.note), row.x});
     for (size_t i = 0; i < chart->series.count; i++)
         PUSH(chart->values,
              isfinite(values[i]) && !(chart->log_y && values[i] <= 0) ? values[i] : MISSING);

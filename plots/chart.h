@@ -1,4 +1,4 @@
-/* A chart as data: rows of values, one for each series, and words to go round them. */
+/* A chart as data: rows of values, one for each series, with a title, labels and scales. */
 #ifndef PLOTS_CHART_H
 #define PLOTS_CHART_H
 
@@ -45,7 +45,7 @@ struct chart_row {
     double x;
 };
 
-/* The x axis is the one that runs across. Texts may come from logs; any may be null. */
+/* The x axis is always the horizontal one. Texts may come from logs; any may be null. */
 struct chart {
     enum chart_kind kind;
     const char *name; /* of its files: safe, and unique among a report's */
@@ -58,7 +58,7 @@ struct chart {
     bool time_x;         /* x is a local time (zone_local) */
     bool percent;        /* the values are shares, to be shown as percentages */
     bool signed_scale;   /* a heat map runs from -1 to 1 */
-    double x_from, x_to; /* the range across; missing to fit the data */
+    double x_from, x_to; /* the range of x; missing to fit the data */
     double value_to;     /* the top of the values' axis or scale; missing to fit the data */
     double mark;         /* a value to draw a line at, such as the capacity; or missing */
     double step;         /* the width of a column, with `time_x` */
@@ -72,7 +72,7 @@ struct chart {
 /* A list of charts. Zero it to start. */
 struct charts {
     ARRAY(struct chart *) all;
-    const char *prefix; /* the start of the names of the charts to come */
+    const char *prefix; /* starts the name of each chart that is added */
 };
 
 /* A new chart, named by the prefix and `subject`, which may be null. Add all its series, then rows.

@@ -6,7 +6,8 @@
 #include "base/util/stats.h"
 
 enum { WIDTH = 880, LONGEST_LABEL = 38, LONGEST_TITLE = 96, MOST_TICKS = 60 };
-/* In pixels: the room for a title; and a letter's width, and how far it goes when slanted. */
+/* In pixels: a heat map's top margin; a letter's width; and its height and width in a slanted
+ * label. */
 enum { HEAT_TOP = 46, LETTER = 7, SLANT_DROP = 4, SLANT_REACH = 6 };
 
 /* For the inside of double quotes, where gnuplot would run a backquoted command. */
@@ -23,7 +24,7 @@ static void escape_gnuplot(struct strbuf *out, const char *text)
 }
 
 /* A data file has no escape for a quote. gnuplot's SVG passes "&#" through as markup, so a
- * zero-width space parts them. */
+ * zero-width space goes between the two. */
 static void add_label(struct strbuf *out, const char *text, size_t width)
 {
     struct strbuf shown = {0};
@@ -78,7 +79,7 @@ struct extent {
     size_t label_width, note_width, series_width; /* in characters */
 };
 
-static size_t wider(size_t width, const char *text)
+static size_t widest(size_t width, const char *text)
 {
     size_t own = text_width(text) < LONGEST_LABEL ? text_width(text) : LONGEST_LABEL;
     return own > width ? own : width;
@@ -98,11 +99,11 @@ static struct extent extent_of(const struct chart *chart)
         }
         extent.x_from = fmin(extent.x_from, chart->rows.items[row].x);
         extent.x_to = fmax(extent.x_to, chart->rows.items[row].x + chart->step);
-        extent.label_width = wider(extent.label_width, chart->rows.items[row].label);
-        extent.note_width = wider(extent.note_width, chart->rows.items[row].note);
+        extent.label_width = widest(extent.label_width, chart->rows.items[row].label);
+        extent.note_width = widest(extent.note_width, chart->rows.items[row].note);
     }
     for (size_t i = 0; i < chart->series.count; i++)
-        extent.series_width = wider(extent.series_width, chart->series.items[i].label);
+        extent.series_width = widest(extent.series_width, chart->series.items[i].label);
     extent.x_from = or_else(chart->x_from, extent.x_from);
     extent.x_to = or_else(chart->x_to, extent.x_to);
     extent.high =
@@ -119,18 +120,18 @@ static bool heat_slants(const struct chart *chart, const struct extent *extent)
 
 /* gnuplot misjudges the room for slanted labels, so a heat map's margins are set here, in pixels.
  */
-static double heat_foot(const struct chart *chart, const struct extent *extent)
+static double heat_bottom_margin(const struct chart *chart, const struct extent *extent)
 {
     return (chart->x_label ? 60 : 36) +
            (heat_slants(chart, extent) ? (double)extent->series_width * SLANT_DROP : 0);
 }
 
-static double heat_left(const struct chart *chart, const struct extent *extent)
+static double heat_left_margin(const struct chart *chart, const struct extent *extent)
 {
     double left = 20 + (double)extent->label_width * LETTER;
     double cell = (WIDTH - 250.0) / (double)chart->series.count;
     for (size_t i = 0; heat_slants(chart, extent) && i < chart->series.count; i++)
-        left = fmax(left, 10 + (double)wider(0, chart->series.items[i].label) * SLANT_REACH -
+        left = fmax(left, 10 + (double)widest(0, chart->series.items[i].label) * SLANT_REACH -
                               ((double)i + 0.5) * cell);
     return round(left);
 }
@@ -151,7 +152,7 @@ static double height_of(const struct chart *chart, const struct extent *extent)
     case CHART_INTERVALS:
         return 145 + rows * 22;
     case CHART_HEAT:
-        return HEAT_TOP + rows * 26 + heat_foot(chart, extent);
+        return HEAT_TOP + rows * 26 + heat_bottom_margin(chart, extent);
     case CHART_TIMELINE:
         return 130 + fmin(rows, MOST_TICKS) * (rows < 12 ? 28 : 15);
     default:
@@ -191,7 +192,7 @@ static void add_variables(struct strbuf *out, const struct chart *chart)
     }
     if (chart->kind == CHART_HEAT)
         strbuf_addf(out, "head = %d\nfoot = %.0f\nleft = %.0f\nslanted = %d\n", HEAT_TOP,
-                    heat_foot(chart, &extent), heat_left(chart, &extent),
+                    heat_bottom_margin(chart, &extent), heat_left_margin(chart, &extent),
                     heat_slants(chart, &extent));
     for (size_t i = 0; chart->kind < CHART_HEAT && i < chart->series.count; i++)
         strbuf_addf(out, "set linetype %zu linecolor rgb \"#%06x\"\n", i + 1,
@@ -266,8 +267,9 @@ static void sharpen_image(struct strbuf *svg)
     *svg = sharp;
 }
 
-/* So that the same chart is the same bytes. Blanks keep the file's offsets true. */
-static void blank_date(struct strbuf *pdf)
+/* So that the same chart gives the same bytes. Overwriting with blanks keeps the PDF's offsets
+ * valid. */
+static void remove_date(struct strbuf *pdf)
 {
     static const char key[] = "/CreationDate (";
     char *from = pdf->length ? memmem(pdf->data, pdf->length, key, strlen(key)) : NULL;
@@ -276,8 +278,8 @@ static void blank_date(struct strbuf *pdf)
         memset(from, ' ', to + 1 - from);
 }
 
-static int retouch(const struct chart *chart, const char *folder, const char *format,
-                   void (*change)(struct strbuf *), struct error *error)
+static int edit_image(const struct chart *chart, const char *folder, const char *format,
+                      void (*change)(struct strbuf *), struct error *error)
 {
     struct strbuf bytes = {0};
     char *path = xformat("%s/%s.%s", folder, chart->name, format);
@@ -305,9 +307,9 @@ int chart_draw(const struct chart *chart, const char *folder, const char *format
     if (status)
         error_prefix(error, "%s", script);
     else if (chart->kind == CHART_TIMELINE && !strcmp(format, "svg"))
-        status = retouch(chart, folder, format, sharpen_image, error);
+        status = edit_image(chart, folder, format, sharpen_image, error);
     else if (!strcmp(format, "pdf"))
-        status = retouch(chart, folder, format, blank_date, error);
+        status = edit_image(chart, folder, format, remove_date, error);
     free(script);
     strbuf_release(&setup);
     return status;

@@ -62,32 +62,24 @@ static uint64_t needs_of_keys(const struct query *query)
     return needs;
 }
 
-void say_lacking(const struct dataset *data, uint64_t fields, struct strbuf *out)
+int require_fields(const struct dataset *data, uint64_t fields, struct error *error)
 {
     struct strbuf what = {0}, columns = {0};
+    if (dataset_has(data, fields))
+        return 0;
     for (int field = 0; field < FIELD_COUNT; field++) {
         const struct field_info *info = &job_fields[field];
-        if (fields & FIELD_BIT(field)) {
+        if (fields & ~data->fields & FIELD_BIT(field)) {
             strbuf_join(&what, " or ", info->label ? info->label : info->name);
             strbuf_join(&columns, ", ", info->unlock);
         }
     }
-    strbuf_addf(out, "log has no %s", strbuf_text(&what));
     if (!provenance_foreign_format(&data->provenance))
-        strbuf_addf(out, "; ask sacct for %s", strbuf_text(&columns));
+        strbuf_addf(&what, "; ask sacct for %s", strbuf_text(&columns));
+    error_set(error, false, "the log has no %s", strbuf_text(&what));
     strbuf_release(&what);
     strbuf_release(&columns);
-}
-
-static int check_needs(const struct dataset *data, uint64_t needs, struct error *error)
-{
-    struct strbuf lacking = {0};
-    if (dataset_has(data, needs))
-        return 0;
-    say_lacking(data, needs & ~data->fields, &lacking);
-    int status = fail(error, "the %s", lacking.data);
-    strbuf_release(&lacking);
-    return status;
+    return -1;
 }
 
 static void note_selection(const struct query *query, struct table *table)
@@ -108,12 +100,9 @@ int analysis_run(const struct analysis *analysis, struct query *query, const cha
     *table = (struct table){0};
     if (by && !analysis->by)
         return misuse(error, "the table '%s' takes no --by", analysis->name);
-    if (keys_parse(&query->by,
-                   by             ? by
-                   : analysis->by ? analysis->by
-                                  : "none",
-                   error) ||
-        check_needs(query->data, analysis->needs | needs_of_keys(query), error) ||
+    by = by ? by : analysis->by;
+    if (keys_parse(&query->by, by ? by : "none", error) ||
+        require_fields(query->data, analysis->needs | needs_of_keys(query), error) ||
         analysis->run(query, table, error))
         return -1;
     note_selection(query, table);

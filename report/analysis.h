@@ -1,4 +1,5 @@
-/* The one list of analyses, which `show`, `report`, `serve` and the help all walk. */
+/* An analysis turns a query into a table, and perhaps charts and findings. This is the list of all
+ * of them, which `show`, `report`, `serve` and the help go through. */
 #ifndef REPORT_ANALYSIS_H
 #define REPORT_ANALYSIS_H
 
@@ -24,28 +25,29 @@ extern const char *const section_titles[SECTION_COUNT];
 
 enum analysis_flag {
     ANALYSIS_SHOW_ONLY = 1, /* not in a report */
-    ANALYSIS_PER_JOB =
-        2,               /* a row for each job: in a report only as CSV, and only for a small log */
-    ANALYSIS_DETAIL = 4, /* folded away on the page */
+    ANALYSIS_PER_JOB = 2,   /* a row for each job: a report has only its CSV, if the log is small */
+    ANALYSIS_DETAIL = 4,    /* folded away on the page */
     ANALYSIS_NEEDS_MOMENT = 8, /* in a report only with --at */
 };
 
 struct analysis {
-    const char *name; /* a contract, as are its columns */
+    const char *name; /* never changed once released, nor are its columns */
     const char *title;
     const char *about; /* what it shows, in a sentence or two */
     enum section section;
     unsigned flags;
-    uint64_t needs;      /* fields without which it cannot run */
-    uint64_t reads;      /* every field that it reads, if it pays to load only those; else 0 */
-    const char *by;      /* its default --by; null if it takes none */
+    uint64_t needs; /* fields without which it cannot run */
+    uint64_t reads; /* the other fields that it reads, so that only those are loaded; 0 for all */
+    const char *by; /* its default --by; null if it takes none */
     const char *also_by; /* other groupings that a report shows, divided by ';' */
-    const char *order;   /* a column by which a page ranks the rows before it cuts them, or null */
+    const char *order; /* when a page shows only some rows, the greatest in this column; or null */
 
     /* Fills an empty table. It may fail, saying what the log or the request lacks. */
     int (*run)(const struct query *query, struct table *table, struct error *error);
-    /* These two may be null. They get what `run` made, if it has rows. Findings are asked for only
-     * under the default grouping. */
+    /* The rest may be null, and apply only to a table that has rows. Charts that are always the
+     * same are listed in `table_charts` (see report/charting.h), and others are made by `chart`.
+     * Findings are asked for only under the default grouping. */
+    const struct table_chart *table_charts;
     void (*chart)(const struct query *query, const struct table *table, struct charts *charts);
     void (*findings)(const struct query *query, const struct table *table,
                      struct findings *findings);
@@ -69,8 +71,22 @@ int analysis_run(const struct analysis *analysis, struct query *query, const cha
 
 /* Whether the log, or for KEY_GROUP the site file, has what this --by key is made from. */
 bool can_group_by(const struct dataset *data, enum key key);
-/* Appends "log has no users", and for a log from Slurm what to ask sacct for. */
-void say_lacking(const struct dataset *data, uint64_t fields, struct strbuf *out);
+/* Sets the error to "the log has no users", with what to ask sacct for, if it lacks any of the
+ * fields. */
+int require_fields(const struct dataset *data, uint64_t fields, struct error *error);
+
+/* Gives a selection a new list of jobs: those of its old list for which the condition on `job` is
+ * true. The old list is not freed, so use it on a copy of a query, and release the copy. */
+#define KEEP_JOBS(selection, job, condition)                                      \
+    do {                                                                          \
+        uint32_t *kept = xmalloc((selection)->count, sizeof(*kept));              \
+        size_t kept_count = 0;                                                    \
+        EACH_JOB (job, selection)                                                 \
+            if (condition)                                                        \
+                kept[kept_count++] = (uint32_t)job_index((selection)->data, job); \
+        (selection)->jobs = kept;                                                 \
+        (selection)->count = kept_count;                                          \
+    } while (0)
 
 /* Adds a job's id as the next cell: its JobID, else its raw id. */
 void table_job_id(struct table *table, const struct job *job);

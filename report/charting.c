@@ -2,21 +2,21 @@
 
 #include "base/time/timestamp.h"
 
-/* Each name's place by the number of jobs that have it in a field, so that the busiest get the most
- * distinct colours. */
+/* Ranks the names by how many jobs have them in a field, so that the busiest get the most distinct
+ * colours. */
 static void *rank_names(const struct dataset *data, const void *field)
 {
     size_t limit = names_limit(&data->names);
-    double *fewness = xcalloc(limit, sizeof(*fewness));
-    uint32_t *places = xmalloc(limit, sizeof(*places));
+    double *sort_keys = xcalloc(limit, sizeof(*sort_keys));
+    uint32_t *ranks = xmalloc(limit, sizeof(*ranks));
     for (size_t i = 0; i < data->count; i++)
-        fewness[(name_id)or_else(job_number(&data->jobs[i], *(const enum field *)field), 0)]--;
-    uint32_t *order = order_by(fewness, limit);
+        sort_keys[(name_id)or_else(job_number(&data->jobs[i], *(const enum field *)field), 0)]--;
+    uint32_t *order = order_by(sort_keys, limit);
     for (size_t i = 0; i < limit; i++)
-        places[order[i]] = (uint32_t)i;
+        ranks[order[i]] = (uint32_t)i;
     free(order);
-    free(fewness);
-    return places;
+    free(sort_keys);
+    return ranks;
 }
 
 colour colour_of(const struct dataset *data, enum key key, const char *label, size_t n)
@@ -33,9 +33,9 @@ colour colour_of(const struct dataset *data, enum key key, const char *label, si
         return states[state_parse(span_of(label))];
     if (key > KEY_CLUSTER)
         return colour_nth(n);
-    const uint32_t *places = dataset_derived(data, &derivation, key, &key_infos[key].field);
-    size_t place = places[names_find(&data->names, span_of(label))];
-    return colour_nth(key == KEY_PARTITION || place < MOST_SERIES ? place : n);
+    const uint32_t *ranks = dataset_derived(data, &derivation, key, &key_infos[key].field);
+    size_t rank = ranks[names_find(&data->names, span_of(label))];
+    return colour_nth(key == KEY_PARTITION || rank < MOST_SERIES ? rank : n);
 }
 
 struct words say_keys(const struct keys *keys)
@@ -64,33 +64,26 @@ size_t keys_period(const struct keys *keys)
     return at;
 }
 
-enum { REST_COUNT = 2, MOST_DRAWN = MOST_SERIES + 1 + REST_COUNT };
+enum { REMAINDER_COUNT = 2, MOST_DRAWN = MOST_SERIES + 1 + REMAINDER_COUNT };
 
-static const struct chart_series rests[REST_COUNT] = {{FILTERED_LABEL, 0x7d8287},
-                                                      {UNUSED_LABEL, 0xe4e6e9}};
+static const struct chart_series remainders[REMAINDER_COUNT] = {{FILTERED_LABEL, 0x7d8287},
+                                                                {UNUSED_LABEL, 0xe4e6e9}};
 
-/* Which of `rests` a row is, or REST_COUNT. */
-static size_t rest_of_row(const struct table *table, size_t row)
+/* Which of `remainders` a row is; REMAINDER_COUNT for an ordinary row. */
+static size_t remainder_of_row(const struct table *table, size_t row)
 {
     for (size_t key = 0; key < table->key_count; key++)
-        for (size_t i = 0; table->columns.items[key].unit == UNIT_TEXT && i < REST_COUNT; i++)
-            if (!strcmp(table_cell(table, row, key).text, rests[i].label))
+        for (size_t i = 0; table->columns.items[key].unit == UNIT_TEXT && i < REMAINDER_COUNT; i++)
+            if (!strcmp(table_cell(table, row, key).text, remainders[i].label))
                 return i;
-    return REST_COUNT;
+    return REMAINDER_COUNT;
 }
 
 /* The table's columns that a chart draws. */
 struct drawn {
     const struct column *columns[MOST_SERIES];
+    colour colours[MOST_SERIES];
     size_t count;
-};
-
-/* A table's rows sorted into the greatest few series, by the keys that are not periods, and
- * "other". */
-struct series_split {
-    struct names labels;
-    uint32_t *series_of_row;
-    size_t count; /* of series, with "other" */
 };
 
 static void add_series_label(const struct query *query, const struct table *table, size_t row,
@@ -107,7 +100,7 @@ static void add_series_label(const struct query *query, const struct table *tabl
 }
 
 /* With more partitions than colours, two in one chart could have the same. */
-static colour unused_colour(const struct chart *chart, colour wanted)
+static colour distinct_colour(const struct chart *chart, colour wanted)
 {
     for (size_t spare = MOST_SERIES, i = 0; spare && i < chart->series.count;) {
         bool taken = chart->series.items[i].colour == wanted;
@@ -117,80 +110,85 @@ static colour unused_colour(const struct chart *chart, colour wanted)
     return wanted;
 }
 
-static struct series_split split_series(const struct query *query, const struct table *table,
-                                        struct drawn columns, bool with_other, size_t most,
-                                        struct chart *chart)
+/* Adds a series to the chart for each of the `most` greatest values of the keys that are not
+ * periods; with `with_other`, one for all the others; and one for each kind of remainder. Returns
+ * the series of each row, for the caller to free. */
+static uint32_t *split_series(const struct query *query, const struct table *table,
+                              struct drawn columns, bool with_other, size_t most,
+                              struct chart *chart)
 {
     size_t rows = table_rows(table);
-    struct series_split split = {.series_of_row = xmalloc(rows, sizeof(uint32_t))};
-    double *smallness = xcalloc(rows, sizeof(*smallness));
+    uint32_t *series_of_row = xmalloc(rows, sizeof(*series_of_row));
+    struct names labels = {0};
+    double *sort_keys = xcalloc(rows, sizeof(*sort_keys));
     struct strbuf label = {0};
-    bool has_rest[REST_COUNT + 1] = {false};
+    bool has_remainder[REMAINDER_COUNT + 1] = {false};
     for (size_t row = 0; row < rows; row++) {
-        has_rest[rest_of_row(table, row)] = true;
-        if (rest_of_row(table, row) < REST_COUNT)
+        has_remainder[remainder_of_row(table, row)] = true;
+        if (remainder_of_row(table, row) < REMAINDER_COUNT)
             continue;
         add_series_label(query, table, row, &label);
-        split.series_of_row[row] = names_add(&split.labels, span_of(strbuf_text(&label))) - 1;
+        series_of_row[row] = names_add(&labels, span_of(strbuf_text(&label))) - 1;
         for (size_t i = 0; i < columns.count; i++)
-            smallness[split.series_of_row[row]] -=
+            sort_keys[series_of_row[row]] -=
                 fabs(or_else(table_number_at(table, row, columns.columns[i]->name), 0));
     }
-    size_t count = split.labels.texts.count;
-    uint32_t *order = order_by(smallness, count), *place = xmalloc(count, sizeof(*place));
+    size_t count = labels.texts.count;
+    uint32_t *order = order_by(sort_keys, count), *rank = xmalloc(count, sizeof(*rank));
     /* A label of several keys is no partition's or state's name, and has no fixed colour. */
     size_t period_at = keys_period(&query->by);
     enum key key = query->by.count - (period_at < query->by.count) == 1
                        ? query->by.items[period_at == 0]
                        : KEY_COUNT;
     for (size_t i = 0; i < count; i++) {
-        const char *text = names_text(&split.labels, order[i] + 1);
-        /* Parts that are all zero need no place in the key, and add nothing to another's. */
-        if (with_other && i && smallness[order[i]] == 0) {
-            place[order[i]] = place[order[i - 1]];
+        const char *text = names_text(&labels, order[i] + 1);
+        /* A series that is all zero stays out of the legend: its rows can join any other. */
+        if (with_other && i && sort_keys[order[i]] == 0) {
+            rank[order[i]] = rank[order[i - 1]];
             continue;
         }
-        place[order[i]] = (uint32_t)(i < most ? i : most);
+        rank[order[i]] = (uint32_t)(i < most ? i : most);
         if (i < most)
             chart_add_series(chart, text,
-                             unused_colour(chart, colour_of(query->data, key, text, i)));
+                             distinct_colour(chart, colour_of(query->data, key, text, i)));
         else if (i == most && with_other)
             chart_add_series(chart, "other", COLOUR_GREY);
     }
-    uint32_t rest_places[REST_COUNT];
-    for (size_t i = 0; i < REST_COUNT; i++) {
-        rest_places[i] = (uint32_t)chart->series.count;
-        if (has_rest[i])
-            chart_add_series(chart, rests[i].label, rests[i].colour);
+    uint32_t remainder_series[REMAINDER_COUNT];
+    for (size_t i = 0; i < REMAINDER_COUNT; i++) {
+        remainder_series[i] = (uint32_t)chart->series.count;
+        if (has_remainder[i])
+            chart_add_series(chart, remainders[i].label, remainders[i].colour);
     }
     for (size_t row = 0; row < rows; row++) {
-        size_t rest = rest_of_row(table, row);
-        split.series_of_row[row] =
-            rest < REST_COUNT ? rest_places[rest] : place[split.series_of_row[row]];
+        size_t kind = remainder_of_row(table, row);
+        series_of_row[row] =
+            kind < REMAINDER_COUNT ? remainder_series[kind] : rank[series_of_row[row]];
     }
-    split.count = chart->series.count;
-    names_release(&split.labels);
+    names_release(&labels);
     strbuf_release(&label);
-    free(place);
+    free(rank);
     free(order);
-    free(smallness);
-    return split;
+    free(sort_keys);
+    return series_of_row;
 }
 
-static struct drawn find_columns(const struct table *table, const char *names)
+static struct drawn columns_with_values(const struct table *table, struct table_chart how)
 {
     struct drawn drawn = {.count = 0};
-    for (struct span rest = span_of(names); rest.length && drawn.count < MOST_SERIES;) {
-        struct span name = span_take(&rest, ',');
-        char *terminated = xformat("%.*s", (int)name.length, name.at);
-        if (known(table_sum(table, terminated)))
-            drawn.columns[drawn.count++] = table_column(table, terminated);
-        free(terminated);
+    struct span rest = span_of(how.columns);
+    for (size_t i = 0; rest.length && drawn.count < MOST_SERIES; i++) {
+        struct span item = span_take(&rest, ',');
+        char *name = xformat("%.*s", (int)item.length, item.at);
+        drawn.columns[drawn.count] = table_column(table, name);
+        drawn.colours[drawn.count] = how.colours ? how.colours[i] : colour_nth(drawn.count);
+        drawn.count += known(table_sum(table, name));
+        free(name);
     }
     return drawn;
 }
 
-/* A bar's values in words: their sum if they are stacked, and otherwise each. */
+/* The note beside a bar gives the sum of its values if they are stacked, and otherwise each. */
 static void add_bar(struct chart *chart, const char *label, const struct drawn *drawn,
                     struct table_chart how, const double *values)
 {
@@ -226,13 +224,13 @@ static uint32_t *rank_rows(const struct table *table, const struct drawn *drawn,
     for (size_t row = 0; row < rows; row++) {
         double size = MISSING;
         read_row(table, row, drawn, values);
-        /* Of parts of a whole, those that are nothing go without saying. */
+        /* Where rows add up to a total, those that are zero get no bar. */
         bool wanted = !how.additive;
         for (size_t i = 0; i < drawn->count; i++) {
             size = how.stacked ? add_known(size, values[i]) : or_else(size, values[i]);
             wanted |= or_else(values[i], 0) != 0;
         }
-        wanted &= rest_of_row(table, row) == REST_COUNT && known(size);
+        wanted &= remainder_of_row(table, row) == REMAINDER_COUNT && known(size);
         keys[row] = !wanted ? MISSING : how.least_first ? size : -size;
         *count += wanted;
     }
@@ -268,10 +266,10 @@ static void draw_bars(const struct table *table, const struct drawn *drawn, stru
             chart_text(chart, "The %s %d of %s.", how.least_first ? "lowest" : "greatest",
                        MOST_BARS, say_count((double)count).text);
     for (size_t row = 0; row < table_rows(table); row++) {
-        if (rest_of_row(table, row) == REST_COUNT)
+        if (remainder_of_row(table, row) == REMAINDER_COUNT)
             continue;
         read_row(table, row, drawn, values);
-        add_bar(chart, rests[rest_of_row(table, row)].label, drawn, how, values);
+        add_bar(chart, remainders[remainder_of_row(table, row)].label, drawn, how, values);
     }
     strbuf_release(&label);
     free(order);
@@ -295,11 +293,11 @@ static void draw_over_time(const struct query *query, const struct table *table,
     static const double steps[] = {DAY_S, 7 * DAY_S, 30.4 * DAY_S};
     size_t rows = table_rows(table);
     bool by_keys = query->by.count > 1;
-    struct series_split split = {.count = 0};
+    uint32_t *series_of_row = NULL;
     if (by_keys)
-        split = split_series(query, table,
-                             how.stacked ? *drawn : (struct drawn){{drawn->columns[0]}, 1},
-                             how.additive, how.additive ? MOST_SERIES : 8, chart);
+        series_of_row = split_series(
+            query, table, how.stacked ? *drawn : (struct drawn){{drawn->columns[0]}, .count = 1},
+            how.additive, how.additive ? MOST_SERIES : 8, chart);
     double *starts = xmalloc(rows, sizeof(*starts)), values[MOST_DRAWN];
     for (size_t row = 0; row < rows; row++)
         starts[row] = period_of_row(table, row, period_at);
@@ -319,12 +317,12 @@ static void draw_over_time(const struct query *query, const struct table *table,
             chart_add_row(chart, (struct chart_row){.x = starts[order[from]] - step}, values);
         for (; to < rows && starts[order[to]] == starts[order[from]]; to++) {
             for (size_t i = 0; i < (by_keys && !how.stacked ? 1 : drawn->count); i++) {
-                double *sum = &values[by_keys ? split.series_of_row[order[to]] : i];
+                double *sum = &values[by_keys ? series_of_row[order[to]] : i];
                 *sum = add_known(*sum, table_number_at(table, order[to], drawn->columns[i]->name) *
                                            how.scale);
             }
         }
-        /* A level from the few jobs of the log's thin ends would dwarf the rest. */
+        /* Outside the period in which the log is complete, a few odd jobs would set the scale. */
         double start = starts[order[from]];
         if (chart->kind == CHART_LINES && (start + step <= complete_from || start >= complete_to))
             trimmed = true;
@@ -336,7 +334,7 @@ static void draw_over_time(const struct query *query, const struct table *table,
                 : "The first and last periods may be partial.";
     if (by_keys && drawn->count > 1 && !how.stacked)
         chart->caption = chart_text(chart, "Each series shows: %s.", drawn->columns[0]->label);
-    free(split.series_of_row);
+    free(series_of_row);
     free(order);
     free(starts);
 }
@@ -352,7 +350,7 @@ static bool varies(const struct table *table, size_t column)
 struct chart *chart_table(const struct query *query, const struct table *table,
                           struct charts *charts, struct table_chart how)
 {
-    struct drawn drawn = find_columns(table, how.columns);
+    struct drawn drawn = columns_with_values(table, how);
     size_t period_at = keys_period(&query->by);
     bool over_time = period_at < query->by.count && varies(table, period_at);
     bool summed = how.additive && (how.stacked || drawn.count == 1 || query->by.count > 1);
@@ -362,24 +360,34 @@ struct chart *chart_table(const struct query *query, const struct table *table,
                                                 : CHART_LINES,
                                      how.subject, "%s%s%s", how.title,
                                      query->by.count ? " by " : "", say_keys(&query->by).text);
-    *(over_time ? &chart->y_label : &chart->x_label) = chart_text(chart, "%s", how.axis);
+    const char **axis = over_time ? &chart->y_label : &chart->x_label;
+    *axis = chart_text(chart, "%s", how.axis);
     how.scale = how.scale != 0 ? how.scale : 1;
     if (!drawn.count)
         return chart;
-    /* One series has no key, so say which of the columns it is. */
+    /* A single series has no legend, so the axis says which column it is. */
     if (drawn.count == 1 && strchr(how.columns, ','))
-        *(over_time ? &chart->y_label : &chart->x_label) =
-            chart_text(chart, "%s (%s)", how.axis, drawn.columns[0]->label);
+        *axis = chart_text(chart, "%s (%s)", how.axis, drawn.columns[0]->label);
     chart->stacked = how.stacked && !over_time;
     chart->percent = drawn.columns[0]->unit == UNIT_SHARE;
     for (size_t i = 0; i < drawn.count && !(over_time && query->by.count > 1); i++)
-        chart_add_series(chart, drawn.columns[i]->label,
-                         how.colours ? how.colours[i] : colour_nth(i));
+        chart_add_series(chart, drawn.columns[i]->label, drawn.colours[i]);
     if (over_time)
         draw_over_time(query, table, &drawn, how, period_at, chart);
     else
         draw_bars(table, &drawn, how, chart);
     return chart;
+}
+
+void analysis_add_charts(const struct analysis *analysis, const struct query *query,
+                         const struct table *table, struct charts *charts)
+{
+    if (!table_rows(table))
+        return;
+    for (const struct table_chart *how = analysis->table_charts; how && how->title; how++)
+        chart_table(query, table, charts, *how);
+    if (analysis->chart)
+        analysis->chart(query, table, charts);
 }
 
 size_t bucket_of(const struct bucket *buckets, double value)
@@ -396,8 +404,8 @@ struct chart *chart_buckets(const struct query *query, const struct table *table
 {
     struct chart *chart = charts_add(charts, CHART_COLUMNS, column, "%s", title);
     const struct column *drawn = table_column(table, column);
-    struct series_split split =
-        split_series(query, table, (struct drawn){{drawn}, 1}, true, MOST_SERIES, chart);
+    uint32_t *series_of_row =
+        split_series(query, table, (struct drawn){{drawn}, .count = 1}, true, MOST_SERIES, chart);
     double all = table_sum(table, column);
     chart->y_label = drawn->label;
     for (size_t at = 0; !at || buckets[at - 1].below < INFINITY; at++) {
@@ -405,13 +413,13 @@ struct chart *chart_buckets(const struct query *query, const struct table *table
         for (size_t row = 0; row < table_rows(table); row++) {
             if (strcmp(table_text_at(table, row, "bucket"), buckets[at].label) != 0)
                 continue;
-            values[split.series_of_row[row]] += or_else(table_number_at(table, row, column), 0);
+            values[series_of_row[row]] += or_else(table_number_at(table, row, column), 0);
             sum += or_else(table_number_at(table, row, column), 0);
         }
         chart_add_row(chart,
                       (struct chart_row){buckets[at].label, say_share(ratio(sum, all)).text, 0},
                       values);
     }
-    free(split.series_of_row);
+    free(series_of_row);
     return chart;
 }

@@ -1,13 +1,15 @@
-/* The charts that many tables have in common. */
+/* Turns an analysis's table into a standard chart: bars, a time series or a histogram. */
 #ifndef REPORT_CHARTING_H
 #define REPORT_CHARTING_H
 
 #include "report/analysis.h"
 
 enum { MOST_BARS = 20, MOST_SERIES = 20 };
+/* A chart of durations is in hours if they go beyond this, and otherwise in minutes. */
+#define HOURS_AXIS_S (3 * HOUR_S)
 
-/* The keys of rows that stand for capacity that no job shown held. Charts put them last, in grey.
- */
+/* The keys of the remainder rows, for capacity that was held by jobs that are filtered out, or by
+ * none. Charts put them last, in grey. */
 #define FILTERED_LABEL "(filtered out)"
 #define UNUSED_LABEL "(unused)"
 
@@ -17,7 +19,7 @@ colour colour_of(const struct dataset *data, enum key key, const char *label, si
 /* "partition", "user and month", or "" for no keys. */
 struct words say_keys(const struct keys *keys);
 
-/* Where the period is among the keys; their count if there is none. */
+/* The index of the day, week or month among the keys; their count if there is none. */
 size_t keys_period(const struct keys *keys);
 
 /* Which of a table's columns to draw, and how. */
@@ -25,12 +27,12 @@ struct table_chart {
     const char *title;     /* " by " and the keys are added */
     const char *axis;      /* what the values are, with their unit */
     const char *columns;   /* a comma list: a series each, with the table's labels */
-    const char *subject;   /* tells it from the table's other charts; may be null */
+    const char *subject;   /* a suffix for its file name, if the table has several; or null */
     double scale;          /* multiplies the values; 0 for 1 */
-    bool least_first;      /* the lowest rows are the ones that matter */
+    bool least_first;      /* rank the bars from the lowest up */
     bool stacked;          /* the columns are parts of a whole */
     bool additive;         /* rows can be summed, so those left out make an "other" */
-    const colour *colours; /* one for each column that has any value; null for the usual ones */
+    const colour *colours; /* one for each of `columns`; null for the usual ones */
 };
 
 /* Draws a table whose first columns are the query's keys. Grouped into several periods it runs over
@@ -38,9 +40,15 @@ struct table_chart {
 struct chart *chart_table(const struct query *query, const struct table *table,
                           struct charts *charts, struct table_chart how);
 
-/* A bin of a distribution. */
+/* An analysis's `table_charts`: TABLE_CHARTS({.title = ...}, {.title = ...}). */
+#define TABLE_CHARTS(...) ((const struct table_chart[]){__VA_ARGS__, {.title = NULL}})
+/* Adds all of an analysis's charts for a table that it made. */
+void analysis_add_charts(const struct analysis *analysis, const struct query *query,
+                         const struct table *table, struct charts *charts);
+
+/* A bin of a histogram. */
 struct bucket {
-    double below; /* it holds what is less than this, and not in an earlier one */
+    double below; /* its upper end, which it excludes */
     const char *label;
 };
 

@@ -1,4 +1,4 @@
-/* What a report says first: plain sentences with numbers, most important at the top. */
+/* The findings at the top of a report: sentences with numbers, ranked by importance. */
 #ifndef REPORT_FINDINGS_H
 #define REPORT_FINDINGS_H
 
@@ -6,7 +6,8 @@
 #include "base/util/memory.h"
 
 struct finding {
-    /* What it is worth, 0 to 1, as a share of the cluster's energy, hours or waiting. */
+    /* Its importance: as a rule the share, 0 to 1, of the cluster's energy, hours or waiting that
+     * it concerns. */
     double weight;
     const char *text;
     const char *advice;   /* what to try, or null */
@@ -16,14 +17,14 @@ struct finding {
 /* Zero it to start. */
 struct findings {
     ARRAY(struct finding) all;
-    const char *evidence; /* for the findings to come */
+    const char *evidence; /* given to each finding that is added */
     struct arena texts;
 };
 
 void findings_add(struct findings *findings, double weight, const char *format, ...) PRINTF_LIKE(3);
 /* Gives the last finding its advice. */
 void findings_advise(struct findings *findings, const char *format, ...) PRINTF_LIKE(2);
-/* Weightiest first. */
+/* Sorts by falling weight. Ties keep their order. */
 void findings_rank(struct findings *findings);
 void findings_release(struct findings *findings);
 

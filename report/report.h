@@ -6,29 +6,31 @@
 
 #include <signal.h>
 
-/* One analysis under one grouping. */
-struct exhibit {
+/* One table of a report: an analysis under one grouping. */
+struct report_entry {
     const struct analysis *analysis;
-    const char *name; /* of its CSV file and its place on the page */
+    const char *name; /* of its CSV file and its anchor on the page */
     const char *title;
-    bool regrouped;     /* it is one of the analysis's other groupings */
-    bool filed;         /* it is only a CSV file, as a finer grouping takes its place on the page */
-    const char *absent; /* why there is no table, or null */
+    bool
+        extra_grouping; /* it is not the analysis's default grouping, whose entry comes before it */
+    bool csv_only;      /* the page shows the same table by a shorter period instead */
+    const char *failure; /* why there is no table, or null */
     struct table table;
     size_t first_chart, chart_count; /* among the report's */
 };
 
 struct report {
     const struct query *query;
-    const char *command;            /* that made it, for the record */
-    ARRAY(struct exhibit) exhibits; /* in the order of the page */
+    const char *command;                /* the command line, which the page records */
+    ARRAY(struct report_entry) entries; /* in the order of the page */
     struct charts charts;
     struct findings findings;
-    struct strbuf *pictures;  /* each chart's SVG, once drawn; empty if it could not be */
+    struct strbuf *svgs;      /* for each chart, its image once drawn; empty if it could not be */
     struct strbuf chart_note; /* why charts are missing, if any are */
     struct arena texts;
 };
 
+/* Runs every analysis. One that fails gets an entry with the reason. */
 void report_init(struct report *report, const struct query *query, const char *command);
 void report_release(struct report *report);
 

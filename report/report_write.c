@@ -1,4 +1,5 @@
-/* A report's files. They are made in a hidden folder, and moved into place when all are whole. */
+/* A report's files. They are written to a hidden staging folder, and moved into place once all are
+ * complete. */
 #include "report/report.h"
 
 #include "base/util/files.h"
@@ -16,7 +17,7 @@ int report_check_folder(const char *folder, struct error *error)
     struct strbuf page = {0};
     struct stat status;
     bool ours = !file_read(arena_format(&paths, "%s/index.html", folder), &page, error) &&
-                page_is_ours(strbuf_text(&page));
+                page_is_from_qwatt(strbuf_text(&page));
     const char *foreign = NULL;
     for (size_t i = 0; i < COUNT_OF(parts) && !ours; i++)
         if (!lstat(arena_format(&paths, "%s/%s", folder, parts[i]), &status))
@@ -33,12 +34,12 @@ int report_check_folder(const char *folder, struct error *error)
 static int write_tables(struct report *report, const char *folder, struct error *error)
 {
     int status = folder_make(folder, error);
-    for (size_t i = 0; i < report->exhibits.count && !status; i++) {
-        const struct exhibit *exhibit = &report->exhibits.items[i];
-        if (!exhibit->absent)
+    for (size_t i = 0; i < report->entries.count && !status; i++) {
+        const struct report_entry *entry = &report->entries.items[i];
+        if (!entry->failure)
             status =
-                table_save(&exhibit->table,
-                           arena_format(&report->texts, "%s/%s.csv", folder, exhibit->name), error);
+                table_save(&entry->table,
+                           arena_format(&report->texts, "%s/%s.csv", folder, entry->name), error);
     }
     return status;
 }
@@ -58,23 +59,23 @@ static int draw(const struct chart *chart, const char *folder, const char *forma
     return status;
 }
 
-/* A chart that gnuplot cannot draw costs only itself, and the report says so. */
+/* A chart that gnuplot cannot draw is not an error: the report leaves it out, and says so. */
 static int write_charts(struct report *report, const char *folder, const char *formats,
                         const volatile sig_atomic_t *stop, struct error *error)
 {
     const struct context *context = report->query->data->context;
     struct chart **charts = report->charts.all.items;
     size_t count = report->charts.all.count, first_failed = count;
-    struct error trouble;
+    struct error first_error;
     int status = folder_make(folder, error);
     for (size_t i = 0; i < count && !status; i++)
         status = chart_is_empty(charts[i]) ? 0 : chart_write(charts[i], folder, error);
     if (status)
         return -1;
-    if (gnuplot_check(&trouble)) {
+    if (gnuplot_check(&first_error)) {
         strbuf_addf(&report->chart_note,
                     "There are no charts (%s). Their scripts and data are in charts/.",
-                    trouble.message);
+                    first_error.message);
         return 0;
     }
 #pragma omp parallel for num_threads(context->threads) schedule(dynamic)
@@ -82,37 +83,40 @@ static int write_charts(struct report *report, const char *folder, const char *f
         struct error own;
         context_progress(context, "drawing charts", (double)i / (double)count);
         if (*stop || chart_is_empty(charts[i]) ||
-            !draw(charts[i], folder, formats, &report->pictures[i], &own))
+            !draw(charts[i], folder, formats, &report->svgs[i], &own))
             continue;
 #pragma omp critical
         if (i < first_failed) {
             first_failed = i;
-            trouble = own;
+            first_error = own;
         }
     }
     if (first_failed < count)
-        strbuf_addf(&report->chart_note, "Some charts could not be drawn (%s).", trouble.message);
+        strbuf_addf(&report->chart_note, "Some charts could not be drawn (%s).",
+                    first_error.message);
     return 0;
 }
 
-static int write_page(struct report *report, const char *path, enum page_form form,
-                      struct error *error)
+static int write_pages(struct report *report, const char *folder, struct error *error)
 {
-    struct strbuf page = {0};
-    page_render(&page, report, form);
-    int status = file_write(path, &page, error);
-    strbuf_release(&page);
+    struct strbuf markdown = {0}, html = {0};
+    page_render(report, &markdown, &html);
+    int status =
+        file_write(arena_format(&report->texts, "%s/report.md", folder), &markdown, error) ||
+        file_write(arena_format(&report->texts, "%s/index.html", folder), &html, error);
+    strbuf_release(&markdown);
+    strbuf_release(&html);
     return status;
 }
 
-static int move_into_place(struct arena *paths, const char *stage, const char *folder,
+static int move_into_place(struct arena *paths, const char *staging, const char *folder,
                            struct error *error)
 {
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const char *place = arena_format(paths, "%s/%s", folder, parts[i]);
         if (!strchr(parts[i], '.'))
-            rename(place, arena_format(paths, "%s/old-%s", stage, parts[i]));
-        if (rename(arena_format(paths, "%s/%s", stage, parts[i]), place))
+            rename(place, arena_format(paths, "%s/old-%s", staging, parts[i]));
+        if (rename(arena_format(paths, "%s/%s", staging, parts[i]), place))
             return fail(error, "cannot write '%s': %s", place, strerror(errno));
     }
     return 0;
@@ -122,20 +126,19 @@ int report_write(struct report *report, const char *folder, const char *formats,
                  const volatile sig_atomic_t *stop, struct error *error)
 {
     struct arena *paths = &report->texts;
-    char *stage = report_check_folder(folder, error) || folder_make(folder, error)
-                      ? NULL
-                      : folder_make_temporary(arena_format(paths, "%s/.qwatt-", folder), error);
-    if (!stage)
+    char *staging = report_check_folder(folder, error) || folder_make(folder, error)
+                        ? NULL
+                        : folder_make_temporary(arena_format(paths, "%s/.qwatt-", folder), error);
+    if (!staging)
         return -1;
     int status =
-        write_tables(report, arena_format(paths, "%s/tables", stage), error) ||
-        write_charts(report, arena_format(paths, "%s/charts", stage), formats, stop, error) ||
-        write_page(report, arena_format(paths, "%s/report.md", stage), PAGE_MARKDOWN, error) ||
-        write_page(report, arena_format(paths, "%s/index.html", stage), PAGE_HTML, error);
+        write_tables(report, arena_format(paths, "%s/tables", staging), error) ||
+        write_charts(report, arena_format(paths, "%s/charts", staging), formats, stop, error) ||
+        write_pages(report, staging, error);
     if (!status)
         status = *stop ? fail(error, "interrupted; '%s' is as it was", folder)
-                       : move_into_place(paths, stage, folder, error);
-    folder_remove(stage);
-    free(stage);
+                       : move_into_place(paths, staging, folder, error);
+    folder_remove(staging);
+    free(staging);
     return status ? -1 : 0;
 }

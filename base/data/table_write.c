@@ -11,6 +11,7 @@ enum { FLUSH_BYTES = 1 << 16 };
 
 struct writer {
     const struct table *table;
+    escape_fn *escape; /* for the formats that people read */
     const struct zone *zone;
     FILE *file;
     struct strbuf out;     /* not yet written */
@@ -21,14 +22,14 @@ struct writer {
 /* The row number that stands for the line of column names. */
 #define HEADING SIZE_MAX
 
-static void add_for_people(struct writer *writer, size_t row, size_t column, escape_fn *escape)
+static void readable_cell(struct writer *writer, size_t row, size_t column)
 {
     strbuf_cut(&writer->scratch, 0);
     if (row == HEADING)
         strbuf_adds(&writer->scratch, writer->table->columns.items[column].label);
     else
         table_say(writer->table, row, column, writer->zone, &writer->scratch);
-    escape(&writer->out, strbuf_text(&writer->scratch));
+    writer->escape(&writer->out, strbuf_text(&writer->scratch));
 }
 
 static void csv_cell(struct writer *writer, size_t row, size_t column)
@@ -51,18 +52,6 @@ static void csv_cell(struct writer *writer, size_t row, size_t column)
         strbuf_add_number(&writer->out, cell.number, SCRIPT_DIGITS);
 }
 
-static void markdown_cell(struct writer *writer, size_t row, size_t column)
-{
-    if (!column)
-        strbuf_adds(&writer->out, "| ");
-    add_for_people(writer, row, column, escape_markdown);
-}
-
-static void latex_cell(struct writer *writer, size_t row, size_t column)
-{
-    add_for_people(writer, row, column, escape_latex);
-}
-
 static bool is_text(const struct writer *writer, size_t column)
 {
     return writer->table->columns.items[column].unit == UNIT_TEXT;
@@ -71,7 +60,7 @@ static bool is_text(const struct writer *writer, size_t column)
 static size_t cell_width(struct writer *writer, size_t row, size_t column)
 {
     size_t before = writer->out.length;
-    add_for_people(writer, row, column, escape_terminal);
+    readable_cell(writer, row, column);
     size_t width = text_width(strbuf_text(&writer->out) + before);
     strbuf_cut(&writer->out, before);
     return width;
@@ -82,7 +71,7 @@ static void text_cell(struct writer *writer, size_t row, size_t column)
     int padding = (int)(writer->widths[column] - cell_width(writer, row, column));
     if (!is_text(writer, column))
         strbuf_addf(&writer->out, "%*s", padding, "");
-    add_for_people(writer, row, column, escape_terminal);
+    readable_cell(writer, row, column);
     if (is_text(writer, column) && column + 1 < writer->table->columns.count)
         strbuf_addf(&writer->out, "%*s", padding, "");
 }
@@ -90,13 +79,14 @@ static void text_cell(struct writer *writer, size_t row, size_t column)
 static const struct style {
     const char *name;
     void (*cell)(struct writer *writer, size_t row, size_t column);
-    const char *between, *after;
+    escape_fn *escape;
+    const char *before, *between, *after; /* a row's cells */
 } styles[] = {
-    [FORMAT_TEXT] = {"text", text_cell, "  ", "\n"},
-    [FORMAT_CSV] = {"csv", csv_cell, ",", "\n"},
-    [FORMAT_JSON] = {"json", NULL, NULL, NULL},
-    [FORMAT_MARKDOWN] = {"markdown", markdown_cell, " | ", " |\n"},
-    [FORMAT_LATEX] = {"latex", latex_cell, " & ", " \\\\\n"},
+    [FORMAT_TEXT] = {"text", text_cell, escape_terminal, "", "  ", "\n"},
+    [FORMAT_CSV] = {"csv", csv_cell, NULL, "", ",", "\n"},
+    [FORMAT_JSON] = {.name = "json"},
+    [FORMAT_MARKDOWN] = {"markdown", readable_cell, escape_markdown, "| ", " | ", " |\n"},
+    [FORMAT_LATEX] = {"latex", readable_cell, escape_latex, "", " & ", " \\\\\n"},
 };
 
 static void flush(struct writer *writer)
@@ -108,8 +98,7 @@ static void flush(struct writer *writer)
 static void add_row(struct writer *writer, const struct style *style, size_t row)
 {
     for (size_t column = 0; column < writer->table->columns.count; column++) {
-        if (column)
-            strbuf_adds(&writer->out, style->between);
+        strbuf_adds(&writer->out, column ? style->between : style->before);
         style->cell(writer, row, column);
     }
     strbuf_adds(&writer->out, style->after);
@@ -196,7 +185,8 @@ void table_write(const struct table *table, enum format format, const struct zon
         write_json(table, out);
         return;
     }
-    struct writer writer = {.table = table, .zone = zone, .file = out};
+    struct writer writer = {
+        .table = table, .escape = styles[format].escape, .zone = zone, .file = out};
     writer.widths = xcalloc(table->columns.count, sizeof(*writer.widths));
     add_opening(&writer, format);
     for (size_t row = 0; row < table_rows(table) && !ferror(out); row++)

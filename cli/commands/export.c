@@ -18,7 +18,7 @@ static int export(const struct invocation *invocation, struct error *error)
                          : export_libsvm(&run.query, target && !strcmp(target, "energy"), stdout,
                                          &notes, error));
     if (!status)
-        run_tell_notes(&run, &notes);
+        run_print_notes(&run, &notes);
     table_release(&notes);
     run_release(&run);
     return status;

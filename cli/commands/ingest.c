@@ -15,7 +15,7 @@ static int ingest(const struct invocation *invocation, struct error *error)
         run.reading.fields = EVERY_FIELD;
         status = load_into_store(&run.data, &run.reading, path, &change, error);
         if (!status || !run.reading.strict)
-            run_tell_faults(&run);
+            run_print_faults(&run);
     }
     if (!status && !run.quiet && change.site_rows)
         console_say("read %s on nodes, settings, events and GPUs.",

@@ -17,11 +17,9 @@ static int explain(struct run *run, const struct letters *letters, const char *n
     return status;
 }
 
-static void tell(const struct letters *letters, const char *folder, bool wants_addresses)
+static void print_summary(const struct letters *letters, const char *folder, bool wants_addresses)
 {
     double unaddressed = 0;
-    for (size_t i = 0; i < letters->notes.count; i++)
-        console_say("%s", letters->notes.items[i]);
     for (size_t i = 0; i < letters->all.count; i++)
         unaddressed += !letters->all.items[i].address;
     if (wants_addresses && unaddressed > 0)
@@ -52,8 +50,9 @@ static int draft(struct run *run, struct letters *letters, const struct invocati
     umask(077);
     if (letters_write(letters, folder, as_mail, error))
         return -1;
+    run_print_notes(run, &letters->notes);
     if (!run->quiet)
-        tell(letters, folder, as_mail && !run->data.anonymous);
+        print_summary(letters, folder, as_mail && !run->data.anonymous);
     return 0;
 }
 
@@ -63,22 +62,15 @@ static int letters(const struct invocation *invocation, struct error *error)
         fputs(asset_text(WORDING_ASSET), stdout);
         return 0;
     }
-    /* --format is the drafts' here, and not a table's. */
-    struct invocation rest = *invocation;
-    memset(&rest.options, 0, sizeof(rest.options));
-    for (size_t i = 0; i < invocation->options.count; i++)
-        if (strcmp(invocation->options.items[i].option->name, "format") != 0)
-            PUSH(rest.options, invocation->options.items[i]);
     const char *name = invocation_value(invocation, "explain");
     struct run run;
     struct letters drafts = {.from = NULL};
     int status =
-        run_init(&run, &rest, 0, error) ||
+        run_init(&run, invocation, 0, error) ||
         letters_init(&drafts, &run.context.settings, run.request.by, error) ||
         (name ? explain(&run, &drafts, name, error) : draft(&run, &drafts, invocation, error));
     letters_release(&drafts);
     run_release(&run);
-    free(rest.options.items);
     return status;
 }
 

@@ -7,19 +7,19 @@
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t stop_signal;
 
-static void note_signal(int number)
+static void on_signal(int number)
 {
     stop_signal = number;
 }
 
-/* Until now a signal could end us with no harm done. While files are written it waits for the
- * tidying. */
-static int write_guarded(struct report *report, const char *folder, const char *formats,
-                         struct error *error)
+/* A signal that comes while files are being written is raised again once the temporary ones are
+ * removed. */
+static int write_deferring_signals(struct report *report, const char *folder, const char *formats,
+                                   struct error *error)
 {
     void (*before[COUNT_OF(stop_signals)])(int);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
-        if ((before[i] = signal(stop_signals[i], note_signal)) == SIG_IGN)
+        if ((before[i] = signal(stop_signals[i], on_signal)) == SIG_IGN)
             signal(stop_signals[i], SIG_IGN);
     int status = report_write(report, folder, formats, &stop_signal, error);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
@@ -36,7 +36,7 @@ static int write_report(struct run *run, const char *folder, const char *formats
     if (!run->query.selection.count)
         return fail(error, "no job matches the window and the filters");
     report_init(&report, &run->query, run_command(run));
-    int status = write_guarded(&report, folder, formats, error);
+    int status = write_deferring_signals(&report, folder, formats, error);
     if (!status && report.chart_note.length)
         console_say("%s", report.chart_note.data);
     if (!status && !run->quiet)

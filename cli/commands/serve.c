@@ -14,7 +14,7 @@ enum { DEFAULT_PORT = 8765, GRACE_MS = 2000, STEP_MS = 20 };
 /* Posted by a signal handler, which can reach nothing but a global. */
 static sem_t stop_asked;
 
-static void note_signal(int number)
+static void on_signal(int number)
 {
     (void)number;
     sem_post(&stop_asked);
@@ -23,9 +23,9 @@ static void note_signal(int number)
 static void catch_signals(void)
 {
     sem_init(&stop_asked, 0, 0);
-    signal(SIGINT, note_signal);
-    signal(SIGTERM, note_signal);
-    if (signal(SIGHUP, note_signal) == SIG_IGN)
+    signal(SIGINT, on_signal);
+    signal(SIGTERM, on_signal);
+    if (signal(SIGHUP, on_signal) == SIG_IGN)
         signal(SIGHUP, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
 }

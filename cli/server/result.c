@@ -105,8 +105,7 @@ static int compute(struct result *result)
     if (analysis_run(analysis, &result->query, result->request.by, table, &result->error))
         return -1;
     result->charts.prefix = analysis->name;
-    if (analysis->chart && table_rows(table))
-        analysis->chart(&result->query, table, &result->charts);
+    analysis_add_charts(analysis, &result->query, table, &result->charts);
     result->drawable = xcalloc(table->columns.count, sizeof(*result->drawable));
     if (rows_have_distinct_keys(result))
         for (size_t column = table->key_count; column < table->columns.count; column++)
@@ -156,8 +155,8 @@ static const char *axis_unit(enum unit unit, double top, double *scale)
     *scale = 1;
     switch (unit) {
     case UNIT_SECONDS:
-        *scale = 1 / (top >= 3 * HOUR_S ? HOUR_S : MINUTE_S);
-        return top >= 3 * HOUR_S ? " (hours)" : " (minutes)";
+        *scale = 1 / (top >= HOURS_AXIS_S ? HOUR_S : MINUTE_S);
+        return top >= HOURS_AXIS_S ? " (hours)" : " (minutes)";
     case UNIT_BYTES:
         *scale = 1 / BYTES_PER_GB;
         return " (GB)";

@@ -7,38 +7,38 @@ static void add_count(struct strbuf *out, double count, const char *what)
         strbuf_addf(out, "  %7s %s\n", say_count(count).text, what);
 }
 
-static void explain_record(const struct outreach *outreach, const struct record *record,
-                           struct strbuf *out)
+static void explain_sums(const struct underuse_rule *rule, const struct underuse_sums *sums,
+                         struct strbuf *out)
 {
-    const struct topic_info *topic = &topics[outreach->topic];
-    const double *jobs = record->jobs;
+    const struct topic_info *topic = &topics[rule->topic];
+    const double *jobs = sums->jobs;
     struct arena texts = {0};
     double all = 0;
-    for (int verdict = 0; verdict < VERDICT_COUNT; verdict++)
+    for (int verdict = 0; verdict < USE_VERDICT_COUNT; verdict++)
         all += jobs[verdict];
     strbuf_addf(out, "\nFor %s use: %s.\n  %s ended %s%s.\n", topic->label,
-                record->listed ? "listed" : "not listed", say_counted(all, "job").text,
-                outreach_period(outreach).text,
-                outreach->fell_back ? ", the latest window that has data" : "");
-    add_count(out, jobs[VERDICT_BESIDE], topic->beside);
-    add_count(out, jobs[VERDICT_SHORT], "ran for less than letters.minutes");
-    add_count(out, jobs[VERDICT_UNMEASURED], "not measured");
-    add_count(out, jobs[VERDICT_DOUBTED],
-              arena_format(&texts, "may have used more than was recorded (%s)", topic->doubted));
-    add_count(out, jobs[VERDICT_EXEMPT], "exempt by the site file (letters.exempt_*)");
-    add_count(out, jobs[VERDICT_FINE],
-              arena_format(&texts, "used %s or more", say_share(outreach->low_use).text));
-    add_count(out, jobs[VERDICT_LOW],
-              arena_format(&texts, "used under %s", say_share(outreach->low_use).text));
-    if (jobs[VERDICT_LOW] + jobs[VERDICT_FINE] > 0)
+                sums->listed ? "listed" : "not listed", say_counted(all, "job").text,
+                underuse_period(rule).text,
+                rule->fell_back ? ", the latest window that has data" : "");
+    add_count(out, jobs[USE_NOT_APPLICABLE], topic->why_not_applicable);
+    add_count(out, jobs[USE_TOO_SHORT], "ran for less than letters.minutes");
+    add_count(out, jobs[USE_UNMEASURED], "not measured");
+    add_count(
+        out, jobs[USE_UNRELIABLE],
+        arena_format(&texts, "may have used more than was recorded (%s)", topic->why_unreliable));
+    add_count(out, jobs[USE_EXEMPT], "exempt by the site file (letters.exempt_*)");
+    add_count(out, jobs[USE_FINE],
+              arena_format(&texts, "used %s or more", say_share(rule->low_use).text));
+    add_count(out, jobs[USE_LOW],
+              arena_format(&texts, "used under %s", say_share(rule->low_use).text));
+    if (jobs[USE_LOW] + jobs[USE_FINE] > 0)
         strbuf_addf(out,
                     "  Jobs of low use: %s, which is %sover the threshold of %s.\n  Unused by "
                     "them: %s %s, which is %sover the threshold of %s.\n",
-                    say_count(jobs[VERDICT_LOW]).text,
-                    jobs[VERDICT_LOW] > outreach->most_jobs ? "" : "not ",
-                    say_count(outreach->most_jobs).text, say_number(record->unused_hours).text,
-                    topic->unit, record->unused_hours > outreach->most_hours ? "" : "not ",
-                    say_number(outreach->most_hours).text);
+                    say_count(jobs[USE_LOW]).text, jobs[USE_LOW] > rule->most_jobs ? "" : "not ",
+                    say_count(rule->most_jobs).text, say_number(sums->unused_hours).text,
+                    topic->unit, sums->unused_hours > rule->most_hours ? "" : "not ",
+                    say_number(rule->most_hours).text);
     arena_release(&texts);
 }
 
@@ -64,17 +64,17 @@ int letters_explain(const struct letters *letters, const struct query *query, co
     groups_init(&everyone, &query->selection, &keys);
     const struct group *found = find_group(&everyone, name, alias);
     for (int i = 0; found && i < letters->topic_count; i++) {
-        struct outreach outreach;
-        struct record record = {.listed = false};
-        outreach_init(&outreach, query, letters->topics[i]);
-        groups_init(&recent, &outreach.query.selection, &keys);
+        struct underuse_rule rule;
+        struct underuse_sums sums = {.listed = false};
+        underuse_init(&rule, query, letters->topics[i]);
+        groups_init(&recent, &rule.query.selection, &keys);
         const struct group *own = find_group(&recent, name, alias);
         if (own)
-            record = outreach_record(&outreach, &own->selection);
-        explain_record(&outreach, &record, &reasons);
-        first = !first && record.listed ? topics[outreach.topic].label : first;
+            sums = underuse_sum(&rule, &own->selection);
+        explain_sums(&rule, &sums, &reasons);
+        first = !first && sums.listed ? topics[rule.topic].label : first;
         groups_release(&recent);
-        outreach_release(&outreach);
+        underuse_release(&rule);
     }
     if (found) {
         escape_terminal(out, found->labels[0]);

@@ -1,7 +1,6 @@
 #include "report/letters/letters.h"
 
-#include "report/analysis.h"
-#include "report/letters/change.h"
+#include "report/letters/advice.h"
 #include "report/letters/mail.h"
 
 /* .invalid is reserved, so a draft that is sent unedited goes nowhere. */
@@ -10,9 +9,9 @@
 static int check_addresses(const struct settings *settings, struct error *error)
 {
     char *example = xformat("user@%s", settings->letter_domain);
-    bool sound = !*settings->letter_domain || mail_address_is_plain(example);
+    bool valid = !*settings->letter_domain || mail_address_is_plain(example);
     free(example);
-    if (!sound)
+    if (!valid)
         return misuse(error, "letters.domain takes a domain such as example.org, not '%s'",
                       settings->letter_domain);
     if (*settings->letter_from && !mail_address_is_plain(settings->letter_from))
@@ -43,12 +42,12 @@ int letters_init(struct letters *letters, const struct settings *settings, const
 void letters_release(struct letters *letters)
 {
     free(letters->all.items);
-    free(letters->notes.items);
+    table_release(&letters->notes);
     wording_release(&letters->wording);
     arena_release(&letters->texts);
 }
 
-/* An address would undo a pseudonym. */
+/* Null if none is known, and under --anonymous, where an address would reveal the person. */
 static const char *address_of(struct letters *letters, const struct dataset *data, const char *name)
 {
     const struct settings *settings = dataset_settings(data);
@@ -61,8 +60,8 @@ static const char *address_of(struct letters *letters, const struct dataset *dat
     return letters->key == KEY_USER && mail_address_is_plain(address) ? address : NULL;
 }
 
-/* A text from the log as one short line. */
-static const char *tame(struct letters *letters, const char *text)
+/* A name from the log, cleaned and shortened to fit in a line of a letter. */
+static const char *short_line(struct letters *letters, const char *text)
 {
     enum { WIDEST = 40 };
     struct strbuf line = {0}, shorter = {0};
@@ -81,38 +80,38 @@ static struct words say_held(enum topic topic, const struct job *job)
                                  : say_counted(job->cpus, "CPU");
 }
 
-static const char *list_latest(struct letters *letters, const struct outreach *outreach,
-                               const struct selection *jobs)
+static const char *list_latest_jobs(struct letters *letters, const struct underuse_rule *rule,
+                                    const struct selection *jobs)
 {
     enum { MOST_LISTED = 5 };
     const struct dataset *data = jobs->data;
-    double *ages = xmalloc(jobs->count, sizeof(*ages));
+    double *sort_keys = xmalloc(jobs->count, sizeof(*sort_keys));
     struct strbuf list = {0};
     for (size_t i = 0; i < jobs->count; i++) {
         const struct job *job = &data->jobs[jobs->jobs[i]];
-        ages[i] = outreach_read(outreach, job).verdict == VERDICT_LOW
-                      ? -or_else(job_booked_end(job), (double)i)
-                      : MISSING;
+        sort_keys[i] = underuse_judge(rule, job).verdict == USE_LOW
+                           ? -or_else(job_booked_end(job), (double)i)
+                           : MISSING;
     }
-    uint32_t *order = order_by(ages, jobs->count);
-    for (size_t i = 0; i < jobs->count && i < MOST_LISTED && known(ages[order[i]]); i++) {
+    uint32_t *order = order_by(sort_keys, jobs->count);
+    for (size_t i = 0; i < jobs->count && i < MOST_LISTED && known(sort_keys[order[i]]); i++) {
         const struct job *job = &data->jobs[jobs->jobs[order[i]]];
-        struct reading reading = outreach_read(outreach, job);
-        strbuf_addf(
-            &list, "%s  %-9s %s  %s for %s, used %s%s", i ? "\n" : "",
-            job->id ? tame(letters, job->id) : say_value(UNIT_PLAIN, job->raw_id, NULL).text,
-            say_date(&data->context->zone, job_booked_end(job)).text,
-            say_held(outreach->topic, job).text, say_seconds(job->elapsed_s).text,
-            reading.bound && reading.use > 0 ? "at most " : "", say_share(reading.use).text);
+        struct job_use use = underuse_judge(rule, job);
+        strbuf_addf(&list, "%s  %-9s %s  %s for %s, used %s%s", i ? "\n" : "",
+                    job->id ? short_line(letters, job->id)
+                            : say_value(UNIT_PLAIN, job->raw_id, NULL).text,
+                    say_date(&data->context->zone, job_booked_end(job)).text,
+                    say_held(rule->topic, job).text, say_seconds(job->elapsed_s).text,
+                    use.upper_bound && use.share > 0 ? "at most " : "", say_share(use.share).text);
         if (letters->key != KEY_USER && job->user)
-            strbuf_addf(&list, "  %s", tame(letters, dataset_name(data, job->user)));
+            strbuf_addf(&list, "  %s", short_line(letters, dataset_name(data, job->user)));
         if (job->name)
-            strbuf_addf(&list, "  %s", tame(letters, dataset_name(data, job->name)));
+            strbuf_addf(&list, "  %s", short_line(letters, dataset_name(data, job->name)));
     }
     const char *kept = arena_text(&letters->texts, strbuf_text(&list), list.length);
     strbuf_release(&list);
     free(order);
-    free(ages);
+    free(sort_keys);
     return kept;
 }
 
@@ -136,23 +135,22 @@ static void set(struct values *values, const char *key, const char *format, ...)
     PUSH(values->all, NULL);
 }
 
-static void set_record(struct values *values, const struct outreach *outreach,
-                       const struct record *record)
+static void set_sums(struct values *values, const struct underuse_rule *rule,
+                     const struct underuse_sums *sums)
 {
     static const char *const amounts[TOPIC_COUNT] = {"GPU time", "CPU time", "memory"},
-                             *const wholes[TOPIC_COUNT] = {"GPUs' compute", "CPUs", "memory"};
-    bool bound = record->bound && record->low.above > 0;
-    set(values, "resource", "%s", amounts[outreach->topic]);
-    set(values, "resources", "%s", wholes[outreach->topic]);
-    set(values, "period", "%s", outreach_period(outreach).text);
+                             *const resources[TOPIC_COUNT] = {"GPUs' compute", "CPUs", "memory"};
+    bool bound = sums->upper_bound && sums->low.above > 0;
+    set(values, "resource", "%s", amounts[rule->topic]);
+    set(values, "resources", "%s", resources[rule->topic]);
+    set(values, "period", "%s", underuse_period(rule).text);
     set(values, "judged_jobs", "%s",
-        say_counted(record->jobs[VERDICT_LOW] + record->jobs[VERDICT_FINE], "job").text);
-    set(values, "low_jobs", "%s", say_count(record->jobs[VERDICT_LOW]).text);
-    set(values, "threshold", "%s", say_share(outreach->low_use).text);
-    set(values, "use", "%s%s", bound ? "at most " : "",
-        say_share(fraction_value(record->low)).text);
-    set(values, "unused", "%s%s %s", bound ? "at least " : "",
-        say_number(record->unused_hours).text, topics[outreach->topic].unit);
+        say_counted(sums->jobs[USE_LOW] + sums->jobs[USE_FINE], "job").text);
+    set(values, "low_jobs", "%s", say_count(sums->jobs[USE_LOW]).text);
+    set(values, "threshold", "%s", say_share(rule->low_use).text);
+    set(values, "use", "%s%s", bound ? "at most " : "", say_share(fraction_value(sums->low)).text);
+    set(values, "unused", "%s%s %s", bound ? "at least " : "", say_number(sums->unused_hours).text,
+        topics[rule->topic].unit);
 }
 
 static const char *fill(const struct letters *letters, const char *part,
@@ -161,30 +159,30 @@ static const char *fill(const struct letters *letters, const char *part,
     return wording_fill(&letters->wording, part, values->all.items, values->texts);
 }
 
-static void compose(struct letters *letters, const struct outreach *outreach,
+static void compose(struct letters *letters, const struct underuse_rule *rule,
                     const struct selection *jobs, struct letter *letter)
 {
     const struct dataset *data = jobs->data;
     const char *signature = data->anonymous ? "" : dataset_settings(data)->letter_signature;
-    struct change change = change_for(outreach, jobs, &letters->texts);
-    const struct job *example = change.example;
+    struct letter_advice advice = advice_for(rule, jobs, &letters->texts);
+    const struct job *example = advice.example;
     struct values values = {.texts = &letters->texts};
     struct strbuf body = {0};
     bool to_user = letters->key == KEY_USER;
-    set_record(&values, outreach, &letter->record);
-    set(&values, "name", "%s", tame(letters, letter->name));
-    set(&values, "jobs", "%s", list_latest(letters, outreach, jobs));
+    set_sums(&values, rule, &letter->sums);
+    set(&values, "name", "%s", short_line(letters, letter->name));
+    set(&values, "jobs", "%s", list_latest_jobs(letters, rule, jobs));
     set(&values, "user", "%s",
-        example->user ? tame(letters, dataset_name(data, example->user)) : "their owner");
+        example->user ? short_line(letters, dataset_name(data, example->user)) : "their owner");
     if (example->name)
-        set(&values, "work", "\"%s\"", tame(letters, dataset_name(data, example->name)));
+        set(&values, "work", "\"%s\"", short_line(letters, dataset_name(data, example->name)));
     else
         set(&values, "work", "this work");
-    set(&values, "peak", "%s", change.peak.text);
-    set(&values, "suggestion", "%s", tame(letters, change.suggestion));
+    set(&values, "peak", "%s", advice.peak.text);
+    set(&values, "suggestion", "%s", short_line(letters, advice.suggestion));
     /* Each of these may use the keys before it. */
     set(&values, "signature", "%s", *signature ? signature : fill(letters, "signature", &values));
-    set(&values, "change", "%s", fill(letters, change.part, &values));
+    set(&values, "change", "%s", fill(letters, advice.part, &values));
     set(&values, "closing", "%s", fill(letters, "closing", &values));
     letter->subject = fill(letters, to_user ? "subject" : "group_subject", &values);
     wording_wrap(&body, fill(letters, to_user ? "letter" : "group_letter", &values));
@@ -193,15 +191,15 @@ static void compose(struct letters *letters, const struct outreach *outreach,
     free(values.all.items);
 }
 
-static void draft_topic(struct letters *letters, const struct outreach *outreach,
+static void draft_topic(struct letters *letters, const struct underuse_rule *rule,
                         struct names *written)
 {
     struct groups groups;
-    groups_init(&groups, &outreach->query.selection, &(struct keys){{letters->key}, 1});
+    groups_init(&groups, &rule->query.selection, &(struct keys){{letters->key}, 1});
     EACH_GROUP (group, &groups) {
-        struct record record = outreach_record(outreach, &group->selection);
-        const char *topic = topics[outreach->topic].name;
-        if (!record.listed || !*group->labels[0])
+        struct underuse_sums sums = underuse_sum(rule, &group->selection);
+        const char *topic = topics[rule->topic].name;
+        if (!sums.listed || !*group->labels[0])
             continue;
         name_id number = names_add(written, span_of(group->labels[0]));
         if (number <= letters->all.count) {
@@ -211,24 +209,15 @@ static void draft_topic(struct letters *letters, const struct outreach *outreach
         }
         struct letter letter = {
             .name = arena_format(&letters->texts, "%s", group->labels[0]),
-            .address = address_of(letters, outreach->query.data, group->labels[0]),
+            .address = address_of(letters, rule->query.data, group->labels[0]),
             .topics = topic,
-            .topic = outreach->topic,
-            .record = record,
-            .date = or_else(lesser(group->selection.to, outreach->query.data->last), 0)};
-        compose(letters, outreach, &group->selection, &letter);
+            .topic = rule->topic,
+            .sums = sums,
+            .date = or_else(lesser(group->selection.to, rule->query.data->last), 0)};
+        compose(letters, rule, &group->selection, &letter);
         PUSH(letters->all, letter);
     }
     groups_release(&groups);
-}
-
-static void add_caveats(struct letters *letters, const struct dataset *data)
-{
-    struct table caveats = {0};
-    outreach_note_caveats(data, &caveats);
-    for (size_t i = 0; i < caveats.notes.count; i++)
-        PUSH(letters->notes, arena_format(&letters->texts, "%s", caveats.notes.items[i]));
-    table_release(&caveats);
 }
 
 int letters_draft(struct letters *letters, const struct query *query, struct error *error)
@@ -243,25 +232,23 @@ int letters_draft(struct letters *letters, const struct query *query, struct err
                     field->unlock);
     letters->from = *settings->letter_from && !data->anonymous ? settings->letter_from : NO_SENDER;
     for (int i = 0; i < letters->topic_count; i++) {
-        struct outreach outreach;
+        struct underuse_rule rule;
         const char *label = topics[letters->topics[i]].label;
-        outreach_init(&outreach, query, letters->topics[i]);
-        if (!outreach.measured)
-            PUSH(letters->notes,
-                 arena_format(&letters->texts, "No job could be judged on its %s use.", label));
+        underuse_init(&rule, query, letters->topics[i]);
+        if (!rule.measured)
+            table_note(&letters->notes, "No job could be judged on its %s use.", label);
         else
-            draft_topic(letters, &outreach, &written);
-        if (outreach.fell_back)
-            PUSH(letters->notes,
-                 arena_format(&letters->texts,
-                              "No recent job could be judged on its %s use, so that is taken from "
-                              "the latest window that has one, %s.",
-                              label, outreach_period(&outreach).text));
-        measured |= outreach.measured;
-        outreach_release(&outreach);
+            draft_topic(letters, &rule, &written);
+        if (rule.fell_back)
+            table_note(&letters->notes,
+                       "No recent job could be judged on its %s use, so that is taken from "
+                       "the latest window that has one, %s.",
+                       label, underuse_period(&rule).text);
+        measured |= rule.measured;
+        underuse_release(&rule);
     }
     names_release(&written);
-    add_caveats(letters, data);
+    underuse_note_caveats(data, &letters->notes);
     return measured ? 0
                     : fail(error,
                            "no job's use was measured, so nobody can be judged; ask sacct for "

@@ -1,8 +1,8 @@
-/* Drafts to those who leave resources unused again and again. Nothing here sends anything. */
+/* Drafts mail to the users or groups that underuse_rule.h lists. Nothing here sends anything. */
 #ifndef REPORT_LETTERS_LETTERS_H
 #define REPORT_LETTERS_LETTERS_H
 
-#include "report/letters/outreach.h"
+#include "report/letters/underuse_rule.h"
 #include "report/letters/wording.h"
 
 struct letter {
@@ -11,16 +11,16 @@ struct letter {
     const char *subject, *body;
     const char *topics; /* all that they are listed for; the letter is about the first */
     enum topic topic;
-    struct record record;
+    struct underuse_sums sums;
     double date; /* the end of the window, so that the same log gives the same bytes */
 };
 
 /* Zero it to start. */
 struct letters {
     ARRAY(struct letter) all;
-    ARRAY(const char *) notes;
+    struct table notes; /* has only notes, for whoever runs the command */
     const char *from;
-    enum key key; /* whom they go to */
+    enum key key; /* KEY_USER, KEY_ACCOUNT or KEY_GROUP: who gets a letter */
     enum topic topics[TOPIC_COUNT];
     int topic_count;
     struct wording wording;

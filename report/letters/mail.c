@@ -1,11 +1,14 @@
 #include "report/letters/mail.h"
 
 #include "base/text/text.h"
-#include "base/time/zone.h"
+
+#include <math.h>
+#include <time.h>
 
 enum { LONGEST_LINE = 998, LONGEST_HEADER = 78 };
 
-static bool is_dotted(struct span text, const char *marks)
+/* RFC 5322's dot-atom: letters, digits and `marks`, with single dots between them. */
+static bool is_dot_atom(struct span text, const char *marks)
 {
     for (size_t i = 0; i < text.length; i++) {
         char c = text.at[i];
@@ -19,7 +22,7 @@ static bool is_dotted(struct span text, const char *marks)
 bool mail_address_is_plain(const char *address)
 {
     struct span domain = span_of(address), name = span_take(&domain, '@');
-    return strlen(address) < 255 && is_dotted(name, "_-+'") && is_dotted(domain, "-");
+    return strlen(address) < 255 && is_dot_atom(name, "_-+'") && is_dot_atom(domain, "-");
 }
 
 static bool is_ascii(const char *text)
@@ -82,14 +85,13 @@ static void add_body(struct strbuf *out, const char *body)
 
 void mail_write(struct strbuf *out, const struct mail *mail)
 {
-    static const char days[] = "MonTueWedThuFriSatSun",
-                      months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
-    struct civil date = civil_from(mail->date);
-    strbuf_addf(out, "From: %s\r\nTo: %s\r\n", mail->from,
-                mail->to ? mail->to : "undisclosed-recipients:;");
-    strbuf_addf(out, "Date: %.3s, %02d %.3s %d %02d:%02d:%02d +0000\r\n", &days[3 * date.weekday],
-                date.day, &months[3 * (date.month - 1)], date.year, date.hour, date.minute,
-                date.second);
+    time_t instant = (time_t)floor(mail->date);
+    struct tm utc;
+    char date[40];
+    /* qwatt never calls setlocale, so the names of days and months are English. */
+    strftime(date, sizeof(date), "%a, %d %b %Y %H:%M:%S +0000", gmtime_r(&instant, &utc));
+    strbuf_addf(out, "From: %s\r\nTo: %s\r\nDate: %s\r\n", mail->from,
+                mail->to ? mail->to : "undisclosed-recipients:;", date);
     add_subject(out, mail->subject);
     /* Mail programs that know X-Unsent open the file as a draft. */
     strbuf_adds(out,

@@ -1,13 +1,11 @@
-/* A report as one page. The same walk fills page.html or page.md. */
+/* Lays a report out as one page. The same code fills the templates page.md and page.html. */
 #ifndef REPORT_PAGE_PAGE_H
 #define REPORT_PAGE_PAGE_H
 
 #include "report/report.h"
 
-enum page_form { PAGE_HTML, PAGE_MARKDOWN };
-
-void page_render(struct strbuf *out, const struct report *report, enum page_form form);
+void page_render(const struct report *report, struct strbuf *markdown, struct strbuf *html);
 /* Whether this HTML was rendered by some version of qwatt. */
-bool page_is_ours(const char *html);
+bool page_is_from_qwatt(const char *html);
 
 #endif

@@ -2,40 +2,40 @@
  */
 #include "report/page/parts.h"
 
-/* The busiest get every table; the others only one line from each of the main ones. */
+/* The busiest partitions get every table; the others only a line from each main table. */
 enum { FULL_SECTIONS = 16, MOST_SECTIONS = 200, MOST_ROWS = 8 };
 
-static bool is_keyed_by_partition(const struct exhibit *exhibit)
+static bool is_keyed_by_partition(const struct report_entry *entry)
 {
-    return !exhibit->absent && !exhibit->regrouped && exhibit->table.key_count &&
-           !strcmp(exhibit->table.columns.items[0].name, "partition") &&
-           !(exhibit->analysis->flags & ANALYSIS_PER_JOB) &&
-           exhibit->analysis->section != SECTION_LOG;
+    return !entry->failure && !entry->extra_grouping && entry->table.key_count &&
+           !strcmp(entry->table.columns.items[0].name, "partition") &&
+           !(entry->analysis->flags & ANALYSIS_PER_JOB) && entry->analysis->section != SECTION_LOG;
 }
 
-static void put_share(struct page *page, const struct exhibit *exhibit, const char *name, bool full)
+static void put_partition_rows(struct page *page, const struct report_entry *entry,
+                               const char *name, bool full)
 {
-    const struct table *table = &exhibit->table;
-    size_t end = exhibit->first_chart + exhibit->chart_count, charts = 0;
+    const struct table *table = &entry->table;
+    size_t end = entry->first_chart + entry->chart_count, charts = 0;
     ARRAY(uint32_t) rows = {0};
-    bool one_line = table->key_count == 1 && !(exhibit->analysis->flags & ANALYSIS_DETAIL);
-    if (is_keyed_by_partition(exhibit) && (full || one_line))
+    bool one_line = table->key_count == 1 && !(entry->analysis->flags & ANALYSIS_DETAIL);
+    if (is_keyed_by_partition(entry) && (full || one_line))
         for (uint32_t row = 0; row < table_rows(table); row++)
             if (!strcmp(table_cell(table, row, 0).text, name))
                 PUSH(rows, row);
     rows.count = full || rows.count == 1 ? rows.count : 0;
-    for (size_t i = exhibit->first_chart; i < end; i++)
+    for (size_t i = entry->first_chart; i < end; i++)
         charts += chart_belongs(page, i, name);
     if (rows.count || charts)
-        PUT(page, "partition_table", "title", exhibit->title, "name", exhibit->name);
-    for (size_t i = exhibit->first_chart; i < end; i++)
+        PUT(page, "partition_table", "title", entry->title, "name", entry->name);
+    for (size_t i = entry->first_chart; i < end; i++)
         if (chart_belongs(page, i, name))
             put_chart(page, i);
     struct excerpt excerpt = {table, rows.items, rows.count, 1};
     if (rows.count == 1)
-        put_facts(page, excerpt);
+        put_row_as_list(page, excerpt);
     else if (rows.count > MOST_ROWS)
-        put_cut_rows(page, exhibit, excerpt, MOST_ROWS);
+        put_top_rows(page, entry, excerpt, MOST_ROWS);
     else if (rows.count)
         put_rows(page, excerpt);
     free(rows.items);
@@ -52,8 +52,9 @@ void put_partitions(struct page *page)
                 say_counted((double)(count - n), "smaller partition").text);
         PUT(page, "partition", "title", group->labels[0], "jobs",
             say_counted((double)group->selection.count, "job").text);
-        for (size_t i = 0; i < page->report->exhibits.count; i++)
-            put_share(page, &page->report->exhibits.items[i], group->labels[0], n < FULL_SECTIONS);
+        for (size_t i = 0; i < page->report->entries.count; i++)
+            put_partition_rows(page, &page->report->entries.items[i], group->labels[0],
+                               n < FULL_SECTIONS);
         put(page, "detail_end");
     }
     if (count > MOST_SECTIONS)

@@ -1,4 +1,4 @@
-/* What the files that write a page's parts share. */
+/* Internal to page/: the state of a page being written, and the functions that write its parts. */
 #ifndef REPORT_PAGE_PARTS_H
 #define REPORT_PAGE_PARTS_H
 
@@ -11,12 +11,14 @@ struct page {
     const struct dataset *data;
     struct template template;
     struct groups partitions;
-    uint32_t *busiest;       /* their indices, the busiest first */
+    uint32_t *busiest;       /* indices into `partitions`, the busiest first */
     size_t partition_count;  /* of those with a name, which come first in `busiest` */
-    struct strbuf *embedded; /* by chart: its picture in base64, or empty; null in Markdown */
+    struct strbuf *embedded; /* for each chart, its SVG in base64, or empty; null for Markdown */
+    double *totals;          /* from summary_totals */
     struct strbuf scratch;
 };
 
+/* Appends a part of the template, with keys and values to fill in; `put` is for one with none. */
 #define PUT(page, part, ...) template_put((page)->out, &(page)->template, part, VALUES(__VA_ARGS__))
 
 static inline void put(struct page *page, const char *part)
@@ -29,13 +31,13 @@ static inline const struct group *nth_partition(const struct page *page, size_t 
     return &page->partitions.all.items[page->busiest[n]];
 }
 
-/* With only one, the whole report is its section. */
+/* A single partition needs no section, as the whole report is about it. */
 static inline bool has_partition_sections(const struct page *page)
 {
     return page->partition_count > 1;
 }
 
-/* rows.c */
+/* tables.c */
 
 /* Some of a table's rows and columns. */
 struct excerpt {
@@ -48,31 +50,34 @@ struct excerpt {
 /* Columns that are blank in all of its rows are left out. */
 void put_rows(struct page *page, struct excerpt excerpt);
 /* Its one row, as labels and values. */
-void put_facts(struct page *page, struct excerpt excerpt);
-/* At most `most` of the rows, which are an exhibit's, and where to find them all. */
-void put_cut_rows(struct page *page, const struct exhibit *exhibit, struct excerpt excerpt,
+void put_row_as_list(struct page *page, struct excerpt excerpt);
+/* At most `most` rows of an entry's table, ranked by the analysis's `order`, and a link to the CSV.
+ */
+void put_top_rows(struct page *page, const struct report_entry *entry, struct excerpt excerpt,
                   size_t most);
 
-/* pictures.c */
+/* images.c */
 
 /* Sets `embedded`, for as many charts as leave the page small enough to mail. `open` tells for each
- * exhibit whether it is unfolded. */
-void embed_pictures(struct page *page, const bool *open);
+ * entry whether it is unfolded. */
+void embed_images(struct page *page, const bool *open);
 /* Whether the chart was drawn, and belongs in this partition's section, or with null in none. */
 bool chart_belongs(const struct page *page, size_t index, const char *partition);
 void put_chart(struct page *page, size_t index);
 
 /* summary.c */
 
-/* The main figures, in all and for the busiest partitions. */
+/* The key figures over all selected jobs, for the caller to free. */
+double *summary_totals(const struct query *query);
+/* Those, and the same for the busiest partitions. */
 void put_summary(struct page *page);
 
-/* absences.c */
+/* missing_tables.c */
 
 /* How many tables could not be made. */
-size_t count_absent(const struct report *report);
-/* Each sacct column that they need, or other reason, once. */
-void put_absent(struct page *page);
+size_t count_missing_tables(const struct report *report);
+/* Lists them under each reason, such as a sacct column that the log lacks. */
+void put_missing_tables(struct page *page);
 
 /* partitions.c */
 

@@ -1,15 +1,15 @@
-/* The figures that open a report. Each is a cell of a table further down, never worked out here. */
+/* The key figures at the top of a report. Each is a cell of a table further down. */
 #include "report/doubts.h"
 #include "report/page/parts.h"
 
-enum { GLANCE_ROWS = 12 };
+enum { MOST_PARTITIONS = 12 };
 
 static const struct figure {
     const struct analysis *analysis;
     const char *column, *label;
-    const char *remark; /* null for whether the energy is estimated */
+    const char *remark; /* null to say whether the energy is metered or estimated */
     bool by_partition;  /* it is also a column of the table of partitions */
-    bool if_any;        /* left out when it is 0 */
+    bool omit_zero;     /* left out when it is 0 */
 } figures[] = {
     {&usage_analysis, "users", "Users", "", false, false},
     {&usage_analysis, "cpu_hours", "CPU-hours", "allocated", true, false},
@@ -22,14 +22,13 @@ static const struct figure {
     {&efficiency_analysis, "mem_eff", "Memory efficiency", "at each job's peak", false, false},
     {&energy_analysis, "energy_kwh", "Energy of jobs", NULL, true, false},
     {&energy_analysis, "wasted_share", "Energy wasted", NULL, true, false},
-    /* Last, and among the totals only as that remark. */
+    /* Must be last. Among the totals it only decides the remark on energy. */
     {&energy_analysis, "metered_share", "Hours metered", "", true, false},
 };
 
 enum { FIGURE_COUNT = COUNT_OF(figures) };
 
-/* A share of a capacity that is inferred or in doubt needs its table's notes, so it is left to
- * that. */
+/* A share of an inferred capacity would mislead without its table's notes, so it is left out. */
 static double figure_at(const struct table *table, size_t row, const char *column)
 {
     bool inferred =
@@ -38,11 +37,10 @@ static double figure_at(const struct table *table, size_t row, const char *colum
 }
 
 /* Medians and counts of users cannot be summed from partitions, so each table is run ungrouped. */
-static void *compute_totals(const struct dataset *data, const void *argument)
+double *summary_totals(const struct query *report_query)
 {
-    (void)data;
     double *totals = xmalloc(FIGURE_COUNT, sizeof(*totals));
-    struct query query = *(const struct query *)argument;
+    struct query query = *report_query;
     struct table table = {0};
     struct error error;
     for (size_t i = 0; i < FIGURE_COUNT; i++) {
@@ -52,7 +50,7 @@ static void *compute_totals(const struct dataset *data, const void *argument)
                 table_release(&table);
         }
         totals[i] = table_rows(&table) ? figure_at(&table, 0, figures[i].column) : MISSING;
-        if ((figures[i].if_any && totals[i] == 0) ||
+        if ((figures[i].omit_zero && totals[i] == 0) ||
             (figures[i].analysis == &demand_analysis && has_doubts(&query)))
             totals[i] = MISSING;
     }
@@ -63,10 +61,10 @@ static void *compute_totals(const struct dataset *data, const void *argument)
 /* The figure's table under its own grouping, or null if the log does not allow it. */
 static const struct table *table_of(const struct report *report, const struct figure *figure)
 {
-    for (size_t i = 0; i < report->exhibits.count; i++) {
-        const struct exhibit *exhibit = &report->exhibits.items[i];
-        if (exhibit->analysis == figure->analysis && !exhibit->regrouped && !exhibit->absent)
-            return &exhibit->table;
+    for (size_t i = 0; i < report->entries.count; i++) {
+        const struct report_entry *entry = &report->entries.items[i];
+        if (entry->analysis == figure->analysis && !entry->extra_grouping && !entry->failure)
+            return &entry->table;
     }
     return NULL;
 }
@@ -104,44 +102,39 @@ static double partition_value(const struct table *table, const char *partition, 
     return MISSING;
 }
 
-static void put_glance(struct page *page, const double *totals)
+static void put_partition_summary(struct page *page, const double *totals)
 {
     const struct table *sources[FIGURE_COUNT];
-    struct table glance = {0};
-    uint32_t rows[GLANCE_ROWS], count = 0;
-    TABLE_COLUMNS(&glance, {"partition", "Partition", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT});
+    struct table summary = {0};
+    uint32_t rows[MOST_PARTITIONS], count = 0;
+    TABLE_COLUMNS(&summary, {"partition", "Partition", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT});
     for (size_t i = 0; i < FIGURE_COUNT; i++) {
         bool wanted = figures[i].by_partition && known(totals[i]);
         sources[i] = wanted ? table_of(page->report, &figures[i]) : NULL;
         if (sources[i])
-            TABLE_COLUMNS(&glance,
+            TABLE_COLUMNS(&summary,
                           {figures[i].column, figures[i].label, unit_of(sources[i], &figures[i])});
     }
-    for (; count < page->partition_count && count < GLANCE_ROWS; count++) {
+    for (; count < page->partition_count && count < MOST_PARTITIONS; count++) {
         const struct group *group = nth_partition(page, count);
         rows[count] = count;
-        table_text(&glance, group->labels[0]);
-        TABLE_NUMBERS(&glance, (double)group->selection.count);
+        table_text(&summary, group->labels[0]);
+        TABLE_NUMBERS(&summary, (double)group->selection.count);
         for (size_t i = 0; i < FIGURE_COUNT; i++)
             if (sources[i])
-                TABLE_NUMBERS(&glance,
+                TABLE_NUMBERS(&summary,
                               partition_value(sources[i], group->labels[0], figures[i].column));
     }
-    put_rows(page, (struct excerpt){&glance, rows, count, 0});
+    put_rows(page, (struct excerpt){&summary, rows, count, 0});
     if (count < page->partition_count)
-        PUT(page, "glance_cut", "shown", say_count(count).text, "count",
+        PUT(page, "summary_cut", "shown", say_count(count).text, "count",
             say_count((double)page->partition_count).text);
-    table_release(&glance);
+    table_release(&summary);
 }
 
 void put_summary(struct page *page)
 {
-    /* Kept, as each form of the page wants them. */
-    static const struct derivation derivation = {compute_totals, free};
-    const struct query *query = page->report->query;
-    const double *totals =
-        dataset_derived(page->data, &derivation, selection_key(&query->selection), query);
-    put_totals(page, totals);
+    put_totals(page, page->totals);
     if (has_partition_sections(page))
-        put_glance(page, totals);
+        put_partition_summary(page, page->totals);
 }

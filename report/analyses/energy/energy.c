@@ -121,7 +121,7 @@ static void find_waste(const struct query *query, const struct table *table,
     double wasted = total_sum(all->wasted), share = share_of_energy(query, wasted);
     long top = table_top_row(table, "wasted_kwh");
     struct strbuf more = {0};
-    if (!(share >= ENERGY_THAT_MATTERS))
+    if (!(share >= LEAST_ENERGY_SHARE))
         return;
     if (top >= 0 && table_rows(table) > 1 && *table_text_at(table, top, "partition"))
         strbuf_addf(&more, " Partition %s holds %s of that waste.",
@@ -139,12 +139,12 @@ static void find_waste(const struct query *query, const struct table *table,
     if (energy_sums_apart(all) > 0)
         strbuf_addf(&more, " Checkpoint chains and excused jobs, %s more, are not counted.",
                     say_kwh(energy_sums_apart(all)).text);
-    /* Where shared nodes were divided, the reported figure may be the greater, and is no floor. */
+    /* Where shared nodes were divided, the reported figure may be the greater, and is then no lower
+     * bound. */
     if (all->wasted_reported.count && all->wasted_reported.sum < wasted)
         strbuf_addf(&more, " As Slurm reports it, the waste is at least %s.",
                     say_kwh(all->wasted_reported.sum).text);
-    /* A headline, however small. */
-    findings_add(findings, share + 0.25,
+    findings_add(findings, share + WASTE_BASE_WEIGHT,
                  "Jobs that failed used %s, %s of the %s that %s jobs used.%s",
                  say_energy(query->data, wasted).text, say_share(share).text,
                  say_kwh(total_sum(all->corrected)).text, query->filtered ? "the selected" : "all",
@@ -153,8 +153,10 @@ static void find_waste(const struct query *query, const struct table *table,
                     "Start with the greatest causes and families of failures. Nodes draw power "
                     "when idle too, so ending every failure could save %s%s, unless other jobs "
                     "took their place.",
-                    greater(all->idle_assumed, all->wasted_estimated) > 0.1 * wasted ? "roughly "
-                                                                                     : "",
+                    greater(all->idle_assumed, all->wasted_estimated) >
+                            ROUGH_ESTIMATE_SHARE * wasted
+                        ? "roughly "
+                        : "",
                     say_energy(query->data, total_sum(all->avoidable)).text);
     strbuf_release(&more);
 }
@@ -164,11 +166,10 @@ static void find_miscount(const struct query *query, struct findings *findings)
     const struct energy_sums *all = energy_sums_in_all(query);
     double reported = total_sum(all->reported), corrected = total_sum(all->corrected);
     bool divided = energy_can_be_divided(query->data);
-    if (!(fabs(reported - corrected) > 0.1 * corrected))
+    if (!(fabs(reported - corrected) > LEAST_MISCOUNT_SHARE * corrected))
         return;
-    /* No energy is lost by a miscount, so it weighs less than waste of the same size. */
     findings_add(
-        findings, fmin(fabs(reported / corrected - 1), 1) / 10,
+        findings, fmin(fabs(reported / corrected - 1), 1) * MISCOUNT_FACTOR,
         "Slurm reports %s for these jobs, and the corrected figure is %s: %s.",
         say_kwh(reported).text, say_kwh(corrected).text,
         reported < corrected           ? "many job rows have no reading"

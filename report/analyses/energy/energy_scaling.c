@@ -21,22 +21,23 @@ static double measure_of(const struct dataset *data, const struct job *job, enum
 }
 
 /* A seeded sample of the completed, fully metered jobs, for the caller to free. */
-static struct selection sample_of(const struct selection *selection, size_t most, size_t *among)
+static struct selection sample_of(const struct selection *selection, size_t most,
+                                  size_t *population)
 {
     const struct dataset *data = selection->data;
     const struct job_energy *energies = energy_of(data);
     struct random random = random_stream(data->context->seed, 0);
     uint32_t *jobs = xmalloc(selection->count, sizeof(*jobs));
     struct selection sample = *selection;
-    *among = sample.count = 0;
+    *population = sample.count = 0;
     EACH_JOB (job, selection) {
         const struct job_energy *energy = &energies[job_index(data, job)];
         if (job->state == STATE_COMPLETED && energy_is_metered(energy) &&
             energy->source != ENERGY_PARTIAL && selection_holds(selection, job_booked_end(job)))
-            jobs[(*among)++] = (uint32_t)job_index(data, job);
+            jobs[(*population)++] = (uint32_t)job_index(data, job);
     }
-    for (size_t i = 0; i < *among; i++)
-        if (random_below(&random, (uint32_t)(*among - i)) < most - sample.count)
+    for (size_t i = 0; i < *population; i++)
+        if (random_below(&random, (uint32_t)(*population - i)) < most - sample.count)
             jobs[sample.count++] = jobs[i];
     sample.jobs = jobs;
     return sample;
@@ -72,13 +73,13 @@ static int run(const struct query *query, struct table *table, struct error *err
                   {"mem_req", "Memory requested", UNIT_NUMBER},
                   {"timelimit", "Time limit", UNIT_NUMBER});
     EACH_GROUP (group, &groups) {
-        size_t among;
-        struct selection sample = sample_of(&group->selection, MOST_RANKED, &among);
-        if (among) {
+        size_t population;
+        struct selection sample = sample_of(&group->selection, MOST_RANKED, &population);
+        if (population) {
             group_row(&groups, group, table);
-            TABLE_NUMBERS(table, (double)among);
+            TABLE_NUMBERS(table, (double)population);
         }
-        for (enum measure measure = 0; among && measure < MEASURE_COUNT; measure++)
+        for (enum measure measure = 0; population && measure < MEASURE_COUNT; measure++)
             TABLE_NUMBERS(table, rank_correlation(&sample, measure));
         free((void *)sample.jobs);
     }
@@ -95,12 +96,12 @@ static uint32_t *add_series(const struct selection *sample, struct chart *chart)
 {
     const struct dataset *data = sample->data;
     size_t limit = names_limit(&data->names);
-    double *fewness = xcalloc(limit, sizeof(*fewness));
+    double *sort_keys = xcalloc(limit, sizeof(*sort_keys));
     uint32_t *series = xmalloc(limit, sizeof(*series));
     EACH_JOB (job, sample)
-        fewness[job->partition]--;
-    uint32_t *order = order_by(fewness, limit);
-    for (uint32_t i = 0; i < limit && fewness[order[i]] < 0; i++) {
+        sort_keys[job->partition]--;
+    uint32_t *order = order_by(sort_keys, limit);
+    for (uint32_t i = 0; i < limit && sort_keys[order[i]] < 0; i++) {
         const char *name = dataset_name(data, order[i]);
         series[order[i]] = i < MOST_COLOURS ? i : MOST_COLOURS;
         if (i < MOST_COLOURS)
@@ -109,7 +110,7 @@ static uint32_t *add_series(const struct selection *sample, struct chart *chart)
             chart_add_series(chart, "other", COLOUR_GREY);
     }
     free(order);
-    free(fewness);
+    free(sort_keys);
     return series;
 }
 
@@ -123,8 +124,8 @@ static void chart(const struct query *query, const struct table *table, struct c
                                                                    : "allocated CPU time",
                                   "CPUs requested", "memory requested", "time limit"};
     static const char *const axes[] = {"CPU-hours", "CPUs", "GB", "Hours"};
-    size_t among;
-    struct selection sample = sample_of(&query->selection, MOST_POINTS, &among);
+    size_t population;
+    struct selection sample = sample_of(&query->selection, MOST_POINTS, &population);
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
         struct chart *chart = charts_add(charts, CHART_POINTS, subjects[measure],
                                          "A job's energy against its %s", labels[measure]);
@@ -134,7 +135,7 @@ static void chart(const struct query *query, const struct table *table, struct c
         chart->log_x = chart->log_y = true;
         chart->caption =
             chart_text(chart, "%s of the %s with a reading.", say_count((double)sample.count).text,
-                       say_counted((double)among, "completed job").text);
+                       say_counted((double)population, "completed job").text);
         EACH_JOB (job, &sample) {
             double values[MOST_COLOURS + 1], x = measure_of(data, job, measure);
             for (uint32_t i = 0; i <= MOST_COLOURS; i++)

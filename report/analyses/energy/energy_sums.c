@@ -70,7 +70,7 @@ struct overview {
     ARRAY(uint32_t) failures;
 };
 
-static void *survey(const struct dataset *data, const void *selection)
+static void *compute_overview(const struct dataset *data, const void *selection)
 {
     struct overview *overview = xcalloc(1, sizeof(*overview));
     struct group group = {.selection = *(const struct selection *)selection};
@@ -91,7 +91,7 @@ static void free_overview(void *result)
 
 static const struct overview *overview_of(const struct query *query)
 {
-    static const struct derivation derivation = {survey, free_overview};
+    static const struct derivation derivation = {compute_overview, free_overview};
     return dataset_derived(query->data, &derivation, selection_key(&query->selection),
                            &query->selection);
 }

@@ -1,29 +1,27 @@
-/* The one way in which tables add up energy, so that they all agree. */
+/* Sums of jobs' energy. Every table adds energy up through these, so that they all agree. */
 #ifndef REPORT_ANALYSES_ENERGY_ENERGY_SUMS_H
 #define REPORT_ANALYSES_ENERGY_ENERGY_SUMS_H
 
 #include "features/energy/energy.h"
 #include "report/groups.h"
-
-/* Less than this share of the energy is not worth a finding. */
-#define ENERGY_THAT_MATTERS 0.002
+#include "report/thresholds.h"
 
 /* Energy in kWh, clipped to a group's window and node. Zero it to start. */
 struct energy_sums {
     bool any;                               /* some job ran or ended there */
-    double jobs, metered_jobs, wasted_jobs; /* booked to their end, so that periods add up */
-    double set_aside_readings, partial_readings;
+    double jobs, metered_jobs, wasted_jobs; /* counted where they end, so that periods add up */
+    double set_aside_readings, partial_readings; /* impossible ones, and those of part of a job */
     struct total reported, corrected, completed;
     struct total wasted, wasted_reported, avoidable;
     double estimated, wasted_estimated; /* the parts of `corrected` and `wasted` with no reading */
     float wasted_by_state[STATE_COUNT];
-    double chained, excused; /* these are shown apart, and are not in `wasted` */
-    double idle_assumed;     /* the part of `wasted` for which idle power is only assumed */
-    struct total kg, wasted_kg;
+    double chained, excused;    /* failures that are not in `wasted`; together, apart_kwh */
+    double idle_assumed;        /* the part of `wasted` for which idle power is only assumed */
+    struct total kg, wasted_kg; /* of CO2e */
     double cpu_s, metered_cpu_s, estimated_cpu_s, set_aside_cpu_s; /* allocated */
 };
 
-/* What adding needs, looked up once. */
+/* The inputs of energy_sums_add, so that they are not looked up again for each job. */
 struct energy_adder {
     const struct job_energy *energies;
     const struct tariff *tariff;
@@ -42,7 +40,7 @@ static inline double energy_sums_apart(const struct energy_sums *sums)
     return sums->chained + sums->excused;
 }
 
-/* A part of the corrected energy, which is missing if that is. */
+/* Returns `kwh`, some part of the corrected energy; or missing if that whole is missing. */
 static inline double energy_sums_part(const struct energy_sums *sums, double kwh)
 {
     return known(total_sum(sums->corrected)) ? kwh : MISSING;
@@ -51,7 +49,7 @@ static inline double energy_sums_part(const struct energy_sums *sums, double kwh
 /* `kwh` as a share of all that the query selects: a finding's weight. */
 double share_of_energy(const struct query *query, double kwh);
 
-/* A copy of the query that selects only wasted jobs and those shown apart, which are few. It lasts
+/* A copy of the query that selects only failures: wasted, chained or excused. It lasts
  * as long as the dataset, and is not to be released. */
 struct query query_of_failures(const struct query *query);
 
@@ -69,7 +67,8 @@ struct query query_of_failures(const struct query *query);
 void cost_columns(const struct dataset *data, bool of_all, struct table *table);
 void cost_cells(const struct tariff *tariff, const struct energy_sums *sums, bool of_all,
                 struct table *table);
-/* Notes what every sum of energy rests on: estimates, and nodes that cannot be divided. */
+/* Adds notes on the limits of any sum of energy: estimates, and shared nodes that cannot be
+ * divided. */
 void note_energy_basis(const struct query *query, struct table *table);
 
 #endif

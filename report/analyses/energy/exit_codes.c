@@ -70,11 +70,6 @@ static int run(const struct query *query, struct table *table, struct error *err
     return 0;
 }
 
-static void chart(const struct query *query, const struct table *table, struct charts *charts)
-{
-    chart_waste(query, table, charts, "Wasted energy by state and exit code");
-}
-
 const struct analysis exit_codes_analysis = {
     .name = "exit-codes",
     .title = "Exit codes and signals",
@@ -84,5 +79,5 @@ const struct analysis exit_codes_analysis = {
     .flags = ANALYSIS_DETAIL,
     .needs = HAS(STATE) | HAS(EXIT_CODE),
     .run = run,
-    .chart = chart,
+    .table_charts = WASTE_CHART("Wasted energy by state and exit code"),
 };

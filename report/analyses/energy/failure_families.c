@@ -1,4 +1,4 @@
-/* Failures that are one piece of work: by user and name, or else by partition and request. */
+/* Failed jobs in families: by user and job name, or without those by partition and request. */
 #include "features/energy/excuses.h"
 #include "report/analyses/energy/waste_table.h"
 
@@ -82,17 +82,13 @@ static int run(const struct query *query, struct table *table, struct error *err
     return 0;
 }
 
-static void chart(const struct query *query, const struct table *table, struct charts *charts)
+static const char *family_advice(const struct query *query, const struct table *table, size_t row)
 {
-    chart_waste(query, table, charts, "Wasted energy by family of jobs");
-}
-
-static const char *advice_for(const struct query *query, const struct table *table, size_t row)
-{
-    struct cause cause = cause_of(row_cause(table, row));
+    struct waste_cause cause = cause_of(row_cause(table, row));
     double failed = table_number_at(table, row, "failed");
     /* Under --state, its completed jobs may only be hidden. */
-    bool always = failed >= 10 && table_number_at(table, row, "completed") < failed / 10 &&
+    bool always = failed >= FAILURES_PER_SUCCESS &&
+                  table_number_at(table, row, "completed") < failed / FAILURES_PER_SUCCESS &&
                   !query->request.filters[KEY_STATE];
     if (cause.advice)
         return cause.advice;
@@ -122,7 +118,7 @@ static void find_family(const struct query *query, const struct table *table, si
                  say_share(share_of_energy(query, wasted)).text);
     findings_advise(findings,
                     "%s If its work is good, excuse it in the site file, under [excused].",
-                    advice_for(query, table, row));
+                    family_advice(query, table, row));
     free(as_reported);
 }
 
@@ -133,11 +129,13 @@ static void findings(const struct query *query, const struct table *table,
     long reported = table_top_row(table, "share_of_reported_waste");
     const struct energy_sums *all = energy_sums_in_all(query);
     bool undivided = !energy_can_be_divided(query->data);
-    bool by_reports = reported >= 0 && undivided &&
-                      table_number_at(table, reported, "share_of_reported_waste") > 0.2;
-    if (!(share_of_energy(query, total_sum(all->wasted)) >= ENERGY_THAT_MATTERS))
+    bool by_reports =
+        reported >= 0 && undivided &&
+        table_number_at(table, reported, "share_of_reported_waste") > DOMINANT_FAMILY_SHARE;
+    if (!(share_of_energy(query, total_sum(all->wasted)) >= LEAST_ENERGY_SHARE))
         return;
-    if (table_number_at(table, 0, "share_of_waste") > 0.2 || (by_reports && !reported))
+    if (table_number_at(table, 0, "share_of_waste") > DOMINANT_FAMILY_SHARE ||
+        (by_reports && !reported))
         find_family(query, table, 0, findings);
     if (by_reports && reported)
         find_family(query, table, reported, findings);
@@ -150,6 +148,6 @@ const struct analysis failure_families_analysis = {
     .section = SECTION_WASTE,
     .needs = HAS(STATE),
     .run = run,
-    .chart = chart,
+    .table_charts = WASTE_CHART("Wasted energy by family of jobs"),
     .findings = findings,
 };

@@ -1,10 +1,7 @@
 /* Jobs that completed, and so count as useful, but left what they held idle. */
 #include "report/analyses/energy/energy_sums.h"
 #include "report/analyses/gpu/gpu_query.h"
-#include "report/letters/outreach.h"
-
-#define LEAST_RUN_S (10 * MINUTE_S)
-#define MEMORY_IN_USE 0.5 /* a job that fills its memory may hold CPUs only to get it */
+#include "report/letters/underuse_rule.h"
 
 static bool gpus_below(const struct dataset *data, const struct job *job, double least)
 {
@@ -12,13 +9,14 @@ static bool gpus_below(const struct dataset *data, const struct job *job, double
     return use && !use->doubt && use->util_ceiling < least;
 }
 
-/* Whatever is not measured may have been busy, except memory. A CPU time of exactly nothing is what
- * Slurm logs when it gathers nothing. */
+/* CPUs and GPUs that are not measured are taken to be busy, but memory is not. A CPU time of
+ * exactly zero means that Slurm gathered none. */
 static bool held_idle(const struct dataset *data, const struct job *job)
 {
     double least = dataset_settings(data)->idle_job_use;
-    return job->state == STATE_COMPLETED && job->elapsed_s >= LEAST_RUN_S && job->cpu_used_s > 0 &&
-           job_cpu_eff(job) < least && !(job_mem_eff(job) >= MEMORY_IN_USE) &&
+    return job->state == STATE_COMPLETED && job->elapsed_s >= LEAST_JUDGED_RUN_S &&
+           job->cpu_used_s > 0 && job_cpu_eff(job) < least &&
+           !(job_mem_eff(job) >= MEMORY_IN_USE_SHARE) &&
            (!(job->gpus > 0) || gpus_below(data, job, least));
 }
 
@@ -27,18 +25,14 @@ static int run(const struct query *query, struct table *table, struct error *err
     struct energy_adder adder;
     struct groups groups;
     struct query idle = *query;
-    ARRAY(uint32_t) jobs = {0};
     if (energy_adder_init(&adder, query->data, error))
         return -1;
     double all = total_sum(energy_sums_in_all(query)->corrected);
     struct exemptions exemptions;
     exemptions_init(&exemptions, query->data);
-    EACH_JOB (job, &query->selection)
-        if (held_idle(query->data, job) && !exemptions_cover(&exemptions, job))
-            PUSH(jobs, (uint32_t)job_index(query->data, job));
+    KEEP_JOBS(&idle.selection, job,
+              held_idle(query->data, job) && !exemptions_cover(&exemptions, job));
     exemptions_release(&exemptions);
-    idle.selection.jobs = jobs.items;
-    idle.selection.count = jobs.count;
     groups_begin(&groups, &idle, table);
     TABLE_COLUMNS(table, {"jobs", "Jobs", UNIT_COUNT},
                   {"cpu_hours", "Allocated CPU-hours", UNIT_NUMBER},
@@ -62,18 +56,18 @@ static int run(const struct query *query, struct table *table, struct error *err
                       ratio(total_sum(sums.corrected), all));
     }
     groups_release(&groups);
-    free(jobs.items);
+    query_release(&idle);
     table_note(table,
                "Completed jobs of %s or more that used under %s of their CPUs and of any GPUs%s. "
                "Jobs exempt from letters are left out. This energy is not counted as "
-               "waste. " NOT_A_VERDICT,
-               say_seconds(LEAST_RUN_S).text,
+               "waste. " LOW_USE_CAVEAT,
+               say_seconds(LEAST_JUDGED_RUN_S).text,
                say_share(dataset_settings(query->data)->idle_job_use).text,
                dataset_has(query->data, HAS(MEM_USED) | HAS(MEM))
                    ? ", and under half of their memory"
                    : "; the log does not tell whether they used their memory");
     note_energy_basis(query, table);
-    outreach_note_caveats(query->data, table);
+    underuse_note_caveats(query->data, table);
     return 0;
 }
 
@@ -92,7 +86,7 @@ static void findings(const struct query *query, const struct table *table,
 {
     double kwh = table_sum(table, "energy_kwh"), share = share_of_energy(query, kwh);
     long top = table_top_row(table, "energy_kwh");
-    if (top < 0 || !*table_text_at(table, top, "user") || !(share >= 5 * ENERGY_THAT_MATTERS))
+    if (top < 0 || !*table_text_at(table, top, "user") || !(share >= LEAST_SINGLED_OUT_SHARE))
         return;
     findings_add(findings, share,
                  "Jobs that completed but left what they held idle took %s allocated CPU-hours and "

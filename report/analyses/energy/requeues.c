@@ -16,7 +16,7 @@ struct restarts {
 static void find_restarts(const struct dataset *data, struct restarts *restarts)
 {
     struct numbering ids = {0};
-    ARRAY(uint32_t) waiting = {0}; /* by id: its attempt that has not been followed, or NO_INDEX */
+    ARRAY(uint32_t) waiting = {0}; /* by job id: its attempt that awaits a restart, or NO_INDEX */
     for (size_t i = 0; i < data->count; i++) {
         const struct job *job = &data->jobs[i];
         bool cut_off = was_cut_off(job);
@@ -74,15 +74,10 @@ static int run(const struct query *query, struct table *table, struct error *err
     struct restarts restarts = {.times = {0}};
     struct groups groups;
     struct query cut_off = *query;
-    ARRAY(uint32_t) jobs = {0};
     if (energy_adder_init(&adder, query->data, error))
         return -1;
-    EACH_JOB (job, &query->selection)
-        if (was_cut_off(job))
-            PUSH(jobs, (uint32_t)job_index(query->data, job));
-    cut_off.selection.jobs = jobs.items;
-    cut_off.selection.count = jobs.count;
-    if (jobs.count && dataset_has(query->data, HAS(START)))
+    KEEP_JOBS(&cut_off.selection, job, was_cut_off(job));
+    if (cut_off.selection.count && dataset_has(query->data, HAS(START)))
         find_restarts(query->data, &restarts);
     groups_begin(&groups, &cut_off, table);
     TABLE_COLUMNS(table, {"cause", "Cause", UNIT_TEXT}, {"attempts", "Attempts", UNIT_COUNT},
@@ -96,9 +91,9 @@ static int run(const struct query *query, struct table *table, struct error *err
     groups_release(&groups);
     table_note(table, "sacct shows a requeued job's earlier attempts only with --duplicates. The "
                       "log cannot tell whether an attempt saved its work.");
-    if (jobs.count)
+    if (cut_off.selection.count)
         note_waste(query, table);
-    free(jobs.items);
+    query_release(&cut_off);
     free(restarts.times.items);
     numbering_release(&restarts.attempts);
     return 0;
@@ -117,7 +112,7 @@ static void findings(const struct query *query, const struct table *table,
         estimated += table_number_at(table, row, "estimated_kwh");
         cpu_hours += table_number_at(table, row, "cpu_hours");
     }
-    if (!(share_of_energy(query, kwh) >= ENERGY_THAT_MATTERS))
+    if (!(share_of_energy(query, kwh) >= LEAST_ENERGY_SHARE))
         return;
     char *held = xformat(" held %s CPU-hours and", say_number(cpu_hours).text);
     findings_add(findings, share_of_energy(query, kwh),

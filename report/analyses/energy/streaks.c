@@ -1,7 +1,7 @@
 /* Failures in a row: resubmit loops, and timeouts that look like checkpoint chains. */
 #include "report/analyses/energy/waste_table.h"
 
-/* What the query selects of each streak, for the caller to free. */
+/* For each streak, the energy of its jobs that the query selects. For the caller to free. */
 static struct energy_sums *add_up(const struct query *query, const struct energy_adder *adder)
 {
     const struct outcomes *outcomes = outcomes_of(query->data);
@@ -103,7 +103,7 @@ static void loop_findings(const struct query *query, const struct table *table,
                           struct findings *findings)
 {
     double kwh = table_sum(table, "wasted_kwh"), share = share_of_energy(query, kwh);
-    if (!(share >= ENERGY_THAT_MATTERS))
+    if (!(share >= LEAST_ENERGY_SHARE))
         return;
     findings_add(
         findings, share,

@@ -35,21 +35,24 @@ static int run(const struct query *query, struct table *table, struct error *err
     return 0;
 }
 
-/* The table with a row for each group and a column for each cause. */
-static void spread_causes(const struct query *query, const struct table *table,
-                          struct table *spread, struct strbuf *causes, enum state *states)
+/* Fills `pivot` with a row for each group and a column for each cause, and gives those columns'
+ * names and colours. */
+static void pivot_by_cause(const struct query *query, const struct table *table,
+                           struct table *pivot, struct strbuf *causes, colour *colours)
 {
+    enum state states[STATE_COUNT];
     double kwh[STATE_COUNT] = {0};
     size_t rows = table_rows(table), keys = query->by.count, count = 0;
     for (size_t row = 0; row < rows; row++)
         kwh[row_cause(table, row)] += or_else(table_number_at(table, row, "wasted_kwh"), 0);
-    table_columns(spread, table->columns.items, keys);
-    spread->key_count = keys;
+    table_columns(pivot, table->columns.items, keys);
+    pivot->key_count = keys;
     for (enum state state = 0; state < STATE_COUNT; state++) {
         if (kwh[state] == 0)
             continue;
-        TABLE_COLUMNS(spread, {state_name(state), state_name(state), UNIT_KWH});
+        TABLE_COLUMNS(pivot, {state_name(state), cause_of(state).label, UNIT_KWH});
         strbuf_join(causes, ",", state_name(state));
+        colours[count] = colour_of(query->data, KEY_STATE, state_name(state), count);
         states[count++] = state;
     }
     memset(kwh, 0, sizeof(kwh));
@@ -62,38 +65,31 @@ static void spread_causes(const struct query *query, const struct table *table,
         if (!last)
             continue;
         for (size_t key = 0; key < keys; key++)
-            table_text(spread, table_cell(table, row, key).text);
+            table_text(pivot, table_cell(table, row, key).text);
         for (size_t i = 0; i < count; i++)
-            TABLE_NUMBERS(spread, kwh[states[i]]);
+            TABLE_NUMBERS(pivot, kwh[states[i]]);
         memset(kwh, 0, sizeof(kwh));
     }
 }
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
 {
-    struct table spread = {0};
+    struct table pivot = {0};
     struct strbuf causes = {0};
-    enum state states[STATE_COUNT] = {0};
+    colour colours[STATE_COUNT];
     /* Most jobs are in no array, and would dwarf those that are. */
     if (keys_have(&query->by, KEY_ARRAY) || !(table_sum(table, "wasted_kwh") > 0))
         return;
-    spread_causes(query, table, &spread, &causes, states);
-    struct chart *chart = chart_table(query, &spread, charts,
-                                      (struct table_chart){.title = "Wasted energy and its cause",
-                                                           .axis = "kWh, with estimates",
-                                                           .columns = strbuf_text(&causes),
-                                                           .stacked = true,
-                                                           .additive = true});
-    /* With a period and another key, the series are that key's values and not the causes. */
-    for (size_t i = 0; i < chart->series.count && i < STATE_COUNT; i++) {
-        struct chart_series *series = &chart->series.items[i];
-        if (!states[i] || strcmp(series->label, state_name(states[i])) != 0)
-            continue;
-        series->colour = colour_of(query->data, KEY_STATE, series->label, i);
-        series->label = cause_of(states[i]).label;
-    }
+    pivot_by_cause(query, table, &pivot, &causes, colours);
+    chart_table(query, &pivot, charts,
+                (struct table_chart){.title = "Wasted energy and its cause",
+                                     .axis = "kWh, with estimates",
+                                     .columns = strbuf_text(&causes),
+                                     .colours = colours,
+                                     .stacked = true,
+                                     .additive = true});
     strbuf_release(&causes);
-    table_release(&spread);
+    table_release(&pivot);
 }
 
 static void findings(const struct query *query, const struct table *table,
@@ -102,12 +98,13 @@ static void findings(const struct query *query, const struct table *table,
     long top = table_top_row(table, "wasted_kwh");
     if (top < 0)
         return;
-    struct cause cause = cause_of(row_cause(table, top));
+    struct waste_cause cause = cause_of(row_cause(table, top));
     const char *partition = table_text_at(table, top, "partition");
     double share = share_of_energy(query, table_number_at(table, top, "wasted_kwh"));
-    /* What the cluster itself cut off is the finding of the table `requeues`. */
-    bool told = row_cause(table, top) == STATE_PREEMPTED || row_cause(table, top) == STATE_REQUEUED;
-    if (!cause.advice || told || !(share >= 5 * ENERGY_THAT_MATTERS))
+    /* Preempted and requeued jobs have their own finding, from the table `requeues`. */
+    bool in_requeues =
+        row_cause(table, top) == STATE_PREEMPTED || row_cause(table, top) == STATE_REQUEUED;
+    if (!cause.advice || in_requeues || !(share >= LEAST_SINGLED_OUT_SHARE))
         return;
     findings_add(findings, share, "Jobs%s%s that %s used %s, which is %s of the waste.",
                  *partition ? " in " : "", partition, cause.what,

@@ -1,12 +1,12 @@
 /* Whose jobs the waste is, and how few of them make most of it. */
 #include "report/analyses/energy/waste_table.h"
 
-/* How many of the ranked rows it takes to make 80% of the waste. */
+/* How many of the ranked rows it takes to make most of the waste. */
 static size_t count_few(const struct table *table)
 {
     size_t few = 1;
     while (few < table_rows(table) &&
-           table_number_at(table, few - 1, "cumulative_share") < 0.8 - 1e-9)
+           table_number_at(table, few - 1, "cumulative_share") < MOST_OF_WASTE_SHARE - 1e-9)
         few++;
     return few;
 }
@@ -56,23 +56,19 @@ static int run(const struct query *query, struct table *table, struct error *err
     return 0;
 }
 
-static void chart(const struct query *query, const struct table *table, struct charts *charts)
-{
-    chart_waste(query, table, charts, "Wasted energy");
-}
-
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
     size_t rows = table_rows(table), few = count_few(table);
     const char *first = table_text_at(table, 0, "user");
-    struct cause cause = cause_of(row_cause(table, 0));
+    struct waste_cause cause = cause_of(row_cause(table, 0));
     double kwh = 0, estimated = 0;
     for (size_t row = 0; row < few; row++) {
         kwh += table_number_at(table, row, "wasted_kwh");
         estimated += table_number_at(table, row, "estimated_kwh");
     }
-    if (few * 3 > rows || !*first || !(share_of_energy(query, kwh) >= 5 * ENERGY_THAT_MATTERS))
+    if (few * FEW_USERS_ONE_IN > rows || !*first ||
+        !(share_of_energy(query, kwh) >= LEAST_SINGLED_OUT_SHARE))
         return;
     char *who = few == 1 ? xformat("It is %s's", first)
                          : xformat("The first is %s, with %s", first,
@@ -83,7 +79,7 @@ static void findings(const struct query *query, const struct table *table,
                  few == 1 ? "s" : "ve",
                  say_share(table_number_at(table, few - 1, "cumulative_share")).text,
                  say_job_energy(query->data, kwh, estimated).text, who, cause.what);
-    if (cause.users_doing || !cause.advice)
+    if (cause.by_user || !cause.advice)
         findings_advise(findings, "Look at the main causes, then offer help. Heavy users "
                                   "fail more because they run more, and a job that failed may "
                                   "still have given results.");
@@ -100,6 +96,6 @@ const struct analysis waste_owners_analysis = {
     .needs = HAS(STATE),
     .by = "user",
     .run = run,
-    .chart = chart,
+    .table_charts = WASTE_CHART("Wasted energy"),
     .findings = findings,
 };

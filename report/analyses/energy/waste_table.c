@@ -79,25 +79,15 @@ void note_waste(const struct query *query, struct table *table)
                           "name, so those jobs count as waste.");
 }
 
-void chart_waste(const struct query *query, const struct table *table, struct charts *charts,
-                 const char *title)
-{
-    chart_table(query, table, charts,
-                (struct table_chart){.title = title,
-                                     .axis = "kWh, with estimates",
-                                     .columns = "wasted_kwh",
-                                     .additive = true});
-}
-
 struct energy_words say_row_waste(const struct query *query, const struct table *table, size_t row)
 {
     return say_job_energy(query->data, table_number_at(table, row, "wasted_kwh"),
                           table_number_at(table, row, "estimated_kwh"));
 }
 
-struct cause cause_of(enum state state)
+struct waste_cause cause_of(enum state state)
 {
-    static const struct cause causes[STATE_COUNT] = {
+    static const struct waste_cause causes[STATE_COUNT] = {
         [STATE_FAILED] = {"Failed", "ended with an error", NULL, true},
         [STATE_CANCELLED] = {"Cancelled", "were cancelled", NULL, true},
         [STATE_DEADLINE] = {"Deadline", "missed their deadline", NULL, true},
@@ -123,8 +113,9 @@ struct cause cause_of(enum state state)
         [STATE_BOOT_FAIL] = {"No boot", "got a node that did not boot",
                              "Check the nodes that did not boot, and ResumeTimeout in slurm.conf.",
                              false}};
-    return causes[state].label ? causes[state]
-                               : (struct cause){state_name(state), "count as waste", NULL, false};
+    return causes[state].label
+               ? causes[state]
+               : (struct waste_cause){state_name(state), "count as waste", NULL, false};
 }
 
 enum state main_cause(const struct energy_sums *sums)

@@ -1,4 +1,5 @@
-/* What the tables of waste share: their frame, their common columns, and words for each cause. */
+/* What the tables of waste share: the failed jobs in groups, common columns and notes, and words
+ * for each cause. */
 #ifndef REPORT_ANALYSES_ENERGY_WASTE_TABLE_H
 #define REPORT_ANALYSES_ENERGY_WASTE_TABLE_H
 
@@ -19,29 +20,32 @@ int failures_begin(struct failures *failures, const struct query *query, struct 
 /* Releases them, and adds note_waste's notes. */
 void failures_end(struct failures *failures, struct table *table);
 
-/* Wasted kWh, the part of that which is estimated, its share of the waste, and what is apart. */
+/* Wasted kWh, the part of that which is estimated, its share of the waste, and apart_kwh. */
 void waste_columns(struct table *table);
 void waste_cells(const struct failures *failures, const struct energy_sums *sums,
                  struct table *table);
-/* Of a full table: explains reported_wasted_kwh, and labels it "at least" unless some row belies
- * that. */
+/* Call it once all rows are added. Explains reported_wasted_kwh, and labels it "at least" unless it
+ * exceeds wasted_kwh in some row. */
 void note_reported_waste(struct table *table);
-/* Notes what the waste rests on, and what is shown apart from it. */
+/* Adds notes on how much of the waste is estimated, and on failures that are not counted as waste.
+ */
 void note_waste(const struct query *query, struct table *table);
-/* Bars of the table's wasted kWh. */
-void chart_waste(const struct query *query, const struct table *table, struct charts *charts,
-                 const char *title);
+/* An analysis's `table_charts`: bars of the column wasted_kwh. */
+#define WASTE_CHART(name) \
+    TABLE_CHARTS(         \
+        {.title = name, .axis = "kWh, with estimates", .columns = "wasted_kwh", .additive = true})
 /* A row's wasted kWh in words, with how much of it is estimated. */
 struct energy_words say_row_waste(const struct query *query, const struct table *table, size_t row);
 
-struct cause {
+/* How to speak of jobs that ended in some state. */
+struct waste_cause {
     const char *label;  /* "Timeout" */
     const char *what;   /* after "jobs that": "ran out of time" */
     const char *advice; /* or null */
-    bool users_doing;   /* and not the scheduler's or a node's */
+    bool by_user;       /* the user caused it, and not the scheduler or a node */
 };
 
-struct cause cause_of(enum state state);
+struct waste_cause cause_of(enum state state);
 /* The state that wasted the most; unknown if none wasted any. */
 enum state main_cause(const struct energy_sums *sums);
 

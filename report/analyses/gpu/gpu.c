@@ -1,27 +1,28 @@
 /* How much of the GPUs that jobs held was used. */
 #include "features/gpu/gpu_polls.h"
 #include "report/analyses/gpu/gpu_query.h"
+#include "report/thresholds.h"
 
 struct gpu_sums {
     double jobs;
     struct total hours, slice_hours, unmeasured_hours;
     struct fraction util, mem;
-    double bound_hours;  /* that rest on gres/gpuutil */
+    double bound_hours;  /* measured only by gres/gpuutil, an upper bound */
     double stepped_jobs; /* whose steps may add up to more than is shown */
     double gaps[GAP_COUNT], doubts[DOUBT_LAST_CARD + 1]; /* jobs */
 };
 
-static struct gpu_sums measure(const struct group *group, bool with_doubted)
+static struct gpu_sums measure(const struct group *group, bool with_unreliable)
 {
     const struct gpu_uses *uses = gpu_uses_of(group->selection.data);
     struct gpu_sums sums = {.jobs = 0};
     EACH_JOB (job, &group->selection) {
         const struct gpu_use *use = gpu_use_at(uses, job_index(group->selection.data, job));
-        if (!use || !group_touches(group, job))
+        if (!use || !group_overlaps_job(group, job))
             continue;
-        sums.jobs += group_counts(group, job);
+        sums.jobs += group_counts_job(group, job);
         double hours = group_gpu_hours(group, job),
-               util = use->doubt && !with_doubted ? MISSING : use->util;
+               util = use->doubt && !with_unreliable ? MISSING : use->util;
         sums.gaps[use->gap]++;
         sums.doubts[use->doubt]++;
         sums.stepped_jobs += use->util_ceiling > use->util;
@@ -36,7 +37,7 @@ static struct gpu_sums measure(const struct group *group, bool with_doubted)
     return sums;
 }
 
-static void note_strangers(const struct dataset *data, struct table *table)
+static void note_unmatched_telemetry(const struct dataset *data, struct table *table)
 {
     size_t rows = gpu_uses_of(data)->unmatched_rows;
     if (rows)
@@ -44,7 +45,7 @@ static void note_strangers(const struct dataset *data, struct table *table)
                    say_counted((double)rows, "row").text);
     const struct names *hosts =
         data->site.gpu_samples.count ? &gpu_polls_of(data)->strangers : NULL;
-    /* A host's name may be a file's, and so anything. */
+    /* A host's name may come from a file's name, which could identify someone. */
     if (hosts && hosts->texts.count)
         table_note(table,
                    "Samples of %s were not used, as no single node has that name%s%s. Add a "
@@ -54,7 +55,7 @@ static void note_strangers(const struct dataset *data, struct table *table)
                    data->anonymous ? "" : names_text(hosts, 1));
 }
 
-static void note_limits(const struct query *query, struct table *table)
+static void note_caveats(const struct query *query, struct table *table)
 {
     static const char *const gaps[GAP_COUNT] = {
         [GAP_FEW_POLLS] = "Polled samples cover too little of the run (gpu.polled_share)",
@@ -94,13 +95,14 @@ static void note_limits(const struct query *query, struct table *table)
                    "of a task's cards. So the use of %s of several cards may be higher than shown. "
                    "Nobody is flagged for these.",
                    say_counted(all.doubts[DOUBT_LAST_CARD], "job").text);
-    note_strangers(query->data, table);
+    note_unmatched_telemetry(query->data, table);
     if (all.util.count)
-        table_note(table, NOT_A_VERDICT);
+        table_note(table, LOW_USE_CAVEAT);
 }
 
-static void fill(const struct query *query, struct table *table)
+static int fill(const struct query *query, struct table *table, struct error *error)
 {
+    (void)error;
     struct groups groups;
     groups_begin(&groups, query, table);
     TABLE_COLUMNS(
@@ -122,17 +124,17 @@ static void fill(const struct query *query, struct table *table)
                       ratio(sums.bound_hours, sums.util.below));
     }
     groups_release(&groups);
-    note_limits(query, table);
+    note_caveats(query, table);
+    return 0;
 }
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    return gpu_query_fill(query, fill, table, error);
+    return gpu_query_run(query, fill, table, error);
 }
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
 {
-    bool over_time = keys_period(&query->by) < query->by.count;
     if (table_rows(table) < 2 && !keys_have(&query->by, KEY_GPU_TYPE))
         return;
     struct chart *chart = chart_table(
@@ -140,11 +142,9 @@ static void chart(const struct query *query, const struct table *table, struct c
         (struct table_chart){.title = "GPU-hours",
                              .axis = "GPU-hours (a MIG slice counts as one GPU)",
                              .columns = "used_gpu_hours,unused_gpu_hours,unmeasured_gpu_hours",
+                             .colours = (const colour[]){COLOUR_BLUE, COLOUR_ORANGE, COLOUR_GREY},
                              .stacked = true,
                              .additive = true});
-    for (size_t i = 0; i < chart->series.count && !(over_time && query->by.count > 1); i++)
-        if (!strcmp(chart->series.items[i].label, "Not measured"))
-            chart->series.items[i].colour = COLOUR_GREY;
     if (table_sum(table, "upper_bound_share") > 0)
         chart->caption =
             chart_text(chart, "%s%sWhere only gres/gpuutil is known, \"used\" is an upper bound.",
@@ -160,7 +160,7 @@ static void findings(const struct query *query, const struct table *table,
     if (!gpu_query_init(&narrowed, query, NULL, &error)) {
         struct gpu_sums all = measure(&(struct group){.selection = narrowed.selection}, false);
         double unused = all.util.below - all.util.above, whole = cluster_gpu_hours(&narrowed);
-        if (unused > 0.25 * all.util.below) {
+        if (unused > NORMAL_GPU_UNUSED_SHARE * all.util.below) {
             findings_add(
                 findings, unused / whole,
                 "Jobs left %s%s GPU-hours unused: %s of the %s that were measured, out of %s held.",
@@ -171,12 +171,12 @@ static void findings(const struct query *query, const struct table *table,
                 say_number(all.util.below).text, say_number(total_sum(all.hours)).text);
             findings_advise(findings,
                             "Start with those who leave GPUs idle again and again (`qwatt "
-                            "letters`)%s. " NOT_A_VERDICT,
+                            "letters`)%s. " LOW_USE_CAVEAT,
                             gpu_uses_of(query->data)->models.count > 1
                                 ? ", and move light work to smaller cards"
                                 : "");
         } else if (!all.util.count && all.doubts[DOUBT_ALL_ZERO] > 0) {
-            findings_add(findings, 0.05,
+            findings_add(findings, UNKNOWN_GPU_USE_WEIGHT,
                          "Jobs held %s GPU-hours, and no reading of their use is trusted: some "
                          "GPU types never read above zero.",
                          say_number(total_sum(all.hours)).text);
@@ -185,7 +185,7 @@ static void findings(const struct query *query, const struct table *table,
                             "in gres.conf), or poll nvidia-smi and add its CSV as a source.");
         } else if (!all.util.count && all.doubts[DOUBT_LAST_CARD] == 0 &&
                    total_sum(all.hours) > 0) {
-            findings_add(findings, 0.05,
+            findings_add(findings, UNKNOWN_GPU_USE_WEIGHT,
                          "Jobs held %s GPU-hours, and nothing tells whether they used them.",
                          say_number(total_sum(all.hours)).text);
             findings_advise(findings,

@@ -1,9 +1,7 @@
 /* Who takes a GPU node's cores or memory out of proportion, and the GPUs that this strands. */
 #include "features/gpu/gpu_balance.h"
 #include "report/analyses/gpu/gpu_query.h"
-
-/* A quarter of a node more than its GPUs' share. */
-#define HOARDING 0.25
+#include "report/thresholds.h"
 
 static void add_row(const struct groups *groups, const struct group *group, struct table *table)
 {
@@ -16,10 +14,10 @@ static void add_row(const struct groups *groups, const struct group *group, stru
     EACH_JOB (job, &group->selection) {
         double part = selection_part(&group->selection, job), own = job_balance(data, machine, job),
                node_hours = job_held_s(job) / HOUR_S * job->nodes * part * group_weight(group, job);
-        bool counts = group_counts(group, job);
-        any |= group_touches(group, job);
+        bool counts = group_counts_job(group, job);
+        any |= group_overlaps_job(group, job);
         jobs += counts;
-        hoarding += counts && own > HOARDING;
+        hoarding += counts && own > HOARDING_BALANCE;
         without_gpu += counts && job->gpus == 0;
         fraction_add(&balance, own * node_hours, node_hours);
         stranded += job_stranded_hours(strandings, job_index(data, job),
@@ -79,7 +77,7 @@ static void findings(const struct query *query, const struct table *table,
 {
     double hours = table_sum(table, "stranded_gpu_hours"),
            share = ratio(hours, hours + cluster_gpu_hours(query));
-    if (!(share >= 0.02))
+    if (!(share >= LEAST_STRANDED_SHARE))
         return;
     findings_add(findings, share,
                  "%s GPU-hours were stranded: the cards were free, but other jobs held all of "

@@ -16,8 +16,9 @@ static const struct {
     [GPU_SOURCE_COUNT + GAP_DAMAGED] = {"none_damaged", "not measured: damaged comment"},
     [GPU_SOURCE_COUNT + GAP_DISPUTED] = {"none_disputed", "not measured: rows disagree"}};
 
-static void fill(const struct query *query, struct table *table)
+static int fill(const struct query *query, struct table *table, struct error *error)
 {
+    (void)error;
     const struct gpu_uses *uses = gpu_uses_of(query->data);
     struct groups groups;
     groups_begin(&groups, query, table);
@@ -30,12 +31,12 @@ static void fill(const struct query *query, struct table *table)
         double jobs[KINDS] = {0}, zeros[KINDS] = {0};
         EACH_JOB (job, &group->selection) {
             const struct gpu_use *use = gpu_use_at(uses, job_index(query->data, job));
-            if (!use || !group_touches(group, job))
+            if (!use || !group_overlaps_job(group, job))
                 continue;
             int kind = use->source ? use->source : GPU_SOURCE_COUNT + use->gap;
             total_add(&hours[kind], group_gpu_hours(group, job));
-            jobs[kind] += group_counts(group, job);
-            zeros[kind] += group_counts(group, job) && use->util == 0;
+            jobs[kind] += group_counts_job(group, job);
+            zeros[kind] += group_counts_job(group, job) && use->util == 0;
         }
         for (int kind = 0; kind < KINDS; kind++) {
             if (!hours[kind].count && !hours[kind].missing)
@@ -47,11 +48,12 @@ static void fill(const struct query *query, struct table *table)
         }
     }
     groups_release(&groups);
+    return 0;
 }
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    return gpu_query_fill(query, fill, table, error);
+    return gpu_query_run(query, fill, table, error);
 }
 
 const struct analysis gpu_coverage_analysis = {

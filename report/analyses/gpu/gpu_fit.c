@@ -1,5 +1,6 @@
 /* Request against use: jobs that would fit a smaller card, or never touched some of their cards. */
 #include "report/analyses/gpu/gpu_query.h"
+#include "report/thresholds.h"
 
 struct fit {
     double jobs, fitting, hours, fitting_hours, peak_bytes;
@@ -17,18 +18,18 @@ static struct fit measure(const struct group *group)
     EACH_JOB (job, &group->selection) {
         const struct gpu_use *use = gpu_use_at(uses, job_index(data, job));
         if (!use || use->doubt || job->state != STATE_COMPLETED ||
-            !(job->elapsed_s >= 10 * MINUTE_S) ||
-            !known(use->card_peak_bytes * use->mem_total_bytes) || !group_touches(group, job))
+            !(job->elapsed_s >= LEAST_JUDGED_RUN_S) ||
+            !known(use->card_peak_bytes * use->mem_total_bytes) || !group_overlaps_job(group, job))
             continue;
         const struct gpu_model *model = gpu_smaller_model(data, uses, job);
         double hours = group_gpu_hours(group, job);
-        fit.jobs += group_counts(group, job);
+        fit.jobs += group_counts_job(group, job);
         fit.hours += hours;
         if (job->gpus > 1)
             total_add(&fit.idle_card_hours, use->idle_cards * hours / job->gpus);
         if (!model)
             continue;
-        fit.fitting += group_counts(group, job);
+        fit.fitting += group_counts_job(group, job);
         fit.fitting_hours += hours;
         fit.peak_bytes = greater(fit.peak_bytes, use->card_peak_bytes);
         double taken = by_model[model - uses->models.items] += hours;
@@ -71,10 +72,7 @@ static int fill(const struct query *query, struct table *table, struct error *er
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    struct query narrowed;
-    int status = gpu_query_init(&narrowed, query, table, error) || fill(&narrowed, table, error);
-    query_release(&narrowed);
-    return status ? -1 : 0;
+    return gpu_query_run(query, fill, table, error);
 }
 
 static void findings(const struct query *query, const struct table *table,
@@ -82,7 +80,7 @@ static void findings(const struct query *query, const struct table *table,
 {
     double hours = table_sum(table, "fitting_gpu_hours"),
            share = ratio(hours, cluster_gpu_hours(query));
-    if (!(share >= 0.05))
+    if (!(share >= LEAST_SMALLER_CARD_SHARE))
         return;
     size_t top = (size_t)table_top_row(table, "fitting_gpu_hours");
     /* The work would move, not vanish, so it counts for half. */

@@ -2,6 +2,7 @@
 #include "features/gpu/gpu_balance.h"
 #include "features/gpu/gpu_polls.h"
 #include "report/analyses/gpu/gpu_query.h"
+#include "report/thresholds.h"
 
 static double allocated_hours(const struct query *query, const struct machine *machine,
                               const struct node *node)
@@ -79,29 +80,19 @@ static int run(const struct query *query, struct table *table, struct error *err
                : fail(error, "no node is known to have GPUs; add slurm.conf as a source");
 }
 
-static void chart(const struct query *query, const struct table *table, struct charts *charts)
-{
-    if (known(table_sum(table, "all_idle_share")))
-        chart_table(query, table, charts,
-                    (struct table_chart){.title = "Polls in which all of a node's GPUs were idle",
-                                         .axis = "Share of polls",
-                                         .columns = "all_idle_share,held_idle_share"});
-}
-
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
     (void)query;
     struct fraction idle = {0};
-    double nodes = 0;
     for (size_t row = 0; row < table_rows(table); row++) {
         double polls = table_number_at(table, row, "polls");
         fraction_add(&idle, table_number_at(table, row, "all_idle_share") * polls, polls);
-        nodes++;
     }
-    if (idle.below < 1000 || !(fraction_value(idle) > 0.5))
+    if (idle.below < LEAST_GPU_POLLS || !(fraction_value(idle) > IDLE_GPU_POLL_SHARE))
         return;
-    findings_add(findings, fraction_value(idle) * (double)idle.count / nodes / 2,
+    findings_add(findings,
+                 fraction_value(idle) * (double)idle.count / (double)table_rows(table) / 2,
                  "On %s, every GPU was idle in %s of %s.",
                  say_counted((double)idle.count, "polled node").text,
                  say_share(fraction_value(idle)).text, say_counted(idle.below, "poll").text);
@@ -117,6 +108,8 @@ const struct analysis gpu_nodes_analysis = {
     .section = SECTION_GPUS,
     .flags = ANALYSIS_DETAIL,
     .run = run,
-    .chart = chart,
+    .table_charts = TABLE_CHARTS({.title = "Polls in which all of a node's GPUs were idle",
+                                  .axis = "Share of polls",
+                                  .columns = "all_idle_share,held_idle_share"}),
     .findings = findings,
 };

@@ -16,7 +16,7 @@ int gpu_check_log(const struct dataset *data, struct error *error)
                        "needs gres/gpu in slurm.conf's AccountingStorageTRES");
 }
 
-/* Jobs are large, so each table is spared a pass over all of them. */
+/* A flag for each job. It is cached, as it is much quicker to scan than the jobs themselves. */
 static void *mark_gpu_jobs(const struct dataset *data, const void *unused)
 {
     (void)unused;
@@ -26,7 +26,7 @@ static void *mark_gpu_jobs(const struct dataset *data, const void *unused)
     return marks;
 }
 
-/* Gives the query a list of its own. */
+/* Gives the query a new list of jobs, without freeing the old one. */
 static void keep_gpu_jobs(struct query *query)
 {
     static const struct derivation derivation = {mark_gpu_jobs, free};
@@ -96,13 +96,14 @@ int gpu_query_init(struct query *narrowed, const struct query *query, struct tab
                                      : fail(error, "no GPU job matches the window and the filters");
 }
 
-int gpu_query_fill(const struct query *query, void (*fill)(const struct query *, struct table *),
-                   struct table *table, struct error *error)
+int gpu_query_run(const struct query *query,
+                  int (*fill)(const struct query *, struct table *, struct error *),
+                  struct table *table, struct error *error)
 {
     struct query narrowed;
     int status = gpu_query_init(&narrowed, query, table, error);
     if (!status)
-        fill(&narrowed, table);
+        status = fill(&narrowed, table, error);
     query_release(&narrowed);
     return status;
 }

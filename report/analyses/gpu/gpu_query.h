@@ -5,29 +5,30 @@
 #include "features/gpu/gpu.h"
 #include "report/charting.h"
 
-#define NOT_A_VERDICT "Low use does not mean low scientific value."
+/* Goes with every table and finding that names people for low use. */
+#define LOW_USE_CAVEAT "Low use does not mean low scientific value."
 
-/* Fails, in the same words for every table, if the log has no GPU job; and on a bad card size. */
+/* Fails if the log has no GPU job, or a size under [gpu_memory] is not a number. */
 int gpu_check_log(const struct dataset *data, struct error *error);
-/* If a recent window (--since 7d) has no such job, takes the latest of that length that has, and
- * says so in `table`, which may be null. Release it either way. */
+/* Runs `fill` on the query narrowed to GPU jobs. If a window such as --since 7d has none, it takes
+ * the latest window of that length that has one, and notes that in the table. */
+int gpu_query_run(const struct query *query,
+                  int (*fill)(const struct query *, struct table *, struct error *),
+                  struct table *table, struct error *error);
+/* The narrowing alone; `table` may be null. Release `narrowed` even if it fails. */
 int gpu_query_init(struct query *narrowed, const struct query *query, struct table *table,
                    struct error *error);
 
-/* Calls `fill` with the narrowed query. */
-int gpu_query_fill(const struct query *query, void (*fill)(const struct query *, struct table *),
-                   struct table *table, struct error *error);
-
-/* Whether a job is counted among a group's: it is booked to its end, so that periods add up. */
-static inline bool group_counts(const struct group *group, const struct job *job)
+/* Whether the job ended in the group's window. A job counts only there, so that periods add up. */
+static inline bool group_counts_job(const struct group *group, const struct job *job)
 {
     return selection_holds(&group->selection, job_booked_end(job));
 }
 
-/* Whether the job, or some of its hours, are the group's. */
-static inline bool group_touches(const struct group *group, const struct job *job)
+/* Whether it ended or ran in the group's window. */
+static inline bool group_overlaps_job(const struct group *group, const struct job *job)
 {
-    return group_counts(group, job) || selection_part(&group->selection, job) > 0;
+    return group_counts_job(group, job) || selection_part(&group->selection, job) > 0;
 }
 
 /* A job's GPU-hours in a group. */
@@ -37,7 +38,7 @@ static inline double group_gpu_hours(const struct group *group, const struct job
            group_weight(group, job);
 }
 
-/* Of all the cluster's jobs in the query's window, whatever the filters. */
+/* The GPU-hours of all the cluster's jobs in the query's window, whatever the filters. */
 double cluster_gpu_hours(const struct query *query);
 
 #endif

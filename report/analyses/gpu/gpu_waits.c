@@ -1,19 +1,20 @@
 /* The table of waits, for GPU jobs alone. */
 #include "report/analyses/gpu/gpu_query.h"
 
-static int run(const struct query *query, struct table *table, struct error *error)
+static int fill(const struct query *query, struct table *table, struct error *error)
 {
-    struct query narrowed;
-    int status = gpu_query_init(&narrowed, query, table, error);
-    if (!status && !dataset_has(query->data, HAS(WAIT)))
-        status = fail(error, "the log has no waits; ask sacct for Submit, Eligible and Start");
-    if (!status)
-        status = waits_analysis.run(&narrowed, table, error);
-    if (!status && keys_have(&query->by, KEY_GPU_TYPE))
+    if (!dataset_has(query->data, HAS(WAIT)))
+        return fail(error, "the log has no waits; ask sacct for Submit, Eligible and Start");
+    int status = waits_analysis.run(query, table, error);
+    if (keys_have(&query->by, KEY_GPU_TYPE))
         table_note(table,
                    "A job that started is under the type that it got, whichever it asked for.");
-    query_release(&narrowed);
     return status;
+}
+
+static int run(const struct query *query, struct table *table, struct error *error)
+{
+    return gpu_query_run(query, fill, table, error);
 }
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)

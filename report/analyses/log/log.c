@@ -3,8 +3,10 @@
 #include "base/util/random.h"
 #include "model/forecast/drivers.h"
 #include "report/charting.h"
+#include "report/thresholds.h"
 
-/* Of every field of every job, in no order, so a log and a store made from it have the same. */
+/* A hash of every field of every job. It ignores their order, so a log and a store made from it
+ * have the same. */
 static uint32_t fingerprint(const struct dataset *data)
 {
     uint64_t sum = 0, *hashes = xmalloc(names_limit(&data->names), sizeof(*hashes));
@@ -68,7 +70,7 @@ static void find_rejected(const struct query *query, const struct table *table,
     double rejected = table_sum(table, "rejected_rows"),
            share = rejected / (rejected + table_sum(table, "job_rows"));
     if (rejected > 0)
-        findings_add(findings, 10 * share,
+        findings_add(findings, REJECTED_ROWS_FACTOR * share,
                      "%s could not be read, and every figure here leaves them out.",
                      say_counted(rejected, "row").text);
 }

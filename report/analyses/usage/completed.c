@@ -105,15 +105,6 @@ static int run_idle(const struct query *query, struct table *table, struct error
     return 0;
 }
 
-static void chart_idle(const struct query *query, const struct table *table, struct charts *charts)
-{
-    chart_table(query, table, charts,
-                (struct table_chart){.title = "Jobs that barely used their CPUs",
-                                     .axis = "Jobs",
-                                     .columns = "under_10_jobs,under_2_jobs",
-                                     .additive = true});
-}
-
 const struct analysis idle_jobs_analysis = {
     .name = "idle-jobs",
     .title = "Idle jobs",
@@ -126,5 +117,8 @@ const struct analysis idle_jobs_analysis = {
     .also_by = "user",
     .order = "under_10_cpu_hours",
     .run = run_idle,
-    .chart = chart_idle,
+    .table_charts = TABLE_CHARTS({.title = "Jobs that barely used their CPUs",
+                                  .axis = "Jobs",
+                                  .columns = "under_10_jobs,under_2_jobs",
+                                  .additive = true}),
 };

@@ -1,4 +1,5 @@
-/* The jobs that ended in the window, in buckets of one measure or another. */
+/* Histograms of the jobs that ended in the window: by run time, expansion, and time and memory
+ * used. */
 #include "features/hours.h"
 #include "report/charting.h"
 

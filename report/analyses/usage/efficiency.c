@@ -1,6 +1,7 @@
 /* What jobs used of the CPUs, memory and time that they were given. */
 #include "features/hours.h"
 #include "report/charting.h"
+#include "report/thresholds.h"
 
 struct efficiency {
     struct fraction cpu, mem, time, allocation;
@@ -27,6 +28,7 @@ static struct efficiency measure(const struct group *group)
 static int run(const struct query *query, struct table *table, struct error *error)
 {
     (void)error;
+    struct error lacking;
     struct groups groups;
     groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"cpu_eff", "CPU", UNIT_SHARE}, {"mem_eff", "Memory", UNIT_SHARE},
@@ -46,23 +48,9 @@ static int run(const struct query *query, struct table *table, struct error *err
             ratio((double)sums.mem.count, sums.jobs), ratio((double)sums.time.count, sums.jobs));
     }
     groups_release(&groups);
-    uint64_t lacking = (HAS(CPU_USED) | HAS(MEM_USED) | HAS(TIMELIMIT)) & ~query->data->fields;
-    if (lacking) {
-        struct strbuf text = {0};
-        say_lacking(query->data, lacking, &text);
-        table_note(table, "The %s.", text.data);
-        strbuf_release(&text);
-    }
+    if (require_fields(query->data, HAS(CPU_USED) | HAS(MEM_USED) | HAS(TIMELIMIT), &lacking))
+        table_note(table, "The %s.", lacking.message + strlen("the "));
     return 0;
-}
-
-static void chart(const struct query *query, const struct table *table, struct charts *charts)
-{
-    chart_table(query, table, charts,
-                (struct table_chart){.title = "Share of the request that was used",
-                                     .axis = "Share used",
-                                     .columns = "cpu_eff,mem_eff,time_eff",
-                                     .least_first = true});
 }
 
 static void findings(const struct query *query, const struct table *table,
@@ -82,7 +70,8 @@ static void findings(const struct query *query, const struct table *table,
             strbuf_addf(&text, "%s%s %s", text.length ? ", " : "", say_share(parts[i].share).text,
                         parts[i].what);
     if (text.length)
-        findings_add(findings, or_else(1 - parts[0].share, 0.2), "Jobs used %s.", text.data);
+        findings_add(findings, or_else(1 - parts[0].share, UNKNOWN_CPU_USE_WEIGHT), "Jobs used %s.",
+                     text.data);
     strbuf_release(&text);
 }
 
@@ -98,6 +87,9 @@ const struct analysis efficiency_analysis = {
     .also_by = "node",
     .order = "jobs",
     .run = run,
-    .chart = chart,
+    .table_charts = TABLE_CHARTS({.title = "Share of the request that was used",
+                                  .axis = "Share used",
+                                  .columns = "cpu_eff,mem_eff,time_eff",
+                                  .least_first = true}),
     .findings = findings,
 };

@@ -1,8 +1,8 @@
-/* The main figures of each ended job, for the first so many. */
+/* The main figures of each ended job, up to summary.rows of them. */
 #include "features/hours.h"
 #include "report/charting.h"
 
-/* Those that are keys of the query come first instead. */
+/* Columns that describe a job, unless they are already there as --by keys. */
 static const enum key named[] = {KEY_CLUSTER, KEY_USER, KEY_ACCOUNT, KEY_NAME};
 
 static void add_columns(const struct query *query, struct table *table)
@@ -41,14 +41,9 @@ static int run(const struct query *query, struct table *table, struct error *err
 {
     (void)error;
     double most = floor(dataset_settings(query->data)->summary_rows), jobs = 0;
-    ARRAY(uint32_t) firsts = {0};
     struct query shown = *query;
     struct groups groups;
-    EACH_JOB (job, &query->selection)
-        if (job_ended_within(&query->selection, job) && ++jobs <= most)
-            PUSH(firsts, (uint32_t)job_index(query->data, job));
-    shown.selection.jobs = firsts.items;
-    shown.selection.count = firsts.count;
+    KEEP_JOBS(&shown.selection, job, job_ended_within(&query->selection, job) && ++jobs <= most);
     groups_begin(&groups, &shown, table);
     add_columns(query, table);
     EACH_GROUP (group, &groups) {
@@ -60,7 +55,7 @@ static int run(const struct query *query, struct table *table, struct error *err
         }
     }
     groups_release(&groups);
-    free(firsts.items);
+    query_release(&shown);
     if (jobs > most)
         table_note(table,
                    "These are the first %s of %s, by submission. Narrow the window or the filters, "

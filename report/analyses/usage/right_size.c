@@ -1,8 +1,9 @@
-/* The memory and time limit that would have served most jobs: for each piece of work, and as a
+/* The memory and time limit that would have served most jobs: for each user and job name, and as a
  * partition's defaults. */
 #include "features/right_size.h"
 #include "cluster/machine.h"
 #include "report/charting.h"
+#include "report/thresholds.h"
 
 /* Memory a CPU on a partition's described nodes. */
 static double nodes_offer(const struct query *query, const struct group *group)
@@ -131,7 +132,7 @@ static void findings(const struct query *query, const struct table *table,
             all += or_else(job->mem_bytes / BYTES_PER_GB * job_held_s(job) / HOUR_S, 0) *
                    selection_part(&query->selection, job);
     }
-    if (!(ratio(saved, all) >= 0.01))
+    if (!(ratio(saved, all) >= LEAST_MEMORY_SAVING_SHARE))
         return;
     findings_add(findings, saved / all,
                  "Memory requests learnt from earlier runs would have freed %s GB-hours (%s of "

@@ -9,7 +9,7 @@ struct periods {
     ARRAY(uint32_t) used; /* those with any */
 };
 
-struct spread {
+struct mean_and_sd {
     double count, mean, sd;
 };
 
@@ -55,8 +55,9 @@ static double periods_add(struct periods *periods, struct interval run, double s
     return (double)(at - first);
 }
 
-/* Over the periods with any use, by Welford's method; leaves them all empty. */
-static struct spread periods_take(struct periods *periods)
+/* The mean and standard deviation of the slots in the periods with any use, by Welford's method.
+ * Resets the periods for the next group. */
+static struct mean_and_sd periods_summarise(struct periods *periods)
 {
     double count = 0, mean = 0, squares = 0;
     for (size_t i = 0; i < periods->used.count; i++) {
@@ -69,7 +70,7 @@ static struct spread periods_take(struct periods *periods)
         periods->slot_s[at] = 0;
     }
     periods->used.count = 0;
-    return (struct spread){count, mean, sqrt(ratio(squares, count - 1))};
+    return (struct mean_and_sd){count, mean, sqrt(ratio(squares, count - 1))};
 }
 
 static void add_group(const struct groups *groups, const struct group *group, struct periods *days,
@@ -87,14 +88,14 @@ static void add_group(const struct groups *groups, const struct group *group, st
         job_days += periods_add(days, run, slots);
         periods_add(divisions, run, slots);
     }
-    struct spread day = periods_take(days), division = periods_take(divisions);
+    struct mean_and_sd day = periods_summarise(days), division = periods_summarise(divisions);
     if (day.count == 0)
         return;
-    /* A log's last second, at midnight, is no day. */
+    /* A window that ends just after midnight, or has a change of the clocks, gains no day by it. */
     double all_days = fmax(day.count, ceil((window->to - window->from - HOUR_S - 1) / DAY_S));
     bool busy = day.count / all_days >= settings->slots_busy_share;
     bool bursty = division.mean >= day.mean * settings->slots_burst_ratio;
-    struct spread basis = bursty ? division : day;
+    struct mean_and_sd basis = bursty ? division : day;
     busy &= known(basis.sd);
     group_row(groups, group, table);
     TABLE_NUMBERS(table, day.count, day.mean, day.sd, division.mean, division.sd,
@@ -130,14 +131,6 @@ static int run(const struct query *query, struct table *table, struct error *err
     return 0;
 }
 
-static void chart(const struct query *query, const struct table *table, struct charts *charts)
-{
-    chart_table(query, table, charts,
-                (struct table_chart){.title = "Slot equivalents",
-                                     .axis = "Slots",
-                                     .columns = "suggested_slots,set_day_mean,set_div_mean"});
-}
-
 const struct analysis slots_analysis = {
     .name = "slots",
     .title = "Slot equivalents",
@@ -150,5 +143,7 @@ const struct analysis slots_analysis = {
     .also_by = "group,user",
     .order = "set_day_mean",
     .run = run,
-    .chart = chart,
+    .table_charts = TABLE_CHARTS({.title = "Slot equivalents",
+                                  .axis = "Slots",
+                                  .columns = "suggested_slots,set_day_mean,set_div_mean"}),
 };

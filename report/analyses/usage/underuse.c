@@ -1,39 +1,37 @@
 /* Who left GPUs, CPUs or memory unused again and again: those whom `qwatt letters` writes to. */
 #include "report/analyses/gpu/gpu_query.h"
-#include "report/letters/outreach.h"
+#include "report/letters/underuse_rule.h"
 
-static void note_rule(const struct outreach *outreach, struct table *table)
+static void note_rule(const struct underuse_rule *rule, struct table *table)
 {
-    const struct topic_info *topic = &topics[outreach->topic];
-    table_note(table,
-               "Listed for %s use: over %s of at least %s below %s, and over %s unused %s, %s.%s",
-               topic->label, say_counted(outreach->most_jobs, "job").text,
-               say_seconds(dataset_settings(outreach->query.data)->letter_minutes * MINUTE_S).text,
-               say_share(outreach->low_use).text, say_count(outreach->most_hours).text, topic->unit,
-               outreach_period(outreach).text,
-               outreach->fell_back
-                   ? " No later job was measured, so this is the latest window that has data."
-                   : "");
+    const struct topic_info *topic = &topics[rule->topic];
+    table_note(
+        table, "Listed for %s use: over %s of at least %s below %s, and over %s unused %s, %s.%s",
+        topic->label, say_counted(rule->most_jobs, "job").text,
+        say_seconds(dataset_settings(rule->query.data)->letter_minutes * MINUTE_S).text,
+        say_share(rule->low_use).text, say_count(rule->most_hours).text, topic->unit,
+        underuse_period(rule).text,
+        rule->fell_back ? " No later job was measured, so this is the latest window that has data."
+                        : "");
 }
 
-static void add_rows(const struct outreach *outreach, struct table *table)
+static void add_rows(const struct underuse_rule *rule, struct table *table)
 {
     struct groups groups;
-    groups_init(&groups, &outreach->query.selection, &outreach->query.by);
+    groups_init(&groups, &rule->query.selection, &rule->query.by);
     EACH_GROUP (group, &groups) {
-        struct record record = outreach_record(outreach, &group->selection);
-        if (record.jobs[VERDICT_LOW] == 0)
+        struct underuse_sums sums = underuse_sum(rule, &group->selection);
+        if (sums.jobs[USE_LOW] == 0)
             continue;
         group_row(&groups, group, table);
-        table_term(table, topics[outreach->topic].name, topics[outreach->topic].label);
-        TABLE_NUMBERS(table, record.jobs[VERDICT_LOW] + record.jobs[VERDICT_FINE],
-                      record.jobs[VERDICT_LOW], fraction_value(record.low), record.bound,
-                      record.unused_hours);
-        table_text(table, topics[outreach->topic].unit);
-        TABLE_NUMBERS(table, record.listed);
+        table_term(table, topics[rule->topic].name, topics[rule->topic].label);
+        TABLE_NUMBERS(table, sums.jobs[USE_LOW] + sums.jobs[USE_FINE], sums.jobs[USE_LOW],
+                      fraction_value(sums.low), sums.upper_bound, sums.unused_hours);
+        table_text(table, topics[rule->topic].unit);
+        TABLE_NUMBERS(table, sums.listed);
     }
     groups_release(&groups);
-    note_rule(outreach, table);
+    note_rule(rule, table);
 }
 
 static int fill(const struct query *query, enum topic first, enum topic last, struct table *table,
@@ -52,12 +50,12 @@ static int fill(const struct query *query, enum topic first, enum topic last, st
                   {"listed", "Listed", UNIT_FLAG});
     table->key_count = query->by.count + 1;
     for (enum topic topic = first; topic <= last; topic++) {
-        struct outreach outreach;
-        outreach_init(&outreach, query, topic);
-        if (outreach.measured)
-            add_rows(&outreach, table);
-        measured |= outreach.measured;
-        outreach_release(&outreach);
+        struct underuse_rule rule;
+        underuse_init(&rule, query, topic);
+        if (rule.measured)
+            add_rows(&rule, table);
+        measured |= rule.measured;
+        underuse_release(&rule);
     }
     if (!measured)
         return fail(error, "no ended job that is long enough has a trusted reading of %s use",
@@ -65,8 +63,8 @@ static int fill(const struct query *query, enum topic first, enum topic last, st
     table_sort(table, "unused_hours", true);
     table_sort(table, "resource", false);
     table_sort(table, "listed", true);
-    outreach_note_caveats(query->data, table);
-    table_note(table, table_rows(table) ? NOT_A_VERDICT : "No job had low use.");
+    underuse_note_caveats(query->data, table);
+    table_note(table, table_rows(table) ? LOW_USE_CAVEAT : "No job had low use.");
     return 0;
 }
 
@@ -75,21 +73,22 @@ static int run_for_gpus(const struct query *query, struct table *table, struct e
     return gpu_check_log(query->data, error) ? -1 : fill(query, TOPIC_GPU, TOPIC_GPU, table, error);
 }
 
-static int run_for_rest(const struct query *query, struct table *table, struct error *error)
+static int run_for_cpus_and_memory(const struct query *query, struct table *table,
+                                   struct error *error)
 {
     return fill(query, TOPIC_CPU, TOPIC_MEMORY, table, error);
 }
 
 /* What all the cluster's jobs that ended in the window held. */
-static double cluster_hours(const struct outreach *outreach)
+static double cluster_hours(const struct underuse_rule *rule)
 {
-    const struct dataset *data = outreach->query.data;
+    const struct dataset *data = rule->query.data;
     double hours = 0;
     for (size_t i = 0; i < data->count; i++) {
         const struct job *job = &data->jobs[i];
         const double amounts[TOPIC_COUNT] = {job->gpus, job->cpus, job->mem_bytes / BYTES_PER_GB};
-        if (job_ran(job) && selection_holds(&outreach->query.selection, job_booked_end(job)))
-            hours += or_else(amounts[outreach->topic] * job_held_s(job) / HOUR_S, 0);
+        if (job_ran(job) && selection_holds(&rule->query.selection, job_booked_end(job)))
+            hours += or_else(amounts[rule->topic] * job_held_s(job) / HOUR_S, 0);
     }
     return hours;
 }
@@ -99,7 +98,7 @@ static void add_finding(const struct query *query, const struct table *table, en
 {
     enum { MOST_NAMED = 3 };
     struct strbuf who = {0};
-    struct outreach outreach;
+    struct underuse_rule rule;
     double users = 0, jobs = 0, hours = 0, bound = 0;
     for (size_t row = 0; row < table_rows(table); row++) {
         if (table_number_at(table, row, "listed") != 1 || !*table_text_at(table, row, "user") ||
@@ -115,16 +114,16 @@ static void add_finding(const struct query *query, const struct table *table, en
         return;
     if (users > MOST_NAMED)
         strbuf_addf(&who, " and %s", say_counted(users - MOST_NAMED, "other").text);
-    outreach_init(&outreach, query, topic);
-    double share = hours / cluster_hours(&outreach);
-    findings_add(
-        findings, share, "%s left %s%s %s unused (%s of the cluster's) in %s below %s %s use, %s.",
-        strbuf_text(&who), bound > 0 ? "at least " : "", say_number(hours).text, topics[topic].unit,
-        say_share(share).text, say_counted(jobs, "job").text, say_share(outreach.low_use).text,
-        topics[topic].label, outreach_period(&outreach).text);
+    underuse_init(&rule, query, topic);
+    double share = hours / cluster_hours(&rule);
+    findings_add(findings, share,
+                 "%s left %s%s %s unused (%s of the cluster's) in %s below %s %s use, %s.",
+                 strbuf_text(&who), bound > 0 ? "at least " : "", say_number(hours).text,
+                 topics[topic].unit, say_share(share).text, say_counted(jobs, "job").text,
+                 say_share(rule.low_use).text, topics[topic].label, underuse_period(&rule).text);
     findings_advise(findings, "Ask what these jobs need; `qwatt letters` drafts the mail, with one "
-                              "change to try. " NOT_A_VERDICT);
-    outreach_release(&outreach);
+                              "change to try. " LOW_USE_CAVEAT);
+    underuse_release(&rule);
     strbuf_release(&who);
 }
 
@@ -154,6 +153,6 @@ const struct analysis underuse_analysis = {
     .flags = ANALYSIS_DETAIL,
     .needs = HAS(ELAPSED),
     .by = "user",
-    .run = run_for_rest,
+    .run = run_for_cpus_and_memory,
     .findings = findings,
 };

@@ -1,16 +1,16 @@
 /* CPU-hours and GB-hours that were held and not used: the counterpart of unused GPU-hours. */
 #include "report/analyses/gpu/gpu_query.h"
 
-struct holding {
+struct resource_hours {
     struct fraction used;
     double unused;
 };
 
-/* A job that used more than it was given makes up for nobody's unused hours. */
-static void hold(struct holding *holding, double share, double hours)
+/* A job that used more than it was given does not offset other jobs' unused hours. */
+static void add_hours(struct resource_hours *resource_hours, double share, double hours)
 {
-    fraction_add(&holding->used, share * hours, hours);
-    holding->unused = add_known(holding->unused, (share > 1 ? 0 : 1 - share) * hours);
+    fraction_add(&resource_hours->used, share * hours, hours);
+    resource_hours->unused = add_known(resource_hours->unused, (share > 1 ? 0 : 1 - share) * hours);
 }
 
 static int run(const struct query *query, struct table *table, struct error *error)
@@ -26,18 +26,18 @@ static int run(const struct query *query, struct table *table, struct error *err
         {"mem_gb_hours", "GB-hours measured", UNIT_NUMBER}, {"mem_eff", "Memory used", UNIT_SHARE},
         {"unused_gb_hours", "Unused GB-hours", UNIT_NUMBER});
     EACH_GROUP (group, &groups) {
-        struct holding cpu = {.unused = MISSING}, mem = {.unused = MISSING};
+        struct resource_hours cpu = {.unused = MISSING}, mem = {.unused = MISSING};
         double jobs = 0;
         bool any = false;
         EACH_JOB (job, &group->selection) {
-            if (!job_ran(job) || !job_is_over(job) || !group_touches(group, job))
+            if (!job_ran(job) || !job_is_over(job) || !group_overlaps_job(group, job))
                 continue;
             double hours = job->elapsed_s / HOUR_S * selection_part(&group->selection, job) *
                            group_weight(group, job);
             any = true;
-            jobs += group_counts(group, job);
-            hold(&cpu, job_cpu_eff(job), job->cpus * hours);
-            hold(&mem, job_mem_eff(job), job->mem_bytes / BYTES_PER_GB * hours);
+            jobs += group_counts_job(group, job);
+            add_hours(&cpu, job_cpu_eff(job), job->cpus * hours);
+            add_hours(&mem, job_mem_eff(job), job->mem_bytes / BYTES_PER_GB * hours);
         }
         if (!any && query->by.count)
             continue;
@@ -49,24 +49,8 @@ static int run(const struct query *query, struct table *table, struct error *err
     table_note(table,
                "Slurm may lose the CPU time of a job that it kills, and a job's memory is its "
                "greatest step's, so some of what is shown as unused may have been used.");
-    table_note(table, NOT_A_VERDICT);
+    table_note(table, LOW_USE_CAVEAT);
     return 0;
-}
-
-static void chart(const struct query *query, const struct table *table, struct charts *charts)
-{
-    chart_table(query, table, charts,
-                (struct table_chart){.title = "Unused CPU-hours",
-                                     .axis = "CPU-hours held and not used",
-                                     .columns = "unused_cpu_hours",
-                                     .subject = "cpu",
-                                     .additive = true});
-    chart_table(query, table, charts,
-                (struct table_chart){.title = "Unused memory",
-                                     .axis = "GB-hours held above the job's peak",
-                                     .columns = "unused_gb_hours",
-                                     .subject = "memory",
-                                     .additive = true});
 }
 
 const struct analysis unused_requests_analysis = {
@@ -81,5 +65,14 @@ const struct analysis unused_requests_analysis = {
     .also_by = "group",
     .order = "unused_cpu_hours",
     .run = run,
-    .chart = chart,
+    .table_charts = TABLE_CHARTS({.title = "Unused CPU-hours",
+                                  .axis = "CPU-hours held and not used",
+                                  .columns = "unused_cpu_hours",
+                                  .subject = "cpu",
+                                  .additive = true},
+                                 {.title = "Unused memory",
+                                  .axis = "GB-hours held above the job's peak",
+                                  .columns = "unused_gb_hours",
+                                  .subject = "memory",
+                                  .additive = true}),
 };

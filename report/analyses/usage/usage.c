@@ -29,7 +29,7 @@ static void add_job(const struct group *group, const struct job *job, struct usa
     total_add(&usage->node, hours.node * weight);
 }
 
-/* A sum of nothing is 0 only if the log could have said otherwise. */
+/* Missing, not 0, if the log lacks the fields that these hours need. */
 static double hours_of(const struct dataset *data, struct total total, uint64_t needs,
                        const char *what, struct table *table)
 {
@@ -84,7 +84,7 @@ static void chart(const struct query *query, const struct table *table, struct c
         {"Allocated GPU time", "GPU-hours", "gpu_hours", "gpu", .additive = true},
         {"Allocated memory", "GB-hours", "mem_gb_hours", "memory", .additive = true},
         {"Allocated node time", "Node-hours", "node_hours", "nodes", .additive = true}};
-    /* A report's further groupings make do with the first two. */
+    /* A report's extra groupings get only the charts of CPUs and GPUs. */
     bool all = query->request.by || (query->by.count == 1 && keys_have(&query->by, KEY_PARTITION));
     for (int kind = 0; kind < (all ? HOURS_KINDS : HOURS_MEM); kind++)
         chart_table(query, table, charts, kinds[kind]);

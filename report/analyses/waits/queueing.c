@@ -3,20 +3,21 @@
 #include "report/charting.h"
 
 /* The waits of one group. The arrays are reused from group to group. */
-struct queue {
+struct queue_times {
     ARRAY(double) starts, ends, tasks;
     double jobs, started_s, unstarted_s, waiting_s;
 };
 
-/* `steady` is the part of the window that the mean is over. */
-static void add_job(const struct selection *window, struct interval steady, const struct job *job,
-                    struct queue *queue)
+/* `complete` is the part of the window in which the log is complete. The mean depth is over that.
+ */
+static void add_job(const struct selection *window, struct interval complete, const struct job *job,
+                    struct queue_times *queue)
 {
     double tasks = or_else(job->tasks, 1), queued_s = job_queued_s(job, window->from, window->to);
     struct interval waiting = job_waiting_within(window->data, job, window->from, window->to);
     queue->jobs += queued_s > 0;
     *(job_ran(job) ? &queue->started_s : &queue->unstarted_s) += queued_s * tasks;
-    queue->waiting_s += overlap(waiting.from, waiting.to, steady.from, steady.to) * tasks;
+    queue->waiting_s += overlap(waiting.from, waiting.to, complete.from, complete.to) * tasks;
     if (waiting.to > waiting.from) {
         PUSH(queue->starts, waiting.from);
         PUSH(queue->ends, waiting.to);
@@ -24,7 +25,7 @@ static void add_job(const struct selection *window, struct interval steady, cons
     }
 }
 
-static double peak_depth(const struct queue *queue)
+static double peak_depth(const struct queue_times *queue)
 {
     size_t count = queue->tasks.count;
     if (!count)
@@ -47,7 +48,7 @@ static int run(const struct query *query, struct table *table, struct error *err
 {
     (void)error;
     struct groups groups;
-    struct queue queue = {.jobs = 0};
+    struct queue_times queue = {.jobs = 0};
     groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"queueing_jobs", "Queueing", UNIT_COUNT},
                   {"queueing_hours", "Hours queueing, then started", UNIT_NUMBER},
@@ -56,15 +57,15 @@ static int run(const struct query *query, struct table *table, struct error *err
                   {"peak_depth", "Peak depth", UNIT_COUNT});
     EACH_GROUP (group, &groups) {
         struct selection window = group->selection;
-        struct interval steady = {greater(window.from, query->capacity_from),
-                                  lesser(window.to, query->capacity_to)};
+        struct interval complete = {greater(window.from, query->capacity_from),
+                                    lesser(window.to, query->capacity_to)};
         queue.starts.count = queue.ends.count = queue.tasks.count = 0;
         queue.jobs = queue.started_s = queue.unstarted_s = queue.waiting_s = 0;
         EACH_JOB (job, &window)
-            add_job(&window, steady, job, &queue);
+            add_job(&window, complete, job, &queue);
         group_row(&groups, group, table);
         TABLE_NUMBERS(table, queue.jobs, queue.started_s / HOUR_S, queue.unstarted_s / HOUR_S,
-                      ratio(queue.waiting_s, steady.to - steady.from), peak_depth(&queue));
+                      ratio(queue.waiting_s, complete.to - complete.from), peak_depth(&queue));
     }
     groups_release(&groups);
     free(queue.starts.items);
@@ -76,22 +77,6 @@ static int run(const struct query *query, struct table *table, struct error *err
     if (keys_have(&query->by, KEY_NODE))
         table_note(table, "A job counts in full for each node that it went on to run on.");
     return 0;
-}
-
-static void chart(const struct query *query, const struct table *table, struct charts *charts)
-{
-    chart_table(query, table, charts,
-                (struct table_chart){.title = "Time spent queueing",
-                                     .axis = "Hours, summed over jobs",
-                                     .columns = "queueing_hours,unstarted_hours",
-                                     .subject = "hours",
-                                     .stacked = true,
-                                     .additive = true});
-    chart_table(query, table, charts,
-                (struct table_chart){.title = "Queue depth",
-                                     .axis = "Eligible jobs waiting",
-                                     .columns = "peak_depth,mean_depth",
-                                     .subject = "depth"});
 }
 
 const struct analysis queueing_analysis = {
@@ -107,5 +92,14 @@ const struct analysis queueing_analysis = {
     .also_by = "day",
     .order = "queueing_hours",
     .run = run,
-    .chart = chart,
+    .table_charts = TABLE_CHARTS({.title = "Time spent queueing",
+                                  .axis = "Hours, summed over jobs",
+                                  .columns = "queueing_hours,unstarted_hours",
+                                  .subject = "hours",
+                                  .stacked = true,
+                                  .additive = true},
+                                 {.title = "Queue depth",
+                                  .axis = "Eligible jobs waiting",
+                                  .columns = "peak_depth,mean_depth",
+                                  .subject = "depth"}),
 };

@@ -54,7 +54,7 @@ static void chart(const struct query *query, const struct table *table, struct c
         longest_s =
             greater(longest_s, jobs >= FEWEST_DRAWN ? table_number_at(table, row, "mean_s") : 0);
     }
-    bool in_hours = longest_s > 3 * HOUR_S;
+    bool in_hours = longest_s > HOURS_AXIS_S;
     struct chart *heat =
         charts_add(charts, CHART_HEAT, NULL, "Mean wait in %s, by time of submission",
                    in_hours ? "hours" : "minutes");

@@ -1,5 +1,7 @@
-/* Where there is too little waiting to model, the times at which it happened. */
+/* For groups with too few long waits to fit a model: the stretches of time in which those happened.
+ */
 #include "report/analysis.h"
+#include "report/thresholds.h"
 
 struct episode {
     double from, to, jobs, longest_s;
@@ -16,7 +18,7 @@ static void add_episode(const struct groups *groups, const struct group *group,
 
 static bool waited_long(const struct selection *selection, const struct job *job)
 {
-    return job->wait_s > MINUTE_S && selection_holds(selection, job_booked_start(job));
+    return job->wait_s > LONG_WAIT_S && selection_holds(selection, job_booked_start(job));
 }
 
 static int run(const struct query *query, struct table *table, struct error *error)
@@ -37,7 +39,7 @@ static int run(const struct query *query, struct table *table, struct error *err
         EACH_JOB (job, &group->selection) {
             if (!waited_long(&group->selection, job))
                 continue;
-            if (episode.jobs == 0 || job_ready(job) > episode.to + HOUR_S) {
+            if (episode.jobs == 0 || job_ready(job) > episode.to + EPISODE_GAP_S) {
                 add_episode(&groups, group, episode, table);
                 episode = (struct episode){.from = job_ready(job)};
             }

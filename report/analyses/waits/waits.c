@@ -2,6 +2,7 @@
 #include "base/util/numbering.h"
 #include "report/charting.h"
 #include "report/places.h"
+#include "report/thresholds.h"
 
 typedef ARRAY(double) numbers;
 
@@ -12,7 +13,7 @@ struct waiting {
     double long_waits, within_target, gave_up, still_pending;
 };
 
-/* Tasks of an array, and a user's burst, share their second of submission. */
+/* Among jobs submitted in the same second, those with the same key count as one submission. */
 static uint64_t submission_of(const struct job *job)
 {
     uint64_t key = key_mix(key_pair(job->cluster, job->user), job->partition);
@@ -41,7 +42,7 @@ static int read_targets(const struct dataset *data, double *targets_s, struct er
 static void gather(const struct selection *selection, const double *targets_s,
                    struct waiting *waiting)
 {
-    struct numbering submissions = {0}; /* of the second in hand */
+    struct numbering submissions = {0}; /* those of the current second */
     size_t first_of_second = 0;
     double second = MISSING;
     EACH_JOB (job, selection) {
@@ -56,7 +57,7 @@ static void gather(const struct selection *selection, const double *targets_s,
             continue;
         PUSH(waiting->waits, job->wait_s);
         total_add(&waiting->sum, job->wait_s);
-        waiting->long_waits += job->wait_s > MINUTE_S;
+        waiting->long_waits += job->wait_s > LONG_WAIT_S;
         waiting->within_target += job->wait_s <= targets_s[job->partition];
         if (job->submit != second) {
             numbering_release(&submissions);
@@ -127,7 +128,7 @@ static int run(const struct query *query, struct table *table, struct error *err
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
 {
-    bool in_hours = table_number_at(table, table_top_row(table, "p90_s"), "p90_s") > 3 * HOUR_S;
+    bool in_hours = table_max(table, "p90_s") > HOURS_AXIS_S;
     chart_table(query, table, charts,
                 (struct table_chart){.title = "Wait",
                                      .axis = in_hours ? "Wait (hours)" : "Wait (minutes)",
@@ -154,7 +155,7 @@ static void findings(const struct query *query, const struct table *table,
     if (table_rows(table) > 1 && most_s > 0)
         strbuf_addf(&where, " %s of all waiting was in %s,", say_share(most_s / all_s).text,
                     place_named(query->data, table_text_at(table, worst, "partition")));
-    findings_add(findings, 0.3 + long_waits / jobs / 2,
+    findings_add(findings, WAITS_BASE_WEIGHT + long_waits / jobs / 2,
                  "%s of %s waited over a minute.%s%s the median wait was %s and one job in ten "
                  "waited over %s.",
                  say_share(long_waits / jobs).text, say_counted(jobs, "started job").text,

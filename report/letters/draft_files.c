@@ -1,4 +1,5 @@
-/* The drafts' files, and the list by which a later run knows them. */
+/* Writes the drafts to a folder, with the list letters.csv, which tells a later run what it may
+ * replace. */
 #include "base/util/files.h"
 #include "report/letters/letters.h"
 #include "report/letters/mail.h"
@@ -88,8 +89,8 @@ static void list_letters(const struct letters *letters, bool as_mail, struct tab
         table_text(list, letter->name);
         table_text(list, letter->address);
         table_text(list, letter->topics);
-        TABLE_NUMBERS(list, letter->record.jobs[VERDICT_LOW], fraction_value(letter->record.low),
-                      letter->record.unused_hours);
+        TABLE_NUMBERS(list, letter->sums.jobs[USE_LOW], fraction_value(letter->sums.low),
+                      letter->sums.unused_hours);
         table_text(list, topics[letter->topic].unit);
     }
     strbuf_release(&stem);
@@ -128,11 +129,11 @@ int letters_write(const struct letters *letters, const char *folder, bool as_mai
     for (size_t i = 0; i < letters->all.count && !status; i++)
         status = check_free(arena_format(&paths, "%s/%s", folder, table_text_at(&list, i, "file")),
                             error);
-    /* The list goes first, so that it knows every draft even of a run that was cut short. */
+    /* The list is written first, so that it names every draft even if the run is interrupted. */
     status = status || table_save(&list, arena_format(&paths, "%s/" LIST_NAME, folder), error);
     for (size_t i = 0; i < letters->all.count && !status; i++) {
         const char *path = arena_format(&paths, "%s/%s", folder, table_text_at(&list, i, "file"));
-        /* Again, for file systems on which two names that differ in case are one. */
+        /* Checked again, since a file system that ignores case may take two names for one. */
         status = check_free(path, error) ||
                  write_letter(letters, &letters->all.items[i], as_mail, path, error);
     }

@@ -1,10 +1,10 @@
-/* Charts on a page. They go in as images, so that nothing in them can run. */
+/* Charts on a page. They are embedded as <img> elements, in which no script can run. */
 #include "report/page/parts.h"
 
-/* Mail adds a third again, and many servers refuse more than 10 MB. */
+/* Mail encoding adds a third to the size, and many mail servers refuse more than 10 MB. */
 enum { MOST_EMBEDDED_BYTES = 5 << 20 };
 
-/* Takes the first of these off `rest`, if one comes next. Each is what SVG assumes anyway. */
+/* Skips an attribute at the start of `rest` that only restates SVG's default. */
 static bool skip_default(struct span *rest)
 {
     static const char *const defaults[] = {" stroke-linecap=\"butt\"",
@@ -37,7 +37,7 @@ static struct span unused_definitions(const char *svg)
     return span_between(from, to + strlen("</defs>"));
 }
 
-/* The same picture in about half the bytes. A label cannot be mistaken for what is removed, as it
+/* Minifies the SVG to about half its size. A label cannot be mistaken for what is removed, as it
  * holds no quote, line break, tab or '<'. */
 static void shrink_svg(struct strbuf *out, const struct strbuf *svg)
 {
@@ -73,7 +73,7 @@ static void shrink_svg(struct strbuf *out, const struct strbuf *svg)
 bool chart_belongs(const struct page *page, size_t index, const char *partition)
 {
     const char *own = page->report->charts.all.items[index]->partition;
-    if (!page->report->pictures[index].length)
+    if (!page->report->svgs[index].length)
         return false;
     if (!own || !*own || !has_partition_sections(page))
         return !partition;
@@ -86,7 +86,7 @@ static void embed(struct page *page, size_t from, size_t count, const char *part
         if (!chart_belongs(page, i, partition))
             continue;
         strbuf_cut(&page->scratch, 0);
-        shrink_svg(&page->scratch, &page->report->pictures[i]);
+        shrink_svg(&page->scratch, &page->report->svgs[i]);
         if ((page->scratch.length + 2) / 3 * 4 > *room)
             continue;
         text_base64(&page->embedded[i], (struct span){page->scratch.data, page->scratch.length});
@@ -94,16 +94,16 @@ static void embed(struct page *page, size_t from, size_t count, const char *part
     }
 }
 
-void embed_pictures(struct page *page, const bool *open)
+void embed_images(struct page *page, const bool *open)
 {
     const struct report *report = page->report;
     size_t room = MOST_EMBEDDED_BYTES;
     page->embedded = xcalloc(report->charts.all.count, sizeof(*page->embedded));
     for (int folded = 0; folded < 2; folded++)
-        for (size_t i = 0; i < report->exhibits.count; i++)
+        for (size_t i = 0; i < report->entries.count; i++)
             if (open[i] != folded)
-                embed(page, report->exhibits.items[i].first_chart,
-                      report->exhibits.items[i].chart_count, NULL, &room);
+                embed(page, report->entries.items[i].first_chart,
+                      report->entries.items[i].chart_count, NULL, &room);
     for (size_t n = 0; n < page->partition_count; n++)
         embed(page, 0, report->charts.all.count, nth_partition(page, n)->labels[0], &room);
 }

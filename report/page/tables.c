@@ -60,22 +60,22 @@ void put_rows(struct page *page, struct excerpt excerpt)
     free(blank);
 }
 
-void put_facts(struct page *page, struct excerpt excerpt)
+void put_row_as_list(struct page *page, struct excerpt excerpt)
 {
-    put(page, "facts");
+    put(page, "list");
     for (size_t column = 0; column < excerpt.table->columns.count; column++)
         if (!is_blank_column(excerpt, column))
-            PUT(page, "fact", "label", excerpt.table->columns.items[column].label, "text",
+            PUT(page, "list_item", "label", excerpt.table->columns.items[column].label, "text",
                 say_cell(page, excerpt.table, excerpt.rows[0], column));
-    put(page, "facts_end");
+    put(page, "list_end");
 }
 
-void put_cut_rows(struct page *page, const struct exhibit *exhibit, struct excerpt excerpt,
+void put_top_rows(struct page *page, const struct report_entry *entry, struct excerpt excerpt,
                   size_t most)
 {
     const struct table *table = excerpt.table;
     size_t all = excerpt.count;
-    const char *order_name = all > most ? exhibit->analysis->order : NULL;
+    const char *order_name = all > most ? entry->analysis->order : NULL;
     double *keys = xcalloc(all, sizeof(*keys));
     bool ranked = false;
     for (size_t i = 0; order_name && i < all; i++) {
@@ -92,7 +92,7 @@ void put_cut_rows(struct page *page, const struct exhibit *exhibit, struct excer
         ranked       ? "table_ranked"
         : all > most ? "table_cut"
                      : "table_whole",
-        "name", exhibit->name, "shown", say_count((double)most).text, "rows",
+        "name", entry->name, "shown", say_count((double)most).text, "rows",
         say_count((double)all).text, "column",
         ranked ? table_column(table, order_name)->label : "");
     free(order);

@@ -1,0 +1,83 @@
+/* The fixed numbers that decide whether a report has a finding, how high it ranks, and what a
+ * letter advises. Those that a site may change are settings, in base/data/settings/. */
+#ifndef REPORT_THRESHOLDS_H
+#define REPORT_THRESHOLDS_H
+
+#include "base/util/stats.h"
+
+/* Waits */
+
+/* A shorter wait is about what the scheduler itself takes. The name over_minute_share states it. */
+#define LONG_WAIT_S MINUTE_S
+/* Long waits that are closer together than this probably have one cause, so they are one episode.
+ */
+#define EPISODE_GAP_S HOUR_S
+
+/* Energy and waste */
+
+/* Less than this share of all energy is not worth a reader's time. */
+#define LEAST_ENERGY_SHARE 0.002
+/* A finding that singles out a user or a cause needs more than that. */
+#define LEAST_SINGLED_OUT_SHARE (5 * LEAST_ENERGY_SHARE)
+/* If more of a saving than this rests on estimates, it is called rough. */
+#define ROUGH_ESTIMATE_SHARE 0.1
+/* Slurm's energy total must be off by more than this before it would mislead a plan. */
+#define LEAST_MISCOUNT_SHARE 0.1
+/* A family of jobs with more of the waste than this distorts the total, and so is named. */
+#define DOMINANT_FAMILY_SHARE 0.2
+/* With this many failures for each success, jobs may only be returning a non-zero exit code. */
+#define FAILURES_PER_SUCCESS 10
+/* "Most of the waste", as in the 80/20 rule. */
+#define MOST_OF_WASTE_SHARE 0.8
+/* Waste is concentrated if at most one in this many of the users with failures make most of it. */
+#define FEW_USERS_ONE_IN 3
+
+/* Use of CPUs and memory */
+
+/* In a shorter job, start-up and input can explain low use. */
+#define LEAST_JUDGED_RUN_S (10 * MINUTE_S)
+/* A job that uses this much of its memory may hold idle CPUs only to get the memory. */
+#define MEMORY_IN_USE_SHARE 0.5
+/* Smaller requests that free less of all GB-hours than this are not worth asking users for. */
+#define LEAST_MEMORY_SAVING_SHARE 0.01
+
+/* GPUs */
+
+/* Even well-fed GPUs pause for input and output, so up to this share unused is normal. */
+#define NORMAL_GPU_UNUSED_SHARE 0.25
+/* With this much more of a node's cores or memory than of its GPUs, a job takes a whole card's part
+ * of a node of four. */
+#define HOARDING_BALANCE 0.25
+/* Fewer stranded GPU-hours than this share of all would not repay a change of limits. */
+#define LEAST_STRANDED_SHARE 0.02
+/* Fewer GPU-hours than this share of all would not repay steering jobs to smaller cards. */
+#define LEAST_SMALLER_CARD_SHARE 0.05
+/* Fewer polls than this may have caught only a quiet spell. */
+#define LEAST_GPU_POLLS 1000
+/* Nodes whose GPUs are all idle more often than not could be lent out or powered down. */
+#define IDLE_GPU_POLL_SHARE 0.5
+
+/* Letters */
+
+/* Slurm may give a job every thread of its cores, so up to this many times the request is normal.
+ */
+#define THREADS_PER_CORE 2
+/* One busy core reads a little over 1, so this much of a CPU is ignored before rounding up. */
+#define CPU_READING_SLACK 0.05
+/* If any run used more of its request than this, a smaller request for all runs is unsafe. */
+#define HEAVY_RUN_USE 0.5
+
+/* Weights that rank findings. A finding's weight is otherwise the share that it concerns. */
+
+/* Waiting and wasted energy are what a report is for, so each leads however small it is. */
+#define WAITS_BASE_WEIGHT 0.3
+#define WASTE_BASE_WEIGHT 0.25
+/* Rows that could not be read affect every figure, so their share counts many times over. */
+#define REJECTED_ROWS_FACTOR 10
+/* A miscount loses no energy, so it counts for less than waste of the same size. */
+#define MISCOUNT_FACTOR 0.1
+/* Where the CPUs' or the GPUs' use is not known there is no share, so these stand in for it. */
+#define UNKNOWN_CPU_USE_WEIGHT 0.2
+#define UNKNOWN_GPU_USE_WEIGHT 0.05
+
+#endif
