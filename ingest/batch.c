@@ -37,7 +37,7 @@ void batch_release(struct batch *batch)
     free(batch->cache);
 }
 
-name_id batch_name(struct batch *batch, struct span text)
+static name_id intern(struct batch *batch, struct span text)
 {
     struct cached_name *cached = &batch->cache[span_hash(text) % CACHED_NAMES];
     if (!span_equals(cached->text, text)) {
@@ -50,18 +50,12 @@ name_id batch_name(struct batch *batch, struct span text)
     return cached->id;
 }
 
-const char *batch_text(struct batch *batch, struct span text)
+void batch_set_text(struct batch *batch, struct job *job, enum field field, struct span text)
 {
-    bool plain = true;
-    for (size_t i = 0; i < text.length; i++)
-        plain &= text.at[i] >= ' ' && text.at[i] <= '~';
-    if (plain)
-        return arena_text(&batch->texts, text.at, text.length);
-    struct strbuf clean = {0};
-    text_clean(&clean, text);
-    const char *kept = arena_text(&batch->texts, clean.data, clean.length);
-    strbuf_release(&clean);
-    return kept;
+    if (job_fields[field].type == TYPE_NAME)
+        *(name_id *)job_member(job, field) = intern(batch, text);
+    else
+        *(const char **)job_member(job, field) = text_clean_copy(&batch->texts, text);
 }
 
 void batch_close_job(struct batch *batch)
@@ -78,48 +72,40 @@ struct job *batch_open_job(struct batch *batch)
     return batch->open ? &batch->jobs.items[batch->jobs.count - 1] : NULL;
 }
 
-void batch_add_record(struct batch *batch, const struct job *job)
+struct job *batch_add_blank(struct batch *batch)
 {
     batch_close_job(batch);
-    PUSH(batch->jobs, *job);
+    PUSH(batch->jobs, job_blank);
     batch->open = true;
-}
-
-static void take_field(struct batch *batch, struct job *job, enum field field)
-{
-    const struct parsed_row *row = &batch->row;
-    void *member = (char *)job + job_fields[field].offset;
-    if (job_fields[field].type == TYPE_DOUBLE)
-        *(double *)member = row->values[field];
-    else if (job_fields[field].type == TYPE_NAME)
-        *(name_id *)member = batch_name(batch, row->texts[field]);
-    else if (job_fields[field].type == TYPE_TEXT)
-        *(const char **)member = batch_text(batch, row->texts[field]);
-    else
-        job_set_number(job, field, row->values[field]);
+    return batch_open_job(batch);
 }
 
 bool batch_add_job(struct batch *batch)
 {
     struct parsed_row *row = &batch->row;
     batch_close_job(batch);
-    bool ends_while_live =
+    bool running_with_end =
         row_get(row, FIELD_STATE) == STATE_RUNNING && row_get(row, FIELD_END) > DAY_S;
     const char *refusal = row_infer(row);
     if (refusal) {
         batch_fault(batch, FAULT_REJECTED, NO_EXAMPLE, "%s", refusal);
         return false;
     }
-    check_row(batch, ends_while_live);
-    batch_add_record(batch, &job_blank);
-    struct job *job = batch_open_job(batch);
-    uint64_t fields = row->have & (FIELD_BIT(FIELD_COUNT) - 1);
-    job->inexact = row->inexact & fields;
-    for (; fields; fields &= fields - 1)
-        take_field(batch, job, __builtin_ctzll(fields));
-    /* Up to Slurm 21.08 a lone step is printed as part of its job. */
+    check_row(batch, running_with_end);
+    struct job *job = batch_add_blank(batch);
+    job->inexact = row->inexact[0] & row->have[0];
+    for (uint64_t left = row->have[0]; left; left &= left - 1) {
+        enum field field = __builtin_ctzll(left);
+        if (job_fields[field].type == TYPE_DOUBLE)
+            *(double *)job_member(job, field) = row->values[field];
+        else if (job_fields[field].type < TYPE_NAME)
+            job_set_number(job, field, row->values[field]);
+        else
+            batch_set_text(batch, job, field, row->texts[field]);
+    }
+    /* Up to Slurm 21.08 sacct prints a job's only step on the job's own row. */
     if (row_has(row, EXTRA_GPU_UTIL) || row_has(row, EXTRA_USAGE_CPU)) {
-        row->have &= ~(HAS(MEM_USED) | HAS(ENERGY));
+        row_unset(row, HAS(MEM_USED) | HAS(ENERGY));
         PUSH(batch->open_steps, row_as_step(row, 0));
     }
     return true;
@@ -139,8 +125,8 @@ void batch_add_orphan(struct batch *batch, struct span job_id, int32_t step_id)
     const struct parsed_row *row = &batch->row;
     batch->step_rows++;
     PUSH(batch->orphans,
-         (struct orphan_step){.job_id = batch_text(batch, job_id),
-                              .cluster = batch_name(batch, row_text(row, FIELD_CLUSTER)),
+         (struct orphan_step){.job_id = text_clean_copy(&batch->texts, job_id),
+                              .cluster = intern(batch, row_text(row, FIELD_CLUSTER)),
                               .start =
                                   or_else(row_get(row, FIELD_START), row_get(row, FIELD_SUBMIT)),
                               .source = batch->input->source,
@@ -175,8 +161,7 @@ int batch_commit(struct batch *batch, struct error *error)
 {
     struct input *input = batch->input;
     struct ingest *ingest = input->ingest;
-    struct provenance *provenance = &ingest->data->provenance;
-    struct source *source = &provenance->sources.items[input->source];
+    struct source *source = input_source(input);
     if (batch->failed)
         return fail(error, "%s:%zu: %s", input->name, input->lines + batch->fatal_line,
                     batch->fatal);
@@ -196,7 +181,7 @@ int batch_commit(struct batch *batch, struct error *error)
     }
     for (size_t i = 0; i < batch->faults.count; i++) {
         const struct fault *fault = &batch->faults.items[i];
-        faults_add(&provenance->faults, fault, input->lines);
+        faults_add(&ingest->data->provenance.faults, fault, input->lines);
         source->rejected_rows += fault->severity == FAULT_REJECTED ? fault->count : 0;
     }
     source->step_rows += batch->step_rows;

@@ -1,4 +1,5 @@
-/* Where a reader puts its rows. Each thread has a batch, and commits it in the input's order. */
+/* Where a reader puts the jobs, steps and faults that it finds. Each thread fills a batch without
+ * locking, and batches are committed to the ingest in the input's order. */
 #ifndef INGEST_BATCH_H
 #define INGEST_BATCH_H
 
@@ -8,48 +9,49 @@
 struct batch {
     struct input *input;
     struct parsed_row row; /* clear it, fill it, then add it as a job or a step */
-    size_t line; /* of the row in hand, from 1 at the last commit: the reader keeps it up */
-    bool failed; /* nothing more should be read */
+    size_t line; /* the current line, counted from 1 after each commit; the reader updates it */
+    bool failed; /* batch_fail was called: stop reading */
 
-    char fatal[400]; /* why not */
+    /* The rest is for batch.c. */
+    char fatal[400];
     size_t fatal_line;
     job_list jobs;
-    ARRAY(struct step) open_steps; /* of the last job, while more may follow */
-    bool open;
+    bool open;                     /* the last job can still take steps */
+    ARRAY(struct step) open_steps; /* its steps so far */
     orphan_list orphans;
     fault_list faults;
     size_t step_rows;
     struct arena texts, steps;
-    struct cached_name *cache; /* spares the lock on the shared names */
+    struct cached_name *cache; /* avoids most locking of the shared pool of names */
 };
 
 void batch_init(struct batch *batch, struct input *input);
 void batch_release(struct batch *batch);
 
-/* Adds the row as a job, or rejects it; says which. */
+/* Adds `row` as a job, after row_infer. False if it was rejected, which is recorded as a fault. */
 bool batch_add_job(struct batch *batch);
-/* Adds a job that needs no completing, with names from batch_name and texts from batch_text. */
-void batch_add_record(struct batch *batch, const struct job *job);
-/* The last job added, if it can still take steps. */
+/* Adds a job with every field missing, for the caller to fill in. */
+struct job *batch_add_blank(struct batch *batch);
+/* Sets one of that job's name or text fields to a cleaned copy of `text`. */
+void batch_set_text(struct batch *batch, struct job *job, enum field field, struct span text);
+/* The last job added, if it can still take steps; else null. */
 struct job *batch_open_job(struct batch *batch);
 /* Adds a step to that job. */
 void batch_add_step(struct batch *batch, const struct step *step);
-/* No more steps follow for it. */
+/* Says that no more steps follow for it. */
 void batch_close_job(struct batch *batch);
-/* Adds the row as a step of a job that is somewhere else in the input. */
+/* Adds `row` as a step of a job whose own row is elsewhere. */
 void batch_add_orphan(struct batch *batch, struct span job_id, int32_t step_id);
 
-name_id batch_name(struct batch *batch, struct span text);
-const char *batch_text(struct batch *batch, struct span text);
-
-/* Records a fault at the line in hand. Keep row values out of the cause, which names its kind. */
+/* Records a fault at the current line. Faults are grouped by their cause, so put the offending
+ * value in `example` and not in the format. */
 void batch_fault(struct batch *batch, enum severity severity, struct span example,
                  const char *format, ...) PRINTF_LIKE(4);
 /* For a fault that makes the whole input unreadable. */
 void batch_fail(struct batch *batch, const char *format, ...) PRINTF_LIKE(2);
 
-/* Moves all rows to the ingest, and counts `line` lines as used up. One thread at a time. Fails,
- * with the file and line, after batch_fail. */
+/* Moves everything to the ingest, and advances the input by `line` lines. Call it from one thread
+ * at a time. After batch_fail it fails, naming the file and line. */
 int batch_commit(struct batch *batch, struct error *error);
 
 #endif

@@ -7,7 +7,7 @@
 
 enum { SAMPLE_LINES = 2000, SAMPLE_JOBS = 20000, FEWEST_CLIPPED = 5 };
 
-void check_row(struct batch *batch, bool ends_while_live)
+void check_row(struct batch *batch, bool running_with_end)
 {
     const struct parsed_row *row = &batch->row;
     double unexplained_s = row_get(row, FIELD_END) - row_get(row, FIELD_START) -
@@ -20,7 +20,7 @@ void check_row(struct batch *batch, bool ends_while_live)
         batch_fault(batch, FAULT_NOTICE, NO_EXAMPLE,
                     "End - Start is an hour off Elapsed, so the log's clocks probably changed when "
                     "those of the zone it was read in did not; name its zone with --log-tz");
-    if (ends_while_live)
+    if (running_with_end)
         batch_fault(batch, FAULT_NOTICE, NO_EXAMPLE, "a running job has an End, " TRUNCATED);
 }
 
@@ -40,30 +40,28 @@ static bool has_forced_unit(struct span text)
 
 void check_sacct_units(struct input *input, const struct table_layout *layout)
 {
-    struct cell_list *cells = xmalloc(1, sizeof(*cells));
+    struct cell_list cells;
     struct arena scratch = {0};
     struct span rest = input->head, example = {0};
     bool scaled[MOST_COLUMNS];
-    size_t line = 0;
     for (size_t at = 0; at < layout->count; at++)
         scaled[at] = layout->columns[at] &&
                      list_has("ReqMem,ReqNodes,AllocNodes,ReqTRES,AllocTRES,MaxRSS,ConsumedEnergy",
                               ',', column_name(layout->columns[at]));
-    for (; line < SAMPLE_LINES && rest.length && !example.at; line++) {
-        split_line(&layout->dialect, span_take_line(&rest), cells, &scratch);
-        for (size_t at = 0; cells->count == layout->count && at < layout->count; at++)
-            if (scaled[at] && has_forced_unit(span_trim(cells->items[at])))
-                example = span_trim(cells->items[at]);
+    for (int line = 0; line < SAMPLE_LINES && rest.length && !example.at; line++) {
+        split_line(&layout->dialect, span_take_line(&rest), &cells, &scratch);
+        for (size_t at = 0; cells.count == layout->count && at < layout->count; at++)
+            if (scaled[at] && has_forced_unit(span_trim(cells.items[at])))
+                example = span_trim(cells.items[at]);
     }
     if (example.at)
         ingest_fault(input->ingest, input->source, 0, FAULT_NOTICE, example,
                      "made with sacct --units, which rounds memory and energy and turns small "
                      "values into 0, read here as missing; --noconvert keeps them");
     arena_release(&scratch);
-    free(cells);
 }
 
-/* Jobs submitted at several times all start at the log's first moment, on a whole minute. */
+/* Whether jobs submitted at several times all start at the log's first moment, a whole minute. */
 static bool starts_are_clipped(const struct job *jobs, size_t count)
 {
     double first = MISSING, submit = MISSING;
@@ -90,16 +88,15 @@ static bool cpu_time_is_zero(const struct job *jobs, size_t count)
     return zero;
 }
 
-void check_sacct_options(struct input *input, size_t first)
+void check_sacct_options(struct input *input)
 {
     struct ingest *ingest = input->ingest;
-    size_t count = ingest->jobs.count - first;
+    size_t count = ingest->jobs.count - input->first_job;
     if (!count)
         return;
-    const struct job *jobs = ingest->jobs.items + first;
+    const struct job *jobs = ingest->jobs.items + input->first_job;
     count = count < SAMPLE_JOBS ? count : SAMPLE_JOBS;
-    if (!ingest->data->provenance.sources.items[input->source].step_rows &&
-        cpu_time_is_zero(jobs, count))
+    if (!input_source(input)->step_rows && cpu_time_is_zero(jobs, count))
         input_notice(input,
                      "it has no steps and no CPU time, as with sacct -X: CPU, memory and GPU use "
                      "are lost, and so is the energy of many killed jobs");
@@ -107,102 +104,74 @@ void check_sacct_options(struct input *input, size_t first)
         input_notice(input, "many jobs start at its very first moment, " TRUNCATED);
 }
 
-/* What a job says of a suspicion about its table: 1 for, 0 against, or missing. */
-typedef double evidence_fn(const struct job *job, const struct names *names);
+enum symptom {
+    PARTITION_IS_WAIT,
+    ELAPSED_IS_OFF,
+    LIMIT_IS_SMALL,
+    LIMIT_IS_LARGE,
+    MEMORY_IS_SMALL,
+    MEMORY_IS_LARGE
+};
 
-static double if_known(double value, bool holds)
+/* 1 if the job shows the symptom, 0 if it does not, and missing if it cannot tell. */
+static double shows(enum symptom symptom, const struct job *job, const struct dataset *data)
 {
-    return known(value) ? holds : MISSING;
-}
-
-static double ran_s(const struct job *job)
-{
-    return or_else(job->end - job->start, job->elapsed_s);
-}
-
-static double partition_is_wait(const struct job *job, const struct names *names)
-{
-    double number, wait_s = job->start - job->submit;
-    if (!(wait_s > 0) || !job->partition)
-        return MISSING;
-    return span_number(span_of(names_text(names, job->partition)), &number) &&
-           fabs(number - wait_s) <= 1;
-}
-
-static double elapsed_is_off(const struct job *job, const struct names *names)
-{
-    double between_s = job->end - job->start, factor = job_held_s(job) / between_s;
-    (void)names;
-    return between_s > MINUTE_S && factor > 0 ? (double)(factor < 1.0 / 30 || factor > 30)
-                                              : MISSING;
-}
-
-static double limit_is_small(const struct job *job, const struct names *names)
-{
-    (void)names;
-    return ran_s(job) > 10 * MINUTE_S
-               ? if_known(job->timelimit_s, ran_s(job) > 2 * job->timelimit_s)
-               : MISSING;
-}
-
-/* Seconds that were read as minutes keep every run within a sixtieth, and a little overtime. */
-static double limit_is_large(const struct job *job, const struct names *names)
-{
-    (void)names;
-    return ran_s(job) > 10 * MINUTE_S
-               ? if_known(job->timelimit_s, ran_s(job) * 50 < job->timelimit_s)
-               : MISSING;
-}
-
-static double bytes_for_each_cpu(const struct job *job)
-{
-    return job->mem_req_bytes / or_else(job->cpus_req, or_else(job->cpus, 1));
-}
-
-static double memory_is_small(const struct job *job, const struct names *names)
-{
-    (void)names;
-    return if_known(job->mem_req_bytes, bytes_for_each_cpu(job) < BYTES_PER_GB / 16);
-}
-
-static double memory_is_large(const struct job *job, const struct names *names)
-{
-    (void)names;
-    return if_known(job->mem_req_bytes, bytes_for_each_cpu(job) > 512 * BYTES_PER_GB);
+    double number, wait_s = job->start - job->submit, between_s = job->end - job->start;
+    double ran_s = or_else(between_s, job->elapsed_s), factor = job_held_s(job) / between_s;
+    double bytes_per_cpu = job->mem_req_bytes / or_else(job->cpus_req, or_else(job->cpus, 1));
+    bool long_with_limit = ran_s > 10 * MINUTE_S && known(job->timelimit_s);
+    switch (symptom) {
+    case PARTITION_IS_WAIT:
+        if (!(wait_s > 0) || !job->partition)
+            return MISSING;
+        return span_number(span_of(dataset_name(data, job->partition)), &number) &&
+               fabs(number - wait_s) <= 1;
+    case ELAPSED_IS_OFF:
+        return between_s > MINUTE_S && factor > 0 ? factor < 1.0 / 30 || factor > 30 : MISSING;
+    case LIMIT_IS_SMALL:
+        return long_with_limit ? ran_s > 2 * job->timelimit_s : MISSING;
+    case LIMIT_IS_LARGE:
+        /* If seconds were read as minutes, no run gets much past a sixtieth of its limit. */
+        return long_with_limit ? ran_s * 50 < job->timelimit_s : MISSING;
+    case MEMORY_IS_SMALL:
+        return known(job->mem_req_bytes) ? bytes_per_cpu < BYTES_PER_GB / 16 : MISSING;
+    default:
+        return known(job->mem_req_bytes) ? bytes_per_cpu > 512 * BYTES_PER_GB : MISSING;
+    }
 }
 
 static const struct misreading {
     enum field field;
-    bool dropped;
-    evidence_fn *evidence;
-    size_t fewest_jobs;
-    double least_share;
+    bool dropped; /* the field is then made missing */
+    enum symptom symptom;
+    size_t fewest_jobs; /* that can tell */
+    double least_share; /* of those, that show the symptom */
     const char *notice;
 } misreadings[] = {
-    {FIELD_PARTITION, true, partition_is_wait, 3, 0.9,
+    {FIELD_PARTITION, true, PARTITION_IS_WAIT, 3, 0.9,
      "its queue column holds the wait, and is not read as the partition"},
-    {FIELD_ELAPSED, true, elapsed_is_off, 2, 0.25,
+    {FIELD_ELAPSED, true, ELAPSED_IS_OFF, 2, 0.25,
      "many of its run times are not in seconds, so End - Start is used"},
-    {FIELD_TIMELIMIT, false, limit_is_small, 3, 0.5,
+    {FIELD_TIMELIMIT, false, LIMIT_IS_SMALL, 3, 0.5,
      "most long jobs ran far over their limit; if it is in minutes, add --map TimelimitRaw=COLUMN"},
-    {FIELD_TIMELIMIT, false, limit_is_large, 10, 0.99,
+    {FIELD_TIMELIMIT, false, LIMIT_IS_LARGE, 10, 0.99,
      "no job came near its limit, read as minutes; if it is in seconds, add --map "
      "timelimit_s=COLUMN"},
-    {FIELD_MEM_REQ, false, memory_is_small, 3, 0.8,
+    {FIELD_MEM_REQ, false, MEMORY_IS_SMALL, 3, 0.8,
      "most jobs ask for under 64 MB a CPU; if memory is in GB, add --map mem_req_gb=COLUMN"},
-    {FIELD_MEM_REQ, false, memory_is_large, 3, 0.8,
+    {FIELD_MEM_REQ, false, MEMORY_IS_LARGE, 3, 0.8,
      "most jobs ask for over 512 GB a CPU; if memory is in bytes, add --map mem_req_bytes=COLUMN"},
 };
 
-void check_ambiguous_columns(struct input *input, uint64_t ambiguous, size_t first)
+void check_ambiguous_columns(struct input *input, uint64_t ambiguous)
 {
     job_list *jobs = &input->ingest->jobs;
-    size_t stride = 1 + (jobs->count - first) / SAMPLE_JOBS;
+    size_t first = input->first_job, stride = 1 + (jobs->count - first) / SAMPLE_JOBS;
     for (const struct misreading *it = misreadings; it < misreadings + COUNT_OF(misreadings);
          it++) {
         size_t telling = 0, agreeing = 0;
         for (size_t i = first; ambiguous & FIELD_BIT(it->field) && i < jobs->count; i += stride) {
-            double evidence = it->evidence(&jobs->items[i], &input->ingest->data->names);
+            double evidence = shows(it->symptom, &jobs->items[i], input->ingest->data);
             telling += known(evidence);
             agreeing += evidence > 0;
         }
@@ -221,12 +190,12 @@ static bool runs_differ(const struct job *a, const struct job *b)
             fabs(a->elapsed_s - b->elapsed_s) > 0);
 }
 
-void check_shared_ids(struct input *input, size_t first)
+void check_shared_ids(struct input *input)
 {
     job_list *jobs = &input->ingest->jobs;
-    size_t count = jobs->count - first;
-    /* Only sacct prints steps. */
-    bool has_steps = input->ingest->data->provenance.sources.items[input->source].step_rows;
+    size_t first = input->first_job, count = jobs->count - first;
+    /* Only sacct prints steps, and its ids are unique. */
+    bool has_steps = input_source(input)->step_rows;
     struct numbering keys = {0};
     uint32_t *key_of = xmalloc(count, sizeof(*key_of)),
              *first_with = xmalloc(count, sizeof(*key_of));
@@ -263,7 +232,7 @@ void check_time_zones(struct ingest *ingest)
     const double zone_step_s = 15 * MINUTE_S, widest_s = 26 * HOUR_S;
     struct numbering keys = {0};
     ARRAY(const struct job *) latest = {0};
-    /* Of a long log, the jobs whose ids are multiples of this are enough to show it. */
+    /* A long log is sampled by id, so that both copies of a sampled job are seen. */
     uint64_t every = 1 + ingest->jobs.count / SAMPLE_JOBS;
     for (size_t i = 0; i < ingest->jobs.count; i++) {
         const struct job *job = &ingest->jobs.items[i];

@@ -9,15 +9,10 @@ static const struct input_format *const formats[] = {
 #include "ingest/formats.def"
 };
 
-struct visit {
-    struct ingest *ingest;
-    bool optional;
-};
-
-static int refuse(struct input *input, bool optional, struct error *error)
+static int refuse(struct input *input, struct error *error)
 {
     bool empty = !span_trim(input->head).length;
-    if (optional) {
+    if (input->stream->optional) {
         input->source = ingest_add_source(input->ingest, input->name, "not read");
         input_notice(input, empty ? "passed over, as it is empty"
                                   : "passed over, as it is in no format that qwatt reads");
@@ -31,45 +26,42 @@ static int refuse(struct input *input, bool optional, struct error *error)
                 input->name);
 }
 
-static int read_plain(void *context, struct stream *stream, const char *name, bool member,
-                      struct error *error)
+static int read_plain(void *context, struct stream *stream, struct error *error)
 {
-    const struct visit *visit = context;
-    struct ingest *ingest = visit->ingest;
-    struct input input = {.ingest = ingest, .stream = stream, .name = name};
-    if (stream_peek(stream, HEAD_BYTES, &input.head, error)) {
-        error_prefix(error, "%s", name);
+    struct ingest *ingest = context;
+    struct input input = {.ingest = ingest, .stream = stream, .name = stream->name};
+    if (stream_peek(stream, HEAD_BYTES, &input.head, error))
         return -1;
-    }
     if (ingest->options->checksums)
-        stream_start_sum(stream);
-    if (span_starts(input.head, "\xef\xbb\xbf"))
-        input_skip_to(&input, input.head.at + 3);
+        stream_start_crc(stream);
+    input_skip_to(&input, span_without_bom(input.head).at);
     size_t which = 0;
     while (which < COUNT_OF(formats) && !formats[which]->recognise(&input))
         which++;
     if (which == COUNT_OF(formats))
-        return refuse(&input, visit->optional || member, error);
-    input.source = ingest_add_source(ingest, name, formats[which]->name);
-    size_t first_job = ingest->jobs.count, site_rows = site_size(&ingest->data->site);
+        return refuse(&input, error);
+    input.source = ingest_add_source(ingest, input.name, formats[which]->name);
+    input.first_job = ingest->jobs.count;
+    size_t site_rows = site_size(&ingest->data->site);
     if (formats[which]->read(&input, error))
         return -1;
-    check_sacct_options(&input, first_job);
-    struct source *source = &ingest->data->provenance.sources.items[input.source];
-    /* An SWF header is no reason to accept a log with no usable job. */
+    check_sacct_options(&input);
+    struct source *source = input_source(&input);
+    /* ingest_check accepts a source that has site rows, but an SWF header alone is not enough. */
     if (formats[which] != &swf_format)
         source->site_rows = site_size(&ingest->data->site) - site_rows;
+    if (source->job_rows)
+        PUSH(ingest->data->provenance.job_formats, source->format);
     source->bytes = stream->total;
     source->crc = stream->crc;
-    source->has_crc = stream->summing;
-    /* A year of daily dumps repeats most jobs many times, so do not hold them all. */
+    source->has_crc = stream->has_crc;
+    /* A year of daily dumps repeats most jobs many times, so merge early to save memory. */
     if (input.source && ingest->jobs.count > 2 * ingest->merged_count + (1 << 20))
         merge_records(ingest);
     return 0;
 }
 
-int formats_read(struct ingest *ingest, struct stream *stream, const char *name, bool optional,
-                 struct error *error)
+int formats_read(struct ingest *ingest, struct stream *stream, struct error *error)
 {
-    return unpack(stream, name, read_plain, &(struct visit){ingest, optional}, error);
+    return unpack(stream, read_plain, ingest, error);
 }

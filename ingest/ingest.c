@@ -22,12 +22,9 @@ void ingest_release(struct ingest *ingest)
 uint32_t ingest_add_source(struct ingest *ingest, const char *name, const char *format)
 {
     struct provenance *provenance = &ingest->data->provenance;
-    struct strbuf clean = {0};
-    text_clean(&clean, span_of(name));
     PUSH(provenance->sources,
-         (struct source){.name = arena_text(&provenance->texts, clean.data, clean.length),
+         (struct source){.name = text_clean_copy(&provenance->texts, span_of(name)),
                          .format = format});
-    strbuf_release(&clean);
     return (uint32_t)provenance->sources.count - 1;
 }
 
@@ -64,7 +61,7 @@ int ingest_check(const struct ingest *ingest, struct error *error)
         free(description);
         return -1;
     }
-    /* Such a file is not what it was taken for, and going on would hide a hole in the history. */
+    /* Its format was probably mistaken, and going on would leave a silent gap in the history. */
     for (size_t i = 0; i < provenance->sources.count; i++) {
         const struct source *source = &provenance->sources.items[i];
         if (source->rejected_rows && !source->job_rows && !source->step_rows && !source->site_rows)
@@ -79,4 +76,18 @@ void input_skip_to(struct input *input, const char *to)
         input->lines += *at == '\n';
     stream_skip(input->stream, to - input->head.at);
     input->head = span_between(to, span_end(input->head));
+}
+
+bool input_has_record(const struct input *input, char comment, int tries,
+                      bool (*is_record)(struct span line))
+{
+    for (struct span rest = input->head; rest.length && tries;) {
+        struct span line = span_trim(span_take_line(&rest));
+        if (!line.length || line.at[0] == comment)
+            continue;
+        if (is_record(line))
+            return true;
+        tries--;
+    }
+    return false;
 }

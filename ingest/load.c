@@ -11,16 +11,8 @@
 #include "ingest/slurm/fetch.h"
 #include "ingest/store/store.h"
 
-static double latest_time(const struct ingest *ingest)
-{
-    double last = -INFINITY;
-#pragma omp parallel for num_threads(ingest->data->context->threads) reduction(max : last)
-    for (size_t i = 0; i < ingest->jobs.count; i++)
-        last = greater(last, record_last_time(&ingest->jobs.items[i]));
-    return isfinite(last) ? last : MISSING;
-}
-
-/* The window and its margin: the same jobs are kept from a log as a store is asked for. */
+/* The period to load: the window, with a margin on either side. It is the same for logs and stores,
+ * so that both give the same results. */
 static int find_period(const struct ingest *ingest, double last, struct window *period,
                        struct error *error)
 {
@@ -57,7 +49,7 @@ static void keep_samples_within(struct site *site, struct window period)
 /* Adds the stores among the sources, and merges all. */
 static int add_stores(struct ingest *ingest, struct window period, struct error *error)
 {
-    /* Merging compares every field, but a lone store is merged already. */
+    /* A merge needs every field. A store that is the only source needs none, so fewer will do. */
     bool lone = ingest->stores.count == 1 && !ingest->jobs.count && !ingest->orphans.count;
     for (size_t i = 0; i < ingest->stores.count; i++)
         if (store_load(ingest, ingest->stores.items[i], period,
@@ -77,16 +69,20 @@ static bool has_several_logs(const struct ingest *ingest)
     return logs > 1 || ingest->stores.count;
 }
 
-/* Reads and merges all sources. `last` gets the latest moment that any of them tells of. */
+/* Reads and merges all sources. `last` gets the latest time in any of them. */
 static int gather(struct ingest *ingest, double *last, struct error *error)
 {
     struct window period;
     if (sources_read(ingest, error) || (ingest->options->sacct && slurm_fetch(ingest, NULL, error)))
         return -1;
-    *last = latest_time(ingest);
-    for (size_t i = 0; i < ingest->stores.count; i++)
-        if (store_raise_last(ingest, ingest->stores.items[i], last, error))
+    *last = records_last_time(ingest);
+    for (size_t i = 0; i < ingest->stores.count; i++) {
+        struct store_summary store;
+        if (store_summarise(ingest->stores.items[i],
+                            dataset_settings(ingest->data)->store_patience_s, &store, error))
             return -1;
+        *last = greater(*last, store.last);
+    }
     if (find_period(ingest, *last, &period, error) || add_stores(ingest, period, error))
         return -1;
     merge_orphans(ingest);
@@ -123,19 +119,15 @@ int load_dataset(struct dataset *data, const struct read_options *options, struc
     int status = gather(&ingest, &last, error);
     if (!status && !ingest.jobs.count)
         status = refuse_empty(&ingest, last, error);
-    if (!status) {
-        data->count = ingest.jobs.count;
-        data->jobs = xrealloc(ingest.jobs.items, data->count, sizeof(struct job));
-        ingest.jobs = (job_list){0};
-        finalize_dataset(data, last);
-    }
+    if (!status)
+        finalize_dataset(&ingest, last);
     if (!status && options->anonymous)
         status = pseudonyms_apply(data, error);
     ingest_release(&ingest);
     return status;
 }
 
-/* Stray steps wait, as their jobs may be in the store. */
+/* Orphan steps are left for store_add, as their jobs may be in the store. */
 static int gather_for_store(struct ingest *ingest, const char *path, struct error *error)
 {
     const struct read_options *options = ingest->options;

@@ -1,4 +1,4 @@
-/* The two ways in: sources to a dataset, and sources to a store. */
+/* The entry points of ingest/: reading sources into a dataset, or adding them to a store. */
 #ifndef INGEST_LOAD_H
 #define INGEST_LOAD_H
 
@@ -12,11 +12,11 @@ struct store_change {
     size_t read;      /* jobs in the sources */
     size_t added;     /* of which the store had no record */
     size_t total;     /* in the store now */
-    size_t site_rows; /* what the sources said of nodes, events and GPUs */
+    size_t site_rows; /* descriptions of nodes, events and GPU samples in the sources */
 };
 
 /* Adds the sources to the store at `path`, which is made if need be: all of them, or none. `data`
- * takes only the provenance. */
+ * gets only the provenance. */
 int load_into_store(struct dataset *data, const struct read_options *options, const char *path,
                     struct store_change *change, struct error *error);
 

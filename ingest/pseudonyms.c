@@ -24,7 +24,8 @@ static char *default_key_path(struct error *error)
     return path;
 }
 
-/* Written aside and then linked, so that two first runs at once agree on one whole key. */
+/* The key is written to a temporary file and then linked into place, so that two first runs at once
+ * end up with the same, whole key. */
 static int make_key(const char *path, struct error *error)
 {
     unsigned char secret[KEY_BYTES];
@@ -33,16 +34,16 @@ static int make_key(const char *path, struct error *error)
         return fail(error, "cannot make a key: %s", strerror(errno));
     for (size_t i = 0; i < sizeof(secret); i++)
         strbuf_addf(&text, "%02x", secret[i]);
-    char *aside = xformat("%s.XXXXXX", path);
-    int fd = mkstemp(aside), status = 0;
+    char *temporary = xformat("%s.XXXXXX", path);
+    int fd = mkstemp(temporary), status = 0;
     if (fd < 0 || write(fd, text.data, text.length) != (ssize_t)text.length ||
-        (link(aside, path) && errno != EEXIST))
+        (link(temporary, path) && errno != EEXIST))
         status = fail(error, "cannot write the key file '%s': %s", path, strerror(errno));
     if (fd >= 0) {
         close(fd);
-        unlink(aside);
+        unlink(temporary);
     }
-    free(aside);
+    free(temporary);
     strbuf_release(&text);
     return status;
 }
@@ -54,7 +55,7 @@ static int read_key(const char *given, uint64_t key[2], struct error *error)
     int status =
         !path || (access(path, F_OK) && make_key(path, error)) || file_read(path, &text, error) ? -1
                                                                                                 : 0;
-    struct span secret = span_trim((struct span){strbuf_text(&text), text.length});
+    struct span secret = span_trim(strbuf_span(&text));
     if (!status && secret.length < KEY_BYTES)
         status = fail(error, "the key file '%s' holds fewer than %d characters", path, KEY_BYTES);
     key[0] = keyed_hash((const uint64_t[]){0, 0}, secret);
@@ -75,12 +76,13 @@ static void forget_free_text(struct dataset *data)
         data->site.outages.items[i].reason = "";
 }
 
-/* Every name moves to a new pool, which so holds no real one, and is sorted by the new texts. */
+/* Moves a field's names to a new pool, as pseudonyms where they are private. The old pool is then
+ * dropped, and the real names with it. */
 static void rename_field(struct dataset *data, struct names *pool, enum field field)
 {
     name_id *renamed = xcalloc(names_limit(&data->names), sizeof(*renamed));
     for (size_t i = 0; i < data->count; i++) {
-        name_id *id = job_name_member(&data->jobs[i], field);
+        name_id *id = job_member(&data->jobs[i], field);
         if (*id && !renamed[*id]) {
             struct words alias;
             renamed[*id] = names_add(

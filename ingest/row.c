@@ -4,21 +4,23 @@
 
 #include <stdio.h>
 
-_Static_assert(ROW_FIELD_COUNT <= 64, "a set of slots is one word");
-
 enum { MOST_ARRAY_TASKS = 10000000 };
 
-static bool is_inexact(const struct parsed_row *row, int field)
-{
-    return row->inexact & FIELD_BIT(field);
-}
-
-static void fill(struct parsed_row *row, int field, double value)
+static void set_if_missing(struct parsed_row *row, int field, double value)
 {
     if (!row_has(row, field))
         row_set(row, field, value);
 }
 
+void row_set_exit(struct parsed_row *row, double code, double signal)
+{
+    if (!known(code) || !known(signal))
+        return;
+    snprintf(row->exit_code, sizeof(row->exit_code), "%.0f:%.0f", code, signal);
+    row_set_text(row, FIELD_EXIT_CODE, span_of(row->exit_code));
+}
+
+/* Builds an id such as 12_3 or 12+1 from its parts, if the row has them. */
 static void compose_id(struct parsed_row *row)
 {
     bool task = row_get(row, EXTRA_ARRAY_JOB) > 0 && row_has(row, EXTRA_ARRAY_TASK);
@@ -31,30 +33,31 @@ static void compose_id(struct parsed_row *row)
     row_set_text(row, FIELD_ID, span_of(row->id));
 }
 
-static const char *complete_id(struct parsed_row *row)
+static const char *infer_id(struct parsed_row *row)
 {
     struct span rest = row_text(row, FIELD_ID);
     int64_t number;
     bool numbered = span_take_whole(&rest, &number) && number < INT64_C(1) << 53;
     if (numbered && !rest.length) {
-        fill(row, FIELD_RAW_ID, (double)number);
-        /* Another dump may know it better, as 12_3 or 12+1. */
+        set_if_missing(row, FIELD_RAW_ID, (double)number);
+        /* A plain number may be the raw id of an array task or of a heterogeneous component. */
         compose_id(row);
     } else if (!row_has(row, FIELD_ID)) {
         compose_id(row);
     } else if (numbered && span_starts(rest, "_[")) {
-        double tasks = array_row_count(row_text(row, FIELD_ID));
+        double tasks = array_tasks_of(row_text(row, FIELD_ID), MISSING).count;
         if (tasks > MOST_ARRAY_TASKS)
             return "an array of over 10,000,000 tasks, which is the limit";
         row_set(row, FIELD_TASKS, tasks);
-        /* The tasks still to be split off keep the array's own number. */
+        /* Slurm keeps the pending tasks in one record, whose raw id is the array's. */
         if (row_get(row, FIELD_STATE) == STATE_PENDING)
-            fill(row, FIELD_RAW_ID, (double)number);
+            set_if_missing(row, FIELD_RAW_ID, (double)number);
     }
     return NULL;
 }
 
-/* How unlikely a reading of submit, eligible, start and end is. */
+/* A penalty for one choice of submit, eligible, start and end: huge if they are out of order, large
+ * if they disagree with the run time, and otherwise growing with the wait and the life. */
 static double implausibility(const double *times, double ran_s)
 {
     double cost = 0, latest = -INFINITY;
@@ -67,8 +70,8 @@ static double implausibility(const double *times, double ran_s)
            or_else(times[1] - times[0], 0) / 2;
 }
 
-/* Of the readings that keep the times in order and agree with Elapsed, takes the shortest life. */
-static void choose_readings(struct parsed_row *row)
+/* Tries both instants for each time in a repeated hour, and keeps the most plausible choice. */
+static void resolve_repeated_hour(struct parsed_row *row)
 {
     static const enum field fields[] = {FIELD_SUBMIT, FIELD_ELIGIBLE, FIELD_START, FIELD_END};
     double ran_s = row_get(row, FIELD_ELAPSED) + or_else(row_get(row, FIELD_SUSPENDED), 0);
@@ -86,27 +89,30 @@ static void choose_readings(struct parsed_row *row)
     }
     for (int i = 0; i < 4; i++)
         row_set(row, fields[i], best[i]);
-    row->inexact |= row->repeated_hour & row->have;
+    row->inexact[0] |= row->repeated_hour & row->have[0];
 }
 
-static void complete_times(struct parsed_row *row)
+static void infer_times(struct parsed_row *row)
 {
     /* Exports spell "not yet" as the first second of 1970. */
     static const enum field later[] = {FIELD_ELIGIBLE, FIELD_START, FIELD_END};
     for (size_t i = 0; i < COUNT_OF(later); i++) {
         if (row_get(row, later[i]) < DAY_S && row_get(row, FIELD_SUBMIT) > 365 * DAY_S) {
-            row->have &= ~FIELD_BIT(later[i]);
+            row_unset(row, FIELD_BIT(later[i]));
             if (later[i] == FIELD_START && !(row_get(row, FIELD_ELAPSED) > 0))
                 row_set(row, FIELD_RAN, 0);
         }
     }
     if (row->repeated_hour)
-        choose_readings(row);
-    fill(row, FIELD_START, row_get(row, FIELD_SUBMIT) + row_get(row, EXTRA_SUBMIT_TO_START));
-    fill(row, FIELD_SUBMIT, row_get(row, FIELD_START) - row_get(row, EXTRA_SUBMIT_TO_START));
-    fill(row, FIELD_WAIT,
-         row_get(row, EXTRA_SUBMIT_TO_START) + (row_has(row, FIELD_START) ? MISSING : 0));
-    fill(row, FIELD_WAIT, ratio(row_get(row, EXTRA_WAIT_CPU), row_get(row, FIELD_CPUS_REQ)));
+        resolve_repeated_hour(row);
+    set_if_missing(row, FIELD_START,
+                   row_get(row, FIELD_SUBMIT) + row_get(row, EXTRA_SUBMIT_TO_START));
+    set_if_missing(row, FIELD_SUBMIT,
+                   row_get(row, FIELD_START) - row_get(row, EXTRA_SUBMIT_TO_START));
+    set_if_missing(row, FIELD_WAIT,
+                   row_get(row, EXTRA_SUBMIT_TO_START) + (row_has(row, FIELD_START) ? MISSING : 0));
+    set_if_missing(row, FIELD_WAIT,
+                   ratio(row_get(row, EXTRA_WAIT_CPU), row_get(row, FIELD_CPUS_REQ)));
 }
 
 static bool never_ran(const struct parsed_row *row)
@@ -118,24 +124,26 @@ static bool never_ran(const struct parsed_row *row)
            (state == STATE_CANCELLED && or_else(ran_s, row_get(row, FIELD_CPU_ALLOC)) == 0);
 }
 
-/* What such a row shows as allocated is its request, and its start is when it gave up. */
-static void forget_run(struct parsed_row *row)
+/* For a job that never ran, sacct shows the request as the allocation, and as the start the time at
+ * which it was cancelled. */
+static void clear_run(struct parsed_row *row)
 {
     if (row_get(row, FIELD_CPUS) > 0)
-        fill(row, FIELD_CPUS_REQ, row_get(row, FIELD_CPUS));
+        set_if_missing(row, FIELD_CPUS_REQ, row_get(row, FIELD_CPUS));
     if (row_get(row, FIELD_NODES) > 0)
-        fill(row, FIELD_NODES_REQ, row_get(row, FIELD_NODES));
-    fill(row, FIELD_GPUS_REQ, row_get(row, FIELD_GPUS));
-    fill(row, FIELD_MEM_REQ, row_get(row, FIELD_MEM));
-    fill(row, FIELD_END, row_get(row, FIELD_START));
+        set_if_missing(row, FIELD_NODES_REQ, row_get(row, FIELD_NODES));
+    set_if_missing(row, FIELD_GPUS_REQ, row_get(row, FIELD_GPUS));
+    set_if_missing(row, FIELD_MEM_REQ, row_get(row, FIELD_MEM));
+    set_if_missing(row, FIELD_END, row_get(row, FIELD_START));
     /* Its ResvCPURAW counts up to Slurm's "never", in 2106. */
     if (row_get(row, FIELD_WAIT) > 3650 * DAY_S)
-        row->have &= ~HAS(WAIT);
-    row->have &=
-        ~(HAS(START) | HAS(ELAPSED) | HAS(SUSPENDED) | HAS(CPUS) | HAS(NODES) | HAS(GPUS) |
-          HAS(MEM) | HAS(NODE_LIST) | HAS(CPU_ALLOC) | HAS(CPU_USED) | HAS(MEM_USED) | HAS(ENERGY));
+        row_unset(row, HAS(WAIT));
+    row_unset(row, HAS(START) | HAS(ELAPSED) | HAS(SUSPENDED) | HAS(CPUS) | HAS(NODES) | HAS(GPUS) |
+                       HAS(MEM) | HAS(NODE_LIST) | HAS(CPU_ALLOC) | HAS(CPU_USED) | HAS(MEM_USED) |
+                       HAS(ENERGY));
 }
 
+/* Turns a memory request for each CPU or node into one for the whole job. */
 static void scale_request(struct parsed_row *row, int per_unit, enum field requested,
                           enum field given)
 {
@@ -143,12 +151,12 @@ static void scale_request(struct parsed_row *row, int per_unit, enum field reque
     if (!known(each))
         return;
     row_set_inexact(row, FIELD_MEM_REQ, each * or_else(row_get(row, requested), units),
-                    is_inexact(row, per_unit));
+                    row_is_inexact(row, per_unit));
     if (!row_has(row, FIELD_MEM))
         row_set_inexact(row, FIELD_MEM, each * units, true);
 }
 
-static void complete_resources(struct parsed_row *row)
+static void infer_resources(struct parsed_row *row)
 {
     scale_request(row, EXTRA_MEM_PER_CPU, FIELD_CPUS_REQ, FIELD_CPUS);
     scale_request(row, EXTRA_MEM_PER_NODE, FIELD_NODES_REQ, FIELD_NODES);
@@ -160,28 +168,28 @@ static void complete_resources(struct parsed_row *row)
     }
     /* AllocTRES lists GPUs only where the site accounts for them. */
     if (row_get(row, FIELD_GPUS) == 0 && row_get(row, FIELD_GPUS_REQ) > 0)
-        row->have &= ~HAS(GPUS);
+        row_unset(row, HAS(GPUS));
     double peak = row_get(row, FIELD_MEM_USED) * or_else(row_get(row, EXTRA_NTASKS), 1);
     row_set(row, FIELD_MEM_USED, or_else(row_get(row, EXTRA_USAGE_MEM), peak));
 }
 
 const char *row_infer(struct parsed_row *row)
 {
-    const char *refusal = complete_id(row);
+    const char *refusal = infer_id(row);
     if (refusal)
         return refusal;
-    complete_times(row);
+    infer_times(row);
     bool ran = !never_ran(row);
     row_set(row, FIELD_RAN, ran);
     if (!ran)
-        forget_run(row);
-    complete_resources(row);
+        clear_run(row);
+    infer_resources(row);
     double state = row_get(row, FIELD_STATE);
     if (state >= STATE_PENDING && state <= STATE_SUSPENDED) {
-        /* sacct -T, and some exports, give a live job the end of the window. */
+        /* sacct -T, and some exports, give an unfinished job the end of the window. */
         if (ran)
-            fill(row, FIELD_ELAPSED, row_get(row, FIELD_END) - row_get(row, FIELD_START));
-        row->have &= ~HAS(END);
+            set_if_missing(row, FIELD_ELAPSED, row_get(row, FIELD_END) - row_get(row, FIELD_START));
+        row_unset(row, HAS(END));
     }
     if (!(row_get(row, FIELD_ELAPSED) >= 0) &&
         (row_has(row, FIELD_ELAPSED) || row_get(row, FIELD_END) < row_get(row, FIELD_START)))
@@ -206,7 +214,7 @@ struct step row_as_step(const struct parsed_row *row, int32_t id)
     struct step step = {.id = id};
     for (int i = 0; i < STEP_VALUE_COUNT; i++) {
         step.values[i] = row_get(row, fields[i]);
-        step.inexact |= (uint32_t)is_inexact(row, fields[i]) << i;
+        step.inexact |= (uint32_t)row_is_inexact(row, fields[i]) << i;
     }
     return step;
 }

@@ -1,5 +1,6 @@
-/* Everything that was read, settled and in a fixed order; and a selection of it. Analyses never
- * change a dataset, so any number of threads may share one. */
+/* A dataset is all the jobs and site descriptions that were read, merged and sorted; a selection is
+ * some of its jobs and a window of time. Analyses never change a dataset, so any number of threads
+ * may share one. */
 #ifndef BASE_DATA_DATASET_H
 #define BASE_DATA_DATASET_H
 
@@ -13,10 +14,10 @@ struct dataset {
     const struct context *context;
     struct job *jobs; /* by submit time, then id */
     size_t count;
-    struct names names; /* sorted, so ids order as their texts do */
+    struct names names; /* sorted, so comparing ids compares their texts */
     struct site site;
     struct provenance provenance;
-    uint64_t fields;    /* those that some job has */
+    uint64_t fields;    /* the fields that at least one job has */
     double first, last; /* the log covers [first, last); missing if it has no times */
     /* The part of that period in which the log has every job, and so shows how full the machine
      * was. It leaves out a start that holds only long jobs, and an end that lacks them. */
@@ -24,7 +25,7 @@ struct dataset {
     bool anonymous; /* users, accounts and job names are pseudonyms */
     uint64_t pseudonym_key[2];
     struct arena texts; /* owns job ids and comments */
-    struct memo *memo;  /* what has been derived so far */
+    struct memo *memo;  /* the cache of dataset_derived */
 };
 
 void dataset_init(struct dataset *data, const struct context *context);
@@ -45,31 +46,32 @@ static inline bool dataset_has(const struct dataset *data, uint64_t fields)
     return (data->fields & fields) == fields;
 }
 
-/* How this dataset spells a real name from the command line or the site file: as it is, or under
- * --anonymous as its pseudonym, which is put in `room`. */
+/* Translates a name from the command line or the site file for comparing with the dataset's: it is
+ * returned unchanged, or under --anonymous as its pseudonym, which is written to `room`. */
 const char *dataset_alias(const struct dataset *data, enum field field, const char *name,
                           struct words *room);
-/* Appends a comma list of real names as this dataset spells them. */
+/* Appends a comma list of names, each translated by dataset_alias. */
 void dataset_alias_list(const struct dataset *data, enum field field, const char *list,
                         struct strbuf *out);
-/* Whether a name is among a comma list of real names. Only without --anonymous, which hides what
- * they would match, may these have * and ? as wildcards. */
+/* Whether the name `id` is in a comma list of real names. The wildcards * and ? match real names
+ * only without --anonymous. */
 bool dataset_name_listed(const struct dataset *data, enum field field, name_id id,
                          const char *list);
 
-/* Something worked out from all the jobs, once, when it is first wanted. */
+/* How to compute something from a whole dataset, for dataset_derived to cache. */
 struct derivation {
     void *(*compute)(const struct dataset *data, const void *argument);
     void (*free)(void *result);
 };
 
-/* The result of `derivation` for `key`, which tells apart results that depend on `argument`; both
- * are 0 for most. It lasts as long as the dataset. A thread waits only for the result it asks for.
- */
+/* The result of `derivation`, computed on first use and kept as long as the dataset. If it depends
+ * on `argument`, give each distinct argument its own `key`; otherwise pass 0 and null. Thread-safe:
+ * a thread waits only for the result that it asks for. */
 const void *dataset_derived(const struct dataset *data, const struct derivation *derivation,
                             uint64_t key, const void *argument);
 
-/* Some of a dataset's jobs, and a window. Jobs outside it still shape queues and share nodes. */
+/* Some of a dataset's jobs, and a window. Queues and node sharing are still worked out from all the
+ * jobs. */
 struct selection {
     const struct dataset *data;
     const uint32_t *jobs; /* rising indices */
@@ -77,7 +79,7 @@ struct selection {
     double from, to; /* half open; missing if the log has no times */
 };
 
-/* For EACH_JOB. Jobs are large and a group's are far apart, so later ones are fetched early. */
+/* For EACH_JOB. Jobs are large and a group's are far apart, so it prefetches later ones. */
 static inline const struct job *selection_job(const struct selection *selection,
                                               const struct job *all, size_t at)
 {
@@ -112,7 +114,7 @@ static inline double selection_part(const struct selection *selection, const str
     return job_part_within(job, selection->from, selection->to);
 }
 
-/* The same for the same jobs and window: a key for dataset_derived. */
+/* A hash of its jobs and window, as a key for dataset_derived. */
 uint64_t selection_key(const struct selection *selection);
 
 #endif

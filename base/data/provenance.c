@@ -15,7 +15,7 @@ void faults_add(fault_list *faults, const struct fault *fault, size_t line_offse
         faults->items[at].count = 0;
     }
     struct fault *kind = &faults->items[at];
-    for (size_t i = 0; i < fault->count && kind->count + i < FAULT_PLACES; i++)
+    for (size_t i = 0; i < fault->count && kind->count + i < FAULT_LINES_KEPT; i++)
         kind->lines[kind->count + i] = fault->lines[i] ? fault->lines[i] + line_offset : 0;
     kind->count += fault->count;
 }
@@ -47,34 +47,21 @@ char *provenance_describe(const struct provenance *provenance, const struct faul
     if (fault->lines[0] || fault->severity != FAULT_NOTICE)
         strbuf_addf(&text, "; %s%s", say_counted((double)fault->count, "row").text,
                     outcomes[fault->severity]);
-    for (size_t i = 1; i < fault->count && i < FAULT_PLACES && fault->lines[i]; i++)
+    for (size_t i = 1; i < fault->count && i < FAULT_LINES_KEPT && fault->lines[i]; i++)
         strbuf_addf(&text, "%s%s:%zu", i == 1 ? ", also at " : ", ", file, fault->lines[i]);
-    strbuf_adds(&text, fault->count > FAULT_PLACES && fault->lines[1] ? " and more." : ".");
+    strbuf_adds(&text, fault->count > FAULT_LINES_KEPT && fault->lines[1] ? " and more." : ".");
     return strbuf_detach(&text);
-}
-
-static bool is_slurms(const char *format)
-{
-    return list_has("sacct,Slurm JSON,jobcomp/filetxt", ',', span_of(format));
 }
 
 const char *provenance_foreign_format(const struct provenance *provenance)
 {
-    const char *foreign = NULL;
-    for (size_t i = 0; i < provenance->sources.count; i++) {
-        const struct source *source = &provenance->sources.items[i];
-        if (!source->job_rows || !strcmp(source->format, STORE_FORMAT))
-            continue;
-        if (is_slurms(source->format))
+    const char *format = NULL;
+    for (size_t i = 0; i < provenance->job_formats.count; i++) {
+        format = provenance->job_formats.items[i];
+        if (list_has("sacct,Slurm JSON,jobcomp/filetxt", ',', span_of(format)))
             return NULL;
-        foreign = source->format;
     }
-    for (size_t i = 0; i < provenance->stored_formats.count; i++) {
-        if (is_slurms(provenance->stored_formats.items[i]))
-            return NULL;
-        foreign = provenance->stored_formats.items[i];
-    }
-    return foreign;
+    return format;
 }
 
 void provenance_release(struct provenance *provenance)
@@ -82,7 +69,7 @@ void provenance_release(struct provenance *provenance)
     free(provenance->sources.items);
     free(provenance->faults.items);
     free(provenance->notes.items);
-    free(provenance->stored_formats.items);
+    free(provenance->job_formats.items);
     arena_release(&provenance->texts);
     *provenance = (struct provenance){0};
 }

@@ -9,6 +9,7 @@
 
 #define STORE_FORMAT "qwatt store"
 
+/* One file, archive member, store or command that was read. */
 struct source {
     const char *name;   /* its path; archive:member inside an archive */
     const char *format; /* as recognised */
@@ -22,10 +23,10 @@ struct source {
 enum severity {
     FAULT_REJECTED, /* the row was left out */
     FAULT_VALUE,    /* the row was kept, with one value missing */
-    FAULT_NOTICE,   /* nothing was lost, but the reader should know */
+    FAULT_NOTICE,   /* nothing was lost, but the user should know */
 };
 
-enum { FAULT_PLACES = 10 };
+enum { FAULT_LINES_KEPT = 10 };
 
 /* All occurrences of one kind of fault in one source. */
 struct fault {
@@ -34,7 +35,7 @@ struct fault {
     char cause[200];
     char example[64]; /* the first offending text, or "" */
     size_t count;
-    size_t lines[FAULT_PLACES]; /* of the first few; 0 where a line means nothing */
+    size_t lines[FAULT_LINES_KEPT]; /* of the first few; 0 if it concerns no line */
 };
 
 typedef ARRAY(struct fault) fault_list;
@@ -43,13 +44,14 @@ typedef ARRAY(struct fault) fault_list;
 struct provenance {
     ARRAY(struct source) sources;
     fault_list faults;
-    ARRAY(const char *) notes;          /* sentences about the log as a whole */
-    ARRAY(const char *) stored_formats; /* of the job logs that went into its stores */
-    size_t repeats;                     /* records that were merged into another */
+    ARRAY(const char *) notes;       /* sentences about the log as a whole */
+    ARRAY(const char *) job_formats; /* of the job logs, also those that went into its stores */
+    size_t repeats;                  /* records that were merged into another */
     struct arena texts;
 };
 
-/* Adds `fault` to the entry for its kind, with its lines counted on from `line_offset`. */
+/* Adds `fault` to the entry with the same source, severity and cause, or makes that entry.
+ * `line_offset` is added to its line numbers. */
 void faults_add(fault_list *faults, const struct fault *fault, size_t line_offset);
 void provenance_note(struct provenance *provenance, const char *format, ...) PRINTF_LIKE(2);
 /* A sentence that names the file, the lines and the cause, for the caller to free. */

@@ -1,5 +1,5 @@
-/* What is known of the machine apart from its jobs: nodes, partitions, outages and GPU telemetry.
- */
+/* What the sources say of the machine, apart from its jobs: nodes, partitions, outages, scheduler
+ * settings and GPU telemetry. */
 #ifndef BASE_DATA_SITE_H
 #define BASE_DATA_SITE_H
 
@@ -36,8 +36,8 @@ struct site_partition {
     double seen;
 };
 
-/* A node down or drained over [from, to); `to` is missing while it lasts. An entry with no node
- * only tells that its cluster's down time is known. */
+/* A node down or drained over [from, to); `to` is missing while it lasts. An entry with no node is
+ * a cluster event, which shows that the cluster's events were read. */
 struct site_outage {
     const char *cluster, *node, *state, *reason;
     double from, to;
@@ -77,7 +77,7 @@ struct site {
     struct names texts;
 };
 
-/* A lasting copy; equal texts give the same pointer. */
+/* A copy that lives as long as the site. Equal texts give the same pointer. */
 const char *site_text(struct site *site, struct span text);
 /* A node or partition of which nothing is known. */
 struct site_node site_node_blank(void);
@@ -87,7 +87,7 @@ struct site_partition site_partition_blank(void);
 bool features_satisfy(const char *features, const char *constraint);
 /* The last value given for `key`, whatever its case, or null. */
 const char *site_option(const struct site *site, const char *key);
-/* Entries of all kinds. */
+/* The number of entries in all its arrays. */
 size_t site_size(const struct site *site);
 void site_release(struct site *site);
 

@@ -119,7 +119,17 @@ bool hostlist_each(struct span list, void (*visit)(void *context, struct span ho
     return true;
 }
 
-/* A name such as r1n007, as r1n and 007. */
+static void add_to_pool(void *pool, struct span host)
+{
+    names_add(pool, host);
+}
+
+bool hostlist_add_to(struct span list, struct names *pool)
+{
+    return hostlist_each(list, add_to_pool, pool);
+}
+
+/* A name such as r1n007, split into r1n and 007. */
 struct numbered_host {
     struct span prefix, digits;
     int64_t number;
@@ -193,4 +203,13 @@ void hostlist_compress(struct strbuf *out, const char **hosts, size_t count)
         add_ranges(out, hosts + from, to - from);
         strbuf_addc(out, ']');
     }
+}
+
+void hostlist_compress_pool(struct strbuf *out, const struct names *pool)
+{
+    const char **hosts = xmalloc(pool->texts.count, sizeof(*hosts));
+    for (size_t i = 0; i < pool->texts.count; i++)
+        hosts[i] = pool->texts.items[i].at;
+    hostlist_compress(out, hosts, pool->texts.count);
+    free(hosts);
 }

@@ -21,9 +21,7 @@ int ini_read(const char *path, ini_entry_fn *entry, void *context, struct error 
 {
     struct strbuf text = {0};
     int status = file_read(path, &text, error);
-    struct span rest = {strbuf_text(&text), text.length}, section = span_of("");
-    if (span_starts(rest, "\xef\xbb\xbf"))
-        rest = span_skip(rest, 3);
+    struct span rest = span_without_bom(strbuf_span(&text)), section = span_of("");
     for (int number = 1; rest.length && !status; number++) {
         struct span line = without_comment(span_take_line(&rest));
         if (!line.length)

@@ -1,4 +1,5 @@
-/* A piece of someone else's text, not terminated. */
+/* A span is a pointer and a length into text that it does not own, with no terminator. The
+ * functions named `take` consume the start of a span, as a parser does. */
 #ifndef BASE_TEXT_SPAN_H
 #define BASE_TEXT_SPAN_H
 
@@ -63,6 +64,17 @@ static inline bool span_is(struct span s, const char *text)
 static inline bool span_starts(struct span s, const char *prefix)
 {
     return s.length >= strlen(prefix) && !memcmp(s.at, prefix, strlen(prefix));
+}
+
+static inline bool span_ends(struct span s, const char *suffix)
+{
+    return s.length >= strlen(suffix) && span_is(span_skip(s, s.length - strlen(suffix)), suffix);
+}
+
+/* Without the byte order mark that Windows programs put at the start of a UTF-8 file. */
+static inline struct span span_without_bom(struct span s)
+{
+    return span_starts(s, "\xef\xbb\xbf") ? span_skip(s, 3) : s;
 }
 
 /* The first `c`, or null. */
@@ -148,7 +160,7 @@ bool span_is_nocase(struct span s, const char *text);
 bool span_contains(struct span s, const char *text);
 /* As span_starts, where a 0 in `shape` stands for any digit. */
 bool span_starts_like(struct span s, const char *shape);
-/* Whether `word` is among the items of `list`, which `separator` divides; blanks are trimmed. */
+/* Whether `word` is an item of a list such as "a, b,c". Blanks around items are ignored. */
 bool list_has(const char *list, char separator, struct span word);
 uint64_t span_hash(struct span s);
 

@@ -3,9 +3,7 @@
 #include "base/util/memory.h"
 
 #include <math.h>
-#include <stdint.h>
 #include <stdio.h>
-#include <string.h>
 
 static void make_room(struct strbuf *buffer, size_t more)
 {
@@ -115,6 +113,18 @@ const char *strbuf_text(const struct strbuf *buffer)
     return buffer->data ? buffer->data : "";
 }
 
+struct span strbuf_span(const struct strbuf *buffer)
+{
+    return (struct span){strbuf_text(buffer), buffer->length};
+}
+
+struct span strbuf_move(struct strbuf *buffer, struct arena *arena)
+{
+    struct span kept = {arena_text(arena, buffer->data, buffer->length), buffer->length};
+    strbuf_release(buffer);
+    return kept;
+}
+
 char *strbuf_detach(struct strbuf *buffer)
 {
     char *text = buffer->data ? buffer->data : xstrdup("");
@@ -142,9 +152,7 @@ const char *arena_vformat(struct arena *arena, const char *format, va_list argum
 {
     struct strbuf text = {0};
     strbuf_vaddf(&text, format, arguments);
-    const char *kept = arena_text(arena, text.data, text.length);
-    strbuf_release(&text);
-    return kept;
+    return strbuf_move(&text, arena).at;
 }
 
 const char *arena_format(struct arena *arena, const char *format, ...)

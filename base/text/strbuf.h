@@ -2,6 +2,7 @@
 #ifndef BASE_TEXT_STRBUF_H
 #define BASE_TEXT_STRBUF_H
 
+#include "base/text/span.h"
 #include "base/util/error.h"
 
 #include <stdarg.h>
@@ -26,12 +27,15 @@ void strbuf_add_number(struct strbuf *buffer, double value, int digits);
 /* Shortens the text to `length` bytes. */
 void strbuf_cut(struct strbuf *buffer, size_t length);
 const char *strbuf_text(const struct strbuf *buffer);
+struct span strbuf_span(const struct strbuf *buffer);
 /* The text, for the caller to free; the buffer is left empty. */
 char *strbuf_detach(struct strbuf *buffer);
 void strbuf_release(struct strbuf *buffer);
 
-/* A formatted string that lasts as long as the arena. */
 struct arena;
+/* Moves the text into the arena, and releases the buffer. */
+struct span strbuf_move(struct strbuf *buffer, struct arena *arena);
+/* A formatted string that lasts as long as the arena. */
 const char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 const char *arena_vformat(struct arena *arena, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));

@@ -1,9 +1,7 @@
 /* Files that the Makefile builds into the binary, and filling in those that are templates.
- *
  * A template has parts, each opened by a line "@@ name", which may follow a comment mark. In a
- * part,
- * {{key}} stands for a value after escaping, and {{{key}}} for a value as it is. A backslash at the
- * end of a part drops the final line break. */
+ * part, {{key}} stands for a value after escaping, and {{{key}}} for a value as it is. A backslash
+ * at the end of a part drops the final line break. */
 #ifndef BASE_TEXT_TEMPLATE_H
 #define BASE_TEXT_TEMPLATE_H
 
@@ -21,7 +19,7 @@ extern const struct asset assets[];
 const char *asset_text(const char *path);
 struct span asset_part(const char *path, const char *part);
 
-/* Keys and values by turns, for the functions below. */
+/* VALUES("key", value, "key", value...), for the functions below. */
 #define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* `values` and `escape` may be null. A key with no value stays as it was written. */
@@ -34,6 +32,7 @@ struct template
     escape_fn *escape;
 };
 
+/* Appends one part of the template, filled in. */
 void template_put(struct strbuf *out, const struct template *template, const char *part,
                   const char *const *values);
 

@@ -1,47 +1,64 @@
 #include "base/text/text.h"
 
-#include <stdlib.h>
+#include "base/util/memory.h"
 
-static bool continues(char c)
+#include <iconv.h>
+
+static bool is_continuation_byte(char c)
 {
     return ((unsigned char)c & 0xc0) == 0x80;
 }
 
-/* Bytes in the valid multi-byte character that `s` starts with, else 0. C1 controls are not valid.
- */
-static size_t character_length(struct span s)
+/* Appends the first character of `raw`, made safe, and returns how many bytes it had. */
+static size_t clean_character(struct strbuf *out, struct span raw, iconv_t utf8)
 {
-    static const uint32_t least[] = {0, 0, 0xa0, 0x800, 0x10000};
-    unsigned char lead = (unsigned char)s.at[0];
-    size_t length = lead >= 0xf8 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 0;
-    if (!length || length > s.length)
-        return 0;
-    uint32_t code = lead & (0x7fu >> length);
-    for (size_t i = 1; i < length; i++) {
-        if (!continues(s.at[i]))
-            return 0;
-        code = code << 6 | ((unsigned char)s.at[i] & 0x3f);
-    }
-    bool forbidden = (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff;
-    return code >= least[length] && code <= 0x10ffff && !forbidden ? length : 0;
+    /* iconv leaves this as it is if the bytes are not UTF-8, and Unicode begins with Latin-1. */
+    wchar_t code = (unsigned char)raw.at[0];
+    char *from = (char *)raw.at, *to = (char *)&code;
+    size_t left = raw.length < 4 ? raw.length : 4, room = sizeof(code);
+    iconv(utf8, &from, &left, &to, &room);
+    size_t length = (size_t)(from - raw.at);
+    if ((code < ' ' && code != '\n' && code != '\t') || code == 0x7f)
+        strbuf_addf(out, "\xe2\x90%c", code == 0x7f ? 0xa1 : 0x80 + code); /* ␡, or ␀ to ␟ */
+    else if ((code >= 0x80 && code < 0xa0) || code == 0xfffe || code == 0xffff || code > 0x10ffff)
+        strbuf_adds(out, "\xef\xbf\xbd"); /* the replacement character */
+    else if (length)
+        strbuf_add(out, raw.at, length);
+    else
+        strbuf_addf(out, "%c%c", 0xc0 | code >> 6, 0x80 | (code & 0x3f));
+    return length ? length : 1;
+}
+
+static bool is_printable_ascii(struct span text)
+{
+    bool printable = true;
+    for (size_t i = 0; i < text.length; i++)
+        printable &= text.at[i] >= ' ' && text.at[i] <= '~';
+    return printable;
 }
 
 void text_clean(struct strbuf *out, struct span raw)
 {
-    while (raw.length) {
-        unsigned char c = (unsigned char)raw.at[0];
-        bool plain = (c >= 0x20 && c < 0x7f) || c == '\n' || c == '\t';
-        size_t length = plain ? 1 : character_length(raw);
-        if (length)
-            strbuf_add(out, raw.at, length);
-        else if (c < 0x80)
-            strbuf_addf(out, "\xe2\x90%c", 0x80 + (c == 0x7f ? 0x21 : c));
-        else if (c < 0xa0)
-            strbuf_adds(out, "\xef\xbf\xbd");
-        else
-            strbuf_addf(out, "%c%c", 0xc0 | c >> 6, 0x80 | (c & 0x3f));
-        raw = span_skip(raw, length ? length : 1);
+    if (is_printable_ascii(raw)) {
+        strbuf_add(out, raw.at, raw.length);
+        return;
     }
+    /* The C library has this conversion built in, so it can fail only for lack of memory. */
+    iconv_t utf8 = iconv_open("WCHAR_T", "UTF-8");
+    if ((intptr_t)utf8 == -1)
+        abort();
+    while (raw.length)
+        raw = span_skip(raw, clean_character(out, raw, utf8));
+    iconv_close(utf8);
+}
+
+const char *text_clean_copy(struct arena *arena, struct span raw)
+{
+    struct strbuf clean = {0};
+    if (is_printable_ascii(raw))
+        return arena_text(arena, raw.at, raw.length);
+    text_clean(&clean, raw);
+    return strbuf_move(&clean, arena).at;
 }
 
 /* Copies `text`, with each of the `special` bytes replaced by the matching entry of `with`. */
@@ -133,14 +150,14 @@ size_t text_width(const char *text)
 {
     size_t width = 0;
     for (; *text; text++)
-        width += !continues(*text);
+        width += !is_continuation_byte(*text);
     return width;
 }
 
 static const char *after_characters(const char *text, size_t count)
 {
     for (; count; count--)
-        for (text++; continues(*text);)
+        for (text++; is_continuation_byte(*text);)
             text++;
     return text;
 }
@@ -186,7 +203,7 @@ void suggestion_consider(struct suggestion *suggestion, const char *candidate)
     bool part = typed.length >= 4 && memmem(word.at, word.length, typed.at, typed.length);
     if (!part && distance > 1 + typed.length / 4)
         return;
-    /* An abbreviation is likelier than two slips. */
+    /* An abbreviation is likelier than two typing errors. */
     if (part && distance > 1)
         distance = 1;
     if (!suggestion->best || distance < suggestion->distance)

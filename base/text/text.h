@@ -1,4 +1,5 @@
-/* Making foreign text safe for each place that it goes. Every function appends to `out`. */
+/* Cleaning text that comes from logs, and escaping it for each output format. Every function with
+ * an `out` appends to it. */
 #ifndef BASE_TEXT_TEXT_H
 #define BASE_TEXT_TEXT_H
 
@@ -7,9 +8,12 @@
 
 typedef void escape_fn(struct strbuf *out, const char *text);
 
-/* Valid UTF-8 with no control character but line feed and tab. Other controls become their
- * Unicode pictures, and stray bytes are read as Latin-1. All text from logs passes through here. */
+/* Appends valid UTF-8 with no control character but line feed and tab. Other controls become
+ * visible symbols such as ␛, and a byte that is not UTF-8 is read as Latin-1. All text from logs
+ * passes through here. */
 void text_clean(struct strbuf *out, struct span raw);
+/* The same, as a string in the arena. */
+const char *text_clean_copy(struct arena *arena, struct span raw);
 
 void escape_terminal(struct strbuf *out, const char *text); /* one clean line */
 void escape_html(struct strbuf *out, const char *text);     /* also safe in a quoted attribute */

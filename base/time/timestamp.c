@@ -4,7 +4,7 @@
 
 #include <strings.h>
 
-/* What a text has given so far. */
+/* The parts of a date and time that have been read so far. */
 struct parts {
     struct civil civil;
     int numbers[3];  /* of the date, in the order written */
@@ -171,6 +171,7 @@ static bool take_parts(struct span rest, struct parts *parts)
     return true;
 }
 
+/* Decides which of the numbers are the year, the month and the day. */
 static enum timestamp_status place_date(struct parts *parts, enum date_order order,
                                         struct timestamp *out)
 {

@@ -23,9 +23,9 @@ enum timestamp_status {
 };
 
 struct timestamp {
-    double instant;        /* whole seconds */
-    double again;          /* its other reading in an hour that the clocks repeated, or the same */
-    enum date_order order; /* the order that this text proves, if any */
+    double instant; /* whole seconds */
+    double again;   /* the later instant, in the hour that repeats in autumn; else the same */
+    enum date_order order; /* what this text shows, as 25/03/2025 does; or unknown */
 };
 
 /* Reads epoch seconds or milliseconds, ISO 8601, and dates with numbers or English month names in

@@ -1,4 +1,4 @@
-/* The times that --since, --until and --at name. */
+/* Parsing the times that options such as --since and --until take. */
 #ifndef BASE_TIME_WINDOW_H
 #define BASE_TIME_WINDOW_H
 

@@ -25,8 +25,9 @@ int zone_init(struct zone *zone, const char *name, struct error *error);
 void zone_release(struct zone *zone);
 
 double zone_local(const struct zone *zone, double instant);
-/* The first instant at which clocks showed `local`. `again`, if not null, gets the second one in an
- * hour that the clocks repeated, and otherwise the same. A skipped time moves forward. */
+/* The first instant at which clocks showed `local`. `again`, if not null, gets the second one in
+ * the hour that repeats when summer time ends, and otherwise the same. A skipped time moves
+ * forward. */
 double zone_instant(const struct zone *zone, double local, double *again);
 
 enum period { PERIOD_DAY, PERIOD_WEEK, PERIOD_MONTH };
@@ -36,6 +37,7 @@ double period_start(const struct zone *zone, enum period period, double instant)
 /* The instant at which the next one starts. */
 double period_end(const struct zone *zone, enum period period, double instant);
 
+/* A date and time on the calendar, like struct tm. */
 struct civil {
     int year, month, day; /* month and day from 1 */
     int hour, minute, second;

@@ -16,7 +16,8 @@ void reloader_init(struct reloader *reloader, const struct run *run)
             reloader->stores.count = 0;
             return;
         }
-        if (S_ISREG(store.file.st_mode) && !store_summarise(store.path, &summary, &ignored))
+        if (S_ISREG(store.file.st_mode) &&
+            !store_summarise(store.path, MINUTE_S, &summary, &ignored))
             PUSH(reloader->stores, store);
     }
 }

@@ -2,21 +2,21 @@
 
 /* Small enough to stay in a core's own cache between the read and the parse. */
 enum { BLOCK_BYTES = 512 << 10, MOST_THREADS = 16 };
-/* How far a thread may get ahead of one that is held up. */
-enum { PIECES_PER_THREAD = 4, MOST_PIECES = MOST_THREADS * PIECES_PER_THREAD };
+/* A thread has several buffers, so that it can go on while its parsed blocks wait their turn. */
+enum { BUFFERS_PER_THREAD = 4, MOST_BUFFERS = MOST_THREADS * BUFFERS_PER_THREAD };
 
 typedef ARRAY(char) bytes;
 
 /* A block, and what it was parsed into. */
-struct piece {
+struct buffer {
     bytes block;
     struct batch batch; /* its input is null until first used */
     bool unreadable;
     struct error error; /* why */
-    bool parked;        /* it waits for its turn, or is being committed */
+    bool pending;       /* parsed, and not yet committed */
 };
 
-struct reading {
+struct block_reader {
     struct input *input;
     const struct block_parser *parser;
     struct error *error;
@@ -26,16 +26,17 @@ struct reading {
     size_t cut_count;
     bool exhausted;
 
-    pthread_mutex_t parking; /* guards all below, and each piece's `parked` */
+    pthread_mutex_t queueing; /* guards all below, and each buffer's `pending` */
     pthread_cond_t freed;
-    struct piece *waiting[MOST_PIECES]; /* by the block's number */
+    struct buffer *waiting[MOST_BUFFERS]; /* by the block's number */
     size_t committed_count;
     bool committing; /* some thread is, and it alone may touch the ingest and `error` */
     bool failed;
 };
 
-/* Where the last line that opens a job starts, looking only at whole lines; or 0. */
-static size_t last_opening(const struct block_parser *parser, const bytes *block, bool any_line)
+/* The offset of the last whole line that starts a job, or 0 if there is none but the first. With
+ * `any_line`, the offset after the last whole line. */
+static size_t last_job_start(const struct block_parser *parser, const bytes *block, bool any_line)
 {
     const char *text = block->items, *end = memrchr(text, '\n', block->count);
     if (end && (any_line || !parser->starts_job))
@@ -59,29 +60,28 @@ static void set_bytes(bytes *to, const char *from, size_t count)
 }
 
 /* Fills `block` with whole records. */
-static int cut_block(struct reading *reading, bytes *block, struct error *error)
+static int cut_block(struct block_reader *reader, bytes *block, struct error *error)
 {
-    struct input *input = reading->input;
-    set_bytes(block, reading->carried.items, reading->carried.count);
+    struct input *input = reader->input;
+    set_bytes(block, reader->carried.items, reader->carried.count);
     for (size_t wanted = BLOCK_BYTES;; wanted = block->count) {
         RESERVE(*block, block->count + wanted);
         ssize_t got = stream_read(input->stream, block->items + block->count, wanted, error);
-        if (got < 0) {
-            error_prefix(error, "%s", input->name);
+        if (got < 0)
             return -1;
-        }
         block->count += got;
         if ((size_t)got < wanted) {
-            reading->exhausted = true;
+            reader->exhausted = true;
             return 0;
         }
-        /* A job with more steps than this loses nothing: the rest find it as orphans. */
+        /* A job with this many steps is split. The steps in the next block join it as orphans. */
         bool overfull = block->count > LINE_LIMIT_BYTES;
-        size_t cut = last_opening(reading->parser, block, overfull);
+        size_t cut = last_job_start(reader->parser, block, overfull);
         if (cut) {
-            set_bytes(&reading->carried, block->items + cut, block->count - cut);
+            set_bytes(&reader->carried, block->items + cut, block->count - cut);
             block->count = cut;
-            context_progress(input->ingest->data->context, input->name, stream_done(input->stream));
+            context_progress(input->ingest->data->context, input->name,
+                             stream_progress(input->stream));
             return 0;
         }
         if (overfull)
@@ -90,85 +90,85 @@ static int cut_block(struct reading *reading, bytes *block, struct error *error)
     }
 }
 
-static int commit(struct reading *reading, struct piece *piece)
+static int commit(struct block_reader *reader, struct buffer *buffer)
 {
-    if (!piece->unreadable)
-        return batch_commit(&piece->batch, reading->error);
-    *reading->error = piece->error;
+    if (!buffer->unreadable)
+        return batch_commit(&buffer->batch, reader->error);
+    *reader->error = buffer->error;
     return -1;
 }
 
-/* Pieces are committed in the file's order, so its first failure is the one reported. Whoever finds
- * the next one waiting commits it, so that nobody stands idle until their turn. */
-static void park(struct reading *reading, size_t number, struct piece *piece)
+/* Queues a parsed block, and commits every block whose turn has come, unless another thread is
+ * doing so. The order is the file's, so its first failure is the one reported. */
+static void commit_in_turn(struct block_reader *reader, size_t number, struct buffer *buffer)
 {
-    pthread_mutex_lock(&reading->parking);
-    piece->parked = true;
-    reading->waiting[number % MOST_PIECES] = piece;
-    while (!reading->committing &&
-           (piece = reading->waiting[reading->committed_count % MOST_PIECES])) {
-        bool failed = reading->failed;
-        reading->committing = true;
-        pthread_mutex_unlock(&reading->parking);
-        failed = failed || commit(reading, piece);
-        pthread_mutex_lock(&reading->parking);
-        reading->waiting[reading->committed_count++ % MOST_PIECES] = NULL;
-        reading->failed = failed;
-        reading->committing = piece->parked = false;
-        pthread_cond_broadcast(&reading->freed);
+    pthread_mutex_lock(&reader->queueing);
+    buffer->pending = true;
+    reader->waiting[number % MOST_BUFFERS] = buffer;
+    while (!reader->committing &&
+           (buffer = reader->waiting[reader->committed_count % MOST_BUFFERS])) {
+        bool failed = reader->failed;
+        reader->committing = true;
+        pthread_mutex_unlock(&reader->queueing);
+        failed = failed || commit(reader, buffer);
+        pthread_mutex_lock(&reader->queueing);
+        reader->waiting[reader->committed_count++ % MOST_BUFFERS] = NULL;
+        reader->failed = failed;
+        reader->committing = buffer->pending = false;
+        pthread_cond_broadcast(&reader->freed);
     }
-    pthread_mutex_unlock(&reading->parking);
+    pthread_mutex_unlock(&reader->queueing);
 }
 
-/* The first of a thread's pieces that is free, and so the likeliest to be in its cache. Null after
- * a failure. */
-static struct piece *take_free(struct reading *reading, struct piece *own)
+/* Waits for one of the thread's own buffers to be free. The first is preferred, as the likeliest to
+ * be in its cache. Null after a failure. */
+static struct buffer *take_free(struct block_reader *reader, struct buffer *own)
 {
-    struct piece *piece = NULL;
-    pthread_mutex_lock(&reading->parking);
-    while (!reading->failed && !piece) {
-        for (size_t i = PIECES_PER_THREAD; i--;)
-            piece = own[i].parked ? piece : &own[i];
-        if (!piece)
-            pthread_cond_wait(&reading->freed, &reading->parking);
+    struct buffer *buffer = NULL;
+    pthread_mutex_lock(&reader->queueing);
+    while (!reader->failed && !buffer) {
+        for (size_t i = BUFFERS_PER_THREAD; i--;)
+            buffer = own[i].pending ? buffer : &own[i];
+        if (!buffer)
+            pthread_cond_wait(&reader->freed, &reader->queueing);
     }
-    pthread_mutex_unlock(&reading->parking);
-    return piece;
+    pthread_mutex_unlock(&reader->queueing);
+    return buffer;
 }
 
-static void piece_release(struct reading *reading, struct piece *piece)
+static void buffer_release(struct block_reader *reader, struct buffer *buffer)
 {
-    pthread_mutex_lock(&reading->parking);
-    while (piece->parked)
-        pthread_cond_wait(&reading->freed, &reading->parking);
-    pthread_mutex_unlock(&reading->parking);
-    if (piece->batch.input)
-        batch_release(&piece->batch);
-    free(piece->block.items);
+    pthread_mutex_lock(&reader->queueing);
+    while (buffer->pending)
+        pthread_cond_wait(&reader->freed, &reader->queueing);
+    pthread_mutex_unlock(&reader->queueing);
+    if (buffer->batch.input)
+        batch_release(&buffer->batch);
+    free(buffer->block.items);
 }
 
-static void work(struct reading *reading)
+static void work(struct block_reader *reader)
 {
-    struct piece *own = xcalloc(PIECES_PER_THREAD, sizeof(*own));
-    for (struct piece *piece; (piece = take_free(reading, own));) {
-        pthread_mutex_lock(&reading->cutting);
-        bool more = !reading->exhausted;
-        size_t number = more ? reading->cut_count++ : 0;
-        piece->unreadable = more && cut_block(reading, &piece->block, &piece->error);
-        reading->exhausted |= piece->unreadable;
-        pthread_mutex_unlock(&reading->cutting);
+    struct buffer *own = xcalloc(BUFFERS_PER_THREAD, sizeof(*own));
+    for (struct buffer *buffer; (buffer = take_free(reader, own));) {
+        pthread_mutex_lock(&reader->cutting);
+        bool more = !reader->exhausted;
+        size_t number = more ? reader->cut_count++ : 0;
+        buffer->unreadable = more && cut_block(reader, &buffer->block, &buffer->error);
+        reader->exhausted |= buffer->unreadable;
+        pthread_mutex_unlock(&reader->cutting);
         if (!more)
             break;
-        if (!piece->batch.input)
-            batch_init(&piece->batch, reading->input);
-        if (!piece->unreadable)
-            reading->parser->parse(reading->parser->context,
-                                   (struct span){piece->block.items, piece->block.count},
-                                   &piece->batch);
-        park(reading, number, piece);
+        if (!buffer->batch.input)
+            batch_init(&buffer->batch, reader->input);
+        if (!buffer->unreadable)
+            reader->parser->parse(reader->parser->context,
+                                  (struct span){buffer->block.items, buffer->block.count},
+                                  &buffer->batch);
+        commit_in_turn(reader, number, buffer);
     }
-    for (size_t i = 0; i < PIECES_PER_THREAD; i++)
-        piece_release(reading, &own[i]);
+    for (size_t i = 0; i < BUFFERS_PER_THREAD; i++)
+        buffer_release(reader, &own[i]);
     free(own);
 }
 
@@ -182,21 +182,21 @@ static int threads_for(const struct input *input, const struct block_parser *par
 
 int blocks_read(struct input *input, const struct block_parser *parser, struct error *error)
 {
-    struct reading reading = {.input = input,
-                              .parser = parser,
-                              .error = error,
-                              .cutting = PTHREAD_MUTEX_INITIALIZER,
-                              .parking = PTHREAD_MUTEX_INITIALIZER,
-                              .freed = PTHREAD_COND_INITIALIZER};
+    struct block_reader reader = {.input = input,
+                                  .parser = parser,
+                                  .error = error,
+                                  .cutting = PTHREAD_MUTEX_INITIALIZER,
+                                  .queueing = PTHREAD_MUTEX_INITIALIZER,
+                                  .freed = PTHREAD_COND_INITIALIZER};
 #pragma omp parallel num_threads(threads_for(input, parser))
-    work(&reading);
-    free(reading.carried.items);
-    return reading.failed ? -1 : 0;
+    work(&reader);
+    free(reader.carried.items);
+    return reader.failed ? -1 : 0;
 }
 
 struct line_parser {
     line_fn *parse;
-    const void *context;
+    void *context;
 };
 
 static void parse_lines(const void *context, struct span block, struct batch *batch)
@@ -210,7 +210,7 @@ static void parse_lines(const void *context, struct span block, struct batch *ba
     }
 }
 
-int lines_read(struct input *input, line_fn *parse, const void *context, bool in_order,
+int lines_read(struct input *input, line_fn *parse, void *context, bool in_order,
                struct error *error)
 {
     struct line_parser lines = {parse, context};

@@ -1,5 +1,5 @@
-/* Cuts a JSON document of any size into the objects in its top-level arrays, as json-c cannot
- * stream. Documents may follow one another. */
+/* Streams a JSON document of any size, handing over the text of each object in its top-level
+ * arrays: json-c can parse only what fits in memory. Documents may follow one another. */
 #ifndef INGEST_IO_JSON_ELEMENTS_H
 #define INGEST_IO_JSON_ELEMENTS_H
 
@@ -8,7 +8,7 @@
 enum { JSON_DEPTH_LIMIT = 32, JSON_ELEMENT_LIMIT_BYTES = 128 << 20 };
 
 struct json_element {
-    const char *key;  /* of the array that it is in, or its own; "" in a bare array */
+    const char *key;  /* the top-level key that it is under; "" if the document is an array */
     struct span text; /* without its blanks */
     size_t line;      /* where it starts */
 };

@@ -1,5 +1,6 @@
-/* Values in Slurm's JSON, whose versions wrap the same value in different ways. A path is keys with
- * dots between, or "" for the object itself; whatever is absent or of another type is missing. */
+/* Looking up values in parsed JSON, allowing for the ways in which Slurm's versions wrap them. A
+ * path is keys joined by dots, or "" for the object itself. A value that is absent or of another
+ * type is missing. */
 #ifndef INGEST_IO_JSON_LOOKUP_H
 #define INGEST_IO_JSON_LOOKUP_H
 
@@ -14,7 +15,7 @@ json_object *lookup(json_object *object, const char *path);
 double lookup_number(json_object *object, const char *path);
 /* A string, or the first of an array of them; else empty. */
 struct span lookup_text(json_object *object, const char *path);
-/* 0 for anything but an array. */
+/* The length of an array; 0 for anything else. */
 size_t lookup_length(json_object *array);
 
 #endif

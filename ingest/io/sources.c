@@ -16,17 +16,17 @@ static int read_path(struct ingest *ingest, const char *path, int depth, struct 
 static int read_fd(struct ingest *ingest, int fd, const char *name, bool optional,
                    struct error *error)
 {
-    struct stream stream = stream_over_fd(fd);
+    struct stream stream = stream_over_fd(fd, name);
+    stream.optional = optional;
     struct span head;
     int status = stream_peek(&stream, 16, &head, error);
-    if (status)
-        error_prefix(error, "%s", name);
-    else if (!span_starts(head, "SQLite format 3"))
-        status = formats_read(ingest, &stream, name, optional, error);
-    else if (stream.size < 0 || fd == STDIN_FILENO)
+    bool is_store = !status && span_starts(head, "SQLite format 3");
+    if (is_store && (stream.size < 0 || fd == STDIN_FILENO))
         status = fail(error, "%s: a store cannot be read from a pipe; name its file", name);
-    else
+    else if (is_store)
         PUSH(ingest->stores, arena_text(&ingest->data->provenance.texts, name, strlen(name)));
+    else if (!status)
+        status = formats_read(ingest, &stream, error);
     stream_release(&stream);
     return status;
 }

@@ -15,34 +15,20 @@ static ssize_t fill_from_fd(struct stream *stream, char *into, size_t size, stru
                                : pread(stream->fd, into, size, stream->offset);
     while (got < 0 && errno == EINTR);
     if (got < 0)
-        return fail(error, "cannot read it: %s", strerror(errno));
+        return fail(error, "%s: cannot read it: %s", stream->name, strerror(errno));
     stream->offset += got;
     return got;
 }
 
-static ssize_t fill_from_memory(struct stream *stream, char *into, size_t size, struct error *error)
-{
-    (void)error;
-    size = size < stream->memory.length ? size : stream->memory.length;
-    if (size)
-        memcpy(into, stream->memory.at, size);
-    stream->memory = span_skip(stream->memory, size);
-    return (ssize_t)size;
-}
-
-struct stream stream_over_fd(int fd)
+struct stream stream_over_fd(int fd, const char *name)
 {
     struct stat status;
     bool regular = !fstat(fd, &status) && S_ISREG(status.st_mode);
-    return (struct stream){.fill = fill_from_fd,
+    return (struct stream){.name = name,
+                           .fill = fill_from_fd,
                            .fd = fd,
                            .offset = regular ? lseek(fd, 0, SEEK_CUR) : 0,
                            .size = regular ? status.st_size : -1};
-}
-
-struct stream stream_over_memory(struct span bytes)
-{
-    return (struct stream){.fill = fill_from_memory, .memory = bytes};
 }
 
 void stream_release(struct stream *stream)
@@ -61,7 +47,7 @@ static ssize_t fill_fully(struct stream *stream, char *into, size_t size, struct
         filled += got;
     }
     stream->total += filled;
-    if (stream->summing && filled)
+    if (stream->has_crc && filled)
         stream->crc = (uint32_t)crc32_z(stream->crc, (const Bytef *)into, filled);
     return (ssize_t)filled;
 }
@@ -107,13 +93,13 @@ int stream_drain(struct stream *stream, struct error *error)
     return (int)got;
 }
 
-void stream_start_sum(struct stream *stream)
+void stream_start_crc(struct stream *stream)
 {
-    stream->summing = true;
+    stream->has_crc = true;
     stream->crc = (uint32_t)crc32_z(0, (const Bytef *)stream->ahead.items, stream->ahead.count);
 }
 
-double stream_done(const struct stream *stream)
+double stream_progress(const struct stream *stream)
 {
     const struct stream *file = stream->root ? stream->root : stream;
     return ratio((double)file->offset, (double)file->size);

@@ -1,4 +1,5 @@
-/* Bytes in order, from a file, a pipe, memory or another stream, with a look at what comes next. */
+/* A source of bytes, such as a file, a pipe or the output of a decompressor, that lets a reader
+ * peek at what comes next. Errors start with the stream's name. */
 #ifndef INGEST_IO_STREAM_H
 #define INGEST_IO_STREAM_H
 
@@ -9,10 +10,11 @@
 #include <sys/types.h>
 
 struct stream {
-    /* Gives up to `size` bytes: 0 at the end, -1 on failure. */
+    const char *name; /* for messages: a path, or archive:member */
+    bool optional; /* one of many files in a folder or archive: skip it if its format is unknown */
+    /* Produces up to `size` bytes, and returns how many: 0 at the end, -1 on failure. */
     ssize_t (*fill)(struct stream *stream, char *into, size_t size, struct error *error);
     void *state;         /* for `fill` */
-    struct span memory;  /* what is left of a stream over memory */
     int fd;              /* of a stream over a file */
     off_t offset, size;  /* in that file; `size` is -1 for a pipe */
     struct stream *root; /* the file beneath a stream of decoded bytes */
@@ -20,27 +22,26 @@ struct stream {
     size_t ahead_used;   /* how many of them have since been read */
     bool ended;
     uint64_t total; /* bytes so far */
-    bool summing;   /* keep `crc`; set it with stream_start_sum */
+    bool has_crc;   /* set by stream_start_crc */
     uint32_t crc;
 };
 
-/* Neither takes ownership. */
-struct stream stream_over_fd(int fd);
-struct stream stream_over_memory(struct span bytes);
+/* The caller still owns `fd` and `name`. */
+struct stream stream_over_fd(int fd, const char *name);
 void stream_release(struct stream *stream);
 
-/* Sets `head` to the next `size` bytes, or all that is left, without using them up. It lasts until
- * the next peek. */
+/* Sets `head` to the next `size` bytes, or all that is left, without consuming them. It is valid
+ * until the next peek. */
 int stream_peek(struct stream *stream, size_t size, struct span *head, struct error *error);
-/* Uses up `size` of the bytes last peeked at. */
+/* Consumes `size` of the bytes last peeked at. */
 void stream_skip(struct stream *stream, size_t size);
-/* Fewer than `size` only at the end; -1 on failure. */
+/* Returns fewer than `size` only at the end; -1 on failure. */
 ssize_t stream_read(struct stream *stream, char *into, size_t size, struct error *error);
-/* Reads to the end, which is when a damaged archive shows. */
+/* Reads to the end, which is when a decompressor verifies its checksum. */
 int stream_drain(struct stream *stream, struct error *error);
-/* Call it before any byte is used up. */
-void stream_start_sum(struct stream *stream);
+/* Starts a CRC-32 of the whole stream. Call it before any byte is consumed. */
+void stream_start_crc(struct stream *stream);
 /* How much of the file beneath has been read, 0 to 1; missing for a pipe. */
-double stream_done(const struct stream *stream);
+double stream_progress(const struct stream *stream);
 
 #endif

@@ -8,44 +8,41 @@
 #include <iconv.h>
 #include <zlib.h>
 
-enum { CHUNK_BYTES = 1 << 16, TAR_BLOCK = 512, DEEPEST = 6 };
+enum { CHUNK_BYTES = 1 << 16, TAR_BLOCK = 512, MOST_LAYERS = 6 };
 
-/* One level of wrapping being taken off. */
+/* One level of compression, archiving or encoding. */
 struct layer {
-    struct stream *inner;
-    const char *name;
+    struct stream *inner; /* the bytes to decode */
     unpacked_fn *take;
     void *context;
     int depth;
-    bool member;
-    char *chunk; /* raw bytes on their way through */
+    char *chunk; /* a buffer for those bytes */
 
     z_stream inflater;
     bool inside_member; /* of a gzip file, which may have many */
     struct archive *archive;
     iconv_t converter;
-    size_t carried; /* bytes of a character that the last chunk cut */
+    struct span converted; /* UTF-8 that has yet to be read */
+    size_t carried;        /* the first bytes of a character that the last chunk split */
 };
 
 static int unpack_layer(struct layer layer, struct error *error);
 
-/* Unpacks what `fill` makes of this layer. */
-static int descend(struct layer *layer, const char *name, bool member,
+/* Unpacks the stream that `fill` decodes from this layer. `member` is its path if the layer is an
+ * archive of many files, else null. */
+static int descend(struct layer *layer, const char *member,
                    ssize_t (*fill)(struct stream *, char *, size_t, struct error *),
                    struct error *error)
 {
-    struct stream decoded = {.fill = fill, .state = layer};
-    decoded.root = layer->inner->root ? layer->inner->root : layer->inner;
-    int status = unpack_layer((struct layer){.inner = &decoded,
-                                             .name = name,
-                                             .take = layer->take,
-                                             .context = layer->context,
-                                             .depth = layer->depth + 1,
-                                             .member = member},
-                              error);
-    if (!status && (status = stream_drain(&decoded, error)))
-        error_prefix(error, "%s", name);
+    struct stream *inner = layer->inner;
+    char *name = member ? xformat("%s:%s", inner->name, member) : xstrdup(inner->name);
+    struct stream decoded = {name, inner->optional || member, fill, .state = layer,
+                             .root = inner->root ? inner->root : inner};
+    int status = unpack_layer(
+        (struct layer){&decoded, layer->take, layer->context, .depth = layer->depth + 1}, error);
+    status = status ? status : stream_drain(&decoded, error);
     stream_release(&decoded);
+    free(name);
     return status;
 }
 
@@ -69,7 +66,8 @@ static ssize_t fill_gzip(struct stream *stream, char *into, size_t size, struct 
         if (outcome == Z_STREAM_END)
             inflateReset(z);
         else if (outcome != Z_OK)
-            return fail(error, "the gzip data is damaged: %s", z->msg ? z->msg : "it is cut short");
+            return fail(error, "%s: the gzip data is damaged: %s", stream->name,
+                        z->msg ? z->msg : "it is cut short");
     }
     return (ssize_t)(room - z->avail_out);
 }
@@ -78,8 +76,8 @@ static ssize_t fill_gzip(struct stream *stream, char *into, size_t size, struct 
 static int unpack_gzip(struct layer *layer, struct error *error)
 {
     if (inflateInit2(&layer->inflater, MAX_WBITS + 16) != Z_OK)
-        return fail(error, "%s: cannot start zlib", layer->name);
-    int status = descend(layer, layer->name, layer->member, fill_gzip, error);
+        return fail(error, "%s: cannot start zlib", layer->inner->name);
+    int status = descend(layer, NULL, fill_gzip, error);
     inflateEnd(&layer->inflater);
     return status;
 }
@@ -89,23 +87,25 @@ static la_ssize_t feed_archive(struct archive *archive, void *state, const void 
     struct layer *layer = state;
     struct error error;
     ssize_t got = stream_read(layer->inner, layer->chunk, CHUNK_BYTES, &error);
+    /* libarchive hands the message back to `damaged`, which adds a name of its own. */
     if (got < 0)
-        archive_set_error(archive, EIO, "%s", error.message);
+        archive_set_error(archive, EIO, "%s",
+                          error.message + strnlen(error.message, strlen(layer->inner->name) + 2));
     *bytes = layer->chunk;
     return got;
 }
 
-static int damaged(const struct layer *layer, struct error *error)
+static int damaged(const struct layer *layer, const char *name, struct error *error)
 {
     const char *cause = archive_error_string(layer->archive);
-    return fail(error, "the archive is damaged: %s", cause ? cause : "it is cut short");
+    return fail(error, "%s: the archive is damaged: %s", name, cause ? cause : "it is cut short");
 }
 
 static ssize_t fill_member(struct stream *stream, char *into, size_t size, struct error *error)
 {
     struct layer *layer = stream->state;
     la_ssize_t got = archive_read_data(layer->archive, into, size);
-    return got < 0 ? damaged(layer, error) : got;
+    return got < 0 ? damaged(layer, stream->name, error) : got;
 }
 
 /* Such as the ._name and __MACOSX/ entries that a Mac adds. */
@@ -127,16 +127,11 @@ static int unpack_members(struct layer *layer, enum packing packing, struct erro
         const char *path = archive_entry_pathname(entry) ? archive_entry_pathname(entry) : "?";
         if (packing != COMPRESSED && (archive_entry_filetype(entry) != AE_IFREG || is_hidden(path)))
             continue;
-        char *name =
-            packing == COMPRESSED ? xstrdup(layer->name) : xformat("%s:%s", layer->name, path);
-        int status =
-            descend(layer, name, layer->member || packing != COMPRESSED, fill_member, error);
-        free(name);
-        if (status)
+        if (descend(layer, packing == COMPRESSED ? NULL : path, fill_member, error))
             return -1;
     }
     /* libarchive takes a tar that was cut between two members for a whole one. */
-    bool unended =
+    bool truncated =
         packing == TAR &&
         (uint64_t)archive_read_header_position(layer->archive) + TAR_BLOCK > layer->inner->total;
     /* It also stops without a word where what follows a bzip2 stream is not another. */
@@ -144,12 +139,8 @@ static int unpack_members(struct layer *layer, enum packing packing, struct erro
         (stream_drain(layer->inner, error) ||
          (uint64_t)archive_filter_bytes(layer->archive, -1) != layer->inner->total))
         return fail(error, "%s: the archive is damaged: other bytes follow the packed data",
-                    layer->name);
-    if (outcome == ARCHIVE_EOF && !unended)
-        return 0;
-    damaged(layer, error);
-    error_prefix(error, "%s", layer->name);
-    return -1;
+                    layer->inner->name);
+    return outcome == ARCHIVE_EOF && !truncated ? 0 : damaged(layer, layer->inner->name, error);
 }
 
 /* One format at a time: with all enabled, libarchive takes plain logs for mtree archives. */
@@ -176,7 +167,7 @@ static ssize_t fill_utf16(struct stream *stream, char *into, size_t size, struct
 {
     struct layer *layer = stream->state;
     enum { RAW_BYTES = CHUNK_BYTES / 4 };
-    while (!stream->memory.length) {
+    while (!layer->converted.length) {
         char *from = layer->chunk, *decoded = layer->chunk + RAW_BYTES, *to = decoded;
         ssize_t got =
             stream_read(layer->inner, from + layer->carried, RAW_BYTES - layer->carried, error);
@@ -185,14 +176,14 @@ static ssize_t fill_utf16(struct stream *stream, char *into, size_t size, struct
         size_t left = layer->carried + got, room = CHUNK_BYTES - RAW_BYTES;
         if (iconv(layer->converter, &from, &left, &to, &room) == (size_t)-1 &&
             (errno != EINVAL || !got))
-            return fail(error, "its UTF-16 text is damaged");
+            return fail(error, "%s: its UTF-16 text is damaged", stream->name);
         memmove(layer->chunk, from, left);
         layer->carried = left;
-        stream->memory = span_between(decoded, to);
+        layer->converted = span_between(decoded, to);
     }
-    size = size < stream->memory.length ? size : stream->memory.length;
-    memcpy(into, stream->memory.at, size);
-    stream->memory = span_skip(stream->memory, size);
+    size = size < layer->converted.length ? size : layer->converted.length;
+    memcpy(into, layer->converted.at, size);
+    layer->converted = span_skip(layer->converted, size);
     return (ssize_t)size;
 }
 
@@ -200,8 +191,8 @@ static int unpack_utf16(struct layer *layer, struct error *error)
 {
     layer->converter = iconv_open("UTF-8", "UTF-16");
     if ((intptr_t)layer->converter == -1)
-        return fail(error, "%s: this system cannot convert UTF-16", layer->name);
-    int status = descend(layer, layer->name, layer->member, fill_utf16, error);
+        return fail(error, "%s: this system cannot convert UTF-16", layer->inner->name);
+    int status = descend(layer, NULL, fill_utf16, error);
     iconv_close(layer->converter);
     return status;
 }
@@ -216,6 +207,7 @@ static ssize_t fill_carriage_returns(struct stream *stream, char *into, size_t s
     return got;
 }
 
+/* By xz, zstd or bzip2. */
 static bool is_compressed(struct span head)
 {
     return span_starts(head, "\xfd"
@@ -238,28 +230,24 @@ static int unpack_by_content(struct layer *layer, struct span head, struct error
     if (span_starts(head, "\xff\xfe") || span_starts(head, "\xfe\xff"))
         return unpack_utf16(layer, error);
     if (span_find(head, '\r') && !span_find(head, '\n'))
-        return descend(layer, layer->name, layer->member, fill_carriage_returns, error);
-    return layer->take(layer->context, layer->inner, layer->name, layer->member, error);
+        return descend(layer, NULL, fill_carriage_returns, error);
+    return layer->take(layer->context, layer->inner, error);
 }
 
 static int unpack_layer(struct layer layer, struct error *error)
 {
     struct span head;
-    if (layer.depth > DEEPEST)
-        return fail(error, "%s: packed more than %d levels deep", layer.name, DEEPEST);
-    if (stream_peek(layer.inner, CHUNK_BYTES, &head, error)) {
-        error_prefix(error, "%s", layer.name);
+    if (layer.depth > MOST_LAYERS)
+        return fail(error, "%s: packed more than %d levels deep", layer.inner->name, MOST_LAYERS);
+    if (stream_peek(layer.inner, CHUNK_BYTES, &head, error))
         return -1;
-    }
     layer.chunk = xmalloc(CHUNK_BYTES, 1);
     int status = unpack_by_content(&layer, head, error);
     free(layer.chunk);
     return status;
 }
 
-int unpack(struct stream *stream, const char *name, unpacked_fn *take, void *context,
-           struct error *error)
+int unpack(struct stream *stream, unpacked_fn *take, void *context, struct error *error)
 {
-    return unpack_layer(
-        (struct layer){.inner = stream, .name = name, .take = take, .context = context}, error);
+    return unpack_layer((struct layer){.inner = stream, .take = take, .context = context}, error);
 }

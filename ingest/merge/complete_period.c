@@ -1,11 +1,11 @@
 #include "ingest/merge/complete_period.h"
 
-/* sacct returns every job that was alive in its window, so a log starts with a few old, long jobs,
- * and one chosen by submit time trails off with some. Neither stretch shows how full the machine
- * was. */
+/* sacct returns every job that was pending or running in its window, so a log starts with a few
+ * long jobs that were submitted earlier. A log chosen by submit time ends with a few long jobs.
+ * Either stretch is left out if jobs come there at under a tenth of the usual rate. */
 static void trim_sparse_ends(struct dataset *data, double first_stop, double last_submit)
 {
-    enum { THINNER = 10 };
+    enum { TIMES_SPARSER = 10 };
     double span = data->last - data->first, count = (double)data->count;
     size_t before = 0, after = 0;
 #pragma omp parallel for num_threads(data->context->threads) reduction(+ : before, after)
@@ -14,16 +14,15 @@ static void trim_sparse_ends(struct dataset *data, double first_stop, double las
         after += data->jobs[i].stop > last_submit;
     }
     double rate = (count - before) / (last_submit - first_stop);
-    double lead_in = first_stop - data->first, tail = data->last - last_submit;
-    if (lead_in > span / 1000 && before / lead_in * THINNER < rate)
+    double head = first_stop - data->first, tail = data->last - last_submit;
+    if (head > span / 1000 && before / head * TIMES_SPARSER < rate)
         data->complete_from = first_stop;
-    if (tail > span / 100 && after / tail * THINNER < rate)
+    if (tail > span / 100 && after / tail * TIMES_SPARSER < rate)
         data->complete_to = last_submit + 1;
 }
 
-/* How long a job must be allowed, for nine tenths of the CPUs in use at any moment to be held by
- * jobs that end within that time. Missing if some job had not ended, as the log then lists those.
- */
+/* The time within which the jobs running at a typical moment give back nine tenths of their CPUs.
+ * Missing if the log has unfinished jobs, since then it does not leave those out. */
 static double time_to_finish(const struct dataset *data)
 {
     enum { BINS_PER_DOUBLING = 4, BINS = 32 * BINS_PER_DOUBLING };

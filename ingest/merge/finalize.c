@@ -13,12 +13,21 @@ double record_last_time(const struct job *job)
     return greater(greater(job->submit, start), or_else(job->end, start + job_held_s(job)));
 }
 
-/* What the steps say together. */
+double records_last_time(const struct ingest *ingest)
+{
+    double last = -INFINITY;
+#pragma omp parallel for num_threads(ingest->data->context->threads) reduction(max : last)
+    for (size_t i = 0; i < ingest->jobs.count; i++)
+        last = greater(last, record_last_time(&ingest->jobs.items[i]));
+    return isfinite(last) ? last : MISSING;
+}
+
+/* A job's steps, added up. */
 struct step_sums {
-    double cpu_s, usage_cpu_s, peak_bytes;
-    double extern_j, batch_j, numbered_j;
-    double gpu_util, gpu_mem_bytes;
-    double all_bytes, all_gpu_util, all_gpu_mem_bytes; /* summed, where those are the greatest */
+    double cpu_s, usage_cpu_s;
+    double extern_j, batch_j, numbered_j;              /* energy, by kind of step */
+    double peak_bytes, gpu_util, gpu_mem_bytes;        /* the greatest of any one step */
+    double all_bytes, all_gpu_util, all_gpu_mem_bytes; /* the same, summed over the steps */
     bool tasks_uncounted;
 };
 
@@ -56,7 +65,7 @@ static struct step_sums sum_steps(const struct job *job)
 static void finalize_usage(struct job *job)
 {
     struct step_sums sums = sum_steps(job);
-    /* A dump of part of a job's life adds up only the steps in that part. */
+    /* A job's TotalCPU covers only the steps in sacct's window, so merged steps may say more. */
     double cpu_s = greater(job->cpu_used_s, round(sums.cpu_s * 1000) / 1000);
     if (!(cpu_s > 0))
         cpu_s = greater(cpu_s, sums.usage_cpu_s);
@@ -71,7 +80,8 @@ static void finalize_usage(struct job *job)
     job->gpu_util_ceiling = (float)sums.all_gpu_util;
     job->gpu_mem_ceiling_bytes = (float)sums.all_gpu_mem_bytes;
 
-    /* The rows overlap, so one is chosen: extern covers every node, and batch the first. */
+    /* Steps meter the same nodes at the same time, so their energy cannot be added. extern covers
+     * every node, and batch only the first. */
     job->energy_read_j = or_else(sums.extern_j, job->nodes > 1 ? MISSING : sums.batch_j);
     if (!known(job->energy_read_j)) {
         double from_steps = or_else(sums.numbered_j, sums.batch_j);
@@ -131,7 +141,7 @@ static uint64_t fields_of(const struct job *job, uint64_t wanted)
 }
 
 /* A site that gathers no usage still prints TotalCPU, as zero. */
-static void forget_idle_meters(struct dataset *data)
+static void drop_unmeasured_cpu_time(struct dataset *data)
 {
     if (!dataset_has(data, HAS(CPU_USED)))
         return;
@@ -153,8 +163,12 @@ static bool *find_interactive_names(const struct dataset *data)
     return interactive;
 }
 
-void finalize_dataset(struct dataset *data, double last)
+void finalize_dataset(struct ingest *ingest, double last)
 {
+    struct dataset *data = ingest->data;
+    data->count = ingest->jobs.count;
+    data->jobs = xrealloc(ingest->jobs.items, data->count, sizeof(struct job));
+    ingest->jobs = (job_list){0};
     const struct settings *settings = dataset_settings(data);
     bool from_submit = !strcmp(settings->wait_from, "submit");
     name_id *renumbered = names_sort(&data->names);
@@ -173,14 +187,14 @@ void finalize_dataset(struct dataset *data, double last)
         uncounted += job->mem_may_be_more;
         job->interactive = job->interactive > 0 || interactive[job->name];
         job->steps = NULL;
-        fields |= fields_of(job, (FIELD_BIT(FIELD_COUNT) - 1) & ~fields);
+        fields |= fields_of(job, JOB_FIELDS & ~fields);
         fields |= known(job->energy_read_j) ? HAS(ENERGY) : 0;
         first = lesser(first, lesser(job->submit, lesser(job->start, job->end)));
         first_stop = lesser(first_stop, job->stop);
         last_submit = greater(last_submit, job->submit);
     }
     data->fields = fields;
-    forget_idle_meters(data);
+    drop_unmeasured_cpu_time(data);
     if (isfinite(first)) {
         data->first = first;
         data->last = floor(last) + 1;

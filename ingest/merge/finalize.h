@@ -1,14 +1,17 @@
-/* From merged records to a dataset's jobs: the definitions of wait, elapsed time and usage. */
+/* Turns merged records into a dataset's jobs. The definitions of wait, elapsed time and usage are
+ * applied here, and values that the log lacks are filled in from those that it has. */
 #ifndef INGEST_MERGE_FINALIZE_H
 #define INGEST_MERGE_FINALIZE_H
 
-#include "base/data/dataset.h"
+#include "ingest/ingest.h"
 
-/* The latest moment that a record tells of; missing if it has no times. */
+/* The latest time in a record, or in any of the ingest's; missing if there are no times. */
 double record_last_time(const struct job *job);
+double records_last_time(const struct ingest *ingest);
 
-/* Settles every job, drops its steps, sorts the names, and finds the period and the fields that
- * the log covers. `last` is the latest moment in the whole log, which may not all be loaded. */
-void finalize_dataset(struct dataset *data, double last);
+/* Moves the ingest's jobs to its dataset. Sums up each one's steps and drops them, sorts the names,
+ * and finds the period and the fields that the log covers. `last` is the latest time in the whole
+ * log, which may not all be loaded. */
+void finalize_dataset(struct ingest *ingest, double last);
 
 #endif

@@ -1,25 +1,38 @@
-/* Finding the records that are of one job: they share a submit time, a cluster and an id. */
+/* Finding the records that belong to one job: they share a submit time, a cluster and an id.
+ * Records are grouped by submit time, and each group is sorted by each kind of id in turn. */
 #include "ingest/merge/merge.h"
 
 #include "base/util/numbering.h"
 #include "ingest/slurm/arrays.h"
 
-/* In `source`, these mark a record that has been merged away, and one that has been through a
- * merge: all of those count as one file. */
+/* Values of a record's `source`: GONE once it is merged into another, and MERGED once it has been
+ * through merge_records. All MERGED records count as one file. */
 #define GONE UINT32_MAX
 #define MERGED (UINT32_MAX - 1)
 
-/* The few records that need more than matching. */
+/* Marks for the few records that need a further step. */
 enum { MARK_PENDING_ARRAY = 1, MARK_REPEATED_HOUR = 2 };
+
+/* What records are picked and sorted by, in the order in which merge_group uses them. */
+enum sort_key { BY_RAW_ID, BY_ID, BY_CONTENT, BY_ARRAY_ID, BY_FINAL_ORDER };
 
 struct merging {
     struct ingest *ingest;
     struct job *jobs;
     uint64_t *contents;     /* a hash of each record that has no id; made when one is met */
-    bool has_pending_array; /* the group in hand has */
+    bool has_pending_array; /* the current group has a row of pending array tasks */
+    enum sort_key key;      /* of the current sort */
 };
 
-typedef int order_fn(const struct merging *merging, const struct job *a, const struct job *b);
+static bool has_key(const struct job *job, enum sort_key key)
+{
+    bool has_id = job->id && !(job->inexact & HAS(ID));
+    if (key == BY_RAW_ID)
+        return known(job->raw_id);
+    if (key == BY_CONTENT)
+        return !job_is_identified(job);
+    return key == BY_FINAL_ORDER || (has_id && (key == BY_ID || known(job_array_id(job))));
+}
 
 /* Missing comes last. */
 static int compare_numbers(double a, double b)
@@ -27,59 +40,44 @@ static int compare_numbers(double a, double b)
     return known(a) != known(b) ? known(b) - known(a) : (a > b) - (a < b);
 }
 
-static int by_raw_id(const struct merging *merging, const struct job *a, const struct job *b)
+static int compare_clusters(const struct dataset *data, const struct job *a, const struct job *b)
 {
-    (void)merging;
-    return compare_numbers(a->raw_id, b->raw_id);
-}
-
-static int by_id(const struct merging *merging, const struct job *a, const struct job *b)
-{
-    (void)merging;
-    return strverscmp(a->id ? a->id : "", b->id ? b->id : "");
-}
-
-static int by_content(const struct merging *merging, const struct job *a, const struct job *b)
-{
-    uint64_t first = merging->contents[a - merging->jobs],
-             second = merging->contents[b - merging->jobs];
-    return (first > second) - (first < second);
-}
-
-static int by_cluster(const struct merging *merging, const struct job *a, const struct job *b)
-{
-    const struct dataset *data = merging->ingest->data;
     return strcmp(dataset_name(data, a->cluster), dataset_name(data, b->cluster));
 }
 
-static double serial_of(const struct job *job)
+static double id_number(const struct job *job)
 {
     return known(job->raw_id) || !job->id ? job->raw_id : (double)strtoll(job->id, NULL, 10);
 }
 
-static int by_place(const struct merging *merging, const struct job *a, const struct job *b)
+static int compare_by(const struct merging *merging, enum sort_key key, const struct job *a,
+                      const struct job *b)
 {
+    if (key == BY_RAW_ID)
+        return compare_numbers(a->raw_id, b->raw_id);
+    if (key == BY_ID || key == BY_ARRAY_ID)
+        return strverscmp(a->id ? a->id : "", b->id ? b->id : "");
+    if (key == BY_CONTENT) {
+        uint64_t first = merging->contents[a - merging->jobs],
+                 second = merging->contents[b - merging->jobs];
+        return (first > second) - (first < second);
+    }
     int order = known(a->submit) ? 0 : compare_numbers(a->start, b->start);
-    order = order ? order : compare_numbers(serial_of(a), serial_of(b));
-    order = order ? order : by_id(merging, a, b);
+    order = order ? order : compare_numbers(id_number(a), id_number(b));
+    order = order ? order : compare_by(merging, BY_ID, a, b);
     order = order ? order : compare_numbers(a->position, b->position);
-    order = order ? order : by_cluster(merging, a, b);
-    return order || !merging->contents ? order : by_content(merging, a, b);
+    order = order ? order : compare_clusters(merging->ingest->data, a, b);
+    return order || !merging->contents ? order : compare_by(merging, BY_CONTENT, a, b);
 }
 
-struct sorting {
-    const struct merging *merging;
-    order_fn *order;
-};
-
-/* Within a key: by cluster, then attempt, then file and row. */
+/* By the current key; then by cluster, attempt, file and row. */
 static int compare_indices(const void *first, const void *second, void *context)
 {
-    const struct sorting *sorting = context;
-    const struct job *a = &sorting->merging->jobs[*(const uint32_t *)first];
-    const struct job *b = &sorting->merging->jobs[*(const uint32_t *)second];
-    int order = sorting->order(sorting->merging, a, b);
-    order = order ? order : by_cluster(sorting->merging, b, a);
+    const struct merging *merging = context;
+    const struct job *a = &merging->jobs[*(const uint32_t *)first];
+    const struct job *b = &merging->jobs[*(const uint32_t *)second];
+    int order = compare_by(merging, merging->key, a, b);
+    order = order ? order : compare_clusters(merging->ingest->data, b, a);
     order = order ? order : compare_numbers(a->start, b->start);
     order = order ? order : (a->source > b->source) - (a->source < b->source);
     return order ? order : compare_numbers(a->position, b->position);
@@ -96,8 +94,8 @@ static bool same_attempt(const struct job *a, const struct job *b)
     return (known(a->submit) && known(b->submit)) || !(a->start < b->start || a->start > b->start);
 }
 
-/* Records with equal ids, sorted with any that name no cluster last. */
-static void merge_named(struct merging *merging, const uint32_t *run, size_t count)
+/* Merges a run of records with equal ids, sorted with any that name no cluster last. */
+static void merge_identified(struct merging *merging, const uint32_t *run, size_t count)
 {
     struct job *job = &merging->jobs[run[0]];
     bool one_cluster = true;
@@ -113,8 +111,9 @@ static void merge_named(struct merging *merging, const uint32_t *run, size_t cou
     }
 }
 
-/* Identical rows with no id, sorted by file. The nth of one file is the nth of another. */
-static void merge_unnamed(struct merging *merging, const uint32_t *run, size_t count)
+/* Merges a run of identical rows with no id, sorted by file. Within a file they are different jobs;
+ * the nth of one file is the nth of another. */
+static void merge_identical(struct merging *merging, const uint32_t *run, size_t count)
 {
     ARRAY(struct job *) kept = {0};
     uint32_t source = GONE;
@@ -131,57 +130,39 @@ static void merge_unnamed(struct merging *merging, const uint32_t *run, size_t c
     free(kept.items);
 }
 
-static bool has_raw_id(const struct job *job)
-{
-    return known(job->raw_id);
-}
-
-static bool has_id(const struct job *job)
-{
-    return job->id && !(job->inexact & HAS(ID));
-}
-
-static bool has_neither(const struct job *job)
-{
-    return !job_is_identified(job);
-}
-
-static bool any_job(const struct job *job)
-{
-    (void)job;
-    return true;
-}
-
-/* Moves the live records that `wanted` picks to the front, sorts those, and returns how many. */
-static size_t pick_and_sort(const struct merging *merging, uint32_t *group, size_t count,
-                            bool (*wanted)(const struct job *), order_fn *order)
+/* Moves the remaining records that have the key to the front, sorted by it. Returns how many. */
+static size_t pick_and_sort(struct merging *merging, uint32_t *group, size_t count,
+                            enum sort_key key)
 {
     size_t picked = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t index = group[i];
-        if (merging->jobs[index].source != GONE && wanted(&merging->jobs[index])) {
+        if (merging->jobs[index].source != GONE && has_key(&merging->jobs[index], key)) {
             group[i] = group[picked];
             group[picked++] = index;
         }
     }
-    qsort_r(group, picked, sizeof(*group), compare_indices, &(struct sorting){merging, order});
+    merging->key = key;
+    qsort_r(group, picked, sizeof(*group), compare_indices, merging);
     return picked;
 }
 
-static void merge_by(struct merging *merging, uint32_t *group, size_t count,
-                     bool (*wanted)(const struct job *), order_fn *order)
+static void merge_by(struct merging *merging, uint32_t *group, size_t count, enum sort_key key)
 {
-    count = pick_and_sort(merging, group, count, wanted, order);
+    count = pick_and_sort(merging, group, count, key);
     for (size_t from = 0, to; from < count; from = to) {
-        for (to = from + 1;
-             to < count && !order(merging, &merging->jobs[group[from]], &merging->jobs[group[to]]);)
+        for (to = from + 1; to < count && !compare_by(merging, key, &merging->jobs[group[from]],
+                                                      &merging->jobs[group[to]]);)
             to++;
         if (to - from > 1)
-            (order == by_content ? merge_unnamed : merge_named)(merging, group + from, to - from);
+            (key == BY_CONTENT ? merge_identical : merge_identified)(merging, group + from,
+                                                                     to - from);
     }
 }
 
-static uint64_t content_of(const struct job *job, const struct names *names)
+/* Fields numbered after POSITION are left out, so that a row still matches its copy in a store that
+ * was written before they existed. */
+static uint64_t content_hash(const struct job *job, const struct names *names)
 {
     uint64_t hash = 0;
     for (int field = 0; field < FIELD_POSITION; field++) {
@@ -204,28 +185,25 @@ static bool is_pending_array(const struct job *job)
     return job->state == STATE_PENDING && known(job->tasks) && job->id;
 }
 
-static bool is_of_array(const struct job *job)
-{
-    return has_id(job) && known(job_array_id(job));
-}
-
-/* An old dump's pending row still lists tasks that have since got rows of their own. They leave it,
- * and it goes with its last task. `run` is the records of its array. */
+/* An old dump's row of pending tasks, such as 50_[1-800], may list tasks that now have rows of
+ * their own. This subtracts them, and drops the row once its last task has one. `run` is the
+ * records of its array. */
 static void trim_array(struct merging *merging, struct job *pending, const uint32_t *run,
                        size_t count)
 {
     struct span id = span_of(pending->id);
-    double left = array_row_count(id), last = array_row_last(id), previous = MISSING;
+    struct array_tasks listed = array_tasks_of(id, MISSING);
+    double left = listed.count, previous = MISSING;
     for (size_t i = 0; i < count; i++) {
         const struct job *other = &merging->jobs[run[i]];
-        struct span other_id = span_of(other->id ? other->id : "");
-        double task = or_else(job_array_index(other), array_row_last(other_id));
+        struct array_tasks others = array_tasks_of(span_of(other->id ? other->id : ""), MISSING);
+        double task = or_else(job_array_index(other), others.last);
         if (is_pending_array(other) || !clusters_agree(other->cluster, pending->cluster) ||
-            task == previous || !array_row_has(id, task))
+            task == previous || !array_tasks_of(id, task).has)
             continue;
-        left -= or_else(array_row_count(other_id), 1);
+        left -= or_else(others.count, 1);
         previous = task;
-        if (task == last || left < 1) {
+        if (task == listed.last || left < 1) {
             pending->source = GONE;
             return;
         }
@@ -235,7 +213,7 @@ static void trim_array(struct merging *merging, struct job *pending, const uint3
 
 static void trim_arrays(struct merging *merging, uint32_t *group, size_t count)
 {
-    count = pick_and_sort(merging, group, count, is_of_array, by_id);
+    count = pick_and_sort(merging, group, count, BY_ARRAY_ID);
     for (size_t from = 0, to; from < count; from = to) {
         double array = job_array_id(&merging->jobs[group[from]]);
         for (to = from + 1; to < count && job_array_id(&merging->jobs[group[to]]) == array;)
@@ -246,7 +224,7 @@ static void trim_arrays(struct merging *merging, uint32_t *group, size_t count)
     }
 }
 
-/* The records of one submit time. */
+/* Merges and sorts the records of one submit time. */
 static void merge_group(struct merging *merging, uint32_t *group, size_t count)
 {
     bool distinct = true;
@@ -261,18 +239,18 @@ static void merge_group(struct merging *merging, uint32_t *group, size_t count)
         if (!merging->contents)
             merging->contents = xcalloc(merging->ingest->jobs.count, sizeof(uint64_t));
         merging->contents[group[i]] =
-            content_of(&merging->jobs[group[i]], &merging->ingest->data->names);
+            content_hash(&merging->jobs[group[i]], &merging->ingest->data->names);
     }
-    merge_by(merging, group, count, has_raw_id, by_raw_id);
-    merge_by(merging, group, count, has_id, by_id);
+    merge_by(merging, group, count, BY_RAW_ID);
+    merge_by(merging, group, count, BY_ID);
     if (merging->contents)
-        merge_by(merging, group, count, has_neither, by_content);
+        merge_by(merging, group, count, BY_CONTENT);
     if (merging->has_pending_array)
         trim_arrays(merging, group, count);
-    pick_and_sort(merging, group, count, any_job, by_place);
+    pick_and_sort(merging, group, count, BY_FINAL_ORDER);
 }
 
-/* Jobs by id, each chained to the one before it that has the same. */
+/* Finds the latest job with an id, and from each job the one before it with the same id. */
 struct id_index {
     struct numbering ids;
     ARRAY(uint32_t) latest; /* by the id's number */
@@ -338,15 +316,16 @@ static bool same_job(const struct job *a, const struct job *b)
 {
     if (!clusters_agree(a->cluster, b->cluster))
         return false;
-    if (has_raw_id(a) && has_raw_id(b))
+    if (known(a->raw_id) && known(b->raw_id))
         return a->raw_id == b->raw_id;
-    return has_id(a) && has_id(b) && !strcmp(a->id, b->id);
+    return has_key(a, BY_ID) && has_key(b, BY_ID) && !strcmp(a->id, b->id);
 }
 
-/* A submit time in an hour that the clocks repeated is a guess, which another record of the job may
- * have made otherwise. The merged record takes the place that its submit time has in the order. */
-static void merge_other_reading(struct merging *merging, struct job *job, const double *submits,
-                                const uint32_t *order, size_t dated)
+/* A local time in the hour that repeats when summer time ends has two readings, so another record
+ * of the job may have a submit time an hour away. The merged record goes where its submit time
+ * sorts. */
+static void merge_across_repeated_hour(struct merging *merging, struct job *job,
+                                       const double *submits, const uint32_t *order, size_t dated)
 {
     for (int sign = -1; sign <= 1 && job->source != GONE; sign += 2) {
         double own = job->submit, wanted = own + sign * HOUR_S;
@@ -416,7 +395,7 @@ void merge_records(struct ingest *ingest)
     }
     for (size_t i = 0; i < dated; i++)
         if (marks[order[i]] & MARK_REPEATED_HOUR)
-            merge_other_reading(&merging, &merging.jobs[order[i]], submits, order, dated);
+            merge_across_repeated_hour(&merging, &merging.jobs[order[i]], submits, order, dated);
     if (dated && dated < count)
         merge_undated(&merging, order, dated, count);
     permute(merging.jobs, order, count);
@@ -435,7 +414,7 @@ void merge_records(struct ingest *ingest)
     free(marks);
 }
 
-/* The attempt that was last submitted before the step started. */
+/* The job's attempt that was last submitted before the step started, or NO_INDEX. */
 static uint32_t owner_of(const struct orphan_step *orphan, const struct job *jobs,
                          const struct id_index *index)
 {

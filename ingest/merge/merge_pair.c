@@ -1,5 +1,5 @@
-/* The rules for two records of one job. Each field is a maximum under a fixed order, which is what
- * makes the result independent of the order of merging. */
+/* Merging two records of one job. For each field the better value is kept, under a fixed order of
+ * preference, so the order of merging does not matter. */
 #include "ingest/merge/merge.h"
 #include "ingest/slurm/arrays.h"
 
@@ -7,21 +7,21 @@ enum phase { PHASE_PENDING, PHASE_RUNNING, PHASE_OVER };
 
 static enum phase phase_of(const struct job *job)
 {
-    /* A log without states tells a live job by its lack of an end. */
-    bool live =
+    /* In a log without states, an unfinished job is one with no end. */
+    bool unfinished =
         job->state ? !job_is_over(job) : !known(job->end) && (known(job->start) || !job_ran(job));
-    return !live ? PHASE_OVER : job_ran(job) ? PHASE_RUNNING : PHASE_PENDING;
+    return !unfinished ? PHASE_OVER : job_ran(job) ? PHASE_RUNNING : PHASE_PENDING;
 }
 
 /* Grows as a job goes on. A pending array has ever fewer tasks left. */
 static double progress_of(const struct job *job)
 {
     if (phase_of(job) == PHASE_PENDING)
-        return -or_else(job->id ? array_row_count(span_of(job->id)) : MISSING, 1);
+        return -or_else(array_tasks_of(span_of(job->id ? job->id : ""), MISSING).count, 1);
     return or_else(job->end - job->start, job_held_s(job));
 }
 
-/* Positive when `a` is further on. */
+/* Positive if `a` was recorded later in the job's life than `b`. */
 static int compare_progress(const struct job *a, const struct job *b)
 {
     if (phase_of(a) != phase_of(b))
@@ -31,14 +31,15 @@ static int compare_progress(const struct job *a, const struct job *b)
     return (progress_of(a) > progress_of(b)) - (progress_of(a) < progress_of(b));
 }
 
-/* 0 for a record's own value; 1 to 3 for one taken from an ended, running or pending record. */
+/* 0 for a record's own value; 1, 2 or 3 for one inherited from an earlier record that was made when
+ * the job had ended, was running or was pending. The lower wins. */
 static unsigned staleness(const struct job *job, enum field field)
 {
-    return field < FIELD_STATE ? job->inherited >> 2 * field & 3 : 0;
+    return job->inherited[field / 32] >> 2 * (field % 32) & 3;
 }
 
-/* Between equally good values any fixed choice would do, but these undo sacct -T and prefer 12_3
- * to its raw id. */
+/* The tie-break. Any fixed choice would do, but the earlier start and the greater of other numbers
+ * undo sacct -T's clipping, and 12_3 is a better id than its raw id. */
 static bool value_is_better(const struct job *a, const struct job *b, enum field field,
                             const struct names *names)
 {
@@ -52,6 +53,8 @@ static bool value_is_better(const struct job *a, const struct job *b, enum field
     return field == FIELD_START || field == FIELD_POSITION ? more < 0 : more > 0;
 }
 
+/* Takes the other record's value unless the job's is less stale, or else more exact, or else
+ * better. */
 static void offer_field(struct job *job, const struct job *other, enum field field, unsigned stale,
                         const struct names *names)
 {
@@ -64,9 +67,7 @@ static void offer_field(struct job *job, const struct job *other, enum field fie
     }
     job_copy_field(job, other, field);
     job->inexact = (job->inexact & ~bit) | (other->inexact & bit);
-    if (field < FIELD_STATE)
-        job->inherited = (job->inherited & ~(UINT64_C(3) << 2 * field)) | (uint64_t)stale
-                                                                              << 2 * field;
+    job->inherited[field / 32] ^= (uint64_t)(staleness(job, field) ^ stale) << 2 * (field % 32);
 }
 
 void merge_pair(struct job *job, const struct job *other, const struct names *names,
@@ -77,9 +78,9 @@ void merge_pair(struct job *job, const struct job *other, const struct names *na
     if (lead < 0)
         *job = *other;
     unsigned least_stale = lead ? 1 + PHASE_OVER - phase_of(&behind) : 0;
-    for (int field = 0; field < (lead ? FIELD_STATE : FIELD_COUNT); field++) {
+    for (int field = 0; field < FIELD_COUNT; field++) {
         unsigned stale = staleness(&behind, field);
-        if (job_has(&behind, field))
+        if ((!lead || job_fields[field].rule == MERGE_INHERIT) && job_has(&behind, field))
             offer_field(job, &behind, field, stale > least_stale ? stale : least_stale, names);
     }
     if (behind.step_count)
@@ -107,7 +108,7 @@ static int by_id(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Whether the job's own steps already hold every id, so that nothing need be allocated. */
+/* Merges into the job's own steps, without allocating. False if it lacks one of the ids. */
 static bool merge_in_place(struct job *job, const struct step *steps, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -130,7 +131,7 @@ void merge_steps(struct job *job, const struct step *steps, size_t count, struct
     if (job->step_count)
         memcpy(all, job->steps, job->step_count * sizeof(*all));
     memcpy(all + job->step_count, steps, count * sizeof(*all));
-    /* sacct prints batch before extern. */
+    /* Most jobs have just batch and extern, which sacct prints in falling order of our ids. */
     if (total > 1 && all[0].id > all[1].id) {
         struct step first = all[0];
         all[0] = all[1];

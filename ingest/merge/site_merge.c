@@ -60,7 +60,7 @@ void site_drop_repeats(struct site *site, const struct site_table *table)
     for (size_t i = 1; i < rows.count; i++) {
         const struct site_member *member =
             first_difference(table, rows.items + kept * size, rows.items + i * size);
-        kept += member->name && !(table->dated && !member[1].name);
+        kept += member->name && !(table->seen_offset && member->offset == table->seen_offset);
         memmove(rows.items + kept * size, rows.items + i * size, size);
     }
     rows.count = kept + 1;
@@ -69,10 +69,7 @@ void site_drop_repeats(struct site *site, const struct site_table *table)
 
 static double seen_of(const struct site_table *table, const void *row)
 {
-    const struct site_member *last = table->members;
-    while (last[1].name)
-        last++;
-    return table->dated ? member_number(last, row) : 0;
+    return table->seen_offset ? *(const double *)((const char *)row + table->seen_offset) : 0;
 }
 
 static int compare_keys(const struct site_table *table, const void *a, const void *b)
@@ -85,8 +82,8 @@ static int compare_keys(const struct site_table *table, const void *a, const voi
     return order;
 }
 
-/* By what is described, then with the best description first. */
-static int by_merit(const void *a, const void *b, void *context)
+/* By key and cluster, then the latest first, then the one with the greatest values. */
+static int by_preference(const void *a, const void *b, void *context)
 {
     const struct site_table *table = context;
     int order = compare_keys(table, a, b);
@@ -97,8 +94,8 @@ static int by_merit(const void *a, const void *b, void *context)
     return order ? order : by_content(b, a, context);
 }
 
-/* A row that names no cluster is of the only one that has its like. */
-static void adopt_clusters(const struct site_table *table, struct site_rows rows)
+/* A row with no cluster takes that of the other rows with its key, if they all have the same. */
+static void fill_in_clusters(const struct site_table *table, struct site_rows rows)
 {
     const struct site_member *cluster = &table->members[table->key_count];
     char *end = rows.items + rows.count * table->row_size;
@@ -116,7 +113,8 @@ static void adopt_clusters(const struct site_table *table, struct site_rows rows
 
 static void fill_gaps(const struct site_table *table, void *row, const void *other)
 {
-    /* A mere list of a partition's nodes says false, so only a later, full one overrules true. */
+    /* A source that only lists a partition's nodes leaves its flags false. So a true flag is kept,
+     * unless a later description, full enough to have PriorityTier, says false. */
     bool outdated = table == &site_tables[SITE_PARTITIONS] &&
                     known(((const struct site_partition *)row)->priority_tier) &&
                     seen_of(table, other) > 0 && seen_of(table, other) < seen_of(table, row);
@@ -137,61 +135,49 @@ static void fill_gaps(const struct site_table *table, void *row, const void *oth
     }
 }
 
-struct folding {
-    struct site *site;
-    ARRAY(const char *) hosts; /* of the partition in hand */
-    size_t disputed;           /* nodes */
-    const char *example;
-};
-
-static void add_host(void *context, struct span host)
+/* Gives the first of a partition's descriptions the nodes of them all. */
+static void unite_members(struct site *site, struct site_partition *run, size_t count)
 {
-    struct folding *folding = context;
-    PUSH(folding->hosts, site_text(folding->site, host));
-}
-
-static void unite_members(struct folding *folding, struct site_partition *run, size_t count)
-{
-    struct site *site = folding->site;
+    struct names hosts = {0};
     struct strbuf list = {0};
     bool all = false;
-    folding->hosts.count = 0;
     for (size_t i = 0; i < count; i++) {
         if (strcmp(run[i].nodes, "ALL") != 0)
-            hostlist_each(span_of(run[i].nodes), add_host, folding);
+            hostlist_add_to(span_of(run[i].nodes), &hosts);
         else
             all = true;
     }
     for (size_t i = 0; all && i < site->nodes.count; i++) {
         const struct site_node *node = &site->nodes.items[i];
         if (!*node->cluster || !*run->cluster || !strcmp(node->cluster, run->cluster))
-            PUSH(folding->hosts, node->name);
+            names_add(&hosts, span_of(node->name));
     }
-    hostlist_compress(&list, folding->hosts.items, folding->hosts.count);
-    run->nodes = site_text(site, span_of(strbuf_text(&list)));
+    hostlist_compress_pool(&list, &hosts);
+    run->nodes = site_text(site, strbuf_span(&list));
     strbuf_release(&list);
+    names_release(&hosts);
 }
 
-static void count_dispute(struct folding *folding, const struct site_node *run, size_t count)
+static bool sizes_differ(const struct site_node *run, size_t count)
 {
-    for (const struct site_node *other = run + 1; other < run + count; other++) {
+    for (const struct site_node *other = run + 1; other < run + count; other++)
         if (fabs(run->cpus - other->cpus) > 0 || fabs(run->gpus - other->gpus) > 0 ||
-            fabs(run->mem_bytes - other->mem_bytes) > run->mem_bytes / 20) {
-            folding->example = folding->disputed++ ? folding->example : run->name;
-            return;
-        }
-    }
+            fabs(run->mem_bytes - other->mem_bytes) > run->mem_bytes / 20)
+            return true;
+    return false;
 }
 
-static void fold_table(struct folding *folding, const struct site_table *table)
+static void merge_table(struct site *site, const struct site_table *table,
+                        struct provenance *provenance)
 {
-    struct site_rows rows = site_rows_get(folding->site, table);
-    size_t kept = 0, size = table->row_size;
+    struct site_rows rows = site_rows_get(site, table);
+    size_t kept = 0, size = table->row_size, disputed = 0;
+    const char *example = NULL;
     if (!rows.count || !table->key_count)
         return;
-    qsort_r(rows.items, rows.count, size, by_merit, (void *)table);
-    adopt_clusters(table, rows);
-    qsort_r(rows.items, rows.count, size, by_merit, (void *)table);
+    qsort_r(rows.items, rows.count, size, by_preference, (void *)table);
+    fill_in_clusters(table, rows);
+    qsort_r(rows.items, rows.count, size, by_preference, (void *)table);
     for (size_t from = 0, to; from < rows.count; from = to) {
         void *best = rows.items + from * size;
         for (to = from + 1; to < rows.count; to++) {
@@ -201,27 +187,25 @@ static void fold_table(struct folding *folding, const struct site_table *table)
                 break;
             fill_gaps(table, best, other);
         }
-        if (table == &site_tables[SITE_NODES])
-            count_dispute(folding, best, to - from);
+        if (table == &site_tables[SITE_NODES] && sizes_differ(best, to - from) && !disputed++)
+            example = ((struct site_node *)best)->name;
         if (table == &site_tables[SITE_PARTITIONS])
-            unite_members(folding, best, to - from);
+            unite_members(site, best, to - from);
         memmove(rows.items + kept++ * size, best, size);
     }
     rows.count = kept;
-    site_rows_set(folding->site, table, rows);
+    site_rows_set(site, table, rows);
+    if (disputed)
+        provenance_note(provenance,
+                        "Descriptions differ on the size of %s, such as %s; the latest, or else "
+                        "the largest, is used for the whole period.",
+                        say_counted((double)disputed, "node").text, example);
 }
 
 void site_merge(struct site *site, struct provenance *provenance)
 {
-    struct folding folding = {.site = site};
     for (size_t i = 0; i < SITE_TABLE_COUNT; i++) {
         site_drop_repeats(site, &site_tables[i]);
-        fold_table(&folding, &site_tables[i]);
+        merge_table(site, &site_tables[i], provenance);
     }
-    if (folding.disputed)
-        provenance_note(provenance,
-                        "Descriptions differ on the size of %s, such as %s; the latest, or else "
-                        "the largest, is used for the whole period.",
-                        say_counted((double)folding.disputed, "node").text, folding.example);
-    free(folding.hosts.items);
 }

@@ -1,4 +1,5 @@
-/* Making one site of all its descriptions. Neither their order nor repeats change the result. */
+/* Merging the descriptions of a site that come from several sources or dates. Neither their order
+ * nor repeats change the result. */
 #ifndef INGEST_MERGE_SITE_MERGE_H
 #define INGEST_MERGE_SITE_MERGE_H
 
@@ -9,7 +10,8 @@
  * loses nothing, and is what a store keeps. */
 void site_drop_repeats(struct site *site, const struct site_table *table);
 /* Leaves one entry for each node, partition, option and outage. The latest description wins, then
- * the greatest, and others fill its gaps. A partition has every node that any of them gives it. */
+ * the one with the greatest values, and the others fill in what it lacks. A partition gets every
+ * node that any description gives it. */
 void site_merge(struct site *site, struct provenance *provenance);
 
 #endif

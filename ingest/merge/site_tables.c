@@ -2,71 +2,44 @@
 
 #include "ingest/slurm/values.h"
 
-#define MEMBER(row, name, type)                          \
-    {                                                    \
-#name, MEMBER_##type, offsetof(struct row, name) \
-    }
-
-static const struct site_member node_members[] = {
-    MEMBER(site_node, name, TEXT),        MEMBER(site_node, cluster, TEXT),
-    MEMBER(site_node, cpus, DOUBLE),      MEMBER(site_node, gpus, DOUBLE),
-    MEMBER(site_node, mem_bytes, DOUBLE), MEMBER(site_node, gpu_kinds, GPU_KINDS),
-    MEMBER(site_node, cores, DOUBLE),     MEMBER(site_node, sockets, DOUBLE),
-    MEMBER(site_node, weight, DOUBLE),    MEMBER(site_node, features, TEXT),
-    MEMBER(site_node, seen, DOUBLE),      {0}};
-
-static const struct site_member partition_members[] = {
-    MEMBER(site_partition, name, TEXT),
-    MEMBER(site_partition, cluster, TEXT),
-    MEMBER(site_partition, max_time_s, DOUBLE),
-    MEMBER(site_partition, default_time_s, DOUBLE),
-    MEMBER(site_partition, priority_tier, DOUBLE),
-    MEMBER(site_partition, priority_job_factor, DOUBLE),
-    MEMBER(site_partition, default_mem_per_cpu_bytes, DOUBLE),
-    MEMBER(site_partition, is_default, BOOL),
-    MEMBER(site_partition, exclusive, BOOL),
-    MEMBER(site_partition, nodes, TEXT),
-    MEMBER(site_partition, seen, DOUBLE),
-    {0}};
-
-static const struct site_member option_members[] = {MEMBER(site_option, key, TEXT),
-                                                    MEMBER(site_option, cluster, TEXT),
-                                                    MEMBER(site_option, value, TEXT),
-                                                    MEMBER(site_option, seen, DOUBLE),
-                                                    {0}};
-
-static const struct site_member outage_members[] = {MEMBER(site_outage, node, TEXT),
-                                                    MEMBER(site_outage, from, DOUBLE),
-                                                    MEMBER(site_outage, cluster, TEXT),
-                                                    MEMBER(site_outage, to, DOUBLE),
-                                                    MEMBER(site_outage, state, TEXT),
-                                                    MEMBER(site_outage, reason, TEXT),
-                                                    {0}};
-
-static const struct site_member sample_members[] = {MEMBER(gpu_sample, time, DOUBLE),
-                                                    MEMBER(gpu_sample, node, TEXT),
-                                                    MEMBER(gpu_sample, index, FLOAT),
-                                                    MEMBER(gpu_sample, util, FLOAT),
-                                                    MEMBER(gpu_sample, mem_used_bytes, FLOAT),
-                                                    MEMBER(gpu_sample, mem_total_bytes, FLOAT),
-                                                    {0}};
-
-static const struct site_member summary_members[] = {MEMBER(gpu_summary, job_id, TEXT),
-                                                     MEMBER(gpu_summary, cluster, TEXT),
-                                                     MEMBER(gpu_summary, util, DOUBLE),
-                                                     MEMBER(gpu_summary, mem_used_bytes, DOUBLE),
-                                                     MEMBER(gpu_summary, mem_total_bytes, DOUBLE),
-                                                     {0}};
-
+// clang-format off
+#define TYPE_OF(member)                                                                 \
+    _Generic(member, double: MEMBER_DOUBLE, float: MEMBER_FLOAT, bool: MEMBER_BOOL,     \
+             const char *: MEMBER_TEXT, struct gpu_kind *: MEMBER_GPU_KINDS)
+#define MEMBER(row, name) {#name, TYPE_OF(((struct row *)0)->name), offsetof(struct row, name)}
+#define MEMBERS(...) (const struct site_member[]){__VA_ARGS__, {0}}
+// clang-format on
+#define NODE(name) MEMBER(site_node, name)
+#define PARTITION(name) MEMBER(site_partition, name)
+#define OPTION(name) MEMBER(site_option, name)
+#define OUTAGE(name) MEMBER(site_outage, name)
+#define SAMPLE(name) MEMBER(gpu_sample, name)
+#define SUMMARY(name) MEMBER(gpu_summary, name)
 #define ROWS(array, row) #array, offsetof(struct site, array), sizeof(struct row)
 
+/* Between equally recent descriptions, the members are compared in this order. */
 const struct site_table site_tables[SITE_TABLE_COUNT] = {
-    [SITE_NODES] = {ROWS(nodes, site_node), 1, true, node_members},
-    [SITE_PARTITIONS] = {ROWS(partitions, site_partition), 1, true, partition_members},
-    [SITE_OPTIONS] = {ROWS(options, site_option), 1, true, option_members},
-    [SITE_OUTAGES] = {ROWS(outages, site_outage), 2, false, outage_members},
-    [SITE_GPU_SAMPLES] = {ROWS(gpu_samples, gpu_sample), 0, false, sample_members},
-    [SITE_GPU_SUMMARIES] = {ROWS(gpu_summaries, gpu_summary), 0, false, summary_members},
+    [SITE_NODES] = {ROWS(nodes, site_node), 1, offsetof(struct site_node, seen),
+                    MEMBERS(NODE(name), NODE(cluster), NODE(cpus), NODE(gpus), NODE(mem_bytes),
+                            NODE(gpu_kinds), NODE(cores), NODE(sockets), NODE(weight),
+                            NODE(features), NODE(seen))},
+    [SITE_PARTITIONS] = {ROWS(partitions, site_partition), 1, offsetof(struct site_partition, seen),
+                         MEMBERS(PARTITION(name), PARTITION(cluster), PARTITION(max_time_s),
+                                 PARTITION(default_time_s), PARTITION(priority_tier),
+                                 PARTITION(priority_job_factor),
+                                 PARTITION(default_mem_per_cpu_bytes), PARTITION(is_default),
+                                 PARTITION(exclusive), PARTITION(nodes), PARTITION(seen))},
+    [SITE_OPTIONS] = {ROWS(options, site_option), 1, offsetof(struct site_option, seen),
+                      MEMBERS(OPTION(key), OPTION(cluster), OPTION(value), OPTION(seen))},
+    [SITE_OUTAGES] = {ROWS(outages, site_outage), 2, 0,
+                      MEMBERS(OUTAGE(node), OUTAGE(from), OUTAGE(cluster), OUTAGE(to),
+                              OUTAGE(state), OUTAGE(reason))},
+    [SITE_GPU_SAMPLES] = {ROWS(gpu_samples, gpu_sample), 0, 0,
+                          MEMBERS(SAMPLE(time), SAMPLE(node), SAMPLE(index), SAMPLE(util),
+                                  SAMPLE(mem_used_bytes), SAMPLE(mem_total_bytes))},
+    [SITE_GPU_SUMMARIES] = {ROWS(gpu_summaries, gpu_summary), 0, 0,
+                            MEMBERS(SUMMARY(job_id), SUMMARY(cluster), SUMMARY(util),
+                                    SUMMARY(mem_used_bytes), SUMMARY(mem_total_bytes))},
 };
 
 struct site_rows site_rows_get(const struct site *site, const struct site_table *table)
@@ -100,37 +73,53 @@ void member_set_number(const struct site_member *member, void *row, double value
         *(double *)at = value;
 }
 
+void site_label_new(struct site *site, const struct site *before, const char *cluster, double seen)
+{
+    for (const struct site_table *it = site_tables; it < site_tables + SITE_TABLE_COUNT; it++) {
+        struct site_rows rows = site_rows_get(site, it);
+        for (size_t i = site_rows_get(before, it).count; it->seen_offset && i < rows.count; i++) {
+            char *row = rows.items + i * it->row_size;
+            member_set_text(&it->members[it->key_count], row, cluster);
+            *(double *)(row + it->seen_offset) = seen;
+        }
+    }
+}
+
 static int by_type(const void *a, const void *b)
 {
     return strcmp(((const struct gpu_kind *)a)->type, ((const struct gpu_kind *)b)->type);
 }
 
-/* A type may be listed once for each socket. Kinds past the last place count only in the total. */
-void node_set_gres(struct site *site, struct site_node *node, struct span list)
+/* A type may be listed once for each socket. Types for which there is no room count only in the
+ * total. */
+double gpu_kinds_parse(struct gpu_kind *kinds, struct span list, struct site *site)
 {
     struct span type;
-    size_t kinds = 0;
-    node->gpus = 0;
-    memset(node->gpu_kinds, 0, sizeof(node->gpu_kinds));
+    size_t kind_count = 0;
+    double total = 0;
+    memset(kinds, 0, GPU_KINDS_PER_NODE * sizeof(*kinds));
     for (double count; gres_take_gpus(&list, &type, &count);) {
         const char *text = site_text(site, type);
         size_t at = 0;
         if (!(count >= 1 && count <= 1e6))
             continue;
-        while (at < kinds && strcmp(node->gpu_kinds[at].type, text) != 0)
+        while (at < kind_count && strcmp(kinds[at].type, text) != 0)
             at++;
-        node->gpus += floor(count);
+        total += floor(count);
         if (at == GPU_KINDS_PER_NODE)
             continue;
-        kinds += at == kinds;
-        node->gpu_kinds[at] = (struct gpu_kind){text, node->gpu_kinds[at].count + floor(count)};
+        kind_count += at == kind_count;
+        kinds[at] = (struct gpu_kind){text, kinds[at].count + floor(count)};
     }
-    qsort(node->gpu_kinds, kinds, sizeof(*node->gpu_kinds), by_type);
+    qsort(kinds, kind_count, sizeof(*kinds), by_type);
+    return total;
 }
 
-void node_add_gres(struct strbuf *out, const struct site_node *node)
+const char *gpu_kinds_format(const struct gpu_kind *kinds, struct strbuf *out)
 {
-    for (size_t i = 0; i < GPU_KINDS_PER_NODE && node->gpu_kinds[i].type; i++)
-        strbuf_addf(out, "%sgpu:%s%s%.0f", i ? "," : "", node->gpu_kinds[i].type,
-                    *node->gpu_kinds[i].type ? ":" : "", node->gpu_kinds[i].count);
+    strbuf_cut(out, 0);
+    for (size_t i = 0; i < GPU_KINDS_PER_NODE && kinds[i].type; i++)
+        strbuf_addf(out, "%sgpu:%s%s%.0f", i ? "," : "", kinds[i].type, *kinds[i].type ? ":" : "",
+                    kinds[i].count);
+    return strbuf_text(out);
 }

@@ -1,12 +1,13 @@
-/* The arrays of a site as tables of named members, so that one piece of code can sort, merge or
- * store any of them. */
+/* Describes each array of struct site as a table with named columns, so that one piece of code can
+ * sort, merge or store any of them. A row added here is also a column or table in the store. */
 #ifndef INGEST_MERGE_SITE_TABLES_H
 #define INGEST_MERGE_SITE_TABLES_H
 
 #include "base/data/site.h"
 #include "base/text/strbuf.h"
 
-enum member_type { MEMBER_TEXT, MEMBER_DOUBLE, MEMBER_FLOAT, MEMBER_BOOL, MEMBER_GPU_KINDS };
+/* The last two are stored as text. */
+enum member_type { MEMBER_DOUBLE, MEMBER_FLOAT, MEMBER_BOOL, MEMBER_TEXT, MEMBER_GPU_KINDS };
 
 struct site_member {
     const char *name; /* its column in the store; null ends the list */
@@ -28,15 +29,16 @@ struct site_table {
     const char *name; /* in the store */
     size_t array;     /* its offset in struct site */
     size_t row_size;
-    /* These many members tell what a row describes, and the next is its cluster. 0 for rows that
-     * are never folded into one. */
+    /* The first `key_count` members identify what a row describes, and the next is its cluster. 0
+     * if rows are never merged into one. */
     size_t key_count;
-    bool dated; /* the last member is `seen` */
+    size_t seen_offset; /* of `seen`, which is listed last; 0 if its rows bear no date */
     const struct site_member *members;
 };
 
 extern const struct site_table site_tables[SITE_TABLE_COUNT];
 
+/* Any of the arrays, untyped. */
 struct site_rows {
     char *items;
     size_t count, capacity;
@@ -45,7 +47,7 @@ struct site_rows {
 struct site_rows site_rows_get(const struct site *site, const struct site_table *table);
 void site_rows_set(struct site *site, const struct site_table *table, struct site_rows rows);
 
-/* Of a member that is a number or a truth. */
+/* For a member that is a number or a bool. */
 double member_number(const struct site_member *member, const void *row);
 void member_set_number(const struct site_member *member, void *row, double value);
 
@@ -59,9 +61,14 @@ static inline void member_set_text(const struct site_member *member, void *row, 
     *(const char **)((char *)row + member->offset) = text;
 }
 
-/* Sets the node's GPUs from a GRES list such as gpu:a100:2(S:0-1),shard:8. */
-void node_set_gres(struct site *site, struct site_node *node, struct span list);
-/* Appends its kinds of GPU as such a list. */
-void node_add_gres(struct strbuf *out, const struct site_node *node);
+/* In each dated table, sets the cluster and `seen` of the rows that were added since `before` was
+ * copied from the site. */
+void site_label_new(struct site *site, const struct site *before, const char *cluster, double seen);
+
+/* Fills a node's `gpu_kinds` from a GRES list such as gpu:a100:2(S:0-1),shard:8, and returns how
+ * many GPUs that is in all. */
+double gpu_kinds_parse(struct gpu_kind *kinds, struct span list, struct site *site);
+/* Replaces the buffer's text by them as such a list, and returns it. */
+const char *gpu_kinds_format(const struct gpu_kind *kinds, struct strbuf *out);
 
 #endif

@@ -2,49 +2,34 @@
 
 #include "base/text/hostlist.h"
 
-struct reader {
-    struct accounting *accounting;
-    accounting_fn *parse;
+/* The attempts so far at one job. */
+struct job_attempts {
+    double plain_end; /* the end of the one whose id has no @ */
+    double last_start, last_end;
 };
 
-static void parse_line(const void *context, struct span line, struct batch *batch)
+static void parse_line(void *context, struct span line, struct batch *batch)
 {
-    const struct reader *reader = context;
+    struct accounting *accounting = context;
     line = span_trim(line);
     if (span_starts(line, "#"))
         return;
     row_clear(&batch->row);
-    reader->accounting->hosts.count = reader->accounting->possible_gpus.length = 0;
-    reader->parse(reader->accounting, line, batch);
+    accounting->hosts.count = accounting->possible_gpus.length = 0;
+    accounting->parse(accounting, line, batch);
 }
 
 int accounting_read(struct input *input, accounting_fn *parse, void *own, struct error *error)
 {
-    struct accounting accounting = {.own = own};
-    int status = lines_read(input, parse_line, &(struct reader){&accounting, parse}, true, error);
+    struct accounting accounting = {.parse = parse, .own = own};
+    int status = lines_read(input, parse_line, &accounting, true, error);
     numbering_release(&accounting.jobs);
     names_release(&accounting.host_names);
     strbuf_release(&accounting.id);
     strbuf_release(&accounting.node_list);
-    strbuf_release(&accounting.exit_code);
     free(accounting.attempts.items);
     free(accounting.hosts.items);
     return status;
-}
-
-bool accounting_recognise(const struct input *input, bool (*is_record)(struct span line))
-{
-    enum { LINES_TRIED = 5 };
-    struct span rest = input->head;
-    for (int tried = 0; rest.length && tried < LINES_TRIED;) {
-        struct span line = span_trim(span_take_line(&rest));
-        if (!line.length || line.at[0] == '#')
-            continue;
-        if (is_record(line))
-            return true;
-        tried++;
-    }
-    return false;
 }
 
 void accounting_add_host(struct accounting *accounting, struct span host)
@@ -57,17 +42,7 @@ void accounting_add_host(struct accounting *accounting, struct span host)
         PUSH(accounting->hosts, name);
 }
 
-void accounting_set_exit(struct accounting *accounting, struct parsed_row *row, double code,
-                         double signal)
-{
-    if (!known(code) || !known(signal))
-        return;
-    strbuf_cut(&accounting->exit_code, 0);
-    strbuf_addf(&accounting->exit_code, "%.0f:%.0f", code, signal);
-    row_set_text(row, FIELD_EXIT_CODE, span_of(accounting->exit_code.data));
-}
-
-/* A smaller difference is the time taken to set the job up and clear it away. */
+/* Up to a minute is not suspension, but the time taken to start the job and clean up after it. */
 void accounting_set_running(struct parsed_row *row, double running_s)
 {
     double rest_s = row_get(row, FIELD_END) - row_get(row, FIELD_START) - running_s;
@@ -116,7 +91,7 @@ void accounting_add_job(struct accounting *accounting, struct attempt_id id, str
         batch_fault(batch, FAULT_NOTICE, NO_EXAMPLE, "passed over, as it repeats an earlier run");
         return;
     }
-    /* It was not waiting while it ran before. */
+    /* A rerun's wait starts when the attempt before it ended. */
     if (earlier->last_end <= start && earlier->last_end != end && earlier->last_end > submit)
         row_set(row, FIELD_ELIGIBLE, greater(row_get(row, FIELD_ELIGIBLE), earlier->last_end));
     if (known(start)) {
@@ -124,7 +99,7 @@ void accounting_add_job(struct accounting *accounting, struct attempt_id id, str
         earlier->last_end = end;
     }
     if (accounting->possible_gpus.length && !(row_get(row, FIELD_GPUS) > 0)) {
-        row->have &= ~(HAS(GPUS) | HAS(GPUS_REQ));
+        row_unset(row, HAS(GPUS) | HAS(GPUS_REQ));
         batch_fault(batch, FAULT_NOTICE, accounting->possible_gpus,
                     "a resource may be GPUs, and is not counted; rename it in the log if it is");
     }

@@ -36,7 +36,7 @@ enum ge_field {
     MOST_PIECES = 160
 };
 
-/* The codes of `failed` that say more than that it failed. */
+/* The values of `failed` that affect the state, from sge_status(5). */
 enum {
     FAILED_BY_SIGNAL = 17,
     FAILED_NO_REPORT = 19,
@@ -47,6 +47,7 @@ enum {
     FAILED_ADDING_GROUP = 38 /* the last before the job starts; later ones are kills */
 };
 
+/* A line, split at every colon. */
 struct pieces {
     struct span texts[MOST_PIECES];
     double numbers[MOST_PIECES];
@@ -167,7 +168,7 @@ static bool is_given(struct span text)
     return text.length && !span_is(text, "NONE");
 }
 
-/* From seconds, milliseconds or microseconds, which no date of ours confuses. */
+/* A time in seconds, milliseconds or microseconds, by version. Its size tells which. */
 static double instant_of(double time)
 {
     return floor(if_positive(time) / (time > 1e14 ? 1e6 : time > 1e11 ? 1e3 : 1));
@@ -201,7 +202,7 @@ static void read_resource(struct accounting *accounting, struct span name, struc
                  : span_take_number(&value, '.', &number) ? if_count(number)
                                                           : MISSING;
         good = known(number);
-        row->have &= ~HAS(GPUS);
+        row_unset(row, HAS(GPUS));
         row_set(row, FIELD_GPUS, number);
     } else {
         accounting_unknown_resource(accounting, name, value);
@@ -211,7 +212,7 @@ static void read_resource(struct accounting *accounting, struct span name, struc
                     SPAN_BRIEF(name));
 }
 
-/* The category is a list of qsub's options. Soft requests are only wishes. */
+/* The category is a list of qsub's options. Soft requests may not be granted, and are ignored. */
 static void read_category(struct accounting *accounting, struct span rest, struct batch *batch)
 {
     bool soft = false;
@@ -250,7 +251,8 @@ static enum state state_of(const struct record *record, const struct parsed_row 
         return STATE_OUT_OF_MEMORY;
     if (failed == FAILED_BY_LIMIT)
         return STATE_TIMEOUT;
-    /* Without Univa's word on it, a kill within the job's own limits is most likely a qdel. */
+    /* If the log has no field for who deleted it, a kill within the job's own limits is most likely
+     * a qdel. */
     return failed != 0 && status == KILLED && !record->texts[GE_QDEL].length ? STATE_CANCELLED
                                                                              : STATE_FAILED;
 }
@@ -274,7 +276,7 @@ struct file_state {
     struct numbering jobs;
     ARRAY(uint32_t) latest; /* by job: the head of its chain, or NO_INDEX */
     ARRAY(struct pe_task) tasks;
-    size_t unclaimed;
+    size_t unclaimed;    /* tasks whose job's line has not come */
     bool virtual_memory; /* some peak was a virtual size */
     bool reserved_usage; /* the file has shown that it logs what was reserved as used */
 };
@@ -298,7 +300,8 @@ static void keep_task(struct accounting *accounting, const struct record *record
     file->unclaimed++;
 }
 
-/* CPU time adds up. Tasks on one host may have run in turn, so each host gives its largest. */
+/* Adds the usage of a parallel job's tasks to the job's row. CPU time adds up. Tasks on one host
+ * may have run in turn, so for memory each host counts its largest. */
 static void claim_tasks(struct accounting *accounting, const struct record *record,
                         struct parsed_row *row)
 {
@@ -328,9 +331,9 @@ static void claim_tasks(struct accounting *accounting, const struct record *reco
     free(peaks.items);
 }
 
-/* With ACCT_RESERVED_USAGE, cpu is the run time times the slots, and maxvmem the limit. That shows
- * in a parallel job that seems to have been busy to the second though its processes were not. Their
- * own counts are then used, which a killed job loses. */
+/* With ACCT_RESERVED_USAGE, `cpu` is the run time times the slots, and `maxvmem` is the limit. That
+ * shows when a parallel job's `cpu` is exactly that product, though ru_utime and ru_stime are far
+ * less. From then on those are used instead, except for killed jobs, which lack them. */
 static void undo_reserved_usage(struct file_state *file, struct record *record)
 {
     double *v = record->numbers, counted_s = v[GE_RU_UTIME] + v[GE_RU_STIME];
@@ -375,8 +378,7 @@ static void read_job(struct accounting *accounting, const struct record *record,
     accounting_set_hosts(accounting, batch);
     bool signalled = v[GE_FAILED] != 0 && v[GE_EXIT] > 128;
     row_set(row, FIELD_STATE, state_of(record, row));
-    accounting_set_exit(accounting, row, signalled ? 0 : v[GE_EXIT],
-                        signalled ? v[GE_EXIT] - 128 : 0);
+    row_set_exit(row, signalled ? 0 : v[GE_EXIT], signalled ? v[GE_EXIT] - 128 : 0);
     bool last = v[GE_FAILED] == 0 || v[GE_FAILED] == FAILED_BY_SIGNAL ||
                 v[GE_FAILED] == FAILED_BY_LIMIT || v[GE_FAILED] > FAILED_ADDING_GROUP;
     accounting_add_job(accounting, (struct attempt_id){v[GE_JOB], if_positive(v[GE_TASK]), !last},
@@ -429,7 +431,7 @@ static bool is_record(struct span line)
 
 static bool recognise(const struct input *input)
 {
-    return accounting_recognise(input, is_record);
+    return input_has_record(input, '#', ACCOUNTING_LINES_TRIED, is_record);
 }
 
 const struct input_format grid_engine_format = {"Grid Engine", recognise, read_grid_engine};

@@ -2,7 +2,7 @@
 #include "ingest/schedulers/accounting.h"
 #include "ingest/slurm/values.h"
 
-/* Places from the start of a record. Two lists of hosts follow, each after its length. */
+/* Field positions from the start of a record. Two lists of hosts follow, each after its length. */
 enum {
     LSF_VERSION = 1,
     LSF_END,
@@ -17,8 +17,8 @@ enum {
     LSF_ASKED_HOSTS = 22
 };
 
-/* Places from the end of those lists. Old versions stop before LSF_REASON; so does OpenLava, which
- * also lacks LSF_TIME_EVENT. */
+/* Field positions from the end of those lists. Old versions stop before LSF_REASON; so does
+ * OpenLava, which also lacks LSF_TIME_EVENT. */
 enum {
     LSF_STATUS,
     LSF_NAME = 2,
@@ -33,7 +33,7 @@ enum {
     LSF_REASON = 38
 };
 
-/* Places from effectiveResReq. */
+/* Field positions from effectiveResReq. */
 enum { LIMIT_BEFORE = 3, RUN_TIME_AFTER = 10, NETWORKS_AFTER = 12 };
 
 enum { STATUS_DONE = 0x40 };
@@ -159,8 +159,8 @@ static size_t find_effective_request(const struct record *record, size_t at)
     return at;
 }
 
-/* Each part around effectiveResReq, at `at`, is used only if it has the shape of LSF 9.1 and 10.1.
- */
+/* Reads the fields around effectiveResReq, which is at `at`. Each group is used only if its strings
+ * and numbers come as in LSF 9.1 and 10.1. */
 static void read_tail(struct accounting *accounting, size_t at, struct parsed_row *row)
 {
     struct record *record = accounting->own;
@@ -218,7 +218,8 @@ static struct span plain_name(struct record *record, struct span name, bool task
     return span_of(strbuf_text(&record->name));
 }
 
-/* Records of LSF 7 have been seen to give it in MB, with nothing to tell the unit by. */
+/* LSF 7 has been seen to give it in MB and not kB, with nothing to tell which, so there it is
+ * missing. */
 static double peak_bytes(const struct record *record, size_t at)
 {
     return span_starts(text_at(record, LSF_VERSION), "7.")
@@ -277,7 +278,7 @@ static void parse_line(struct accounting *accounting, struct span line, struct b
         state_of(number_at(record, at + LSF_STATUS), number_at(record, at + LSF_REASON), row);
     row_set(row, FIELD_STATE, state);
     if (status >= 0)
-        accounting_set_exit(accounting, row, floor(status / 256), fmod(status, 128));
+        row_set_exit(row, floor(status / 256), fmod(status, 128));
     accounting_add_job(accounting,
                        (struct attempt_id){number_at(record, LSF_JOB), task,
                                            state == STATE_REQUEUED || state == STATE_PREEMPTED ||
@@ -307,7 +308,7 @@ static bool is_record(struct span line)
 
 static bool recognise(const struct input *input)
 {
-    return accounting_recognise(input, is_record);
+    return input_has_record(input, '#', ACCOUNTING_LINES_TRIED, is_record);
 }
 
 const struct input_format lsf_format = {"LSF", recognise, read_lsf};

@@ -2,76 +2,46 @@
 #include "ingest/schedulers/accounting.h"
 #include "ingest/slurm/values.h"
 
-enum pbs_key {
-    PBS_USER,
-    PBS_GROUP,
-    PBS_ACCOUNT,
-    PBS_PROJECT,
-    PBS_NAME,
-    PBS_QUEUE,
-    PBS_CREATED,
-    PBS_ELIGIBLE,
-    PBS_START,
-    PBS_END,
-    PBS_EXIT,
-    PBS_HOSTS,
-    PBS_VNODES,
-    PBS_RUN_COUNT,
-    PBS_EXEC_GPUS,
-    PBS_RESERVATION,
-    PBS_CPUS,
-    PBS_PROCS,
-    PBS_CRAY_WIDTH,
-    PBS_CRAY_DEPTH,
-    PBS_CRAY_PER_NODE,
-    PBS_NODE_COUNT,
-    PBS_NODES,
-    PBS_NGPUS,
-    PBS_GPUS,
-    PBS_MEM,
-    PBS_MEM_EACH,
-    PBS_LIMIT,
-    PBS_CPU_USED,
-    PBS_MEM_USED,
-    PBS_RAN,
-    PBS_KWH,
-    PBS_JOULES,
-    PBS_KEY_COUNT
-};
+/* The keys that are read. */
+#define PBS_KEYS(KEY)                           \
+    KEY(USER, "user")                           \
+    KEY(GROUP, "group")                         \
+    KEY(ACCOUNT, "account")                     \
+    KEY(PROJECT, "project")                     \
+    KEY(NAME, "jobname")                        \
+    KEY(QUEUE, "queue")                         \
+    KEY(CREATED, "ctime")                       \
+    KEY(ELIGIBLE, "etime")                      \
+    KEY(START, "start")                         \
+    KEY(END, "end")                             \
+    KEY(EXIT, "Exit_status")                    \
+    KEY(HOSTS, "exec_host")                     \
+    KEY(VNODES, "exec_vnode")                   \
+    KEY(RUN_COUNT, "run_count")                 \
+    KEY(EXEC_GPUS, "exec_gpus")                 \
+    KEY(RESERVATION, "resvID")                  \
+    KEY(CPUS, "Resource_List.ncpus")            \
+    KEY(PROCS, "Resource_List.procs")           \
+    KEY(CRAY_WIDTH, "Resource_List.mppwidth")   \
+    KEY(CRAY_DEPTH, "Resource_List.mppdepth")   \
+    KEY(CRAY_PER_NODE, "Resource_List.mppnppn") \
+    KEY(NODE_COUNT, "Resource_List.nodect")     \
+    KEY(NODES, "Resource_List.nodes")           \
+    KEY(NGPUS, "Resource_List.ngpus")           \
+    KEY(GPUS, "Resource_List.gpus")             \
+    KEY(MEM, "Resource_List.mem")               \
+    KEY(MEM_EACH, "Resource_List.pmem")         \
+    KEY(LIMIT, "Resource_List.walltime")        \
+    KEY(CPU_USED, "resources_used.cput")        \
+    KEY(MEM_USED, "resources_used.mem")         \
+    KEY(RAN, "resources_used.walltime")         \
+    KEY(KWH, "resources_used.energy")           \
+    KEY(JOULES, "resources_used.energy_used")
+#define AS_ENUM(name, text) PBS_##name,
+#define AS_TEXT(name, text) text,
 
-static const char *const keys[PBS_KEY_COUNT] = {[PBS_USER] = "user",
-                                                [PBS_GROUP] = "group",
-                                                [PBS_ACCOUNT] = "account",
-                                                [PBS_PROJECT] = "project",
-                                                [PBS_NAME] = "jobname",
-                                                [PBS_QUEUE] = "queue",
-                                                [PBS_CREATED] = "ctime",
-                                                [PBS_ELIGIBLE] = "etime",
-                                                [PBS_START] = "start",
-                                                [PBS_END] = "end",
-                                                [PBS_EXIT] = "Exit_status",
-                                                [PBS_HOSTS] = "exec_host",
-                                                [PBS_VNODES] = "exec_vnode",
-                                                [PBS_RUN_COUNT] = "run_count",
-                                                [PBS_EXEC_GPUS] = "exec_gpus",
-                                                [PBS_RESERVATION] = "resvID",
-                                                [PBS_CPUS] = "Resource_List.ncpus",
-                                                [PBS_PROCS] = "Resource_List.procs",
-                                                [PBS_CRAY_WIDTH] = "Resource_List.mppwidth",
-                                                [PBS_CRAY_DEPTH] = "Resource_List.mppdepth",
-                                                [PBS_CRAY_PER_NODE] = "Resource_List.mppnppn",
-                                                [PBS_NODE_COUNT] = "Resource_List.nodect",
-                                                [PBS_NODES] = "Resource_List.nodes",
-                                                [PBS_NGPUS] = "Resource_List.ngpus",
-                                                [PBS_GPUS] = "Resource_List.gpus",
-                                                [PBS_MEM] = "Resource_List.mem",
-                                                [PBS_MEM_EACH] = "Resource_List.pmem",
-                                                [PBS_LIMIT] = "Resource_List.walltime",
-                                                [PBS_CPU_USED] = "resources_used.cput",
-                                                [PBS_MEM_USED] = "resources_used.mem",
-                                                [PBS_RAN] = "resources_used.walltime",
-                                                [PBS_KWH] = "resources_used.energy",
-                                                [PBS_JOULES] = "resources_used.energy_used"};
+enum pbs_key { PBS_KEYS(AS_ENUM) PBS_KEY_COUNT };
+static const char *const keys[] = {PBS_KEYS(AS_TEXT)};
 
 struct record {
     char type;
@@ -199,15 +169,15 @@ static void read_cray_size(const struct record *record, struct batch *batch)
     double width = count_of(record, PBS_CRAY_WIDTH, batch);
     if (!known(width))
         return;
-    row->have &=
-        ~(HAS(CPUS) | HAS(NODES) | HAS(NODES_REQ) | HAS(NODE_LIST) | HAS(CPU_USED) | HAS(MEM_USED));
+    row_unset(row, HAS(CPUS) | HAS(NODES) | HAS(NODES_REQ) | HAS(NODE_LIST) | HAS(CPU_USED) |
+                       HAS(MEM_USED));
     row_set(row, FIELD_CPUS_REQ,
             if_count(width * or_else(count_of(record, PBS_CRAY_DEPTH, batch), 1)));
     row_set(row, FIELD_NODES_REQ, ceil(width / count_of(record, PBS_CRAY_PER_NODE, batch)));
 }
 
-/* PBS can count more time than passed: by a node's $wallmult and $cputmult, or over earlier runs.
- * The job's shares of its CPUs and its limit are kept. */
+/* PBS's walltime can be longer than from start to end: it is scaled by a node's $wallmult, or
+ * includes earlier runs. CPU time and the limit are scaled down alike, to keep the efficiencies. */
 static void undo_scaling(double counted_s, struct batch *batch)
 {
     enum { GREATEST_FACTOR = 50 };
@@ -359,8 +329,7 @@ static void parse_line(struct accounting *accounting, struct span line, struct b
     enum state state =
         state_of(&record, status, numbering_find(deleted, span_hash(record.id)) != NO_INDEX, row);
     row_set(row, FIELD_STATE, state);
-    accounting_set_exit(accounting, row, status > 256 ? 0 : status,
-                        status > 256 ? status - 256 : 0);
+    row_set_exit(row, status > 256 ? 0 : status, status > 256 ? status - 256 : 0);
     id.rerun = record.type == 'R' || state == STATE_REQUEUED;
     accounting_add_job(accounting, id, batch);
 }
@@ -383,7 +352,7 @@ static bool is_record(struct span line)
 
 static bool recognise(const struct input *input)
 {
-    return accounting_recognise(input, is_record);
+    return input_has_record(input, '#', ACCOUNTING_LINES_TRIED, is_record);
 }
 
 const struct input_format pbs_format = {"PBS", recognise, read_pbs};

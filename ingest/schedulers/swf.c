@@ -39,7 +39,7 @@ static bool split_record(struct span line, struct span *texts, double *values)
 }
 
 /* Codes 2 to 4 are parts of a job that was checkpointed, which also has a line of its own. */
-static void parse_line(const void *context, struct span line, struct batch *batch)
+static void parse_line(void *context, struct span line, struct batch *batch)
 {
     struct span texts[SWF_FIELD_COUNT];
     double v[SWF_FIELD_COUNT];
@@ -103,11 +103,11 @@ static double read_header(struct input *input)
 static int read_swf(struct input *input, struct error *error)
 {
     job_list *jobs = &input->ingest->jobs;
-    size_t first = jobs->count;
+    size_t first = input->first_job;
     double origin = read_header(input);
     if (lines_read(input, parse_line, &origin, false, error))
         return -1;
-    /* Where the partition never varies, the queue is what divides the work. */
+    /* If all jobs have one partition, SWF's queue is the nearest thing to Slurm's partitions. */
     bool varies = false;
     for (size_t i = first; i < jobs->count; i++)
         varies |= jobs->items[i].partition != jobs->items[first].partition;
@@ -117,19 +117,16 @@ static int read_swf(struct input *input, struct error *error)
     return 0;
 }
 
+static bool is_record(struct span line)
+{
+    struct span texts[SWF_FIELD_COUNT];
+    double values[SWF_FIELD_COUNT];
+    return split_record(line, texts, values);
+}
+
 static bool recognise(const struct input *input)
 {
-    struct span rest = input->head, line, texts[SWF_FIELD_COUNT];
-    double values[SWF_FIELD_COUNT];
-    for (int tried = 0; rest.length && tried < 3;) {
-        line = span_trim(span_take_line(&rest));
-        if (!line.length || line.at[0] == ';')
-            continue;
-        if (split_record(line, texts, values))
-            return true;
-        tried++;
-    }
-    return false;
+    return input_has_record(input, ';', 3, is_record);
 }
 
 const struct input_format swf_format = {"SWF", recognise, read_swf};

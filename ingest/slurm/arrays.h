@@ -1,13 +1,15 @@
-/* The tasks of an array that share one row, as in 12_[1-19:3,25%4]. */
+/* The id that sacct prints for several tasks of an array at once, such as 12_[1-19:3,25%4]. */
 #ifndef INGEST_SLURM_ARRAYS_H
 #define INGEST_SLURM_ARRAYS_H
 
 #include "base/text/span.h"
 
-/* These take the job's id. They give missing, or false, for any other kind of id, and for a list
- * that sacct cut short. */
-double array_row_count(struct span id);
-double array_row_last(struct span id);
-bool array_row_has(struct span id, double task);
+struct array_tasks {
+    double count, last; /* missing for any other kind of id, and for a truncated list */
+    bool has;           /* whether `task` is among them */
+};
+
+/* `task` may be missing. */
+struct array_tasks array_tasks_of(struct span id, double task);
 
 #endif

@@ -10,11 +10,11 @@ enum { MOST_HOSTS_IN_FILE = 1000000, MOST_PARTITIONS = 2000, MOST_WHOLE_BYTES = 
 
 struct gathered_partition {
     struct site_partition partition;
-    ARRAY(const char *) hosts;
-    bool all;
+    struct names hosts;
+    bool all; /* Nodes=ALL */
 };
 
-static bool among(const char *keys, struct span key)
+static bool is_one_of(const char *keys, struct span key)
 {
     for (struct span rest = span_of(keys); rest.length;) {
         struct span spelling = span_take(&rest, ',');
@@ -25,10 +25,16 @@ static bool among(const char *keys, struct span key)
     return false;
 }
 
+void pairs_add(conf_pairs *pairs, const char *key, struct span value)
+{
+    if (value.at)
+        PUSH(*pairs, (struct conf_pair){span_of(key), value});
+}
+
 struct span pairs_find(const conf_pairs *pairs, const char *keys)
 {
     for (size_t i = 0; i < pairs->count; i++)
-        if (among(keys, pairs->items[i].key))
+        if (is_one_of(keys, pairs->items[i].key))
             return pairs->items[i].value;
     return (struct span){0};
 }
@@ -36,11 +42,7 @@ struct span pairs_find(const conf_pairs *pairs, const char *keys)
 void description_init(struct site_description *description, struct input *input)
 {
     struct site *site = &input->ingest->data->site;
-    *description = (struct site_description){.input = input,
-                                             .site = site,
-                                             .cluster = "",
-                                             .first_node = site->nodes.count,
-                                             .first_option = site->options.count};
+    *description = (struct site_description){input, site, .cluster = "", .before = *site};
 }
 
 void description_fault(struct site_description *description, enum severity severity,
@@ -58,10 +60,10 @@ static double unreadable(struct site_description *description, const char *keys,
     return MISSING;
 }
 
-/* sinfo puts a + after the least of several values. */
-static bool says_nothing(struct span value)
+/* Also true of a value such as 32+, which sinfo prints for a group of nodes that differ. */
+static bool is_unknown(struct span value)
 {
-    return !value.length || means_missing(value) || span_end(value)[-1] == '+';
+    return !value.length || means_missing(value) || span_ends(value, "+");
 }
 
 static double number_for(struct site_description *description, const conf_pairs *pairs,
@@ -69,7 +71,7 @@ static double number_for(struct site_description *description, const conf_pairs 
 {
     struct span value = pairs_find(pairs, keys);
     struct quantity quantity;
-    if (says_nothing(value))
+    if (is_unknown(value))
         return MISSING;
     if (!quantity_parse(value, 1024, unit, &quantity) || quantity.value > 4.3e9 * unit)
         return unreadable(description, keys, value);
@@ -88,10 +90,10 @@ static double duration_for(struct site_description *description, const conf_pair
 {
     struct span value = pairs_find(pairs, keys);
     double seconds;
-    if (says_nothing(value))
+    if (is_unknown(value))
         return MISSING;
     /* sinfo's column holds only 180-00:00: of a long limit. */
-    value.length -= span_end(value)[-1] == ':';
+    value.length -= span_ends(value, ":");
     if (!duration_parse(value, MINUTE_S, &seconds) || seconds < 0)
         return unreadable(description, keys, value);
     return seconds < 2e9 ? seconds : MISSING;
@@ -103,7 +105,7 @@ static bool past_limits(const struct site_description *description)
            description->partitions.count > MOST_PARTITIONS;
 }
 
-/* Whether the list may be expanded; if it is at fault, says why not. */
+/* Whether the list is well formed and within the limits. Records a fault if it is not. */
 static bool admit_hosts(struct site_description *description, struct span hosts)
 {
     long count = span_find(hosts, '=') ? -1 : hostlist_count(hosts);
@@ -133,17 +135,10 @@ static struct gathered_partition *partition_named(struct site_description *descr
     return gathered;
 }
 
-struct visit {
+struct new_nodes {
     struct site *site;
-    struct site_node node;
-    struct gathered_partition *gathered;
+    struct site_node node; /* all but the name */
 };
-
-static void add_member(void *context, struct span host)
-{
-    struct visit *visit = context;
-    PUSH(visit->gathered->hosts, site_text(visit->site, host));
-}
 
 static void add_members(struct site_description *description, struct gathered_partition *gathered,
                         struct span hosts)
@@ -151,15 +146,14 @@ static void add_members(struct site_description *description, struct gathered_pa
     if (span_is_nocase(hosts, "ALL"))
         gathered->all = true;
     else if (!means_missing(hosts) && admit_hosts(description, hosts))
-        hostlist_each(hosts, add_member,
-                      &(struct visit){.site = description->site, .gathered = gathered});
+        hostlist_add_to(hosts, &gathered->hosts);
 }
 
 static void add_node(void *context, struct span host)
 {
-    struct visit *visit = context;
-    visit->node.name = site_text(visit->site, host);
-    PUSH(visit->site->nodes, visit->node);
+    struct new_nodes *added = context;
+    added->node.name = site_text(added->site, host);
+    PUSH(added->site->nodes, added->node);
 }
 
 /* Cores that are set aside for the system run no job. Before Slurm 22.05, whose scontrol has CPUTot
@@ -210,25 +204,25 @@ static void size_node(struct site_description *description, const conf_pairs *pa
 void describe_nodes(struct site_description *description, struct span hosts,
                     const conf_pairs *pairs)
 {
-    struct visit visit = {.site = description->site, .node = site_node_blank()};
+    struct new_nodes added = {.site = description->site, .node = site_node_blank()};
     struct span features = pairs_find(pairs, "Features,Feature,AvailableFeatures");
     struct span gres = pairs_find(pairs, "Gres"), partitions = pairs_find(pairs, "Partitions");
     struct span state = pairs_find(pairs, "State");
     if (!hosts.length)
         description_fault(description, FAULT_REJECTED, NO_EXAMPLE, "a node has no name");
-    /* Such a node is not there yet. */
-    if (among("FUTURE,futr", state) || !admit_hosts(description, hosts))
+    /* A FUTURE node does not exist yet. */
+    if (is_one_of("FUTURE,futr", state) || !admit_hosts(description, hosts))
         return;
     if (state.length && span_contains(state, "CLOUD"))
         description_fault(description, FAULT_NOTICE, hosts,
                           "cloud nodes count as capacity, and as idle while they are powered down");
-    size_node(description, pairs, &visit.node);
-    visit.node.weight = number_for(description, pairs, "Weight", 1);
-    if (!says_nothing(features))
-        visit.node.features = site_text(visit.site, features);
+    size_node(description, pairs, &added.node);
+    added.node.weight = number_for(description, pairs, "Weight", 1);
+    if (!is_unknown(features))
+        added.node.features = site_text(added.site, features);
     if (gres.at)
-        node_set_gres(visit.site, &visit.node, gres);
-    hostlist_each(hosts, add_node, &visit);
+        added.node.gpus = gpu_kinds_parse(added.node.gpu_kinds, gres, added.site);
+    hostlist_each(hosts, add_node, &added);
     while (partitions.length && !past_limits(description)) {
         struct span name = span_take(&partitions, ',');
         if (name.length && !means_missing(name))
@@ -236,14 +230,15 @@ void describe_nodes(struct site_description *description, struct span hosts,
     }
 }
 
+/* Keys with no member in site_partition become options, such as partition.batch.QOS. */
 static void keep_other_keys(struct site_description *description, const char *partition,
                             const conf_pairs *pairs)
 {
     for (size_t i = pairs->count; i--;) {
         struct conf_pair pair = pairs->items[i];
-        if (among("PartitionName,Nodes,Default,MaxTime,DefaultTime,Priority,PriorityTier,"
-                  "PriorityJobFactor,DefMemPerCPU,TotalCPUs,TotalNodes,TRES",
-                  pair.key))
+        if (is_one_of("PartitionName,Nodes,Default,MaxTime,DefaultTime,Priority,PriorityTier,"
+                      "PriorityJobFactor,DefMemPerCPU,TotalCPUs,TotalNodes,TRES",
+                      pair.key))
             continue;
         char *key = xformat("partition.%.60s.%.*s", partition, SPAN_BRIEF(pair.key));
         describe_option(description, span_of(key), pair.value);
@@ -268,9 +263,9 @@ void describe_partition(struct site_description *description, struct span name,
         or_else(number_for(description, pairs, "PriorityJobFactor", 1), priority);
     partition->default_mem_per_cpu_bytes =
         size_for(description, pairs, "DefMemPerCPU", BYTES_PER_MB);
-    partition->is_default |= among("YES,UP,TRUE,1", pairs_find(pairs, "Default"));
-    partition->exclusive |= among("EXCLUSIVE", pairs_find(pairs, "OverSubscribe,Shared")) ||
-                            among("NODE,TOPO", pairs_find(pairs, "Exclusive"));
+    partition->is_default |= is_one_of("YES,UP,TRUE,1", pairs_find(pairs, "Default"));
+    partition->exclusive |= is_one_of("EXCLUSIVE", pairs_find(pairs, "OverSubscribe,Shared")) ||
+                            is_one_of("NODE,TOPO", pairs_find(pairs, "Exclusive"));
     if (nodes.length)
         add_members(description, gathered, nodes);
     keep_other_keys(description, partition->name, pairs);
@@ -280,19 +275,20 @@ void describe_option(struct site_description *description, struct span key, stru
 {
     struct site *site = description->site;
     uint64_t hash = 0;
-    /* A store is shared more widely than a password should be. */
+    /* Passwords such as StoragePass are dropped, as a store may be shared. */
     bool secret = key.length >= 4 && span_is_nocase(span_skip(key, key.length - 4), "Pass");
     if (secret || !value.length || span_is(value, "(null)") || span_is(value, "N/A"))
         return;
     for (size_t i = 0; i < key.length; i++)
         hash = key_mix(hash, key.at[i] | 32);
-    size_t at = description->first_option + numbering_add(&description->option_places, hash);
+    size_t at =
+        description->before.options.count + numbering_add(&description->option_places, hash);
     if (at == site->options.count)
         PUSH(site->options, (struct site_option){0});
     site->options.items[at] =
         (struct site_option){"", site_text(site, key), site_text(site, value), 0};
     if (span_is_nocase(key, "ClusterName")) {
-        /* Slurm lowers it. */
+        /* Slurm turns it into lower case. */
         char *lower = xstrdup(site->options.items[at].value);
         for (char *c = lower; *c; c++)
             *c = (char)(is_letter(*c) ? *c | 32 : *c);
@@ -301,50 +297,47 @@ void describe_option(struct site_description *description, struct span key, stru
     }
 }
 
-int description_finish(struct site_description *description, struct error *error)
+int description_finish(struct site_description *description, int status, struct error *error)
 {
     struct site *site = description->site;
     struct strbuf list = {0};
-    bool refused = past_limits(description);
-    for (size_t i = description->first_node; i < site->nodes.count; i++) {
-        site->nodes.items[i].cluster = description->cluster;
-        site->nodes.items[i].seen = description->seen;
-    }
-    for (size_t i = description->first_option; i < site->options.count; i++) {
-        site->options.items[i].cluster = description->cluster;
-        site->options.items[i].seen = description->seen;
-    }
+    if (!status && past_limits(description))
+        status = fail(error, "%s: past the limit of 1,000,000 hosts or 2,000 partitions",
+                      description->input->name);
     for (size_t i = 0; i < description->partitions.count; i++) {
         struct gathered_partition *gathered = &description->partitions.items[i];
         strbuf_cut(&list, 0);
-        hostlist_compress(&list, gathered->hosts.items, refused ? 0 : gathered->hosts.count);
+        if (!status)
+            hostlist_compress_pool(&list, &gathered->hosts);
         gathered->partition.nodes =
             site_text(site, span_of(gathered->all ? "ALL" : strbuf_text(&list)));
-        gathered->partition.cluster = description->cluster;
-        gathered->partition.seen = description->seen;
         PUSH(site->partitions, gathered->partition);
-        free(gathered->hosts.items);
+        names_release(&gathered->hosts);
     }
+    site_label_new(site, &description->before, description->cluster, description->seen);
     strbuf_release(&list);
     free(description->partitions.items);
     numbering_release(&description->partition_places);
     numbering_release(&description->option_places);
-    return refused ? fail(error, "%s: past the limit of 1,000,000 hosts or 2,000 partitions",
-                          description->input->name)
-                   : 0;
+    return status;
 }
 
-int input_read_whole(struct input *input, struct strbuf *out, struct error *error)
+int description_read(struct input *input,
+                     void (*parse)(struct site_description *description, struct span text),
+                     struct error *error)
 {
-    char chunk[1 << 14];
-    ssize_t got;
-    while ((got = stream_read(input->stream, chunk, sizeof(chunk), error)) > 0) {
-        strbuf_add(out, chunk, (size_t)got);
-        if (out->length > MOST_WHOLE_BYTES)
-            return fail(error, "%s: a description of nodes past the limit of %d MB", input->name,
-                        MOST_WHOLE_BYTES >> 20);
-    }
-    if (got < 0)
-        error_prefix(error, "%s", input->name);
-    return (int)got;
+    struct site_description description;
+    struct span text;
+    size_t size = HEAD_BYTES / 2;
+    do {
+        size *= 2;
+        if (stream_peek(input->stream, size + 1, &text, error))
+            return -1;
+    } while (text.length > size && size < MOST_WHOLE_BYTES);
+    if (text.length > size)
+        return fail(error, "%s: a description of nodes past the limit of %d MB", input->name,
+                    MOST_WHOLE_BYTES >> 20);
+    description_init(&description, input);
+    parse(&description, text);
+    return description_finish(&description, 0, error);
 }

@@ -1,5 +1,6 @@
-/* What the readers of node descriptions share. Each puts a record into slurm.conf's keys, and this
- * turns those into the site's nodes, partitions and options. */
+/* What the readers of slurm.conf, scontrol and sinfo share. Each translates its records into
+ * slurm.conf's Key=value pairs, and the functions here turn those into the site's nodes, partitions
+ * and options. */
 #ifndef INGEST_SLURM_DESCRIBE_H
 #define INGEST_SLURM_DESCRIBE_H
 
@@ -10,29 +11,36 @@ struct conf_pair {
     struct span key, value;
 };
 
-/* Of two pairs with one key, whatever its case, the first counts. */
+/* Keys are compared ignoring case, and of two pairs with one key the first counts. */
 typedef ARRAY(struct conf_pair) conf_pairs;
 
+/* Adds a pair, unless the value's `at` is null. */
+void pairs_add(conf_pairs *pairs, const char *key, struct span value);
 /* The value, or a span whose `at` is null. `keys` is a comma list of spellings. */
 struct span pairs_find(const conf_pairs *pairs, const char *keys);
 
-/* One input's description, as it is read. */
+/* What one input says of the site, while it is being read. */
 struct site_description {
     struct input *input;
     struct site *site;
-    size_t line;         /* of the record in hand: the reader keeps it up */
-    const char *cluster; /* these two are given to every entry at the end */
+    size_t line;         /* of the current record; the reader updates it */
+    const char *cluster; /* description_finish gives these two to every entry */
     double seen;
 
-    size_t first_node, first_option;
-    size_t hosts; /* named so far, which is limited */
+    struct site before; /* a copy, for its counts: this input's entries come after them */
+    size_t hosts;       /* how many have been named so far, which is limited */
     struct numbering partition_places, option_places;
     ARRAY(struct gathered_partition) partitions;
 };
 
 void description_init(struct site_description *description, struct input *input);
-/* Hands everything to the site, and releases the rest. Fails if the input was past a limit. */
-int description_finish(struct site_description *description, struct error *error);
+/* Adds the partitions to the site, and releases the description. Returns `status` if that is a
+ * failure; else fails if the input was past a limit. */
+int description_finish(struct site_description *description, int status, struct error *error);
+/* Reads the whole of a small input into memory, and calls `parse` between those two. */
+int description_read(struct input *input,
+                     void (*parse)(struct site_description *description, struct span text),
+                     struct error *error);
 void description_fault(struct site_description *description, enum severity severity,
                        struct span example, const char *cause);
 
@@ -43,10 +51,7 @@ void describe_nodes(struct site_description *description, struct span hosts,
 /* Adds to what is known of a partition. A * after its name marks the default one. */
 void describe_partition(struct site_description *description, struct span name,
                         const conf_pairs *pairs);
-/* A later value replaces an earlier one. */
+/* Adds a scheduler setting. A later value replaces an earlier one. */
 void describe_option(struct site_description *description, struct span key, struct span value);
-
-/* Reads the rest of a small input into `out`. */
-int input_read_whole(struct input *input, struct strbuf *out, struct error *error);
 
 #endif

@@ -42,10 +42,10 @@ static bool find_table(struct event_table *table, struct span rest)
 {
     for (int tried = 0; tried < 10 && rest.length; tried++) {
         table->header = span_take_line(&rest);
-        struct span after = rest;
-        bool fixed = dialect_from_dashes(&table->dialect, span_take_line(&after));
-        table->body = fixed ? after.at : rest.at;
-        if ((fixed || dialect_from_header(&table->dialect, table->header)) && name_columns(table))
+        struct span body = rest;
+        bool split = dialect_from_header(&table->dialect, table->header, &body);
+        table->body = body.at;
+        if (split && name_columns(table))
             return true;
     }
     return false;
@@ -92,9 +92,9 @@ static bool read_time(struct batch *batch, struct span text, double *instant)
     return !status;
 }
 
-static bool is_cut(const struct event_table *table, struct span text)
+static bool is_truncated(const struct event_table *table, struct span text)
 {
-    return table->dialect.width_count && text.length && span_end(text)[-1] == '+';
+    return table->dialect.width_count && span_ends(text, "+");
 }
 
 static void add_event(const struct event_table *table, const struct span *cell, struct batch *batch)
@@ -105,20 +105,21 @@ static void add_event(const struct event_table *table, const struct span *cell, 
         return;
     /* 0 is how Slurm keeps "not yet". */
     to = to > 0 ? to : MISSING;
-    if (is_cut(table, cell[NODE]))
+    if (is_truncated(table, cell[NODE]))
         batch_fault(batch, FAULT_REJECTED, cell[NODE],
                     "a node's name was cut to its column's width; sacctmgr -P cuts nothing");
     else if (!(from > DAY_S) || to < from)
         batch_fault(batch, FAULT_REJECTED, cell[FROM],
                     "an event has no start in date and time, or ends before it");
     else
-        PUSH(site->outages, (struct site_outage){
-                                is_cut(table, cell[CLUSTER]) ? "" : site_text(site, cell[CLUSTER]),
-                                site_text(site, cell[NODE]), site_text(site, cell[STATE]),
-                                site_text(site, cell[REASON]), from, to});
+        PUSH(site->outages,
+             (struct site_outage){
+                 is_truncated(table, cell[CLUSTER]) ? "" : site_text(site, cell[CLUSTER]),
+                 site_text(site, cell[NODE]), site_text(site, cell[STATE]),
+                 site_text(site, cell[REASON]), from, to});
 }
 
-static void parse_line(const void *context, struct span line, struct batch *batch)
+static void parse_line(void *context, struct span line, struct batch *batch)
 {
     const struct event_table *table = context;
     struct span picked[EVENT_COLUMNS];

@@ -3,6 +3,7 @@
 #include "base/time/window.h"
 #include "base/util/process.h"
 #include "ingest/formats.h"
+#include "ingest/merge/site_tables.h"
 #include "ingest/store/store.h"
 
 #include <time.h>
@@ -33,6 +34,12 @@ struct calls {
     struct arena texts;
 };
 
+static int command_failed(const struct stream *stream, struct error *error)
+{
+    error_prefix(error, "%s", stream->name);
+    return -1;
+}
+
 static ssize_t fill_from_calls(struct stream *stream, char *into, size_t size, struct error *error)
 {
     struct calls *calls = stream->state;
@@ -40,16 +47,16 @@ static ssize_t fill_from_calls(struct stream *stream, char *into, size_t size, s
         if (!calls->running &&
             process_start(&calls->process, calls->list.items[calls->next++].words, environment,
                           error))
-            return -1;
+            return command_failed(stream, error);
         calls->running = true;
-        struct stream output = stream_over_fd(calls->process.output);
+        struct stream output = stream_over_fd(calls->process.output, stream->name);
         ssize_t got = output.fill(&output, into, size, error);
         if (got)
             return got;
         calls->running = false;
         stream->offset = (off_t)calls->next;
         if (process_finish(&calls->process, error))
-            return -1;
+            return command_failed(stream, error);
     }
     return 0;
 }
@@ -58,9 +65,9 @@ static ssize_t fill_from_calls(struct stream *stream, char *into, size_t size, s
 static int read_calls(struct ingest *ingest, struct calls *calls, const char *name,
                       struct error *error)
 {
-    struct stream stream = {.fill = fill_from_calls, .state = calls};
-    stream.size = (off_t)calls->list.count;
-    int status = calls->list.count ? formats_read(ingest, &stream, name, false, error) : 0;
+    struct stream stream = {name, .fill = fill_from_calls, .state = calls,
+                            .size = (off_t)calls->list.count};
+    int status = calls->list.count ? formats_read(ingest, &stream, error) : 0;
     if (calls->running)
         process_finish(&calls->process, &(struct error){0});
     calls->running = false;
@@ -69,9 +76,10 @@ static int read_calls(struct ingest *ingest, struct calls *calls, const char *na
     return status;
 }
 
-/* The jobs are worth having even while the controller is down. */
-static void read_extra(struct ingest *ingest, struct calls *calls, const char *name,
-                       struct call call)
+/* Reads one command, whose failure is only noted: the jobs are worth having even while slurmctld is
+ * down. */
+static void read_optional(struct ingest *ingest, struct calls *calls, const char *name,
+                          struct call call)
 {
     struct error error;
     PUSH(calls->list, call);
@@ -85,32 +93,21 @@ static void read_extra(struct ingest *ingest, struct calls *calls, const char *n
 static const char *fetch_site(struct ingest *ingest, struct calls *calls, double now)
 {
     struct site *site = &ingest->data->site;
-    size_t nodes = site->nodes.count, partitions = site->partitions.count;
-    size_t options = site->options.count;
-    read_extra(ingest, calls, "scontrol show config",
-               (struct call){{"scontrol", "show", "config"}});
+    const struct site before = *site;
+    size_t options = before.options.count;
+    read_optional(ingest, calls, "scontrol show config",
+                  (struct call){{"scontrol", "show", "config"}});
     const char *cluster = site->options.count > options ? site->options.items[options].cluster : "";
     const char *private = *cluster ? site_option(site, "PrivateData") : NULL;
     if (private && strstr(private, "jobs") && geteuid())
         provenance_note(&ingest->data->provenance,
                         "The cluster has PrivateData=jobs, so sacct gives everyone's jobs only to "
                         "its operators and administrators.");
-    read_extra(ingest, calls, "scontrol show nodes",
-               (struct call){{"scontrol", "--all", "show", "nodes"}});
-    read_extra(ingest, calls, "scontrol show partitions",
-               (struct call){{"scontrol", "--all", "show", "partitions"}});
-    for (; nodes < site->nodes.count; nodes++) {
-        site->nodes.items[nodes].cluster = cluster;
-        site->nodes.items[nodes].seen = now;
-    }
-    for (; partitions < site->partitions.count; partitions++) {
-        site->partitions.items[partitions].cluster = cluster;
-        site->partitions.items[partitions].seen = now;
-    }
-    for (; options < site->options.count; options++) {
-        site->options.items[options].cluster = cluster;
-        site->options.items[options].seen = now;
-    }
+    read_optional(ingest, calls, "scontrol show nodes",
+                  (struct call){{"scontrol", "--all", "show", "nodes"}});
+    read_optional(ingest, calls, "scontrol show partitions",
+                  (struct call){{"scontrol", "--all", "show", "partitions"}});
+    site_label_new(site, &before, cluster, now);
     return cluster;
 }
 
@@ -137,8 +134,10 @@ static int fetch_period(struct ingest *ingest, struct calls *calls, struct windo
     return read_calls(ingest, calls, "sacct", error);
 }
 
-/* A window leaves out the steps that fall outside it, and jobs that are not eligible. */
-static int fetch_ids(struct ingest *ingest, struct calls *calls, id_list *ids, struct error *error)
+/* Fetches jobs by id. A query by time leaves out the steps that fall outside its window, and jobs
+ * that are not eligible. */
+static int fetch_ids(struct ingest *ingest, struct calls *calls, number_list *ids,
+                     struct error *error)
 {
     struct strbuf list = {0};
     size_t count = ids->count ? sort_values(ids->items, ids->count) : 0, listed = 0;
@@ -155,7 +154,7 @@ static int fetch_ids(struct ingest *ingest, struct calls *calls, id_list *ids, s
     return read_calls(ingest, calls, "sacct, by job", error);
 }
 
-/* `stopped` is where the store's last call stopped, if there is a store and it has had one. */
+/* `stopped` is where the last fetch into the store stopped, or missing. */
 static int choose_window(const struct ingest *ingest, bool for_store, double stopped, double now,
                          struct window *window, struct error *error)
 {
@@ -184,10 +183,10 @@ static int choose_window(const struct ingest *ingest, bool for_store, double sto
 }
 
 static int fetch_history(struct ingest *ingest, struct calls *calls, struct window window,
-                         const char *cluster, id_list *ids, struct error *error)
+                         const char *cluster, number_list *ids, struct error *error)
 {
     size_t first = ingest->jobs.count;
-    /* An early merge would move the new jobs from the end of the list. */
+    /* Stops formats_read from merging, which would move the new jobs from the list's end. */
     ingest->merged_count = SIZE_MAX / 4;
     if (fetch_period(ingest, calls, window, error))
         return -1;
@@ -198,7 +197,7 @@ static int fetch_history(struct ingest *ingest, struct calls *calls, struct wind
     }
     if (fetch_ids(ingest, calls, ids, error))
         return -1;
-    read_extra(
+    read_optional(
         ingest, calls, "sacctmgr show event",
         (struct call){{"sacctmgr", "-P", "show", "event", slurm_time(calls, "start=", window.from),
                        slurm_time(calls, "end=", window.to),
@@ -211,14 +210,14 @@ int slurm_fetch(struct ingest *ingest, const char *store, struct error *error)
 {
     struct calls calls = {0};
     struct window window;
-    id_list ids = {0};
+    number_list ids = {0};
     /* To the end of this second. */
     double now = (double)time(NULL) + 1, stopped = MISSING;
     const char *cluster = fetch_site(ingest, &calls, now);
     int status = store ? store_find_unfinished(ingest, store, cluster, &stopped, &ids, error) : 0;
     if (!status && !(status = choose_window(ingest, store, stopped, now, &window, error))) {
         status = fetch_history(ingest, &calls, window, cluster, &ids, error);
-        /* A period that leaves a gap does not move the mark, so that the next call fills it. */
+        /* If this period leaves a gap, the next fetch resumes at the old point, and fills it. */
         ingest->fetched_cluster = cluster;
         ingest->fetched_until = window.from > stopped ? stopped : greater(stopped, window.to);
     }

@@ -1,4 +1,4 @@
-/* --sacct: asking the cluster itself, through its own commands. */
+/* --sacct: runs scontrol, sacct and sacctmgr on this machine, and reads their output. */
 #ifndef INGEST_SLURM_FETCH_H
 #define INGEST_SLURM_FETCH_H
 
@@ -6,8 +6,7 @@
 
 /* Reads the cluster's configuration, nodes and partitions, and its jobs and events in the window of
  * the ingest's options. With the path of a store, which need not exist yet, the window starts where
- * the last call stopped, and jobs that the store holds as pending or running are asked for again.
- */
+ * the last fetch stopped, and jobs that the store holds as pending or running are fetched again. */
 int slurm_fetch(struct ingest *ingest, const char *store, struct error *error);
 
 #endif

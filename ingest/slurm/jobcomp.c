@@ -37,10 +37,6 @@ static const char *const keys[][2] = {{"JobId", "JobID"},
 
 enum { KEY_USER = 1, KEY_NAME, KEY_STATE, KEY_END = 7, KEY_COUNT = COUNT_OF(keys) };
 
-struct key_columns {
-    const struct input_column *items[KEY_COUNT];
-};
-
 static bool starts_job(const void *context, struct span line)
 {
     int64_t id;
@@ -78,7 +74,8 @@ static void take_values(struct span rest, struct span *values)
     }
 }
 
-/* Finds the values around the two free texts. False if the record is not whole. */
+/* Finds each key's value. Name and WorkDir are free text, so the keys are sought around them. False
+ * if the record is not whole. */
 static bool split_record(struct span record, struct span *values)
 {
     const char *name = find_first(record, " Name="), *end = span_end(record);
@@ -101,7 +98,8 @@ static bool split_record(struct span record, struct span *values)
     return values[KEY_END].length >= strlen("1700000000") && span_end(values[KEY_END]) < end;
 }
 
-static void read_record(const struct key_columns *columns, struct span record, struct batch *batch)
+static void read_record(const struct input_column *const *columns, struct span record,
+                        struct batch *batch)
 {
     struct span values[KEY_COUNT] = {0};
     struct parsed_row *row = &batch->row;
@@ -111,20 +109,21 @@ static void read_record(const struct key_columns *columns, struct span record, s
     }
     row_clear(row);
     for (size_t i = 0; i < KEY_COUNT; i++)
-        if (values[i].at && !column_read(batch, columns->items[i], values[i], false))
+        if (values[i].at && !column_read(batch, columns[i], values[i], false))
             return;
     if (!row_has(row, FIELD_SUBMIT))
         batch_fault(batch, FAULT_VALUE, NO_EXAMPLE,
                     "SubmitTime is absent: old versions leave it out, or cut long lines");
-    /* End - Start also holds any suspension, so sacct's figure is better. */
+    /* End - Start includes any suspension, so it is inexact, and sacct's Elapsed wins a merge. */
     if (!row->repeated_hour)
         row_set_inexact(row, FIELD_ELAPSED, row_get(row, FIELD_END) - row_get(row, FIELD_START),
                         true);
     batch_add_job(batch);
 }
 
-/* A line break in a name or a folder comes before the record's last keys. */
-static bool goes_on(struct span record, struct span rest)
+/* Whether the next line is more of this record, after a line break in its name or folder.
+ * SubmitTime comes after both. */
+static bool continues(struct span record, struct span rest)
 {
     struct span next = span_take_line(&rest);
     return !starts_job(NULL, next) && starts_job(NULL, record) &&
@@ -136,7 +135,7 @@ static void parse_block(const void *context, struct span block, struct batch *ba
     while (block.length && !batch->failed) {
         struct span record = span_take_line(&block);
         size_t more = 0;
-        for (; block.length && more < MOST_LINES_IN_RECORD && goes_on(record, block); more++)
+        for (; block.length && more < MOST_LINES_IN_RECORD && continues(record, block); more++)
             record = span_between(record.at, span_end(span_take_line(&block)));
         batch->line++;
         if (span_trim(record).length && record.at[0] != '#')
@@ -147,10 +146,10 @@ static void parse_block(const void *context, struct span block, struct batch *ba
 
 static int read_jobcomp(struct input *input, struct error *error)
 {
-    struct key_columns columns;
+    const struct input_column *columns[KEY_COUNT];
     for (size_t i = 0; i < KEY_COUNT; i++)
-        columns.items[i] = column_find(span_of(keys[i][1]), NULL);
-    return blocks_read(input, &(struct block_parser){starts_job, parse_block, &columns, false},
+        columns[i] = column_find(span_of(keys[i][1]), NULL);
+    return blocks_read(input, &(struct block_parser){starts_job, parse_block, columns, false},
                        error);
 }
 

@@ -1,15 +1,16 @@
-/* The JSON of sacct, sinfo and scontrol. Jobs are set aside in shares, one for each thread. */
+/* The JSON of sacct, sinfo and scontrol. The jobs' text is collected in a block for each thread,
+ * and the blocks are then parsed in parallel. */
 #include "ingest/formats.h"
 #include "ingest/io/json_elements.h"
 #include "ingest/slurm/json_objects.h"
 
-enum { SHARE_BYTES = 512 << 10, MOST_SHARES = 16 };
+enum { BLOCK_BYTES = 512 << 10, MOST_BLOCKS = 16 };
 
 struct waiting_job {
     size_t length, line;
 };
 
-struct share {
+struct block {
     struct strbuf text; /* of its jobs, end to end */
     ARRAY(struct waiting_job) jobs;
     struct batch batch;
@@ -17,51 +18,51 @@ struct share {
 
 struct document {
     struct input *input;
-    struct json_columns columns;
+    const struct input_column *columns[JSON_TEXT_COLUMNS];
     struct site_description description;
-    struct share shares[MOST_SHARES];
-    int share_count, filling;
+    struct block blocks[MOST_BLOCKS];
+    int block_count, filling; /* `filling` is the block that takes the next job */
 };
 
-static void parse_share(const struct document *document, struct share *share)
+static void parse_block(const struct document *document, struct block *block)
 {
-    const char *at = share->text.data, *cause;
-    for (size_t i = 0; i < share->jobs.count && !share->batch.failed; i++) {
-        json_object *job = lookup_parse((struct span){at, share->jobs.items[i].length}, &cause);
-        share->batch.line = share->jobs.items[i].line;
+    const char *at = block->text.data, *cause;
+    for (size_t i = 0; i < block->jobs.count && !block->batch.failed; i++) {
+        json_object *job = lookup_parse((struct span){at, block->jobs.items[i].length}, &cause);
+        block->batch.line = block->jobs.items[i].line;
         if (job)
-            json_read_job(job, &document->columns, &share->batch);
+            json_read_job(job, document->columns, &block->batch);
         else
-            batch_fail(&share->batch, "the JSON of the job that starts here is damaged: %s", cause);
+            batch_fail(&block->batch, "the JSON of the job that starts here is damaged: %s", cause);
         json_object_put(job);
-        at += share->jobs.items[i].length;
+        at += block->jobs.items[i].length;
     }
-    share->jobs.count = 0;
-    strbuf_cut(&share->text, 0);
+    block->jobs.count = 0;
+    strbuf_cut(&block->text, 0);
 }
 
-static int parse_shares(struct document *document, struct error *error)
+static int parse_blocks(struct document *document, struct error *error)
 {
-#pragma omp parallel for num_threads(document->filling ? document->share_count : 1)
-    for (int i = 0; i < document->share_count; i++)
-        parse_share(document, &document->shares[i]);
+#pragma omp parallel for num_threads(document->filling ? document->block_count : 1)
+    for (int i = 0; i < document->block_count; i++)
+        parse_block(document, &document->blocks[i]);
     document->filling = 0;
-    for (int i = 0; i < document->share_count; i++) {
-        /* The batches count lines from the top. */
+    for (int i = 0; i < document->block_count; i++) {
+        /* Here a batch's line numbers are from the start of the file, and need no offset. */
         document->input->lines = 0;
-        if (batch_commit(&document->shares[i].batch, error))
+        if (batch_commit(&document->blocks[i].batch, error))
             return -1;
     }
     return 0;
 }
 
-static int set_aside(struct document *document, struct json_element job, struct error *error)
+static int collect_job(struct document *document, struct json_element job, struct error *error)
 {
-    struct share *share = &document->shares[document->filling];
-    strbuf_add(&share->text, job.text.at, job.text.length);
-    PUSH(share->jobs, (struct waiting_job){job.text.length, job.line});
-    document->filling += share->text.length >= SHARE_BYTES;
-    return document->filling == document->share_count ? parse_shares(document, error) : 0;
+    struct block *block = &document->blocks[document->filling];
+    strbuf_add(&block->text, job.text.at, job.text.length);
+    PUSH(block->jobs, (struct waiting_job){job.text.length, job.line});
+    document->filling += block->text.length >= BLOCK_BYTES;
+    return document->filling == document->block_count ? parse_blocks(document, error) : 0;
 }
 
 static int take_other(struct document *document, const char *key, json_object *object,
@@ -89,7 +90,7 @@ static int take_element(void *context, struct json_element element, struct error
     struct document *document = context;
     const char *cause;
     if (!*element.key || !strcmp(element.key, "jobs"))
-        return set_aside(document, element, error);
+        return collect_job(document, element, error);
     json_object *object = lookup_parse(element.text, &cause);
     if (!object)
         return fail(error, "%s:%zu: the JSON of the object that starts here is damaged: %s",
@@ -105,18 +106,18 @@ static int read_json(struct input *input, struct error *error)
     struct document *document = xcalloc(1, sizeof(*document));
     int threads = input->ingest->data->context->threads;
     document->input = input;
-    document->columns = json_columns_find();
-    document->share_count = threads < MOST_SHARES ? threads : MOST_SHARES;
+    json_find_columns(document->columns);
+    document->block_count = threads < MOST_BLOCKS ? threads : MOST_BLOCKS;
     description_init(&document->description, input);
-    for (int i = 0; i < document->share_count; i++)
-        batch_init(&document->shares[i].batch, input);
+    for (int i = 0; i < document->block_count; i++)
+        batch_init(&document->blocks[i].batch, input);
     int status = json_elements_read(input, take_element, document, error);
-    status = status ? status : parse_shares(document, error);
-    status |= description_finish(&document->description, status ? &(struct error){0} : error);
-    for (int i = 0; i < document->share_count; i++) {
-        batch_release(&document->shares[i].batch);
-        strbuf_release(&document->shares[i].text);
-        free(document->shares[i].jobs.items);
+    status = status ? status : parse_blocks(document, error);
+    status = description_finish(&document->description, status, error);
+    for (int i = 0; i < document->block_count; i++) {
+        batch_release(&document->blocks[i].batch);
+        strbuf_release(&document->blocks[i].text);
+        free(document->blocks[i].jobs.items);
     }
     free(document);
     return status;

@@ -16,12 +16,10 @@ static const char *const texts[JSON_TEXT_COLUMNS][2] = {{"cluster", "Cluster"},
                                                         {"constraints", "Constraints"},
                                                         {"comment.administrator", "AdminComment"}};
 
-struct json_columns json_columns_find(void)
+void json_find_columns(const struct input_column *columns[JSON_TEXT_COLUMNS])
 {
-    struct json_columns columns;
     for (size_t i = 0; i < JSON_TEXT_COLUMNS; i++)
-        columns.items[i] = column_find(span_of(texts[i][1]), NULL);
-    return columns;
+        columns[i] = column_find(span_of(texts[i][1]), NULL);
 }
 
 static double count_at(json_object *object, const char *path)
@@ -36,8 +34,10 @@ static double cpu_seconds(json_object *object)
     return floor(seconds * 1000 + 1e-6) / 1000;
 }
 
-/* As sacct's text has it, so that one parser reads both. Use is counted in milliseconds here. */
-static const char *tres_text(json_object *list, bool used, struct arena *scratch)
+/* Writes the list as sacct's text has it, so that one parser reads both. In JSON, the CPU time used
+ * is in milliseconds. */
+static void read_tres(struct batch *batch, json_object *list, enum tres_kind kind,
+                      struct arena *scratch)
 {
     struct strbuf text = {0};
     for (size_t i = 0; i < lookup_length(list); i++) {
@@ -47,19 +47,11 @@ static const char *tres_text(json_object *list, bool used, struct arena *scratch
         if (known(count))
             strbuf_addf(&text, "%s%s%s%s=%.0f", text.length ? "," : "", type.at,
                         name.length ? "/" : "", name.at,
-                        used && span_is(type, "cpu") ? floor(count / 1000) : count);
+                        kind == TRES_USED && span_is(type, "cpu") ? floor(count / 1000) : count);
     }
-    const char *kept = arena_text(scratch, strbuf_text(&text), text.length);
-    strbuf_release(&text);
-    return kept;
-}
-
-static void read_tres(struct batch *batch, json_object *list, enum tres_kind kind,
-                      struct arena *scratch)
-{
-    struct span text = span_of(tres_text(list, kind == TRES_USED, scratch));
-    if (text.length && !tres_parse(&batch->row, kind, text, true))
-        batch_fault(batch, FAULT_VALUE, text, "a TRES list is unreadable");
+    struct span kept = strbuf_move(&text, scratch);
+    if (kept.length && !tres_parse(&batch->row, kind, kept, true))
+        batch_fault(batch, FAULT_VALUE, kept, "a TRES list is unreadable");
 }
 
 /* Appends the tasks of a mask such as 0x92492 as sacct's text has them: 1-19:3. */
@@ -111,20 +103,18 @@ static void read_ids(struct parsed_row *row, json_object *job, struct arena *scr
     } else {
         strbuf_addf(&id, "%.0f", raw_id);
     }
-    row_set_text(row, FIELD_ID, span_of(arena_text(scratch, id.data, id.length)));
-    strbuf_release(&id);
+    row_set_text(row, FIELD_ID, strbuf_move(&id, scratch));
 }
 
 /* Up to 23.02, whose status is a string, a job that exits with 3 shows 0. */
-static void read_exit_code(struct parsed_row *row, json_object *job, struct arena *scratch)
+static void read_exit_code(struct parsed_row *row, json_object *job)
 {
     json_object *exit = lookup(job, "exit_code");
     double code = or_else(count_at(exit, "return_code"), 0);
     double signal = or_else(count_at(exit, "signal.id"), count_at(exit, "signal.signal_id"));
     signal = span_is(lookup_text(exit, "status"), "SUCCESS") ? 0 : or_else(signal, 0);
     if (exit && (code > 0 || signal > 0 || row_get(row, FIELD_STATE) != STATE_FAILED))
-        row_set_text(row, FIELD_EXIT_CODE,
-                     span_of(arena_format(scratch, "%.0f:%.0f", code, signal)));
+        row_set_exit(row, code, signal);
 }
 
 /* From 23.11 the state is a list, in which a requeued attempt is ["PENDING", "REQUEUED"]. */
@@ -191,7 +181,7 @@ static int32_t read_step_id(json_object *step, int32_t fallback)
     return step_id_parse(name, fallback);
 }
 
-/* What a step calls `requested` is what it used. */
+/* In a step, `tres.requested` is what it used: sacct's TRESUsageIn. */
 static void read_step(struct batch *batch, json_object *object, int32_t place,
                       struct arena *scratch)
 {
@@ -209,8 +199,8 @@ static void read_step(struct batch *batch, json_object *object, int32_t place,
     batch_add_step(batch, &step);
 }
 
-static bool add_job(json_object *job, const struct json_columns *columns, struct batch *batch,
-                    struct arena *scratch)
+static bool add_job(json_object *job, const struct input_column *const *columns,
+                    struct batch *batch, struct arena *scratch)
 {
     struct parsed_row *row = &batch->row;
     row_clear(row);
@@ -225,14 +215,14 @@ static bool add_job(json_object *job, const struct json_columns *columns, struct
         return false;
     }
     for (size_t i = 0; i < JSON_TEXT_COLUMNS; i++)
-        if (!column_read(batch, columns->items[i], span_trim(lookup_text(job, texts[i][0])), false))
+        if (!column_read(batch, columns[i], span_trim(lookup_text(job, texts[i][0])), false))
             return false;
     if (!row_has(row, FIELD_USER))
         row_set_text(row, FIELD_USER, lookup_text(job, "association.user"));
     row_set_text(row, FIELD_RESERVATION, lookup_text(job, "reservation.name"));
     read_state_flags(row, lookup(job, "state.current"));
     read_ids(row, job, scratch);
-    read_exit_code(row, job, scratch);
+    read_exit_code(row, job);
     read_flags(row, lookup(job, "flags"));
     row_set(row, FIELD_PRIORITY, lookup_number(job, "priority"));
     row_set(row, FIELD_CPUS_REQ, if_positive(count_at(job, "required.CPUs")));
@@ -243,7 +233,7 @@ static bool add_job(json_object *job, const struct json_columns *columns, struct
     return batch_add_job(batch);
 }
 
-void json_read_job(json_object *job, const struct json_columns *columns, struct batch *batch)
+void json_read_job(json_object *job, const struct input_column *const *columns, struct batch *batch)
 {
     struct arena scratch = {0};
     json_object *steps = lookup(job, "steps");

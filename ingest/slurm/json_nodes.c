@@ -1,6 +1,7 @@
 /* Nodes and partitions in the JSON of sinfo and scontrol. */
 #include "ingest/slurm/json_objects.h"
 
+/* Where a value is in the JSON, and its key in slurm.conf. */
 struct translation {
     const char *path, *key; /* a null path ends a list */
 };
@@ -15,12 +16,10 @@ static struct span spell(json_object *value, struct arena *texts)
         strbuf_adds(&text, lookup_text(value, "").at);
     for (size_t i = 0; i < lookup_length(value); i++)
         strbuf_join(&text, ",", lookup_text(json_object_array_get_idx(value, i), "").at);
-    struct span kept = span_of(arena_text(texts, strbuf_text(&text), text.length));
-    strbuf_release(&text);
-    return kept;
+    return strbuf_move(&text, texts);
 }
 
-/* A group's {minimum, maximum} says something only where the two agree. */
+/* A group of nodes gives a range, {minimum, maximum}, which is used only where the two agree. */
 static void translate(json_object *object, const struct translation *list, conf_pairs *pairs,
                       struct arena *texts)
 {
@@ -31,7 +30,7 @@ static void translate(json_object *object, const struct translation *list, conf_
         else if (lookup(value, "minimum") || lookup(value, "maximum"))
             value = lookup(value, lookup(value, "minimum") ? "minimum" : "maximum");
         if (value)
-            PUSH(*pairs, (struct conf_pair){span_of(list->key), spell(value, texts)});
+            pairs_add(pairs, list->key, spell(value, texts));
     }
 }
 
@@ -43,10 +42,10 @@ static void describe(json_object *object, const char *name_path, const struct tr
     conf_pairs pairs = {0};
     translate(object, list, &pairs, &texts);
     if (list_has(spell(lookup(object, "flags"), &texts).at, ',', span_of("DEFAULT")))
-        PUSH(pairs, (struct conf_pair){span_of("Default"), span_of("YES")});
+        pairs_add(&pairs, "Default", span_of("YES"));
     if (lookup_number(object, "maximums.oversubscribe.jobs") == 0 ||
         lookup_number(object, "maximums.shares") == 0)
-        PUSH(pairs, (struct conf_pair){span_of("OverSubscribe"), span_of("EXCLUSIVE")});
+        pairs_add(&pairs, "OverSubscribe", span_of("EXCLUSIVE"));
     add(description, spell(lookup(object, name_path), &texts), &pairs);
     free(pairs.items);
     arena_release(&texts);
@@ -87,7 +86,7 @@ void json_read_node_group(json_object *group, struct site_description *descripti
                                               {0}};
     if (lookup_length(lookup(group, "nodes.nodes")))
         describe(group, "nodes.nodes", keys, describe_nodes, description);
-    /* Each group repeats its partition, whose nodes the groups themselves give. */
+    /* Each group repeats its partition. The groups give its nodes, so its own list is not read. */
     json_object *members = lookup(group, "partition.nodes");
     if (json_object_is_type(members, json_type_object))
         json_object_object_del(members, "configured");

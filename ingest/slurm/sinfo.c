@@ -3,7 +3,7 @@
 #include "ingest/slurm/describe.h"
 #include "ingest/table/split.h"
 
-/* A node's keys, and a partition's, by the title of their column. */
+/* sinfo's headings, and the slurm.conf key of each. */
 static const struct {
     const char *title, *key;
     bool of_partition;
@@ -67,7 +67,7 @@ static bool take_header(struct sinfo_table *table, struct span line)
     return hosts && nodes;
 }
 
-/* -l prints the date first, and -M the cluster. */
+/* The header need not be the first line: sinfo -l prints the date before it, and -M the cluster. */
 static bool find_header(struct sinfo_table *table, struct span *rest, size_t *lines)
 {
     for (*lines = 1; *lines < 10; ++*lines)
@@ -76,7 +76,8 @@ static bool find_header(struct sinfo_table *table, struct span *rest, size_t *li
     return false;
 }
 
-/* Where a value fills its column, -O leaves no blank before the next. */
+/* Splits a line at the positions of the headings. Where a value fills its column, sinfo -O leaves
+ * no blank before the next. */
 static void split_under_titles(struct sinfo_table *table, struct span line)
 {
     const struct cell_list *names = &table->names;
@@ -116,12 +117,6 @@ static bool split_row(struct sinfo_table *table, struct span line)
     return table->cells.count == count;
 }
 
-static void add_pair(conf_pairs *pairs, const char *key, struct span value)
-{
-    if (value.at)
-        PUSH(*pairs, (struct conf_pair){span_of(key), value});
-}
-
 static void read_row(struct sinfo_table *table, struct site_description *description,
                      struct span line)
 {
@@ -136,22 +131,22 @@ static void read_row(struct sinfo_table *table, struct site_description *descrip
                               "GRES may be cut to its column's width; sinfo -o %all cuts nothing");
     }
     for (size_t i = 0; i < COUNT_OF(titles); i++)
-        add_pair(titles[i].of_partition ? &table->partition : &table->node, titles[i].key,
-                 pairs_find(&table->row, titles[i].title));
+        pairs_add(titles[i].of_partition ? &table->partition : &table->node, titles[i].key,
+                  pairs_find(&table->row, titles[i].title));
     struct span shape = pairs_find(&table->row, "S:C:T");
     struct span counts = pairs_find(&table->row, "CPUS(A/I/O/T)");
     struct span hosts = pairs_find(&table->row, "NODELIST");
     hosts = hosts.at ? hosts : pairs_find(&table->row, "HOSTNAMES");
     if (shape.length && !span_find(shape, '+')) {
-        add_pair(&table->node, "Sockets", span_take(&shape, ':'));
-        add_pair(&table->node, "CoresPerSocket", span_take(&shape, ':'));
-        add_pair(&table->node, "ThreadsPerCore", shape);
+        pairs_add(&table->node, "Sockets", span_take(&shape, ':'));
+        pairs_add(&table->node, "CoresPerSocket", span_take(&shape, ':'));
+        pairs_add(&table->node, "ThreadsPerCore", shape);
     }
     /* The last of these four is the total over all the row's nodes. */
     if (counts.length && !span_find(hosts, '[') && !span_find(hosts, ',')) {
         for (int i = 0; i < 3; i++)
             span_take(&counts, '/');
-        add_pair(&table->node, "CPUs", counts);
+        pairs_add(&table->node, "CPUs", counts);
     }
     struct span state = pairs_find(&table->row, "STATE");
     if (hosts.length && state.at && !state.length)
@@ -161,49 +156,39 @@ static void read_row(struct sinfo_table *table, struct site_description *descrip
     describe_partition(description, pairs_find(&table->row, "PARTITION"), &table->partition);
 }
 
-static void free_table(struct sinfo_table *table)
+static void parse_table(struct site_description *description, struct span rest)
 {
-    free(table->row.items);
-    free(table->node.items);
-    free(table->partition.items);
-    arena_release(&table->scratch);
-    free(table);
+    struct sinfo_table table = {0};
+    bool found = find_header(&table, &rest, &description->line);
+    while (found && rest.length) {
+        struct span line = span_take_line(&rest);
+        description->line++;
+        if (!span_trim(line).length || span_equals(line, table.header) || line.at[0] == '#')
+            continue;
+        if (split_row(&table, line))
+            read_row(&table, description, line);
+        else
+            description_fault(description, FAULT_REJECTED, line,
+                              "not as many fields as the header has");
+    }
+    free(table.row.items);
+    free(table.node.items);
+    free(table.partition.items);
+    arena_release(&table.scratch);
 }
 
 static int read_sinfo(struct input *input, struct error *error)
 {
-    struct sinfo_table *table = xcalloc(1, sizeof(*table));
-    struct site_description description;
-    struct strbuf text = {0};
-    int status = input_read_whole(input, &text, error);
-    struct span rest = {strbuf_text(&text), text.length};
-    description_init(&description, input);
-    if (!status && find_header(table, &rest, &description.line)) {
-        while (rest.length) {
-            struct span line = span_take_line(&rest);
-            description.line++;
-            if (!span_trim(line).length || span_equals(line, table->header) || line.at[0] == '#')
-                continue;
-            if (split_row(table, line))
-                read_row(table, &description, line);
-            else
-                description_fault(&description, FAULT_REJECTED, line,
-                                  "not as many fields as the header has");
-        }
-    }
-    status |= description_finish(&description, status ? &(struct error){0} : error);
-    strbuf_release(&text);
-    free_table(table);
-    return status;
+    return description_read(input, parse_table, error);
 }
 
 static bool recognise(const struct input *input)
 {
-    struct sinfo_table *table = xcalloc(1, sizeof(*table));
+    struct sinfo_table table = {0};
     struct span rest = input->head;
     size_t lines;
-    bool found = find_header(table, &rest, &lines);
-    free_table(table);
+    bool found = find_header(&table, &rest, &lines);
+    arena_release(&table.scratch);
     return found;
 }
 

@@ -7,42 +7,47 @@
 
 enum { MOST_PAIRS = 200, MOST_NODE_SETS = 1000 };
 
+/* The text is read three times, as node sets name nodes, and partitions name either. */
+enum pass { NODES, SETS_AND_OPTIONS, PARTITIONS };
+
 struct node_set {
     struct span name;
     const char *hosts;
 };
 
 struct conf {
-    struct site_description description;
-    bool shown; /* by scontrol: a record goes on in indented lines, and nothing is a comment */
-    conf_pairs pairs, node_defaults, partition_defaults;
+    struct site_description *description;
+    bool scontrol;    /* in its output, indented lines continue a record, and # is no comment */
+    conf_pairs pairs; /* of the current record */
+    struct span name; /* the first of their values */
+    conf_pairs node_defaults, partition_defaults;
     ARRAY(struct node_set) sets;
     struct arena texts;
 };
 
 /* Takes the next Key=value off `rest`, passing over words that are none. */
-static bool take_pair(struct span *rest, bool shown, struct conf_pair *pair)
+static bool take_pair(struct span *rest, bool scontrol, struct conf_pair *pair)
 {
     for (struct span word; (word = span_take_word(rest)).length;) {
         const char *end = span_end(*rest);
-        if (!shown && word.at[0] == '#') {
+        if (!scontrol && word.at[0] == '#') {
             span_take(rest, '\n');
             continue;
         }
         struct span after = span_trim(*rest);
         const char *equals = span_find(word, '=');
-        bool spaced = !equals && !shown && span_starts(after, "=");
+        bool spaced = !equals && !scontrol && span_starts(after, "=");
         if ((!equals && !spaced) || equals == word.at)
             continue;
         pair->key = spaced ? word : span_between(word.at, equals);
         *rest = spaced ? span_trim(span_skip(after, 1)) : span_between(equals + 1, end);
-        if (!shown && span_eat(rest, '"')) {
+        if (!scontrol && span_eat(rest, '"')) {
             pair->value = span_take(rest, '"');
             return true;
         }
         size_t length = 0;
         while (length < rest->length && !is_blank(rest->at[length]) &&
-               (shown || rest->at[length] != '#'))
+               (scontrol || rest->at[length] != '#'))
             length++;
         pair->value = (struct span){rest->at, length};
         *rest = span_skip(*rest, length);
@@ -51,6 +56,7 @@ static bool take_pair(struct span *rest, bool shown, struct conf_pair *pair)
     return false;
 }
 
+/* Adds those whose keys `to` lacks. */
 static void add_pairs(conf_pairs *to, const conf_pairs *from)
 {
     for (size_t i = 0; i < from->count; i++) {
@@ -62,23 +68,25 @@ static void add_pairs(conf_pairs *to, const conf_pairs *from)
     }
 }
 
-/* Adds the defaults to the record in hand. True if it was itself a DEFAULT, which replaces them. */
+/* Adds the defaults to the current record. True if it was itself a DEFAULT line, which then becomes
+ * the defaults. */
 static bool apply_defaults(struct conf *conf, conf_pairs *defaults)
 {
     add_pairs(&conf->pairs, defaults);
-    if (!span_is_nocase(conf->pairs.items[0].value, "DEFAULT"))
+    if (!span_is_nocase(conf->name, "DEFAULT"))
         return false;
     defaults->count = 0;
     add_pairs(defaults, &conf->pairs);
     return true;
 }
 
+/* The latest time that the text mentions is taken as the date of the description. */
 static void note_time(struct conf *conf, struct span text)
 {
-    const struct zone *zone = &conf->description.input->ingest->data->context->log_zone;
+    const struct zone *zone = &conf->description->input->ingest->data->context->log_zone;
     struct timestamp time;
     if (text.length && timestamp_parse(text, zone, DATE_ORDER_UNKNOWN, &time) == TIMESTAMP_OK)
-        conf->description.seen = fmax(conf->description.seen, time.instant);
+        conf->description->seen = fmax(conf->description->seen, time.instant);
 }
 
 static void read_node(struct conf *conf)
@@ -87,31 +95,31 @@ static void read_node(struct conf *conf)
     if (pairs_find(&conf->pairs, "Name,AutoDetect,Helper").at ||
         apply_defaults(conf, &conf->node_defaults))
         return;
-    PUSH(conf->pairs, (struct conf_pair){span_of("Gres"), span_of("")});
+    /* Here, unlike in sinfo, a node with no Gres is known to have no GPU. */
+    pairs_add(&conf->pairs, "Gres", span_of(""));
     note_time(conf, pairs_find(&conf->pairs, "SlurmdStartTime"));
     note_time(conf, pairs_find(&conf->pairs, "LastBusyTime"));
-    describe_nodes(&conf->description, conf->pairs.items[0].value, &conf->pairs);
+    describe_nodes(conf->description, conf->name, &conf->pairs);
 }
 
 static void read_node_set(struct conf *conf)
 {
-    const struct site *site = conf->description.site;
+    const struct site *site = conf->description->site;
     struct span feature = pairs_find(&conf->pairs, "Feature");
     struct span nodes = pairs_find(&conf->pairs, "Nodes");
     struct strbuf hosts = {0};
     if (conf->sets.count == MOST_NODE_SETS) {
-        description_fault(&conf->description, FAULT_REJECTED, NO_EXAMPLE,
+        description_fault(conf->description, FAULT_REJECTED, NO_EXAMPLE,
                           "past the limit of 1,000 node sets");
         return;
     }
     if (nodes.length)
         strbuf_add(&hosts, nodes.at, nodes.length);
-    for (size_t i = conf->description.first_node; feature.length && i < site->nodes.count; i++)
+    for (size_t i = conf->description->before.nodes.count; feature.length && i < site->nodes.count;
+         i++)
         if (list_has(site->nodes.items[i].features, ',', feature))
             strbuf_join(&hosts, ",", site->nodes.items[i].name);
-    PUSH(conf->sets, (struct node_set){conf->pairs.items[0].value,
-                                       arena_format(&conf->texts, "%s", strbuf_text(&hosts))});
-    strbuf_release(&hosts);
+    PUSH(conf->sets, (struct node_set){conf->name, strbuf_move(&hosts, &conf->texts).at});
 }
 
 /* Replaces the names of node sets by their hosts. Ranges in brackets pass through in pieces. */
@@ -140,48 +148,48 @@ static void read_partition(struct conf *conf)
     for (size_t i = 0; i < conf->pairs.count; i++)
         if (conf->pairs.items[i].value.at == nodes.at)
             conf->pairs.items[i].value = span_of(strbuf_text(&hosts));
-    describe_partition(&conf->description, conf->pairs.items[0].value, &conf->pairs);
+    describe_partition(conf->description, conf->name, &conf->pairs);
     strbuf_release(&hosts);
 }
 
-/* Nodes are read in pass 0, their sets in pass 1, and partitions, which name either, in pass 2. */
-static void read_record(struct conf *conf, struct span record, int pass)
+static void read_record(struct conf *conf, struct span record, enum pass pass)
 {
     struct span rest = record;
     conf->pairs.count = 0;
     for (struct conf_pair pair;
-         conf->pairs.count < MOST_PAIRS && take_pair(&rest, conf->shown, &pair);)
+         conf->pairs.count < MOST_PAIRS && take_pair(&rest, conf->scontrol, &pair);)
         PUSH(conf->pairs, pair);
     struct span key = conf->pairs.count ? conf->pairs.items[0].key : span_of("");
+    conf->name = conf->pairs.count ? conf->pairs.items[0].value : key;
     if (span_is_nocase(key, "NodeName")) {
-        if (!pass)
+        if (pass == NODES)
             read_node(conf);
     } else if (span_is_nocase(key, "PartitionName")) {
-        if (pass == 2)
+        if (pass == PARTITIONS)
             read_partition(conf);
-    } else if (pass != 1) {
+    } else if (pass != SETS_AND_OPTIONS) {
         return;
     } else if (span_is_nocase(key, "NodeSet")) {
         read_node_set(conf);
     } else if (rest = record, span_is_nocase(span_take_word(&rest), "Include")) {
-        description_fault(&conf->description, FAULT_NOTICE, span_trim(rest),
+        description_fault(conf->description, FAULT_NOTICE, span_trim(rest),
                           "an Include is not followed; name that file as a source too");
-    } else if (!conf->shown && !span_is_nocase(key, "DownNodes") &&
+    } else if (!conf->scontrol && !span_is_nocase(key, "DownNodes") &&
                !span_is_nocase(key, "FrontendName")) {
         for (size_t i = 0; i < conf->pairs.count; i++)
-            describe_option(&conf->description, conf->pairs.items[i].key,
+            describe_option(conf->description, conf->pairs.items[i].key,
                             conf->pairs.items[i].value);
     }
 }
 
 /* A line of `scontrol show config`, whose value may hold blanks. Keys such as BOOT_TIME are state,
  * not settings. */
-static void read_shown_option(struct conf *conf, struct span line)
+static void read_config_line(struct conf *conf, struct span line)
 {
     struct span key = span_take_word(&line);
     line = span_trim(line);
     if (span_eat(&line, '=') && (!span_find(key, '_') || span_is(key, "SLURM_VERSION")))
-        describe_option(&conf->description, key, span_trim(line));
+        describe_option(conf->description, key, span_trim(line));
 }
 
 /* Takes one record's lines off `rest`, and counts them. */
@@ -190,57 +198,52 @@ static struct span take_record(struct conf *conf, struct span *rest, size_t *lin
     struct span record = span_take_line(rest);
     struct strbuf joined = {0};
     ++*lines;
-    for (; conf->shown && (span_starts(*rest, " ") || span_starts(*rest, "\t")); ++*lines)
+    for (; conf->scontrol && (span_starts(*rest, " ") || span_starts(*rest, "\t")); ++*lines)
         record = span_between(record.at, span_end(span_take_line(rest)));
-    for (struct span line = record; !conf->shown; line = span_take_line(rest), ++*lines) {
+    for (struct span line = record; !conf->scontrol; line = span_take_line(rest), ++*lines) {
         struct span code = span_trim(span_take(&(struct span){line.at, line.length}, '#'));
-        bool goes_on = code.length && span_end(code)[-1] == '\\' && rest->length;
-        if (goes_on || joined.data)
-            strbuf_add(&joined, line.at, (size_t)(span_end(code) - goes_on - line.at));
-        if (!goes_on)
+        bool continued = code.length && span_end(code)[-1] == '\\' && rest->length;
+        if (continued || joined.data)
+            strbuf_add(&joined, line.at, (size_t)(span_end(code) - continued - line.at));
+        if (!continued)
             break;
     }
-    if (joined.data)
-        record = (struct span){arena_text(&conf->texts, joined.data, joined.length), joined.length};
-    strbuf_release(&joined);
-    return record;
+    return joined.data ? strbuf_move(&joined, &conf->texts) : record;
 }
 
-static bool is_shown(struct span head)
+static bool is_from_scontrol(struct span text)
 {
-    return span_contains(head, " CPUTot=") || span_contains(head, " TotalNodes=") ||
-           span_contains(head, CONFIG_TITLE);
+    return span_contains(text, " CPUTot=") || span_contains(text, " TotalNodes=") ||
+           span_contains(text, CONFIG_TITLE);
 }
 
-static int read_conf(struct input *input, struct error *error)
+static void parse_conf(struct site_description *description, struct span text)
 {
-    struct conf conf = {.shown = is_shown(input->head)};
-    struct strbuf text = {0};
-    struct error later;
-    if (conf.shown)
-        input->ingest->data->provenance.sources.items[input->source].format = "scontrol show";
-    description_init(&conf.description, input);
-    int status = input_read_whole(input, &text, error);
-    for (int pass = 0; pass < 3 && !status; pass++) {
+    struct conf conf = {description, .scontrol = is_from_scontrol(text)};
+    if (conf.scontrol)
+        input_source(description->input)->format = "scontrol show";
+    for (enum pass pass = NODES; pass <= PARTITIONS; pass++) {
         size_t lines = 0;
-        for (struct span rest = {strbuf_text(&text), text.length}; rest.length;) {
-            conf.description.line = lines + 1;
+        for (struct span rest = text; rest.length;) {
+            description->line = lines + 1;
             struct span record = take_record(&conf, &rest, &lines);
             if (span_starts(record, CONFIG_TITLE))
                 note_time(&conf, span_trim(span_skip(record, strlen(CONFIG_TITLE))));
-            else if (conf.shown && !pass)
-                read_shown_option(&conf, record);
+            else if (conf.scontrol && pass == NODES)
+                read_config_line(&conf, record);
             read_record(&conf, record, pass);
         }
     }
-    status |= description_finish(&conf.description, status ? &later : error);
     free(conf.pairs.items);
     free(conf.node_defaults.items);
     free(conf.partition_defaults.items);
     free(conf.sets.items);
     arena_release(&conf.texts);
-    strbuf_release(&text);
-    return status;
+}
+
+static int read_conf(struct input *input, struct error *error)
+{
+    return description_read(input, parse_conf, error);
 }
 
 /* A job's name or command line could quote anything, so the first line must be of this kind too. */

@@ -89,12 +89,12 @@ bool means_missing(struct span text)
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (span_is_nocase(text, words[i]))
             return true;
-    /* Fixed-width output cuts it. */
+    /* Partition_Limit, as fixed-width output truncates it. */
     return span_is(text, "Partition+");
 }
 
 /* Whether the text is the word, whole or cut to a width as "ba+". */
-static inline bool is_or_was(struct span text, const char *word)
+static inline bool is_word(struct span text, const char *word)
 {
     return span_is(text, word) ||
            (text.length > 1 && span_end(text)[-1] == '+' && text.length <= strlen(word) &&
@@ -109,11 +109,11 @@ int32_t step_id_parse(struct span name, int32_t fallback)
         return whole && number < 1 << 24 && component < 64 ? (int32_t)(number + (component << 24))
                                                            : fallback;
     }
-    if (is_or_was(name, "batch"))
+    if (is_word(name, "batch"))
         return STEP_BATCH;
-    if (is_or_was(name, "extern"))
+    if (is_word(name, "extern"))
         return STEP_EXTERN;
-    return is_or_was(name, "interactive") ? STEP_INTERACTIVE : fallback;
+    return is_word(name, "interactive") ? STEP_INTERACTIVE : fallback;
 }
 
 void row_add_gpu_type(struct parsed_row *row, struct span type, bool first)
@@ -164,7 +164,8 @@ struct gpu_tally {
     bool site_defined; /* the list has a resource that only its site can name */
 };
 
-/* The first four are the same everywhere; those over 1000 are the site's, GPUs among them. */
+/* The name of a TRES that slurmdbd gives by number. 1 to 4 are the same everywhere; those over 1000
+ * are defined by the site, GPUs among them. */
 static struct span name_of_tres(struct span number, struct gpu_tally *gpus)
 {
     static const char *const names[] = {"", "cpu", "mem", "energy", "node"};
@@ -203,7 +204,7 @@ static bool take_resource(struct parsed_row *row, bool requested, struct span ke
     return true;
 }
 
-/* Short pieces, for which a loop beats memchr. */
+/* Takes the text before `mark` or a comma. It is short, so a loop beats memchr. */
 static struct span take_until(struct span *rest, char mark)
 {
     struct span head = {rest->at, 0};

@@ -1,4 +1,5 @@
-/* Slurm's ways of writing a value: sizes with suffixes, TRES and GRES lists, words for "none". */
+/* Parsers for Slurm's ways of writing a value: sizes with suffixes, TRES and GRES lists, words for
+ * "none". */
 #ifndef INGEST_SLURM_VALUES_H
 #define INGEST_SLURM_VALUES_H
 
@@ -8,18 +9,19 @@
 
 struct quantity {
     double value; /* missing for a sentinel such as 0? or 2^64 - 2 */
-    bool inexact; /* it was rounded to fit its suffix */
+    bool inexact; /* it was rounded for printing, as 1.50G may be */
 };
 
-/* Reads 12, 1.5G, 1,5G or 16gb. K to P go up by `step`; a bare number is in `bare_unit`. */
+/* Reads 12, 1.5G, 1,5G or 16gb. The suffixes K to P are powers of `step`; a bare number is in
+ * `bare_unit`. */
 bool quantity_parse(struct span text, double step, double bare_unit, struct quantity *out);
 /* A number with a spreadsheet's commas: 99,825.5, 1,234,567 or 12,5. A lone comma before three
  * digits could be either kind, and is read only where the number must be `whole`. */
 bool grouped_number(struct span text, bool whole, double *value);
 /* Unknown, None, N/A, UNLIMITED and the like. */
 bool means_missing(struct span text);
-/* What follows the dot in a step's id: 3, 3+1 for a component of it, batch, extern or interactive.
- */
+/* The step id for what follows the dot in 12.3, 12.3+1, 12.batch, 12.extern or 12.interactive;
+ * `fallback` for anything else. */
 int32_t step_id_parse(struct span name, int32_t fallback);
 
 /* Many formats write 0 or -1 for what is unknown. */
@@ -36,12 +38,13 @@ static inline double if_count(double value)
 
 enum tres_kind { TRES_REQUESTED, TRES_ALLOCATED, TRES_USED, TRES_OTHER };
 
-/* Reads a list such as cpu=2,mem=4G,gres/gpu:a100=1 into the row. Unless it is `whole`, a list
- * with no GPU says nothing about GPUs. Slurm's database has numbers for keys, as 1=2,2=4096. False
- * when it is malformed. */
+/* Reads a list such as cpu=2,mem=4G,gres/gpu:a100=1 into the row. A list with no GPU means 0 GPUs
+ * only if it is `whole`, and not truncated. Slurm's database has numbers for keys, as 1=2,2=4096.
+ * False when it is malformed. */
 bool tres_parse(struct parsed_row *row, enum tres_kind kind, struct span list, bool whole);
 
-/* Takes entries off a GRES list such as gpu:a100:2(S:0-1),shard:8 until one is of GPUs. */
+/* Takes entries off a GRES list such as gpu:a100:2(S:0-1),shard:8 up to the next that is of GPUs,
+ * and gives its type and count. False if there is none. */
 bool gres_take_gpus(struct span *list, struct span *type, double *count);
 /* Adds to the row's GPU type; a job on two types has both, as a100+v100. */
 void row_add_gpu_type(struct parsed_row *row, struct span type, bool first);

@@ -3,14 +3,11 @@
 #include "base/text/template.h"
 #include "base/util/stats.h"
 
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* "QWAT", and the version of schema.sql. */
-enum { APPLICATION_ID = 0x51574154, SCHEMA_VERSION = 1 };
-
-void database_fail(struct database *database)
+/* Records SQLite's last error as the failure. */
+static void record_failure(struct database *database)
 {
     if (database->failed)
         return;
@@ -20,7 +17,7 @@ void database_fail(struct database *database)
         error_set(database->error, false,
                   "%s: another program has held the store for over %g s; try again when it is "
                   "done, or raise store.patience_s",
-                  database->path, database->patience_s);
+                  database->path, database->timeout_s);
     else if (code == SQLITE_READONLY && database->writing)
         error_set(database->error, false, "%s: no permission to write to the store or its folder",
                   database->path);
@@ -38,23 +35,25 @@ void database_fail(struct database *database)
                   database->writing ? "; the store is as it was" : "");
 }
 
-static void run_script(struct database *database, struct span script)
+void database_run(struct database *database, const char *file, const char *part,
+                  const char *const *values)
 {
-    char *terminated = xformat("%.*s", (int)script.length, script.at);
-    if (!database->failed && sqlite3_exec(database->sqlite, terminated, NULL, NULL, NULL))
-        database_fail(database);
-    free(terminated);
+    struct strbuf sql = {0};
+    template_fill(&sql, asset_part(file, part), NULL, values);
+    if (!database->failed && sqlite3_exec(database->sqlite, sql.data, NULL, NULL, NULL))
+        record_failure(database);
+    strbuf_release(&sql);
 }
 
-sqlite3_stmt *database_prepare(struct database *database, const char *file, const char *part,
+sqlite3_stmt *database_prepare(struct database *database, const char *part,
                                const char *const *values)
 {
     struct strbuf sql = {0};
     sqlite3_stmt *statement = NULL;
-    template_put(&sql, &(struct template){file, NULL}, part, values);
-    if (!database->failed &&
-        sqlite3_prepare_v2(database->sqlite, strbuf_text(&sql), -1, &statement, NULL))
-        database_fail(database);
+    template_fill(&sql, asset_part(QUERIES, part), NULL, values);
+    if (!database->failed && sqlite3_prepare_v2(database->sqlite, sql.data, -1, &statement, NULL))
+        record_failure(database);
+    PUSH(database->statements, statement);
     strbuf_release(&sql);
     return statement;
 }
@@ -67,60 +66,65 @@ bool database_step(struct database *database, sqlite3_stmt *statement)
     if (outcome == SQLITE_ROW)
         return true;
     if (outcome != SQLITE_DONE)
-        database_fail(database);
+        record_failure(database);
     sqlite3_reset(statement);
     return false;
 }
 
-static void check_identity(struct database *database)
+double database_number(struct database *database, sqlite3_stmt *statement)
 {
-    sqlite3_stmt *identity = database_prepare(database, QUERIES, "identity", NULL);
-    bool answered = database_step(database, identity);
-    int id = answered ? sqlite3_column_int(identity, 0) : 0;
-    int version = answered ? sqlite3_column_int(identity, 1) : 0;
-    bool blank = answered && !id && !version && !sqlite3_column_int(identity, 2);
-    sqlite3_finalize(identity);
-    if (!answered || (id == APPLICATION_ID && version == SCHEMA_VERSION))
-        return;
-    if (blank && database->writing) {
-        run_script(database, span_of(asset_text("ingest/store/schema.sql")));
-        return;
-    }
-    database->failed = true;
-    if (id == APPLICATION_ID && version > SCHEMA_VERSION)
-        error_set(database->error, false,
-                  "%s: a store of version %d, from a newer qwatt; this one "
-                  "reads version %d",
-                  database->path, version, SCHEMA_VERSION);
-    else
-        error_set(database->error, false,
-                  "%s: an SQLite file, but not a qwatt store, so it was "
-                  "left alone",
-                  database->path);
+    double number = database_step(database, statement) ? sql_column_number(statement, 0) : MISSING;
+    sqlite3_reset(statement);
+    return number;
 }
 
-/* A reader also opens it for writing where it may, so as to roll back an ingest that was killed. */
-void database_open(struct database *database, const char *path, bool writing, double patience_s,
+static void check_identity(struct database *database)
+{
+    sqlite3_stmt *identity = database_prepare(database, "identity", NULL);
+    if (!database_step(database, identity))
+        return;
+    int id = sqlite3_column_int(identity, 0), version = sqlite3_column_int(identity, 1);
+    bool ours = id == STORE_APPLICATION_ID && version > 0;
+    bool empty = !id && !version && !sqlite3_column_int(identity, 2);
+    sqlite3_reset(identity);
+    database->version = version;
+    if (ours && version > STORE_VERSION)
+        database->failed =
+            fail(database->error,
+                 "%s: a store of version %d, from a newer qwatt; this one reads up to version %d",
+                 database->path, version, STORE_VERSION);
+    else if (!ours && !(empty && database->writing))
+        database->failed =
+            fail(database->error, "%s: an SQLite file, but not a qwatt store, so it was left alone",
+                 database->path);
+}
+
+/* A reader also opens the file for writing if it may, so that SQLite can roll back an ingest that
+ * was killed. It changes nothing else. */
+void database_open(struct database *database, const char *path, bool writing, double timeout_s,
                    struct error *error)
 {
-    *database = (struct database){
-        .path = path, .writing = writing, .patience_s = patience_s, .error = error};
+    *database =
+        (struct database){.path = path, .writing = writing, .timeout_s = timeout_s, .error = error};
     database->is_new = writing && access(path, F_OK);
     /* SQLite gives ":memory:" and "file:" meanings of their own. */
     char *plain = xformat("%s%s", path[0] == '/' ? "" : "./", path);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (writing ? SQLITE_OPEN_CREATE : 0);
     if (sqlite3_open_v2(plain, &database->sqlite, flags, NULL))
-        database_fail(database);
+        record_failure(database);
     else
-        sqlite3_busy_timeout(database->sqlite, (int)(patience_s * 1000));
+        sqlite3_busy_timeout(database->sqlite, (int)(or_else(timeout_s, 0) * 1000));
     free(plain);
-    run_script(database, asset_part(QUERIES, writing ? "begin_writing" : "begin_reading"));
+    database_run(database, QUERIES, writing ? "begin_writing" : "begin_reading", NULL);
     check_identity(database);
 }
 
 int database_close(struct database *database)
 {
-    run_script(database, asset_part(QUERIES, "commit"));
+    for (size_t i = 0; i < database->statements.count; i++)
+        sqlite3_finalize(database->statements.items[i]);
+    free(database->statements.items);
+    database_run(database, QUERIES, "commit", NULL);
     sqlite3_close(database->sqlite);
     struct stat about;
     if (database->failed && database->is_new && !stat(database->path, &about) && !about.st_size)
@@ -128,23 +132,51 @@ int database_close(struct database *database)
     return database->failed ? -1 : 0;
 }
 
-void bind_number(sqlite3_stmt *statement, int parameter, double value)
+struct sql_value sql_integer(int64_t integer)
 {
-    if (!known(value))
-        sqlite3_bind_null(statement, parameter);
-    else if (fabs(value) < 9e18 && value == (double)(sqlite3_int64)value)
-        sqlite3_bind_int64(statement, parameter, (sqlite3_int64)value);
-    else
-        sqlite3_bind_double(statement, parameter, value);
+    return (struct sql_value){.type = SQLITE_INTEGER, .integer = integer};
 }
 
-void bind_text(sqlite3_stmt *statement, int parameter, const char *text)
+struct sql_value sql_number(double number)
 {
-    sqlite3_bind_text(statement, parameter, *text ? text : NULL, -1, SQLITE_STATIC);
+    if (fabs(number) < 9e18 && number == (double)(int64_t)number)
+        return sql_integer((int64_t)number);
+    return (struct sql_value){.type = known(number) ? SQLITE_FLOAT : SQLITE_NULL, .real = number};
 }
 
-double column_number(sqlite3_stmt *statement, int column)
+struct sql_value sql_text(const char *text)
+{
+    return (struct sql_value){*text ? SQLITE_TEXT : SQLITE_NULL, (int)strlen(text),
+                              .text = *text ? text : NULL};
+}
+
+sqlite3_stmt *sql_bind(sqlite3_stmt *statement, const struct sql_value *values, size_t count,
+                       const struct sql_value *previous)
+{
+    for (int i = 0; statement && i < (int)count; i++) {
+        const struct sql_value *value = &values[i];
+        if (previous && value->type == previous[i].type && value->integer == previous[i].integer)
+            continue;
+        if (value->type == SQLITE_INTEGER)
+            sqlite3_bind_int64(statement, i + 1, value->integer);
+        else if (value->type == SQLITE_TEXT)
+            sqlite3_bind_text(statement, i + 1, value->text, value->length, SQLITE_STATIC);
+        else if (value->type == SQLITE_FLOAT)
+            sqlite3_bind_double(statement, i + 1, value->real);
+        else
+            sqlite3_bind_null(statement, i + 1);
+    }
+    return statement;
+}
+
+double sql_column_number(sqlite3_stmt *statement, int column)
 {
     sqlite3_value *value = sqlite3_column_value(statement, column);
     return sqlite3_value_type(value) == SQLITE_NULL ? MISSING : sqlite3_value_double(value);
+}
+
+const char *sql_column_text(sqlite3_stmt *statement, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(statement, column);
+    return text ? text : "";
 }

@@ -1,30 +1,12 @@
 #include "ingest/store/records.h"
 
+#include "ingest/merge/finalize.h"
+
 int64_t record_first_key(double submit)
 {
     return (int64_t)(known(submit) ? lesser(greater(floor(submit), 0), LAST_INSTANT)
                                    : 2 * LAST_INSTANT) *
            KEYS_PER_SECOND;
-}
-
-static void add_column(struct strbuf *list, const char *name, bool mark)
-{
-    strbuf_adds(list, list->length ? ", " : "");
-    strbuf_addf(list, mark ? "?%.0s" : "\"%s\"", name);
-}
-
-char *record_columns(uint64_t fields, bool marks)
-{
-    struct strbuf list = {0};
-    for (int field = 0; field < FIELD_COUNT; field++)
-        if (fields & FIELD_BIT(field))
-            add_column(&list, job_fields[field].name, marks);
-    if (fields & HAS(STEPS)) {
-        add_column(&list, "rough", marks);
-        add_column(&list, "borrowed", marks);
-        add_column(&list, "steps", marks);
-    }
-    return strbuf_detach(&list);
 }
 
 /* As JSON, so that SQL can open it: [[id, inexact, value...], ...], without trailing nulls. */
@@ -79,50 +61,20 @@ static bool unpack_steps(struct span rest, struct batch *batch)
     return !rest.length || span_is(rest, "]");
 }
 
-static struct row_value number_value(double number)
-{
-    if (!known(number))
-        return (struct row_value){.type = SQLITE_NULL};
-    if (fabs(number) < 9e18 && number == (double)(sqlite3_int64)number)
-        return (struct row_value){.type = SQLITE_INTEGER, .whole = (sqlite3_int64)number};
-    return (struct row_value){.type = SQLITE_FLOAT, .real = number};
-}
-
-static struct row_value text_value(const char *text)
-{
-    struct row_value value = {.type = *text ? SQLITE_TEXT : SQLITE_NULL,
-                              .length = (int)strlen(text)};
-    value.text = *text ? text : NULL;
-    return value;
-}
-
-void record_prepare(struct row_value *values, const struct job *job, const struct names *names,
+void record_prepare(struct sql_value *values, const struct job *job, const struct names *names,
                     struct strbuf *scratch, struct arena *texts)
 {
+    *values++ = sql_integer(record_first_key(job->submit));
+    *values++ = sql_number(job_is_over(job) ? ceil(record_last_time(job)) : MISSING);
     for (int field = 0; field < FIELD_COUNT; field++)
-        *values++ = job_fields[field].type <= TYPE_FLOAT ? number_value(job_number(job, field))
-                                                         : text_value(job_text(job, field, names));
+        *values++ = job_fields[field].type <= TYPE_FLOAT ? sql_number(job_number(job, field))
+                                                         : sql_text(job_text(job, field, names));
     strbuf_cut(scratch, 0);
     pack_steps(scratch, job);
-    values[0] = (struct row_value){.type = SQLITE_INTEGER, .whole = (sqlite3_int64)job->inexact};
-    values[1] = (struct row_value){.type = SQLITE_INTEGER, .whole = (sqlite3_int64)job->inherited};
-    values[2] = text_value(arena_text(texts, scratch->data, scratch->length));
-}
-
-void record_bind(sqlite3_stmt *statement, int first, const struct row_value *values,
-                 const struct row_value *bound)
-{
-    for (int i = 0; i < RECORD_VALUES; i++) {
-        const struct row_value *value = &values[i];
-        if (bound && value->type == bound[i].type && value->whole == bound[i].whole)
-            continue;
-        if (value->type == SQLITE_INTEGER)
-            sqlite3_bind_int64(statement, first + i, value->whole);
-        else if (value->type == SQLITE_TEXT)
-            sqlite3_bind_text(statement, first + i, value->text, value->length, SQLITE_STATIC);
-        else
-            bind_number(statement, first + i, value->type == SQLITE_FLOAT ? value->real : MISSING);
-    }
+    *values++ = sql_integer((int64_t)job->inexact);
+    *values++ = sql_integer((int64_t)job->inherited[0]);
+    *values++ = sql_integer((int64_t)job->inherited[1]);
+    *values = sql_text(arena_text(texts, scratch->data, scratch->length));
 }
 
 static struct span text_of(sqlite3_value *value)
@@ -134,8 +86,7 @@ static struct span text_of(sqlite3_value *value)
 void record_read(sqlite3_stmt *statement, uint64_t fields, struct batch *batch)
 {
     int column = 0;
-    batch_add_record(batch, &job_blank);
-    struct job *job = batch_open_job(batch);
+    struct job *job = batch_add_blank(batch);
     for (uint64_t left = fields & ~HAS(STEPS); left; left &= left - 1) {
         enum field field = __builtin_ctzll(left);
         sqlite3_value *value = sqlite3_column_value(statement, column++);
@@ -145,15 +96,14 @@ void record_read(sqlite3_stmt *statement, uint64_t fields, struct batch *batch)
             job_set_number(job, field, sqlite3_value_double(value));
         else if (field == FIELD_STATE)
             job->state = state_parse(text_of(value));
-        else if (job_fields[field].type == TYPE_NAME)
-            *job_name_member(job, field) = batch_name(batch, text_of(value));
         else
-            *(field == FIELD_ID ? &job->id : &job->comment) = batch_text(batch, text_of(value));
+            batch_set_text(batch, job, field, text_of(value));
     }
     if (!(fields & HAS(STEPS)))
         return;
     job->inexact = (uint64_t)sqlite3_column_int64(statement, column++);
-    job->inherited = (uint64_t)sqlite3_column_int64(statement, column++);
+    job->inherited[0] = (uint64_t)sqlite3_column_int64(statement, column++);
+    job->inherited[1] = (uint64_t)sqlite3_column_int64(statement, column++);
     struct span steps = text_of(sqlite3_column_value(statement, column));
     if (!unpack_steps(steps, batch))
         batch_fault(batch, FAULT_VALUE, steps, "a job's steps are unreadable");

@@ -1,28 +1,10 @@
--- Version 1 of the store. docs/store.md explains each column.
-PRAGMA application_id = 1364672852;
-PRAGMA user_version = 1;
-
+-- The store's schema, which schema.c applies. docs/store.md explains each column.
 -- Observed facts only; NULL is "not in the log". Times are seconds since 1970 in UTC.
-CREATE TABLE records (
-    -- submit * 10^8 + the job's place in that second, so a window is a range of keys.
-    key INTEGER PRIMARY KEY,
-    last_time INTEGER,
-    id TEXT, raw_id INTEGER, cluster TEXT, user TEXT, account TEXT, partition TEXT, qos TEXT,
-    name TEXT, priority NUMERIC, submit INTEGER, eligible INTEGER, start INTEGER,
-    timelimit_s NUMERIC, cpus_req INTEGER, nodes_req INTEGER, gpus_req INTEGER,
-    mem_req_bytes INTEGER, cpus INTEGER, nodes INTEGER, gpus INTEGER, mem_bytes INTEGER,
-    gpu_type TEXT, node_list TEXT, reason TEXT, flags TEXT, reservation TEXT, constraints TEXT,
-    comment TEXT, interactive INTEGER, state TEXT, ran INTEGER, exit_code TEXT, tasks INTEGER,
-    "end" INTEGER, wait_s NUMERIC, elapsed_s NUMERIC, suspended_s NUMERIC, cpu_alloc_s NUMERIC,
-    cpu_used_s NUMERIC, mem_used_bytes INTEGER, energy_reported_j NUMERIC, position INTEGER,
-    rough INTEGER NOT NULL DEFAULT 0, borrowed INTEGER NOT NULL DEFAULT 0,
-    steps TEXT
-);
 
--- The few jobs that a window can meet long after their submission. last_time is NULL while a job
--- is pending or running.
-CREATE INDEX long_records ON records (last_time) WHERE last_time - submit > 604800;
-CREATE INDEX live_records ON records (submit) WHERE last_time IS NULL;
+-- @@ create
+-- key is submit * 10^8 + the job's place in that second, so a window is a range of keys.
+-- last_time is NULL while a job is pending or running. Each field's column is added afterwards.
+CREATE TABLE records (key INTEGER PRIMARY KEY, last_time INTEGER);
 
 CREATE TABLE summary (jobs INTEGER NOT NULL, last_time INTEGER, ingests INTEGER NOT NULL);
 INSERT INTO summary VALUES (0, NULL, 0);
@@ -35,28 +17,23 @@ CREATE TABLE sources (
 -- How far `ingest --sacct` has asked each cluster, without a gap.
 CREATE TABLE clusters (name TEXT PRIMARY KEY, asked_until INTEGER);
 
--- Every distinct description, with when it was last seen to hold; 0 if it bore no date.
-CREATE TABLE nodes (
-    name TEXT, cluster TEXT, cpus INTEGER, gpus INTEGER, mem_bytes INTEGER, gpu_kinds TEXT,
-    cores INTEGER, sockets INTEGER, weight INTEGER, features TEXT, seen INTEGER
-);
-CREATE TABLE partitions (
-    name TEXT, cluster TEXT, max_time_s INTEGER, default_time_s INTEGER, priority_tier INTEGER,
-    priority_job_factor INTEGER, default_mem_per_cpu_bytes INTEGER, is_default INTEGER,
-    "exclusive" INTEGER, nodes TEXT, seen INTEGER
-);
-CREATE TABLE options ("key" TEXT, cluster TEXT, value TEXT, seen INTEGER);
-CREATE TABLE outages (node TEXT, "from" INTEGER, cluster TEXT, "to" INTEGER, state TEXT, reason TEXT);
+-- @@ add_table
+CREATE TABLE {{table}} ("{{column}}" {{type}});
 
-CREATE TABLE gpu_samples (
-    time NUMERIC, node TEXT, "index" INTEGER, util NUMERIC, mem_used_bytes INTEGER,
-    mem_total_bytes INTEGER
-);
-CREATE INDEX gpu_samples_by_time ON gpu_samples (time);
-CREATE TABLE gpu_summaries (
-    job_id TEXT, cluster TEXT, util NUMERIC, mem_used_bytes INTEGER, mem_total_bytes INTEGER
-);
+-- @@ add_column
+ALTER TABLE {{table}} ADD COLUMN "{{column}}" {{type}};
 
+-- @@ finish
+-- Runs once all the columns are there, on a new store and on an older one alike.
+PRAGMA application_id = {{id}};
+PRAGMA user_version = {{version}};
+
+-- The few jobs that a window can meet long after their submission.
+CREATE INDEX IF NOT EXISTS long_records ON records (last_time) WHERE last_time - submit > 604800;
+CREATE INDEX IF NOT EXISTS live_records ON records (submit) WHERE last_time IS NULL;
+CREATE INDEX IF NOT EXISTS gpu_samples_by_time ON gpu_samples (time);
+
+DROP VIEW IF EXISTS jobs;
 CREATE VIEW jobs AS
 SELECT coalesce(id, raw_id) AS job_id, cluster, user, account, partition, qos, name, state, exit_code,
     datetime(submit, 'unixepoch') AS submit,
@@ -76,6 +53,7 @@ SELECT coalesce(id, raw_id) AS job_id, cluster, user, account, partition, qos, n
     energy_reported_j, key
 FROM records;
 
+DROP VIEW IF EXISTS steps;
 CREATE VIEW steps AS
 SELECT key, job_id,
     CASE json_extract(step, '$[0]') WHEN -1 THEN 'batch' WHEN -2 THEN 'extern'

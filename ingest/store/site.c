@@ -1,33 +1,18 @@
 #include "ingest/store/site.h"
 
-#include "base/text/template.h"
 #include "base/util/stats.h"
 #include "ingest/merge/site_merge.h"
+#include "ingest/store/schema.h"
 
-/* One of the `site` statements. For the samples it is narrowed to those from `span.from` to
- * `span.to`, both included, and those with no time. */
+/* Prepares the query `for_all` on a table; but on the GPU samples, which are many, `for_samples`,
+ * which covers `period` with both its ends, and samples with no time. */
 static sqlite3_stmt *prepare(struct database *database, const struct site_table *table,
-                             const char *part, struct window span)
+                             const char *for_all, const char *for_samples, struct window period)
 {
-    struct strbuf columns = {0}, marks = {0}, where = {0};
-    for (const struct site_member *member = table->members; member->name; member++) {
-        strbuf_addf(&columns, "%s\"%s\"", columns.length ? ", " : "", member->name);
-        strbuf_join(&marks, ", ", "?");
-    }
-    if (table == &site_tables[SITE_GPU_SAMPLES])
-        template_put(&where, &(struct template){QUERIES, NULL}, "within_span", NULL);
-    sqlite3_stmt *statement =
-        database_prepare(database, QUERIES, part,
-                         VALUES("table", table->name, "columns", columns.data, "marks", marks.data,
-                                "where", strbuf_text(&where)));
-    if (statement && where.length) {
-        bind_number(statement, 1, or_else(span.from, -1e18));
-        bind_number(statement, 2, or_else(span.to, 1e18));
-    }
-    strbuf_release(&columns);
-    strbuf_release(&marks);
-    strbuf_release(&where);
-    return statement;
+    if (table != &site_tables[SITE_GPU_SAMPLES])
+        return schema_prepare(database, schema_of_site_table(table), for_all);
+    return BIND(schema_prepare(database, schema_of_site_table(table), for_samples),
+                sql_number(or_else(period.from, -1e18)), sql_number(or_else(period.to, 1e18)));
 }
 
 static void read_row(sqlite3_stmt *statement, const struct site_table *table, struct site *site,
@@ -36,32 +21,29 @@ static void read_row(sqlite3_stmt *statement, const struct site_table *table, st
     memset(row, 0, table->row_size);
     for (int i = 0; table->members[i].name; i++) {
         const struct site_member *member = &table->members[i];
-        if (member->type != MEMBER_TEXT && member->type != MEMBER_GPU_KINDS) {
-            member_set_number(member, row, column_number(statement, i));
-            continue;
-        }
-        const char *text = (const char *)sqlite3_column_text(statement, i);
-        struct site_node node;
-        if (member->type == MEMBER_TEXT) {
-            member_set_text(member, row, site_text(site, span_of(text ? text : "")));
-        } else if (text) {
-            node_set_gres(site, &node, span_of(text));
-            memcpy((char *)row + member->offset, node.gpu_kinds, sizeof(node.gpu_kinds));
-        }
+        if (member->type == MEMBER_TEXT)
+            member_set_text(member, row, site_text(site, span_of(sql_column_text(statement, i))));
+        else if (member->type == MEMBER_GPU_KINDS)
+            gpu_kinds_parse(((struct site_node *)row)->gpu_kinds,
+                            span_of(sql_column_text(statement, i)), site);
+        else
+            member_set_number(member, row, sql_column_number(statement, i));
     }
 }
 
 static void load_table(struct database *database, const struct site_table *table, struct site *site,
-                       struct window span)
+                       struct window period)
 {
+    /* An older store may not have the table. */
+    if (!(database_number(database, QUERY(database, "count_columns", sql_text(table->name))) > 0))
+        return;
     struct site_rows rows = site_rows_get(site, table);
-    sqlite3_stmt *select = prepare(database, table, "select_site", span);
+    sqlite3_stmt *select = prepare(database, table, "select_all", "select_samples", period);
     while (database_step(database, select)) {
         if (rows.count == rows.capacity)
             rows.items = array_reserve(rows.items, &rows.capacity, rows.count + 1, table->row_size);
         read_row(select, table, site, rows.items + rows.count++ * table->row_size);
     }
-    sqlite3_finalize(select);
     site_rows_set(site, table, rows);
 }
 
@@ -74,44 +56,42 @@ void store_load_site(struct database *database, struct site *site, struct window
 static void insert_table(struct database *database, const struct site_table *table,
                          struct site_rows rows)
 {
-    sqlite3_stmt *insert = prepare(database, table, "insert_site", (struct window){0});
+    struct store_table stored = schema_of_site_table(table);
+    sqlite3_stmt *insert = schema_prepare(database, stored, "insert");
+    struct sql_value values[MOST_STORE_COLUMNS];
     struct strbuf gres = {0};
     for (size_t at = 0; at < rows.count && !database->failed; at++) {
         const void *row = rows.items + at * table->row_size;
-        for (int i = 0; table->members[i].name; i++) {
+        for (size_t i = 0; i < stored.count; i++) {
             const struct site_member *member = &table->members[i];
-            if (member->type == MEMBER_TEXT) {
-                bind_text(insert, i + 1, member_text(member, row));
-            } else if (member->type == MEMBER_GPU_KINDS) {
-                strbuf_cut(&gres, 0);
-                node_add_gres(&gres, row);
-                bind_text(insert, i + 1, strbuf_text(&gres));
-            } else {
-                bind_number(insert, i + 1, member_number(member, row));
-            }
+            if (member->type == MEMBER_TEXT)
+                values[i] = sql_text(member_text(member, row));
+            else if (member->type == MEMBER_GPU_KINDS)
+                values[i] =
+                    sql_text(gpu_kinds_format(((const struct site_node *)row)->gpu_kinds, &gres));
+            else
+                values[i] = sql_number(member_number(member, row));
         }
-        database_step(database, insert);
+        database_step(database, sql_bind(insert, values, stored.count, NULL));
     }
-    sqlite3_finalize(insert);
     strbuf_release(&gres);
 }
 
-/* The rows that could be repeats are taken out, and go back in with the new ones. */
+/* Stored rows that the new ones could repeat are loaded and deleted, and then inserted again with
+ * the new ones, once each. */
 void store_add_site(struct database *database, struct site *site)
 {
-    struct window span = {MISSING, MISSING};
+    struct window period = {MISSING, MISSING};
     for (size_t i = 0; i < site->gpu_samples.count; i++) {
-        span.from = lesser(span.from, site->gpu_samples.items[i].time);
-        span.to = greater(span.to, site->gpu_samples.items[i].time);
+        period.from = lesser(period.from, site->gpu_samples.items[i].time);
+        period.to = greater(period.to, site->gpu_samples.items[i].time);
     }
     for (const struct site_table *table = site_tables; table < site_tables + SITE_TABLE_COUNT;
          table++) {
         if (!site_rows_get(site, table).count)
             continue;
-        load_table(database, table, site, span);
-        sqlite3_stmt *deletion = prepare(database, table, "delete_site", span);
-        database_step(database, deletion);
-        sqlite3_finalize(deletion);
+        load_table(database, table, site, period);
+        database_step(database, prepare(database, table, "delete_all", "delete_samples", period));
         site_drop_repeats(site, table);
         insert_table(database, table, site_rows_get(site, table));
     }

@@ -1,4 +1,4 @@
-/* The site's descriptions and GPU telemetry in a store. */
+/* Loading and saving the site's tables: nodes, partitions, settings, outages and GPU telemetry. */
 #ifndef INGEST_STORE_SITE_H
 #define INGEST_STORE_SITE_H
 
@@ -6,7 +6,7 @@
 #include "base/time/window.h"
 #include "ingest/store/database.h"
 
-/* Adds all that the store has to `site`, but of the samples only those within `period`. */
+/* Adds all that the store has to `site`, but of the GPU samples only those within `period`. */
 void store_load_site(struct database *database, struct site *site, struct window period);
 /* Adds to the store whatever of `site` it lacks. */
 void store_add_site(struct database *database, struct site *site);

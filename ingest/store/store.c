@@ -1,6 +1,5 @@
 #include "ingest/store/store.h"
 
-#include "base/text/template.h"
 #include "base/util/numbering.h"
 #include "ingest/merge/finalize.h"
 #include "ingest/merge/merge.h"
@@ -11,68 +10,41 @@
 
 /* As in schema.sql: a job that lived longer than this is in an index. */
 #define LONG_LIFE_S (7 * DAY_S)
-/* What is needed to place any job in time, to find the log's steady period, and to notice that a
- * job is there twice. */
+/* Always loaded, to place a job in time, and for find_complete_period and check_time_zones. */
 #define TIME_FIELDS                                                                   \
     (HAS(SUBMIT) | HAS(ELIGIBLE) | HAS(START) | HAS(END) | HAS(WAIT) | HAS(ELAPSED) | \
      HAS(SUSPENDED) | HAS(STATE) | HAS(RAN) | HAS(RAW_ID) | HAS(CPUS) | HAS(CPUS_REQ))
 
-enum { ROWS_PER_COMMIT = 2048 };
+enum { ROWS_PER_BATCH = 2048 };
 
 static struct store_summary read_summary(struct database *database)
 {
-    struct store_summary summary = {.last = MISSING};
-    sqlite3_stmt *statement = database_prepare(database, QUERIES, "summary", NULL);
-    if (database_step(database, statement))
-        summary =
-            (struct store_summary){(size_t)sqlite3_column_int64(statement, 0),
-                                   column_number(statement, 1), sqlite3_column_int64(statement, 2)};
-    sqlite3_finalize(statement);
-    return summary;
+    sqlite3_stmt *row = database_prepare(database, "summary", NULL);
+    if (!database_step(database, row))
+        return (struct store_summary){.last = MISSING};
+    return (struct store_summary){(size_t)sqlite3_column_int64(row, 0), sql_column_number(row, 1),
+                                  sqlite3_column_int64(row, 2)};
 }
 
 static void open_for(struct database *database, const struct ingest *ingest, const char *path,
                      bool writing, struct error *error)
 {
-    double patience_s = dataset_settings(ingest->data)->store_patience_s;
-    database_open(database, path, writing, or_else(patience_s, 0), error);
+    database_open(database, path, writing, dataset_settings(ingest->data)->store_patience_s, error);
+    if (writing)
+        schema_migrate(database);
 }
 
-int store_summarise(const char *path, struct store_summary *summary, struct error *error)
+int store_summarise(const char *path, double timeout_s, struct store_summary *summary,
+                    struct error *error)
 {
     struct database database;
-    database_open(&database, path, false, MINUTE_S, error);
+    database_open(&database, path, false, timeout_s, error);
     *summary = read_summary(&database);
     return database_close(&database);
 }
 
-int store_raise_last(const struct ingest *ingest, const char *path, double *last,
-                     struct error *error)
-{
-    struct database database;
-    open_for(&database, ingest, path, false, error);
-    *last = greater(*last, read_summary(&database).last);
-    return database_close(&database);
-}
-
-static double ask_about(struct database *database, const char *query, const char *cluster,
-                        id_list *all)
-{
-    double answer = MISSING;
-    sqlite3_stmt *statement = database_prepare(database, QUERIES, query, NULL);
-    if (statement)
-        sqlite3_bind_text(statement, 1, cluster, -1, SQLITE_STATIC);
-    while (database_step(database, statement)) {
-        answer = column_number(statement, 0);
-        if (all)
-            PUSH(*all, answer);
-    }
-    sqlite3_finalize(statement);
-    return answer;
-}
-
 int store_find_unfinished(const struct ingest *ingest, const char *path, const char *cluster,
-                          double *stopped, id_list *live, struct error *error)
+                          double *stopped, number_list *ids, struct error *error)
 {
     struct database database;
     struct stat about;
@@ -80,10 +52,15 @@ int store_find_unfinished(const struct ingest *ingest, const char *path, const c
     if (stat(path, &about) || !about.st_size)
         return 0;
     open_for(&database, ingest, path, true, error);
-    *stopped = ask_about(&database, "asked_until", cluster, NULL);
+    *stopped = database_number(&database, QUERY(&database, "fetched_until", sql_text(cluster)));
     if (!known(*stopped))
-        *stopped = ask_about(&database, "cluster_last_time", cluster, NULL);
-    ask_about(&database, "live_ids", cluster, live);
+        *stopped =
+            database_number(&database, QUERY(&database, "cluster_last_time", sql_text(cluster)));
+    sqlite3_stmt *unfinished = QUERY(&database, "unfinished_ids", sql_text(cluster));
+    while (database_step(&database, unfinished))
+        PUSH(*ids, sql_column_number(unfinished, 0));
+    /* A migration must be committed with the jobs that are fetched, or not at all. */
+    database_run(&database, QUERIES, "discard_changes", NULL);
     return database_close(&database);
 }
 
@@ -93,46 +70,28 @@ struct loader {
     uint64_t fields;
     struct input input;
     struct batch batch;
-    sqlite3_stmt *range, *survivors;
+    sqlite3_stmt *range, *long_lived;
     size_t expected; /* rows, for progress; 0 if unknown */
 };
 
 static void loader_init(struct loader *loader, struct database *database, struct ingest *ingest,
                         uint64_t fields)
 {
-    char *columns = record_columns(fields, false);
     *loader = (struct loader){.database = database, .fields = fields};
     loader->input = (struct input){.ingest = ingest, .name = database->path};
     loader->input.source = ingest_add_source(ingest, database->path, STORE_FORMAT);
     batch_init(&loader->batch, &loader->input);
-    loader->range = database_prepare(database, QUERIES, "select_range", VALUES("columns", columns));
-    loader->survivors =
-        database_prepare(database, QUERIES, "select_survivors", VALUES("columns", columns));
-    free(columns);
-}
-
-static void loader_release(struct loader *loader)
-{
-    sqlite3_finalize(loader->range);
-    sqlite3_finalize(loader->survivors);
-    batch_release(&loader->batch);
-}
-
-static void bind_pair(struct database *database, sqlite3_stmt *statement, int64_t first,
-                      int64_t second)
-{
-    if (database->failed)
-        return;
-    sqlite3_bind_int64(statement, 1, first);
-    sqlite3_bind_int64(statement, 2, second);
+    struct store_table table = schema_of_records(fields, false);
+    loader->range = schema_prepare(database, table, "select_range");
+    loader->long_lived = schema_prepare(database, table, "select_long_lived");
 }
 
 static void load_rows(struct loader *loader, sqlite3_stmt *statement, int64_t first, int64_t second)
 {
     struct ingest *ingest = loader->input.ingest;
-    bind_pair(loader->database, statement, first, second);
+    BIND(statement, sql_integer(first), sql_integer(second));
     for (bool more = true; more;) {
-        while (loader->batch.jobs.count < ROWS_PER_COMMIT &&
+        while (loader->batch.jobs.count < ROWS_PER_BATCH &&
                (more = database_step(loader->database, statement)))
             record_read(statement, loader->fields, &loader->batch);
         batch_commit(&loader->batch, loader->database->error);
@@ -141,26 +100,19 @@ static void load_rows(struct loader *loader, sqlite3_stmt *statement, int64_t fi
     }
 }
 
-static void note_rejected(struct database *database, struct ingest *ingest)
+/* What the table `sources` says of earlier ingests. */
+static void load_provenance(struct database *database, struct provenance *provenance)
 {
-    sqlite3_stmt *statement = database_prepare(database, QUERIES, "rejected_rows", NULL);
-    if (database_step(database, statement) && column_number(statement, 0) > 0)
+    double rejected = database_number(database, database_prepare(database, "rejected_rows", NULL));
+    if (rejected > 0)
         provenance_note(
-            &ingest->data->provenance,
+            provenance,
             "Ingests into the store rejected %s; its table `sources` says from which files.",
-            say_counted(column_number(statement, 0), "row").text);
-    sqlite3_finalize(statement);
-}
-
-static void read_formats(struct database *database, struct provenance *provenance)
-{
-    sqlite3_stmt *statement = database_prepare(database, QUERIES, "job_formats", NULL);
-    while (database_step(database, statement)) {
-        const char *format = (const char *)sqlite3_column_text(statement, 0);
-        if (format && strcmp(format, STORE_FORMAT) != 0)
-            PUSH(provenance->stored_formats, arena_format(&provenance->texts, "%s", format));
-    }
-    sqlite3_finalize(statement);
+            say_counted(rejected, "row").text);
+    sqlite3_stmt *formats = QUERY(database, "job_formats", sql_text(STORE_FORMAT));
+    while (database_step(database, formats))
+        PUSH(provenance->job_formats,
+             arena_format(&provenance->texts, "%s", sql_column_text(formats, 0)));
 }
 
 int store_load(struct ingest *ingest, const char *path, struct window period, uint64_t fields,
@@ -172,28 +124,29 @@ int store_load(struct ingest *ingest, const char *path, struct window period, ui
     loader_init(&loader, &database, ingest, fields | TIME_FIELDS);
     int64_t from = record_first_key(or_else(period.from - LONG_LIFE_S, 0));
     if (known(period.from))
-        load_rows(&loader, loader.survivors, from, (int64_t)period.from);
+        load_rows(&loader, loader.long_lived, from, (int64_t)period.from);
     else if (!known(period.to))
         loader.expected = read_summary(&database).jobs;
     load_rows(&loader, loader.range, from,
               record_first_key(or_else(ceil(period.to), LAST_INSTANT)));
     load_rows(&loader, loader.range, record_first_key(MISSING), INT64_MAX);
-    loader_release(&loader);
+    batch_release(&loader.batch);
     store_load_site(&database, &ingest->data->site, period);
-    note_rejected(&database, ingest);
-    read_formats(&database, &ingest->data->provenance);
+    load_provenance(&database, &ingest->data->provenance);
     return database_close(&database);
 }
 
+/* Loads the rows with keys in [from, to), and deletes them from the store. */
 static void move_out(struct loader *loader, sqlite3_stmt *deletion, int64_t from, int64_t to)
 {
     load_rows(loader, loader->range, from, to);
-    bind_pair(loader->database, deletion, from, to);
-    database_step(loader->database, deletion);
+    database_step(loader->database, BIND(deletion, sql_integer(from), sql_integer(to)));
 }
 
-/* Pushes the submit times of the stored jobs whose id a orphan step or an undated record has. */
-static void find_same_ids(struct database *database, const struct ingest *ingest, id_list *submits)
+/* An orphan step or a record with no submit time can be matched only by its id. This adds the
+ * submit times of the stored jobs that have such an id. */
+static void find_same_ids(struct database *database, const struct ingest *ingest,
+                          number_list *submits)
 {
     struct numbering ids = {0};
     for (size_t i = 0; i < ingest->orphans.count; i++)
@@ -203,29 +156,28 @@ static void find_same_ids(struct database *database, const struct ingest *ingest
         if (job_is_identified(job))
             numbering_add(&ids, job->id ? strtoull(job->id, NULL, 10) : (uint64_t)job->raw_id);
     }
-    sqlite3_stmt *all = ids.count ? database_prepare(database, QUERIES, "all_ids", NULL) : NULL;
+    sqlite3_stmt *all = ids.count ? database_prepare(database, "all_ids", NULL) : NULL;
     while (all && database_step(database, all))
         if (numbering_find(&ids, (uint64_t)sqlite3_column_int64(all, 1)) != NO_INDEX ||
             numbering_find(&ids, (uint64_t)sqlite3_column_int64(all, 2)) != NO_INDEX)
-            PUSH(*submits, column_number(all, 0));
-    sqlite3_finalize(all);
+            PUSH(*submits, sql_column_number(all, 0));
     numbering_release(&ids);
 }
 
-/* Moves into the ingest every stored job that a new record could be of: those submitted within an
- * hour of one, which allows for a change of the clocks; those with no submit time; and those with
- * the id of a new record or step that has none. */
+/* Moves into the ingest every stored job that a new record could merge with: those submitted within
+ * an hour of one, which allows for a change of the clocks; those with no submit time; and those
+ * that find_same_ids finds. They are inserted again after the merge. */
 static void take_out_candidates(struct database *database, struct ingest *ingest)
 {
     struct loader loader;
-    id_list submits = {0};
+    number_list submits = {0};
     RESERVE(submits, ingest->jobs.count);
     for (size_t i = 0; i < ingest->jobs.count; i++)
         PUSH(submits, ingest->jobs.items[i].submit);
     find_same_ids(database, ingest, &submits);
     size_t count = sort_values(submits.items, submits.count);
     loader_init(&loader, database, ingest, EVERY_FIELD);
-    sqlite3_stmt *deletion = database_prepare(database, QUERIES, "delete_range", NULL);
+    sqlite3_stmt *deletion = database_prepare(database, "delete_range", NULL);
     for (size_t from = 0, to; from < count; from = to) {
         for (to = from + 1; to < count && submits.items[to] - submits.items[to - 1] < 2 * HOUR_S;)
             to++;
@@ -233,103 +185,52 @@ static void take_out_candidates(struct database *database, struct ingest *ingest
                  record_first_key(submits.items[to - 1] + HOUR_S) + KEYS_PER_SECOND);
     }
     move_out(&loader, deletion, record_first_key(MISSING), INT64_MAX);
-    sqlite3_finalize(deletion);
-    loader_release(&loader);
+    batch_release(&loader.batch);
     free(submits.items);
 }
 
-struct inserter {
-    struct database *database;
-    sqlite3_stmt *statement;
-    int64_t key; /* the last one used */
-    double last; /* the latest moment that a job told of */
-};
-
-static void insert_rows(struct inserter *inserter, const struct job *jobs,
-                        const struct row_value *values, size_t count)
-{
-    for (size_t i = 0; i < count && !inserter->database->failed; i++, values += RECORD_VALUES) {
-        int64_t first_key = record_first_key(jobs[i].submit);
-        double last_time = record_last_time(&jobs[i]);
-        inserter->key = first_key > inserter->key ? first_key : inserter->key + 1;
-        inserter->last = greater(inserter->last, last_time);
-        sqlite3_bind_int64(inserter->statement, 1, inserter->key);
-        bind_number(inserter->statement, 2, job_is_over(&jobs[i]) ? ceil(last_time) : MISSING);
-        record_bind(inserter->statement, 3, values, i ? values - RECORD_VALUES : NULL);
-        database_step(inserter->database, inserter->statement);
-    }
-}
-
-/* While one thread inserts a stretch of jobs, another prepares the next. Returns the latest moment
- * that they tell of. */
-static double insert_jobs(struct database *database, const struct ingest *ingest)
+/* While one thread inserts a run of jobs, another prepares the next. */
+static void insert_jobs(struct database *database, const struct ingest *ingest)
 {
     const struct context *context = ingest->data->context;
-    char *columns = record_columns(EVERY_FIELD, false), *marks = record_columns(EVERY_FIELD, true);
-    struct inserter inserter = {
-        database,
-        database_prepare(database, QUERIES, "insert", VALUES("columns", columns, "marks", marks)),
-        -1, MISSING};
+    sqlite3_stmt *insert = schema_prepare(database, schema_of_records(EVERY_FIELD, true), "insert");
     size_t total = ingest->jobs.count;
+    int64_t key = -1;
 #pragma omp parallel num_threads(context->threads > 1 ? 2 : 1)
     {
-        struct row_value *values = xmalloc(ROWS_PER_COMMIT, RECORD_VALUES * sizeof(*values));
+        struct sql_value(*rows)[RECORD_VALUES] = xmalloc(ROWS_PER_BATCH, sizeof(*rows));
         struct strbuf scratch = {0};
 #pragma omp for ordered schedule(static, 1)
-        for (size_t from = 0; from < total; from += ROWS_PER_COMMIT) {
+        for (size_t from = 0; from < total; from += ROWS_PER_BATCH) {
             const struct job *jobs = ingest->jobs.items + from;
-            size_t count = total - from < ROWS_PER_COMMIT ? total - from : ROWS_PER_COMMIT;
+            size_t count = total - from < ROWS_PER_BATCH ? total - from : ROWS_PER_BATCH;
             struct arena texts = {0};
             for (size_t i = 0; i < count; i++)
-                record_prepare(values + i * RECORD_VALUES, &jobs[i], &ingest->data->names, &scratch,
-                               &texts);
+                record_prepare(rows[i], &jobs[i], &ingest->data->names, &scratch, &texts);
 #pragma omp ordered
-            insert_rows(&inserter, jobs, values, count);
+            for (size_t i = 0; i < count && !database->failed; i++) {
+                key = rows[i][0].integer > key ? rows[i][0].integer : key + 1;
+                rows[i][0].integer = key;
+                database_step(database,
+                              sql_bind(insert, rows[i], RECORD_VALUES, i ? rows[i - 1] : NULL));
+            }
             context_progress(context, database->path, (double)from / (double)total);
             arena_release(&texts);
         }
         strbuf_release(&scratch);
-        free(values);
+        free(rows);
     }
-    sqlite3_finalize(inserter.statement);
-    free(columns);
-    free(marks);
-    return inserter.last;
 }
 
-static void record_ingest(struct database *database, const struct provenance *provenance,
-                          size_t source_count, double added, double last)
+static void add_sources(struct database *database, const struct source *sources, size_t count)
 {
-    sqlite3_stmt *update = database_prepare(database, QUERIES, "update_summary", NULL);
-    sqlite3_stmt *insert = database_prepare(database, QUERIES, "add_source", NULL);
-    if (!database->failed) {
-        bind_number(update, 1, added);
-        bind_number(update, 2, last);
-        database_step(database, update);
-    }
-    for (size_t i = 0; i < source_count && !database->failed; i++) {
-        const struct source *source = &provenance->sources.items[i];
-        const uint64_t counts[] = {source->bytes, source->job_rows, source->step_rows,
-                                   source->rejected_rows};
-        bind_text(insert, 1, source->name);
-        bind_text(insert, 2, source->format);
-        for (size_t k = 0; k < COUNT_OF(counts); k++)
-            bind_number(insert, 3 + (int)k, (double)counts[k]);
-        database_step(database, insert);
-    }
-    sqlite3_finalize(update);
-    sqlite3_finalize(insert);
-}
-
-static void record_asking(struct database *database, const struct ingest *ingest)
-{
-    sqlite3_stmt *statement = database_prepare(database, QUERIES, "record_asking", NULL);
-    if (statement) {
-        sqlite3_bind_text(statement, 1, ingest->fetched_cluster, -1, SQLITE_STATIC);
-        bind_number(statement, 2, ingest->fetched_until);
-    }
-    database_step(database, statement);
-    sqlite3_finalize(statement);
+    sqlite3_stmt *insert = database_prepare(database, "add_source", NULL);
+    for (size_t i = 0; i < count; i++)
+        database_step(database,
+                      BIND(insert, sql_text(sources[i].name), sql_text(sources[i].format),
+                           sql_integer(sources[i].bytes), sql_integer(sources[i].job_rows),
+                           sql_integer(sources[i].step_rows),
+                           sql_integer(sources[i].rejected_rows)));
 }
 
 int store_add(struct ingest *ingest, const char *path, size_t *added, size_t *total,
@@ -349,11 +250,14 @@ int store_add(struct ingest *ingest, const char *path, size_t *added, size_t *to
         database.failed = true;
     store_add_site(&database, &ingest->data->site);
     if (ingest->fetched_cluster)
-        record_asking(&database, ingest);
-    double last = greater(before.last, insert_jobs(&database, ingest));
+        database_step(&database, QUERY(&database, "record_fetch", sql_text(ingest->fetched_cluster),
+                                       sql_number(ingest->fetched_until)));
+    insert_jobs(&database, ingest);
     *total = before.jobs + ingest->jobs.count - taken_out;
     *added = *total > before.jobs ? *total - before.jobs : 0;
-    record_ingest(&database, &ingest->data->provenance, source_count,
-                  (double)*total - (double)before.jobs, last);
+    double last = greater(before.last, records_last_time(ingest));
+    database_step(&database,
+                  QUERY(&database, "update_summary", sql_integer(*total), sql_number(last)));
+    add_sources(&database, ingest->data->provenance.sources.items, source_count);
     return database_close(&database);
 }

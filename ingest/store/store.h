@@ -1,4 +1,5 @@
-/* The lasting SQLite store. docs/store.md describes it for those who query it themselves. */
+/* The SQLite file in which `qwatt ingest` keeps a history. docs/store.md describes it for those who
+ * query it themselves. */
 #ifndef INGEST_STORE_STORE_H
 #define INGEST_STORE_STORE_H
 
@@ -7,24 +8,23 @@
 
 struct store_summary {
     size_t jobs;
-    double last;     /* the latest moment that any job tells of; missing if none does */
+    double last;     /* the latest time of any job; missing if none has one */
     int64_t ingests; /* grows with every change */
 };
 
-int store_summarise(const char *path, struct store_summary *summary, struct error *error);
-/* Raises `last` to the summary's. */
-int store_raise_last(const struct ingest *ingest, const char *path, double *last,
-                     struct error *error);
-/* For resuming --sacct: how far the cluster's history goes, or missing, and the raw ids of its jobs
- * that have not ended. The store need not exist; one that cannot be written to is an error. */
+/* Waits up to `timeout_s` for another program's lock. */
+int store_summarise(const char *path, double timeout_s, struct store_summary *summary,
+                    struct error *error);
+/* For resuming --sacct: sets `stopped` to how far the cluster's history goes, or missing, and adds
+ * the raw ids of its unfinished jobs to `ids`. The store need not exist; one that cannot be written
+ * to is an error. */
 int store_find_unfinished(const struct ingest *ingest, const char *path, const char *cluster,
-                          double *stopped, id_list *live, struct error *error);
-/* Adds to the ingest the site, and the jobs that were alive within `period`, with at least
- * `fields` of each. */
+                          double *stopped, number_list *ids, struct error *error);
+/* Adds to the ingest the site, and the jobs that were pending or running within `period`, with at
+ * least `fields` of each. */
 int store_load(struct ingest *ingest, const char *path, struct window period, uint64_t fields,
                struct error *error);
-/* Merges the ingest's jobs, which must be merged themselves, and its site into the store, in one
- * transaction. */
+/* Merges the ingest's jobs and site into the store in one transaction, after merge_records. */
 int store_add(struct ingest *ingest, const char *path, size_t *added, size_t *total,
               struct error *error);
 

@@ -7,6 +7,7 @@
     static enum cell_status name(struct parsed_row *row, const struct input_column *column, \
                                  struct span text)
 
+/* For a text that could not be parsed: that is no fault if it is a word such as "Unknown". */
 static enum cell_status unless_missing(struct span text)
 {
     return means_missing(text) ? CELL_READ : CELL_UNREADABLE;
@@ -24,10 +25,11 @@ PARSER(read_nothing)
     return CELL_READ;
 }
 
-/* A job that has not started names every partition that it may run in. */
+/* A job that has not started lists every partition that it may run in. That is marked inexact, so
+ * that a later record's one partition wins the merge. */
 PARSER(read_partition)
 {
-    row->inexact |= span_find(text, ',') ? HAS(PARTITION) : 0;
+    row->inexact[0] |= span_find(text, ',') ? HAS(PARTITION) : 0;
     return read_name(row, column, text);
 }
 
@@ -242,50 +244,33 @@ enum {
     JOB_ONLY = COLUMN_JOB_ONLY,
     FILLED = COLUMN_FILLED,
     UNUSED = COLUMN_UNUSED,
-    AMBIGUOUS = COLUMN_AMBIGUOUS
+    AMBIGUOUS = COLUMN_AMBIGUOUS,
+    LAZY = COLUMN_LAZY
 };
 
+#define NO_OWN_COLUMN "", NULL, 0, 0
+#define OWN_COLUMN(field, sacct, others, parse, unit, traits) \
+    {sacct "," others, parse, field, unit, traits},
+#define FIELD(number, name, type, member, rule, label, sacct, ...) \
+    OWN_COLUMN(FIELD_##name, sacct, __VA_ARGS__)
+
 const struct input_column input_columns[] = {
-    {"JobID,job,id,job_number,jid", read_id, FIELD_ID, 0, ESSENTIAL | FILLED | LIST},
-    {"JobIDRaw,id_job,raw_id", read_raw_id, FIELD_RAW_ID, 0, ESSENTIAL | FILLED},
+#include "base/data/fields.def"
+
+    {"State,slurm_state_code", read_state_code, FIELD_STATE, 0, ESSENTIAL | FILLED},
     {"ArrayJobID,id_array_job", read_number, EXTRA_ARRAY_JOB, 0, 0},
     {"ArrayTaskID,id_array_task", read_count, EXTRA_ARRAY_TASK, 0, 0},
     {"HetJobID,PackJobID", read_count, EXTRA_HET_JOB, 1, 0},
     {"HetJobOffset,PackJobOffset", read_count, EXTRA_HET_OFFSET, 0, 0},
-    {"Cluster,ClusterName", read_name, FIELD_CLUSTER, 0, 0},
-    {"User,UserName,owner,login,UserID,UID,id_user", read_name, FIELD_USER, 0, JOB_ONLY},
-    {"Account,project,AccountName", read_name, FIELD_ACCOUNT, 0, 0},
-    {"Partition,PartitionName,queue,QueueName", read_partition, FIELD_PARTITION, 0,
-     JOB_ONLY | LIST | AMBIGUOUS},
-    {"QOS,QOSName", read_name, FIELD_QOS, 0, JOB_ONLY},
-    {"JobName,name", read_name, FIELD_NAME, 0, FREE_TEXT},
-    {"State,JobState,status,JobStatus", read_state, FIELD_STATE, 0, ESSENTIAL | FILLED},
-    {"State,slurm_state_code", read_state_code, FIELD_STATE, 0, ESSENTIAL | FILLED},
-    {"ExitCode,ExitStatus", read_exit_code, FIELD_EXIT_CODE, 0, 0},
-    {"Priority", read_number, FIELD_PRIORITY, 0, JOB_ONLY},
-    {"Reason,StateReason", read_reason, FIELD_REASON, 0, 0},
-    {"Flags", read_name, FIELD_FLAGS, 0, LIST},
-    {"Reservation,ReservationName", read_name, FIELD_RESERVATION, 0, 0},
-    {"Constraints,features", read_name, FIELD_CONSTRAINTS, 0, FREE_TEXT},
-    {"AdminComment", read_comment, FIELD_COMMENT, 0, FREE_TEXT},
 
-    {"Submit,SubmitTime,time_submit,submitted,submission,SubmissionTime,SubmitDate,submitted_at,"
-     "queued_timestamp,submit_timestamp",
-     read_time, FIELD_SUBMIT, 0, ESSENTIAL | FILLED},
-    {"Eligible,EligibleTime,time_eligible", read_time, FIELD_ELIGIBLE, 0, ESSENTIAL | FILLED},
-    {"Start,StartTime,time_start,started,StartDate,started_at,start_timestamp", read_time,
-     FIELD_START, 0, ESSENTIAL | FILLED},
-    {"End,EndTime,time_end,ended,EndDate,ended_at,FinishTime,finished,end_timestamp", read_time,
-     FIELD_END, 0, ESSENTIAL | FILLED},
     {"Elapsed,RunTime,ElapsedTime,duration,wallclock_used,WallDuration,wallclock", read_duration,
      FIELD_ELAPSED, 1, ESSENTIAL | FILLED | AMBIGUOUS},
     {"ElapsedRaw,elapsed_s,elapsed_seconds,runtime_seconds", read_duration, FIELD_ELAPSED, 1,
      ESSENTIAL | FILLED},
-    {"Suspended,time_suspended", read_duration, FIELD_SUSPENDED, 1, FILLED},
     {"wallclock_req,timelimit_s,ReqTime,RequestedTime,walltime_req", read_duration, FIELD_TIMELIMIT,
-     1, AMBIGUOUS},
-    {"Timelimit", read_duration, FIELD_TIMELIMIT, MINUTE_S, JOB_ONLY | AMBIGUOUS},
-    {"TimelimitRaw", read_duration, FIELD_TIMELIMIT, MINUTE_S, JOB_ONLY},
+     1, AMBIGUOUS | LAZY},
+    {"Timelimit", read_duration, FIELD_TIMELIMIT, MINUTE_S, JOB_ONLY | AMBIGUOUS | LAZY},
+    {"TimelimitRaw", read_duration, FIELD_TIMELIMIT, MINUTE_S, JOB_ONLY | LAZY},
     {"WaitTime,wait,wait_s,QueueTime,QueueWait,WaitDuration", read_duration, EXTRA_SUBMIT_TO_START,
      1, 0},
     {"Planned,Reserved", read_duration, FIELD_WAIT, 1, 0},
@@ -321,12 +306,12 @@ const struct input_column input_columns[] = {
     {"NTasks", read_count, EXTRA_NTASKS, 1, STEP},
     {"CPUTime", read_duration, FIELD_CPU_ALLOC, 1, FILLED},
     {"CPUTimeRAW", read_duration, FIELD_CPU_ALLOC, 1, FILLED},
-    {"TotalCPU,cpu_used,cpu_used_s", read_duration, FIELD_CPU_USED, 1, STEP | FILLED},
-    {"MaxRSS,mem_used_bytes", read_bytes, FIELD_MEM_USED, 1, STEP},
+    {"TotalCPU,cpu_used,cpu_used_s", read_duration, FIELD_CPU_USED, 1, STEP | FILLED | LAZY},
+    {"MaxRSS,mem_used_bytes", read_bytes, FIELD_MEM_USED, 1, STEP | LAZY},
     {"TRESUsageInTot", read_tres, TRES_USED, 0, STEP | LIST},
-    {"ConsumedEnergy", read_energy, FIELD_ENERGY, 1, STEP},
+    {"ConsumedEnergy", read_energy, FIELD_ENERGY, 1, STEP | LAZY},
     {"ConsumedEnergyRaw,energy_reported_j,energy_j,joules,consumed_energy_raw_joules", read_energy,
-     FIELD_ENERGY, 1, STEP},
+     FIELD_ENERGY, 1, STEP | LAZY},
 
     {"TRESUsage*", read_tres, TRES_OTHER, 0, UNUSED | LIST},
     {"Comment,SystemComment,SubmitLine,WorkDir,Extra,Container,StdIn,StdOut,StdErr,WCKey,command",
@@ -356,7 +341,7 @@ const struct input_column *column_find(struct span name, int *rank)
 {
     for (size_t i = 0; i < input_column_count; i++) {
         struct span rest = span_of(input_columns[i].spellings);
-        for (int place = 0; rest.length; place++) {
+        for (int place = 0; rest.length && input_columns[i].parse; place++) {
             if (!column_spelled(name, span_take(&rest, ',')))
                 continue;
             if (rank)
@@ -371,15 +356,6 @@ struct span column_name(const struct input_column *column)
 {
     struct span spellings = span_of(column->spellings);
     return span_take(&spellings, ',');
-}
-
-bool column_feeds_only(const struct input_column *column, uint64_t fields)
-{
-    const uint64_t leaves = HAS(USER) | HAS(ACCOUNT) | HAS(QOS) | HAS(NAME) | HAS(PRIORITY) |
-                            HAS(TIMELIMIT) | HAS(REASON) | HAS(FLAGS) | HAS(RESERVATION) |
-                            HAS(CONSTRAINTS) | HAS(COMMENT) | HAS(EXIT_CODE) | HAS(CPU_USED) |
-                            HAS(MEM_USED) | HAS(ENERGY);
-    return column->parse != read_tres && (FIELD_BIT(column->field) & fields & leaves);
 }
 
 bool column_is_time(const struct input_column *column)
@@ -411,8 +387,8 @@ static void report(struct batch *batch, const struct input_column *column, struc
         batch_fault(batch, severity, text, "%.*s is unreadable", SPAN_BRIEF(name));
 }
 
-/* Keeps what is certain of a value that ends in fixed-width output's '+'. */
-static bool read_cut(struct batch *batch, const struct input_column *column, struct span text)
+/* Keeps what is certain of a truncated value. False if it must be parsed as a whole one. */
+static bool read_truncated(struct batch *batch, const struct input_column *column, struct span text)
 {
     struct parsed_row *row = &batch->row;
     struct span name = column_name(column);
@@ -427,16 +403,17 @@ static bool read_cut(struct batch *batch, const struct input_column *column, str
     } else if (column->parse == read_name || column->parse == read_id ||
                column->parse == read_partition || column->parse == read_reason) {
         read_name(row, column, text);
-        row->inexact |= FIELD_BIT(column->field);
+        row->inexact[0] |= FIELD_BIT(column->field);
     } else {
         return !column_is_time(column);
     }
     return true;
 }
 
-bool column_read(struct batch *batch, const struct input_column *column, struct span text, bool cut)
+bool column_read(struct batch *batch, const struct input_column *column, struct span text,
+                 bool truncated)
 {
-    /* A blank says that there was no start, or no GPU. */
+    /* A blank is a missing value, but a blank GRES means no GPU, and a blank Start no run. */
     if (!text.length) {
         if (column->parse == read_gres)
             read_gres(&batch->row, column, text);
@@ -444,7 +421,7 @@ bool column_read(struct batch *batch, const struct input_column *column, struct 
             read_time(&batch->row, column, span_of("None"));
         return true;
     }
-    if (cut && read_cut(batch, column, text))
+    if (truncated && read_truncated(batch, column, text))
         return true;
     enum cell_status status = column->parse(&batch->row, column, text);
     if (status == CELL_READ)

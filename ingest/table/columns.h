@@ -1,4 +1,5 @@
-/* The input columns that qwatt knows: how each is spelled, how it is read, and where it goes. */
+/* The columns that qwatt knows in a table of jobs: the headings that each may have, its parser, and
+ * the field that it fills. The jobcomp and JSON readers use the same parsers. */
 #ifndef INGEST_TABLE_COLUMNS_H
 #define INGEST_TABLE_COLUMNS_H
 
@@ -8,49 +9,47 @@ enum cell_status {
     CELL_READ,
     CELL_UNREADABLE,
     CELL_OVER_LIMIT,
-    CELL_NO_DATE, /* these two condemn the whole file */
+    CELL_NO_DATE, /* this and the next stop the reading of the whole file */
     CELL_AMBIGUOUS_DATE
 };
 
 enum column_trait {
-    COLUMN_ESSENTIAL =
-        1,           /* a row is rejected if this is unreadable; otherwise only the value is lost */
-    COLUMN_STEP = 2, /* read on step rows too */
-    COLUMN_FREE_TEXT = 4,   /* users' own text, which may hold the delimiter or a line break */
-    COLUMN_LIST = 8,        /* may hold commas */
-    COLUMN_JOB_ONLY = 16,   /* blank on step rows */
-    COLUMN_FILLED = 32,     /* never blank in sacct's output */
-    COLUMN_UNUSED = 64,     /* known only so that a row with extra delimiters can be divided */
-    COLUMN_AMBIGUOUS = 128, /* a bare number in it means other things in some tables */
+    COLUMN_ESSENTIAL = 1, /* if it is unreadable the row is rejected, and not just the value */
+    COLUMN_STEP = 2,      /* read on step rows too */
+    COLUMN_FREE_TEXT = 4, /* users' own text, which may hold the delimiter or a line break */
+    COLUMN_LIST = 8,      /* may hold commas */
+    COLUMN_JOB_ONLY = 16, /* blank on step rows */
+    COLUMN_FILLED = 32,   /* never blank in sacct's output */
+    COLUMN_UNUSED = 64,   /* not read, but its form helps to realign a row with extra delimiters */
+    COLUMN_AMBIGUOUS = 128, /* tables differ on what a number with no unit means in it */
+    COLUMN_LAZY = 256, /* no other field depends on it, so it is read only when it is asked for */
 };
 
 struct input_column {
-    const char *spellings; /* a comma list, sacct's own first; * ends a prefix */
+    const char *spellings; /* a comma list, sacct's own first; a final * matches anything */
     enum cell_status (*parse)(struct parsed_row *row, const struct input_column *column,
                               struct span text);
-    int field;
-    double unit; /* of a bare number, in seconds or bytes */
+    int field;   /* for a TRES list, its tres_kind instead */
+    double unit; /* of a bare number, in seconds or bytes. A count may be 0 only if this is 0 */
     unsigned traits;
 };
 
-/* A later column overrides an earlier one with the same field. */
+/* Of two columns that fill the same field, the later in this list wins. */
 extern const struct input_column input_columns[];
 extern const size_t input_column_count;
 
-/* Whether a heading is this spelling, but for case, blanks and underscores. */
+/* Whether a heading is this spelling, ignoring case, blanks, hyphens and underscores. */
 bool column_spelled(struct span name, struct span spelling);
-/* By any of its spellings; null if there is none. `rank`, if not
- * null, gets the spelling's place in the list: of two columns that match, the lower is meant. */
+/* The column with this heading, or null. `rank`, if not null, gets the spelling's place in the
+ * column's list: if a table has two headings for one column, the lower rank is read. */
 const struct input_column *column_find(struct span name, int *rank);
 /* sacct's spelling. */
 struct span column_name(const struct input_column *column);
-/* Whether only these fields' values depend on it, so that it can be left unread with them. */
-bool column_feeds_only(const struct input_column *column, uint64_t fields);
 bool column_is_time(const struct input_column *column);
 
-/* Reads one cell into the batch's row, and records any fault. False when the row is lost. `cut`
- * tells that fixed-width output cut the text short. */
+/* Reads one cell into the batch's row, and records any fault. False if the row is rejected.
+ * `truncated`: fixed-width output cut the text, and ended it with '+'. */
 bool column_read(struct batch *batch, const struct input_column *column, struct span text,
-                 bool cut);
+                 bool truncated);
 
 #endif

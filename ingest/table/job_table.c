@@ -3,7 +3,6 @@
 #include "ingest/formats.h"
 #include "ingest/io/blocks.h"
 #include "ingest/slurm/values.h"
-#include "ingest/table/realign.h"
 
 enum { MOST_LINES_IN_ROW = 2000 };
 
@@ -12,10 +11,10 @@ struct cursor {
     const struct table_layout *layout;
     struct batch *batch;
     struct span rest;
-    struct span text;    /* the lines in hand */
-    size_t more_lines;   /* how many of them follow the first */
-    struct span lost_id; /* of the last job row, if it was rejected: its steps go with it */
-    int32_t step_count;  /* of the last job, to number steps that have no id */
+    struct span text;        /* of the current row, which may have several lines */
+    size_t more_lines;       /* how many of them follow the first */
+    struct span rejected_id; /* of the last job row, if it was rejected: its steps go with it */
+    int32_t step_count;      /* of the last job, to number steps that have no id */
     struct cell_list cells;
     struct arena scratch;
 };
@@ -25,7 +24,7 @@ static bool is_free_text(const struct table_layout *layout, size_t at)
     return layout_traits(layout, at) & COLUMN_FREE_TEXT;
 }
 
-static bool is_cut(const struct table_layout *layout, size_t at, struct span text)
+static bool is_truncated(const struct table_layout *layout, size_t at, struct span text)
 {
     return layout->dialect.width_count && text.length == layout->dialect.widths[at] &&
            text.at[text.length - 1] == '+';
@@ -36,8 +35,8 @@ static struct span cell_at(const struct cell_list *cells, int at)
     return at >= 0 && (size_t)at < cells->count ? span_trim(cells->items[at]) : span_of("");
 }
 
-/* The ".batch" of 12.batch, with its dot; empty for a job. The dots of 7.server and of a task list
- * that was cut short are no such mark. */
+/* The ".batch" of 12.batch, with its dot; empty for a job. The dots in 7.server and in a truncated
+ * list of tasks do not mark a step. */
 static inline struct span step_suffix(struct span id)
 {
     size_t at = 0;
@@ -51,11 +50,12 @@ static inline struct span step_suffix(struct span id)
     return step ? suffix : span_skip(id, id.length);
 }
 
-/* Without a whole id, a step shows by being blank wherever only jobs have a value. */
+/* If the id is absent or truncated, a step is known by its blanks in the columns that only jobs
+ * fill. */
 static bool is_step(const struct table_layout *layout, const struct cell_list *cells)
 {
     struct span id = cell_at(cells, layout->id_at);
-    if (id.length && (step_suffix(id).length || !is_cut(layout, layout->id_at, id)))
+    if (id.length && (step_suffix(id).length || !is_truncated(layout, layout->id_at, id)))
         return step_suffix(id).length;
     bool blank = false;
     for (size_t at = 0; at < layout->count; at++) {
@@ -74,19 +74,20 @@ static bool read_cells(struct cursor *cursor, const struct column_list *list)
         size_t at = list->items[i].at;
         struct span text = span_trim(cursor->cells.items[at]);
         if (!column_read(cursor->batch, list->items[i].column, text,
-                         is_cut(cursor->layout, at, text)))
+                         is_truncated(cursor->layout, at, text)))
             return false;
     }
     return true;
 }
 
-static bool belongs_to(const struct job *job, struct span parent, bool cut)
+/* Whether a step whose id starts with `parent` is of this job, which may be null. */
+static bool belongs_to(const struct job *job, struct span parent, bool truncated)
 {
     double raw_id;
     if (!job || !parent.length)
         return job;
     if (job->id &&
-        (cut ? !strncmp(job->id, parent.at, parent.length - 1) : span_is(parent, job->id)))
+        (truncated ? !strncmp(job->id, parent.at, parent.length - 1) : span_is(parent, job->id)))
         return true;
     return span_number(parent, &raw_id) && raw_id == job->raw_id;
 }
@@ -101,9 +102,10 @@ static void read_step(struct cursor *cursor)
     if (!span_eat(&name, '.') || span_is(name, "+"))
         name = cell_at(&cursor->cells, layout->name_at);
     struct step step = {.id = step_id_parse(name, unnamed)};
-    if (cursor->lost_id.at && span_equals(parent, cursor->lost_id))
+    if (cursor->rejected_id.at && span_equals(parent, cursor->rejected_id))
         return;
-    if (belongs_to(batch_open_job(batch), parent, id.length && is_cut(layout, layout->id_at, id))) {
+    if (belongs_to(batch_open_job(batch), parent,
+                   id.length && is_truncated(layout, layout->id_at, id))) {
         if (batch->input->ingest->options->fields & HAS(STEPS) &&
             read_cells(cursor, &layout->step_columns))
             step = row_as_step(&batch->row, step.id);
@@ -113,12 +115,12 @@ static void read_step(struct cursor *cursor)
     }
 }
 
-static void lose_job(struct cursor *cursor)
+static void note_rejected_job(struct cursor *cursor)
 {
     struct span id = cell_at(&cursor->cells, cursor->layout->id_at);
     if (id.length && is_digit(id.at[0]) && !step_suffix(id).length) {
         batch_close_job(cursor->batch);
-        cursor->lost_id = id;
+        cursor->rejected_id = id;
     }
 }
 
@@ -136,16 +138,9 @@ static void extend_row(struct cursor *cursor)
 
 static size_t count_cells(const struct table_layout *layout, struct span line)
 {
-    struct span delimiter = layout->dialect.delimiter;
-    size_t count = 1;
-    if (!delimiter.length)
+    if (layout->dialect.width_count)
         return line.length > layout->dialect.starts[layout->count - 1] ? layout->count : 1;
-    if (delimiter.length == 1)
-        return count + count_byte(line, delimiter.at[0]);
-    for (const char *at; (at = memmem(line.at, line.length, delimiter.at, delimiter.length));
-         count++)
-        line = span_between(at + delimiter.length, span_end(line));
-    return count;
+    return 1 + count_delimiters(line, layout->dialect.delimiter);
 }
 
 /* Whether the next lines, none of them whole, are together a row that a line break divided. */
@@ -162,8 +157,9 @@ static bool broken_row_follows(const struct table_layout *layout, struct span re
     return false;
 }
 
-/* Whether the next line is the rest of a final name, and not a row, however damaged. */
-static bool name_goes_on(const struct cursor *cursor)
+/* Whether the next line continues the free text in the last column, rather than being a row, even a
+ * damaged one. */
+static bool name_continues(const struct cursor *cursor)
 {
     const struct table_layout *layout = cursor->layout;
     struct span rest = cursor->rest, line;
@@ -181,17 +177,18 @@ static bool name_goes_on(const struct cursor *cursor)
             !broken_row_follows(layout, span_between(line.at, span_end(rest))));
 }
 
+/* Adds such lines to the last cell. */
 static void take_final_lines(struct cursor *cursor)
 {
     const struct table_layout *layout = cursor->layout;
     size_t last = layout->count - 1;
     if (layout->dialect.quoted || !layout->dialect.delimiter.length ||
-        !is_free_text(layout, last) || !name_goes_on(cursor))
+        !is_free_text(layout, last) || !name_continues(cursor))
         return;
     struct span id = cell_at(&cursor->cells, layout->id_at);
     if (span_is(step_suffix(id), ".batch") || span_is(step_suffix(id), ".extern"))
         return;
-    while (cursor->more_lines < MOST_LINES_IN_ROW && name_goes_on(cursor))
+    while (cursor->more_lines < MOST_LINES_IN_ROW && name_continues(cursor))
         extend_row(cursor);
     cursor->cells.items[last] = span_between(cursor->cells.items[last].at, span_end(cursor->text));
     batch_fault(cursor->batch, FAULT_NOTICE, NO_EXAMPLE,
@@ -234,6 +231,7 @@ static bool breaks_fit(const struct cursor *cursor)
     return true;
 }
 
+/* Pads or realigns the cells, so that there is one for each column. False if it cannot. */
 static bool fit_cells(struct cursor *cursor)
 {
     const struct table_layout *layout = cursor->layout;
@@ -243,10 +241,11 @@ static bool fit_cells(struct cursor *cursor)
            !(layout_traits(layout, cells->count) & COLUMN_ESSENTIAL) &&
            cells->count > layout->count / 2)
         cells->items[cells->count++] = span_of("");
-    return !is_short(cursor) && (cells->count == layout->count || realign(layout, cells));
+    return !is_short(cursor) && (cells->count == layout->count || layout_realign(layout, cells));
 }
 
-/* Makes one cell for each column of a line that lacks that, taking more lines if it must. */
+/* For a line with too few or too many cells: tries joining the next lines to it, and failing that,
+ * fitting it alone. */
 static bool repair_row(struct cursor *cursor)
 {
     struct span first = cursor->text, rest = cursor->rest;
@@ -274,8 +273,7 @@ static bool is_filler(const struct table_layout *layout, struct span line)
     struct dialect dashes;
     if (line.length && is_digit(line.at[0]))
         return false;
-    if (span_starts(line, "\xef\xbb\xbf"))
-        line = span_skip(line, 3);
+    line = span_without_bom(line);
     if (span_equals(line, layout->header) ||
         (layout->dialect.width_count && dialect_from_dashes(&dashes, line)))
         return true;
@@ -289,8 +287,8 @@ static bool is_filler(const struct table_layout *layout, struct span line)
 }
 
 /* Most rows are the batch and extern steps of the job just read. When steps are not wanted, such a
- * row need only be whole. */
-static bool pass_over_step(struct cursor *cursor)
+ * row is only counted, provided that it has all its cells. */
+static bool skip_step(struct cursor *cursor)
 {
     const struct table_layout *layout = cursor->layout;
     const struct job *job = batch_open_job(cursor->batch);
@@ -300,11 +298,12 @@ static bool pass_over_step(struct cursor *cursor)
         return false;
     struct span rest = span_skip(cursor->text, strlen(job->id));
     bool whole = (span_starts(rest, ".batch") || span_starts(rest, ".extern")) &&
-                 count_byte(rest, layout->dialect.delimiter.at[0]) + 1 == layout->count;
+                 count_cells(layout, rest) == layout->count;
     cursor->batch->step_rows += whole;
     return whole;
 }
 
+/* Turns a spreadsheet's id of 12.0 back into 12. */
 static void drop_point(const struct table_layout *layout, struct cell_list *cells)
 {
     if (!layout->ids_have_point)
@@ -336,7 +335,7 @@ static bool is_job(struct cursor *cursor)
 {
     uint64_t times_and_state = cursor->layout->times_and_state;
     struct span id = cell_at(&cursor->cells, cursor->layout->id_at);
-    if (cursor->batch->row.have & times_and_state || !times_and_state ||
+    if (cursor->batch->row.have[0] & times_and_state || !times_and_state ||
         (id.length && is_digit(id.at[0])))
         return true;
     batch_fault(cursor->batch, FAULT_REJECTED, cursor->text,
@@ -359,14 +358,14 @@ static void read_row(struct cursor *cursor)
             read_step(cursor);
             return;
         }
-        cursor->lost_id = (struct span){0};
+        cursor->rejected_id = (struct span){0};
         cursor->step_count = 0;
         if (layout->dialect.quoted)
             unwrap_hosts(cursor);
         if (read_cells(cursor, &layout->job_columns) && is_job(cursor) && batch_add_job(batch))
             return;
     }
-    lose_job(cursor);
+    note_rejected_job(cursor);
     if (!is_digit(cursor->text.at[0]) && layout_is_header(&layout->dialect, cursor->text) &&
         layout->header.length)
         batch_fail(
@@ -383,7 +382,7 @@ static void parse_block(const void *context, struct span block, struct batch *ba
         cursor.text = span_take_line(&cursor.rest);
         cursor.more_lines = 0;
         batch->line++;
-        if (!is_filler(cursor.layout, cursor.text) && !pass_over_step(&cursor))
+        if (!is_filler(cursor.layout, cursor.text) && !skip_step(&cursor))
             read_row(&cursor);
         batch->line += cursor.more_lines;
     }
@@ -396,8 +395,8 @@ static bool starts_job(const void *context, struct span line)
     struct cell_list cells;
     struct arena scratch = {0};
     split_line(&layout->dialect, line, &cells, &scratch);
-    bool whole =
-        cells.count == layout->count || (cells.count > layout->count && realign(layout, &cells));
+    bool whole = cells.count == layout->count ||
+                 (cells.count > layout->count && layout_realign(layout, &cells));
     drop_point(layout, &cells);
     bool opens = whole && !cells.unclosed && !is_step(layout, &cells) && !is_filler(layout, line);
     arena_release(&scratch);
@@ -409,18 +408,17 @@ static int read_sacct(struct input *input, struct error *error)
     struct table_layout layout;
     if (layout_detect(&layout, input, error) < 0)
         return -1;
-    input->ingest->data->provenance.sources.items[input->source].format = layout.format;
+    input_source(input)->format = layout.format;
     input_skip_to(input, layout.body);
     check_sacct_units(input, &layout);
     if (layout.from_database)
         input_notice(input, "TRES numbered over 1000 are not read; if 1001 is GPUs in your "
                             "tres_table, replace 1001= by gres/gpu=");
-    size_t first = input->ingest->jobs.count;
     if (blocks_read(input, &(struct block_parser){starts_job, parse_block, &layout, false}, error))
         return -1;
-    check_ambiguous_columns(input, layout.ambiguous, first);
+    check_ambiguous_columns(input, layout.ambiguous);
     if (layout.foreign_ids)
-        check_shared_ids(input, first);
+        check_shared_ids(input);
     return 0;
 }
 

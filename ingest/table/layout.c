@@ -1,9 +1,5 @@
 #include "ingest/table/layout.h"
 
-#include "base/text/text.h"
-#include "ingest/slurm/values.h"
-#include "ingest/table/realign.h"
-
 enum { TITLE_LINES = 40, SAMPLE_LINES = 20000 };
 
 /* Open XDMoD's sacct export has no header. Its columns, by version. */
@@ -16,13 +12,12 @@ static const char *const xdmod_exports[] = {
     XDMOD("", "ReqGRES,", "ReqTRES,AllocTRES,"), XDMOD("QOS,", "ReqGRES,", "ReqTRES,AllocTRES,"),
     XDMOD("", "ReqGRES,", "ReqTRES,"),           XDMOD("", "", "")};
 
-/* Scratch space, too large for a stack. */
 struct detector {
     const struct input *input;
     struct table_layout *layout;
-    struct cell_list cells;
+    struct cell_list cells; /* of the current line */
     struct arena scratch;
-    int ranks[MOST_COLUMNS];
+    int ranks[MOST_COLUMNS]; /* of each heading, as from column_find; -1 if --map names it */
 };
 
 static int apply_map(struct detector *detector, const char *map, bool *used, struct error *error)
@@ -51,7 +46,7 @@ static void add_column(struct column_list *list, const struct input_column *colu
     list->items[list->count++].at = at;
 }
 
-/* Of several cells with names for the same column, reads the best named. */
+/* Lists the columns to read. Of several headings for one column, the lowest in rank is read. */
 static void choose_columns(struct detector *detector)
 {
     struct table_layout *layout = detector->layout;
@@ -82,7 +77,7 @@ static void choose_columns(struct detector *detector)
     }
 }
 
-/* Takes the cells in hand for the columns' names. */
+/* Takes the current cells as the headings. */
 static void name_columns(struct detector *detector)
 {
     struct table_layout *layout = detector->layout;
@@ -102,7 +97,8 @@ static void name_columns(struct detector *detector)
     choose_columns(detector);
 }
 
-/* Rows with no id are told apart by all their values, and --strict checks them all. */
+/* Drops the columns that will not be used. All are needed if rows have no reliable id, as they are
+ * then matched by their values, and with --strict, which checks them all. */
 static void skip_unwanted(struct table_layout *layout, const struct read_options *options)
 {
     struct column_list *list = &layout->job_columns;
@@ -110,7 +106,8 @@ static void skip_unwanted(struct table_layout *layout, const struct read_options
     if (layout->id_at < 0 || layout->foreign_ids || layout->dialect.width_count || options->strict)
         return;
     for (size_t i = 0; i < list->count; i++)
-        if (!column_feeds_only(list->items[i].column, ~options->fields))
+        if (!(list->items[i].column->traits & COLUMN_LAZY) ||
+            options->fields & FIELD_BIT(list->items[i].column->field))
             list->items[kept++] = list->items[i];
     list->count = kept;
 }
@@ -137,16 +134,14 @@ static bool describes_jobs(const struct table_layout *layout)
 
 bool layout_is_header(const struct dialect *dialect, struct span line)
 {
-    struct cell_list *cells = xmalloc(1, sizeof(*cells));
+    struct cell_list cells;
     struct arena scratch = {0};
     size_t named = 0;
-    split_line(dialect, line, cells, &scratch);
-    for (size_t at = 0; at < cells->count && at < MOST_COLUMNS; at++)
-        named += column_find(span_trim(cells->items[at]), NULL) != NULL;
-    bool header = named >= 3 && named * 3 >= cells->count;
+    split_line(dialect, line, &cells, &scratch);
+    for (size_t at = 0; at < cells.count && at < MOST_COLUMNS; at++)
+        named += column_find(span_trim(cells.items[at]), NULL) != NULL;
     arena_release(&scratch);
-    free(cells);
-    return header;
+    return named >= 3 && named * 3 >= cells.count;
 }
 
 static int find_header(struct detector *detector, struct error *error)
@@ -155,9 +150,8 @@ static int find_header(struct detector *detector, struct error *error)
     const struct read_options *options = detector->input->ingest->options;
     struct span rest = detector->input->head;
     for (int number = 0; number < TITLE_LINES && rest.length; number++) {
-        struct span line = span_take_line(&rest), after = rest;
-        bool fixed = dialect_from_dashes(&layout->dialect, span_take_line(&after));
-        if (!fixed && !dialect_from_header(&layout->dialect, line))
+        struct span line = span_take_line(&rest), body = rest;
+        if (!dialect_from_header(&layout->dialect, line, &body))
             continue;
         split_line(&layout->dialect, line, &detector->cells, &detector->scratch);
         name_columns(detector);
@@ -178,14 +172,16 @@ static int find_header(struct detector *detector, struct error *error)
             return fail(error, "%s:%d: more columns than the limit of %d", detector->input->name,
                         number + 1, MOST_COLUMNS);
         layout->header = line;
-        layout->body = fixed ? after.at : rest.at;
-        layout->format = fixed ? "sacct, fixed width" : layout->dialect.quoted ? "CSV" : "sacct";
+        layout->body = body.at;
+        layout->format = layout->dialect.width_count ? "sacct, fixed width"
+                         : layout->dialect.quoted    ? "CSV"
+                                                     : "sacct";
         return 1;
     }
     return 0;
 }
 
-/* How many of the first lines have all their columns, with every core one readable. */
+/* How many of the first lines have all the columns, with the essential ones readable. */
 static size_t fitting_lines(struct detector *detector)
 {
     const struct table_layout *layout = detector->layout;
@@ -225,34 +221,35 @@ static int find_xdmod(struct detector *detector)
     return most > 0;
 }
 
+/* For --input-columns: takes the delimiter under which most lines fit. */
 static int use_given_columns(struct detector *detector, const char *names, struct error *error)
 {
-    static const char *const delimiters[] = {"|", "\t", "\x1f", ";", ",", "^|^"};
     struct table_layout *layout = detector->layout;
-    size_t most = 0, best = 0;
+    struct dialect best = {0};
+    size_t most = 0;
     name_columns_from(detector, names);
     if (!describes_jobs(layout))
         return misuse(error, "--input-columns names no times or states: '%s'", names);
-    for (size_t i = 0; i < COUNT_OF(delimiters); i++) {
+    for (struct span rest = span_of("| \t \x1f ; , ^|^"); rest.length;) {
+        struct span mark = span_take(&rest, ' ');
         layout->dialect =
-            (struct dialect){.delimiter = span_of(delimiters[i]), .quoted = i == 3 || i == 4};
+            (struct dialect){.delimiter = mark, .quoted = span_is(mark, ";") || span_is(mark, ",")};
         size_t fitting = fitting_lines(detector);
         if (fitting > most) {
             most = fitting;
-            best = i;
+            best = layout->dialect;
         }
     }
     if (!most)
         return fail(error, "%s:1: no line has the %zu columns that --input-columns names",
                     detector->input->name, layout->count);
-    layout->dialect =
-        (struct dialect){.delimiter = span_of(delimiters[best]), .quoted = best == 3 || best == 4};
+    layout->dialect = best;
     layout->format = "table with given columns";
     return 1;
 }
 
-/* What the first rows prove: the order of day and month, if they never show the other; whether a
- * spreadsheet has made the ids into 12.0 and the like; and which values have no unit. */
+/* Learns from the first rows the order of day and month, whether a spreadsheet has turned the ids
+ * into 12.0 and the like, and which values have no unit. */
 static void study_rows(struct detector *detector)
 {
     struct table_layout *layout = detector->layout;
@@ -262,7 +259,7 @@ static void study_rows(struct detector *detector)
     for (int number = 0; number < SAMPLE_LINES && rest.length; number++) {
         split_line(&layout->dialect, span_take_line(&rest), &detector->cells, &detector->scratch);
         if (detector->cells.count > layout->count)
-            realign(layout, &detector->cells);
+            layout_realign(layout, &detector->cells);
         for (size_t at = 0; detector->cells.count == layout->count && at < layout->count; at++) {
             struct span text = span_trim(detector->cells.items[at]);
             struct timestamp time;
@@ -272,7 +269,7 @@ static void study_rows(struct detector *detector)
                 layout->ambiguous |= FIELD_BIT(layout->columns[at]->field);
             if ((int)at == layout->id_at && text.length && is_digit(text.at[0])) {
                 ids++;
-                ids_with_point += text.length > 2 && !memcmp(span_end(text) - 2, ".0", 2);
+                ids_with_point += span_ends(text, ".0");
             }
             if (!layout->columns[at] || !column_is_time(layout->columns[at]))
                 continue;
@@ -300,39 +297,25 @@ static int find_columns(struct detector *detector, struct error *error)
                                               : find_xdmod(detector);
 }
 
-static struct detector *detector_new(struct table_layout *layout, const struct input *input)
-{
-    struct detector *detector = xcalloc(1, sizeof(*detector));
-    detector->input = input;
-    detector->layout = layout;
-    return detector;
-}
-
-static void detector_free(struct detector *detector)
-{
-    arena_release(&detector->scratch);
-    free(detector);
-}
-
 bool layout_is_likely(const struct input *input)
 {
     struct table_layout layout;
-    struct detector *detector = detector_new(&layout, input);
-    bool likely = find_columns(detector, &(struct error){0}) != 0;
-    detector_free(detector);
+    struct detector detector = {.input = input, .layout = &layout};
+    bool likely = find_columns(&detector, &(struct error){0}) != 0;
+    arena_release(&detector.scratch);
     return likely;
 }
 
 int layout_detect(struct table_layout *layout, const struct input *input, struct error *error)
 {
-    struct detector *detector = detector_new(layout, input);
-    int found = find_columns(detector, error);
+    struct detector detector = {.input = input, .layout = layout};
+    int found = find_columns(&detector, error);
     if (found > 0) {
-        study_rows(detector);
+        study_rows(&detector);
         layout->foreign_ids =
-            layout->id_at >= 0 && (layout->dialect.quoted || detector->ranks[layout->id_at]);
+            layout->id_at >= 0 && (layout->dialect.quoted || detector.ranks[layout->id_at]);
         skip_unwanted(layout, input->ingest->options);
     }
-    detector_free(detector);
+    arena_release(&detector.scratch);
     return found;
 }

@@ -1,10 +1,10 @@
-#include "ingest/table/realign.h"
-
-#include "ingest/slurm/values.h"
+/* layout_realign: finds which columns hold a row's extra delimiters. Each way of joining the cells
+ * has a cost, by how badly they then suit their columns; dynamic programming finds the least. */
+#include "ingest/table/layout.h"
 
 #include <limits.h>
 
-/* What a cell costs a division. The cheapest division wins. */
+/* The cost of one cell. RAGGED is free text that starts or ends with the delimiter. */
 enum { COST_UNREADABLE = 1000, COST_BLANK = 100, COST_RAGGED = 5, COST_JOINED_LIST = 1 };
 enum { MOST_EXTRA = 250, NO_WAY = INT_MAX / 2 };
 
@@ -15,7 +15,7 @@ static bool can_hold_delimiter(const struct table_layout *layout, size_t at)
            ((traits & COLUMN_LIST) && span_is(layout->dialect.delimiter, ","));
 }
 
-/* Cells that were unquoted are no longer side by side. */
+/* Whether only the delimiter lies between a cell and the next, and no quote. */
 static bool adjacent(const struct table_layout *layout, const struct span *cell)
 {
     return span_end(cell[0]) + layout->dialect.delimiter.length == cell[1].at;
@@ -39,7 +39,7 @@ static bool extends_list(const struct span *cells, size_t last)
     return true;
 }
 
-/* As they do in a TRES list of any recent release. */
+/* Whether the keys are in alphabetical order, as in the TRES lists of any recent release. */
 static bool keys_rise(const struct span *cells, size_t last)
 {
     for (size_t i = 0; i < last; i++) {
@@ -72,7 +72,8 @@ static int cost_of(const struct table_layout *layout, size_t at, const struct sp
     return joined && (!key_of(text).length || !keys_rise(cells, joined)) ? COST_JOINED_LIST : 0;
 }
 
-/* Extends the divisions in `costs` by one column. Both arrays are indexed by extra cells used. */
+/* One step of the search. `costs` is the least cost of the columns before `at`, by how many extra
+ * cells they use; `next` gets the same with this column, and `joins` how many of them it took. */
 static void add_column(const struct table_layout *layout, size_t at, const struct cell_list *cells,
                        const int *costs, int *next, uint8_t *joins)
 {
@@ -108,7 +109,7 @@ static bool only_last_can_hold(const struct table_layout *layout)
     return can_hold_delimiter(layout, layout->count - 1);
 }
 
-bool realign(const struct table_layout *layout, struct cell_list *cells)
+bool layout_realign(const struct table_layout *layout, struct cell_list *cells)
 {
     size_t extra = cells->count - layout->count, last = layout->count - 1;
     if (cells->count <= MOST_CELLS && !layout->dialect.quoted && only_last_can_hold(layout)) {

@@ -17,7 +17,7 @@ static void split_on_byte(char delimiter, struct span line, struct cell_list *ce
 #ifdef __SSE2__
     const __m128i wanted = _mm_set1_epi8(delimiter);
     size_t count = 0;
-    /* A word of hits at a time, since each turn of the outer loop costs a mispredicted branch. */
+    /* 64 bytes at a time, since each turn of the outer loop costs a mispredicted branch. */
     while (end - at >= 16 && count + 64 <= MOST_CELLS) {
         uint64_t hits = 0;
         int seen = 0;
@@ -43,7 +43,7 @@ static void split_on_byte(char delimiter, struct span line, struct cell_list *ce
     add_cell(cells, from, end);
 }
 
-size_t count_byte(struct span text, char byte)
+static size_t count_byte(struct span text, char byte)
 {
     size_t count = 0, at = 0;
 #ifdef __SSE2__
@@ -83,8 +83,8 @@ static struct span take_quoted(struct span *rest, bool *unclosed, struct arena *
     return (struct span){copy, length - doubled};
 }
 
-static void split_with_care(const struct dialect *dialect, struct span rest,
-                            struct cell_list *cells, struct arena *scratch)
+static void split_general(const struct dialect *dialect, struct span rest, struct cell_list *cells,
+                          struct arena *scratch)
 {
     struct span delimiter = dialect->delimiter;
     for (;;) {
@@ -126,7 +126,7 @@ void split_line(const struct dialect *dialect, struct span line, struct cell_lis
     else if (dialect->delimiter.length == 1 && !(dialect->quoted && span_find(line, '"')))
         split_on_byte(dialect->delimiter.at[0], line, cells);
     else
-        split_with_care(dialect, line, cells, scratch);
+        split_general(dialect, line, cells, scratch);
 }
 
 bool dialect_from_dashes(struct dialect *dialect, struct span line)
@@ -150,15 +150,19 @@ static bool in_name(char c)
     return is_letter(c) || is_digit(c) || c == '_' || c == ' ' || c == '"';
 }
 
-static size_t occurrences(struct span line, struct span text)
+size_t count_delimiters(struct span text, struct span delimiter)
 {
     size_t count = 0;
-    for (const char *at; (at = memmem(line.at, line.length, text.at, text.length)); count++)
-        line = span_between(at + text.length, span_end(line));
+    if (delimiter.length == 1)
+        return count_byte(text, delimiter.at[0]);
+    for (const char *at; (at = memmem(text.at, text.length, delimiter.at, delimiter.length));
+         count++)
+        text = span_between(at + delimiter.length, span_end(text));
     return count;
 }
 
-bool dialect_from_header(struct dialect *dialect, struct span line)
+/* The delimiter is the run of punctuation that covers most of the header. */
+static bool find_delimiter(struct dialect *dialect, struct span line)
 {
     enum { LONGEST = 8, TRIED = 32 };
     size_t most = 0, tried = 0;
@@ -169,8 +173,8 @@ bool dialect_from_header(struct dialect *dialect, struct span line)
             continue;
         tried++;
         struct span run = {line.at + at, length};
-        /* A run of one mark is empty columns if that mark also stands alone. */
-        size_t count = occurrences(line, run) * length;
+        /* || is two delimiters around an empty name if | also occurs alone. */
+        size_t count = count_delimiters(line, run) * length;
         bool alone = length == 1 && most && span_find(dialect->delimiter, run.at[0]);
         if (count > most || (alone && count == most)) {
             most = count;
@@ -181,4 +185,13 @@ bool dialect_from_header(struct dialect *dialect, struct span line)
         most && (span_find(line, '"') || span_is(dialect->delimiter, ",") ||
                  span_is(dialect->delimiter, ";") || span_is(dialect->delimiter, "\t"));
     return most;
+}
+
+bool dialect_from_header(struct dialect *dialect, struct span header, struct span *rest)
+{
+    struct span after = *rest;
+    if (!dialect_from_dashes(dialect, span_take_line(&after)))
+        return find_delimiter(dialect, header);
+    *rest = after;
+    return true;
 }

@@ -1,4 +1,5 @@
-/* Dividing a line of a table into cells. Nothing here knows what the cells mean. */
+/* Splitting a line of a table into cells, by a delimiter or by fixed widths. Nothing here knows
+ * what the cells mean. */
 #ifndef INGEST_TABLE_SPLIT_H
 #define INGEST_TABLE_SPLIT_H
 
@@ -10,13 +11,13 @@ enum { MOST_COLUMNS = 256, MOST_CELLS = 1024 };
 struct dialect {
     struct span delimiter; /* empty for fixed widths */
     bool quoted;           /* a cell may be in double quotes, as in CSV */
-    size_t width_count;    /* fixed widths, which a line of dashes gives */
+    size_t width_count;    /* for fixed widths, the number of columns; else 0 */
     uint16_t starts[MOST_COLUMNS], widths[MOST_COLUMNS];
 };
 
 struct cell_list {
     size_t count;  /* all that the line has, though only MOST_CELLS are kept */
-    bool unclosed; /* it ended inside quotes */
+    bool unclosed; /* the line ended inside quotes */
     struct span items[MOST_CELLS];
 };
 
@@ -24,11 +25,13 @@ struct cell_list {
  * `scratch`. A fixed-width line has as many cells as it reaches. */
 void split_line(const struct dialect *dialect, struct span line, struct cell_list *cells,
                 struct arena *scratch);
-/* How often a byte occurs. */
-size_t count_byte(struct span text, char byte);
-/* Sets fixed widths from the line of dashes under a header; false if it is no such line. */
+/* How often a delimiter occurs in the text, quoted or not. */
+size_t count_delimiters(struct span text, struct span delimiter);
+/* Sets fixed widths from the line of dashes that sacct prints under its header. False if it is no
+ * such line. */
 bool dialect_from_dashes(struct dialect *dialect, struct span line);
-/* Finds the delimiter of a header line: what stands between its names. */
-bool dialect_from_header(struct dialect *dialect, struct span line);
+/* Works out the dialect of a table from its header: by the dashes that start `rest`, which are then
+ * taken off it, or else by what stands between the names. False if it has only one column. */
+bool dialect_from_header(struct dialect *dialect, struct span header, struct span *rest);
 
 #endif

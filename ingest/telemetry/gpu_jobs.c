@@ -4,8 +4,8 @@
 
 struct reader {
     struct gpu_table *table;
-    ARRAY(size_t) bare; /* summaries whose use has no unit, and is not scaled yet */
-    bool in_percent;    /* some value of the column showed that it is */
+    ARRAY(size_t) bare; /* summaries whose use has no unit, and may be a share or a percentage */
+    bool in_percent;    /* some value showed that they are percentages */
 };
 
 static double read_bytes(const struct gpu_table *table, enum gpu_column column, struct batch *batch)
@@ -17,16 +17,16 @@ static double read_bytes(const struct gpu_table *table, enum gpu_column column, 
     return reading.number == 0 ? 0 : reading.number * reading.unit;
 }
 
-static void parse_line(const void *context, struct span line, struct batch *batch)
+static void parse_line(void *context, struct span line, struct batch *batch)
 {
-    struct reader *reader = *(struct reader *const *)context;
+    struct reader *reader = context;
     struct gpu_table *table = reader->table;
     struct site *site = &batch->input->ingest->data->site;
     if (!gpu_table_take_row(table, line, batch))
         return;
     struct span id = gpu_table_text(table, GPU_COLUMN_JOB);
-    /* Data frames write whole numbers so. */
-    if (id.length > 2 && span_is(span_skip(id, id.length - 2), ".0"))
+    /* Data frames write the id 12 as 12.0. */
+    if (span_ends(id, ".0"))
         id.length -= 2;
     if (!id.length || !is_digit(id.at[0]) || span_find(id, '.')) {
         batch_fault(batch, FAULT_REJECTED, line, "not the id of a whole job");
@@ -52,14 +52,13 @@ static void parse_line(const void *context, struct span line, struct batch *batc
 static int read_summaries(struct input *input, struct error *error)
 {
     struct site *site = &input->ingest->data->site;
-    const char *header_end = input->head.at;
-    struct reader reader = {.table = gpu_table_open(input, &header_end)}, *changing = &reader;
+    struct reader reader = {.table = gpu_table_open(input)};
     if (gpu_table_has(reader.table, GPU_COLUMN_UNKNOWN))
         input_notice(input,
                      "only each job's GPU use was read; if this is a log of jobs, name its other "
                      "columns with --map");
-    input_skip_to(input, header_end);
-    int status = lines_read(input, parse_line, &changing, true, error);
+    input_skip_to(input, reader.table->body);
+    int status = lines_read(input, parse_line, &reader, true, error);
     for (size_t i = 0; i < reader.bare.count && reader.in_percent; i++)
         site->gpu_summaries.items[reader.bare.items[i]].util /= 100;
     if (reader.bare.count && !reader.in_percent)
@@ -71,11 +70,11 @@ static int read_summaries(struct input *input, struct error *error)
     return status;
 }
 
-/* A table that can be read as a log of jobs is one, unless all its columns belong here. */
+/* A table that could also be a log of jobs is left to that reader, unless all its columns are known
+ * here. */
 static bool recognise(const struct input *input)
 {
-    const char *header_end;
-    struct gpu_table *table = gpu_table_open(input, &header_end);
+    struct gpu_table *table = gpu_table_open(input);
     bool ours = table && gpu_table_has(table, GPU_COLUMN_JOB) &&
                 !gpu_table_has(table, GPU_COLUMN_TIME) &&
                 !gpu_table_has(table, GPU_COLUMN_OF_JOB_LOG) &&

@@ -2,7 +2,7 @@
 
 #include "ingest/slurm/values.h"
 
-/* In lower case, with only the letters and digits, and without a unit. */
+/* Headings, in lower case, with only the letters and digits, and without a unit. */
 static const char *const spellings[GPU_COLUMN_UNKNOWN] = {
     [GPU_COLUMN_TIME] = "timestamp,time,datetime",
     [GPU_COLUMN_HOST] = "host,hostname,node,nodename",
@@ -30,7 +30,7 @@ static const struct {
 
 enum { LONGEST_NAME = 64 };
 
-static struct span simplify(struct span text, char *room)
+static struct span normalise(struct span text, char *room)
 {
     size_t length = 0;
     for (size_t i = 0; i < text.length && length < LONGEST_NAME; i++)
@@ -50,7 +50,7 @@ static double unit_named(struct span word)
 static enum gpu_column column_named(struct span heading, double *unit)
 {
     char room[LONGEST_NAME];
-    struct span name = simplify(heading, room);
+    struct span name = normalise(heading, room);
     *unit = MISSING;
     for (enum gpu_column column = 0; column < GPU_COLUMN_UNKNOWN; column++) {
         for (struct span rest = span_of(spellings[column]); rest.length;) {
@@ -67,7 +67,7 @@ static enum gpu_column column_named(struct span heading, double *unit)
     return span_contains(name, "gpu") || !name.length ? GPU_COLUMN_IGNORED : GPU_COLUMN_UNKNOWN;
 }
 
-/* Changes nothing unless the cells in hand are a header. */
+/* Takes the current cells as the header. False, changing nothing, if they are not one. */
 static bool take_header(struct gpu_table *table)
 {
     int columns[GPU_COLUMN_COUNT];
@@ -77,7 +77,7 @@ static bool take_header(struct gpu_table *table)
     memset(columns, -1, sizeof(columns));
     for (size_t i = table->cells.count; i--;) {
         struct span heading = span_trim(table->cells.items[i]);
-        /* A row of a log, in which some name happens to be one of ours. */
+        /* Headings do not start with a digit: this is a row whose job name looks like one. */
         if (i && heading.length && is_digit(heading.at[0]))
             return false;
         enum gpu_column column = column_named(heading, &unit);
@@ -92,7 +92,7 @@ static bool take_header(struct gpu_table *table)
     return true;
 }
 
-/* The same names are offered to every source, so they must fit this one's first line. */
+/* --input-columns applies to every source, so it is used only if it fits this one's first line. */
 static bool take_given_header(struct gpu_table *table, const char *names, struct span head)
 {
     struct timestamp time;
@@ -109,7 +109,7 @@ static bool take_given_header(struct gpu_table *table, const char *names, struct
     return fits;
 }
 
-struct gpu_table *gpu_table_open(const struct input *input, const char **header_end)
+struct gpu_table *gpu_table_open(const struct input *input)
 {
     enum { LINES_TRIED = 10 };
     struct gpu_table *table = xcalloc(1, sizeof(*table));
@@ -120,13 +120,13 @@ struct gpu_table *gpu_table_open(const struct input *input, const char **header_
         for (const char *mark = ",;\t|"; *mark; mark++) {
             table->dialect.delimiter = (struct span){mark, 1};
             split_line(&table->dialect, line, &table->cells, &table->scratch);
-            *header_end = rest.at;
+            table->body = rest.at;
             if (table->cells.count > 1 && take_header(table))
                 return table;
         }
     }
     const char *names = input->ingest->options->columns;
-    *header_end = input->head.at;
+    table->body = input->head.at;
     if (names && take_given_header(table, names, input->head))
         return table;
     gpu_table_free(table);
@@ -184,7 +184,7 @@ struct gpu_reading gpu_table_reading(const struct gpu_table *table, enum gpu_col
         if ((good = span_take_whole(&rest, &group)))
             reading.number = reading.number * 1000 + (double)group;
     if (span_trim(rest).length) {
-        reading.unit = unit_named(simplify(rest, room));
+        reading.unit = unit_named(normalise(rest, room));
         good = good && known(reading.unit);
     }
     if (good && reading.number >= 0 && reading.number < 1e18 &&

@@ -1,9 +1,8 @@
 #include "ingest/telemetry/jobstats.h"
 
-#include "base/text/span.h"
 #include "base/text/strbuf.h"
+#include "ingest/io/json_lookup.h"
 
-#include <json.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -50,33 +49,25 @@ struct card_values {
     double most, zeros;
 };
 
-#define EACH_MEMBER(at, object)                                               \
-    for (struct json_object_iterator at = json_object_iter_begin(object),     \
-                                     at##_end = json_object_iter_end(object); \
-         !json_object_iter_equal(&at, &at##_end); json_object_iter_next(&at))
-
 static struct json_object *member_object(struct json_object *object, const char *key)
 {
-    struct json_object *member = NULL;
-    json_object_object_get_ex(object, key, &member);
+    struct json_object *member = lookup(object, key);
     return json_object_is_type(member, json_type_object) ? member : NULL;
 }
 
 static struct card_values gather(struct json_object *nodes, const char *key, double most)
 {
     struct card_values values = {.most = MISSING};
-    EACH_MEMBER(node, nodes)
+    struct json_object_iter node, card;
+    json_object_object_foreachC(nodes, node)
     {
-        struct json_object *cards = member_object(json_object_iter_peek_value(&node), key);
+        struct json_object *cards = member_object(node.val, key);
         if (!cards)
             continue;
-        EACH_MEMBER(card, cards)
+        json_object_object_foreachC(cards, card)
         {
-            struct json_object *cell = json_object_iter_peek_value(&card);
-            bool number = json_object_is_type(cell, json_type_double) ||
-                          json_object_is_type(cell, json_type_int);
-            double value = number ? json_object_get_double(cell) : MISSING;
-            value = value >= 0 && value <= most ? value : MISSING;
+            double value = lookup_number(card.val, "");
+            value = value <= most ? value : MISSING;
             total_add(&values.total, value);
             values.most = greater(values.most, value);
             values.zeros += value == 0;

@@ -1,4 +1,5 @@
-/* The GPU figures in a Jobstats comment: "JS1:", then JSON in gzip in base64. */
+/* Decodes the GPU figures that Princeton's Jobstats keeps in a job's AdminComment: "JS1:", then
+ * JSON in gzip in base64. */
 #ifndef INGEST_TELEMETRY_JOBSTATS_H
 #define INGEST_TELEMETRY_JOBSTATS_H
 

@@ -7,11 +7,11 @@
 /* The rows of one poll are milliseconds apart. */
 #define SAME_POLL_S 0.25
 
-struct poller {
+struct poll_reader {
     struct gpu_table *table;
     const char *file_node;     /* for rows that name no host */
-    const char *first_heading; /* a host's name, if one was put before every line */
-    bool prefixed;             /* it was */
+    const char *first_heading; /* a host's name, if a script put one before every line */
+    bool prefixed;             /* a row has started with the same text, so it did */
     struct gpu_sample last;
     enum date_order order;
 };
@@ -43,12 +43,12 @@ static double fraction_of_second(struct span text)
     return fraction < 1 ? fraction : 0;
 }
 
-static double read_time(struct poller *poller, struct batch *batch)
+static double read_time(struct poll_reader *reader, struct batch *batch)
 {
-    struct span text = gpu_table_text(poller->table, GPU_COLUMN_TIME);
+    struct span text = gpu_table_text(reader->table, GPU_COLUMN_TIME);
     struct timestamp time;
     enum timestamp_status status =
-        timestamp_parse(text, &batch->input->ingest->data->context->log_zone, poller->order, &time);
+        timestamp_parse(text, &batch->input->ingest->data->context->log_zone, reader->order, &time);
     if (status != TIMESTAMP_OK) {
         batch_fault(batch, FAULT_REJECTED, text,
                     status == TIMESTAMP_AMBIGUOUS
@@ -56,28 +56,29 @@ static double read_time(struct poller *poller, struct batch *batch)
                         : "unreadable time of a GPU sample");
         return MISSING;
     }
-    poller->order = time.order ? time.order : poller->order;
-    /* In an hour that the clocks repeated, time does not run backwards. */
+    reader->order = time.order ? time.order : reader->order;
+    /* Polls are in order, so a jump back shows the second pass through a repeated hour. */
     bool second_time =
-        time.instant < poller->last.time - MINUTE_S && poller->last.time < time.again + MINUTE_S;
+        time.instant < reader->last.time - MINUTE_S && reader->last.time < time.again + MINUTE_S;
     return (second_time ? time.again : time.instant) + fraction_of_second(text);
 }
 
-static double read_card(const struct poller *poller, const struct gpu_sample *sample)
+/* The GPU's index; failing that, a hash of its UUID, or its place in the poll. */
+static double read_card(const struct poll_reader *reader, const struct gpu_sample *sample)
 {
     enum { EXACT_IN_FLOAT = 1 << 24 };
     double index;
-    if (span_number(gpu_table_text(poller->table, GPU_COLUMN_INDEX), &index) && index >= 0 &&
+    if (span_number(gpu_table_text(reader->table, GPU_COLUMN_INDEX), &index) && index >= 0 &&
         index < EXACT_IN_FLOAT)
         return index;
-    struct span name = gpu_table_text(poller->table, gpu_table_has(poller->table, GPU_COLUMN_UUID)
+    struct span name = gpu_table_text(reader->table, gpu_table_has(reader->table, GPU_COLUMN_UUID)
                                                          ? GPU_COLUMN_UUID
                                                          : GPU_COLUMN_INDEX);
     if (name.length)
         return (double)(span_hash(name) % EXACT_IN_FLOAT);
     bool same_poll =
-        sample->node == poller->last.node && fabs(sample->time - poller->last.time) < SAME_POLL_S;
-    return same_poll ? poller->last.index + 1 : 0;
+        sample->node == reader->last.node && fabs(sample->time - reader->last.time) < SAME_POLL_S;
+    return same_poll ? reader->last.index + 1 : 0;
 }
 
 static float read_bytes(const struct gpu_table *table, enum gpu_column column, struct batch *batch)
@@ -86,19 +87,19 @@ static float read_bytes(const struct gpu_table *table, enum gpu_column column, s
     return (float)(reading.number * or_else(reading.unit, BYTES_PER_MB));
 }
 
-static void parse_line(const void *context, struct span line, struct batch *batch)
+static void parse_line(void *context, struct span line, struct batch *batch)
 {
-    struct poller *poller = *(struct poller *const *)context;
-    struct gpu_table *table = poller->table;
+    struct poll_reader *reader = context;
+    struct gpu_table *table = reader->table;
     struct site *site = &batch->input->ingest->data->site;
     if (!gpu_table_take_row(table, line, batch))
         return;
     struct span first = span_trim(table->cells.items[0]);
-    poller->prefixed |= first.length && span_is(first, poller->first_heading);
-    struct gpu_sample sample = {.node = poller->file_node, .time = read_time(poller, batch)};
-    if (poller->prefixed || gpu_table_has(table, GPU_COLUMN_HOST))
+    reader->prefixed |= first.length && span_is(first, reader->first_heading);
+    struct gpu_sample sample = {.node = reader->file_node, .time = read_time(reader, batch)};
+    if (reader->prefixed || gpu_table_has(table, GPU_COLUMN_HOST))
         sample.node =
-            site_text(site, poller->prefixed ? first : gpu_table_text(table, GPU_COLUMN_HOST));
+            site_text(site, reader->prefixed ? first : gpu_table_text(table, GPU_COLUMN_HOST));
     if (!known(sample.time))
         return;
     double percent = gpu_table_reading(table, GPU_COLUMN_UTIL, batch).number;
@@ -106,39 +107,37 @@ static void parse_line(const void *context, struct span line, struct batch *batc
         batch_fault(batch, FAULT_VALUE, gpu_table_text(table, GPU_COLUMN_UTIL),
                     "GPU use over 100%%");
     sample.util = (float)(percent <= 100 ? percent / 100 : MISSING);
-    sample.index = (float)read_card(poller, &sample);
+    sample.index = (float)read_card(reader, &sample);
     sample.mem_used_bytes = read_bytes(table, GPU_COLUMN_MEM_USED, batch);
     sample.mem_total_bytes = read_bytes(table, GPU_COLUMN_MEM_TOTAL, batch);
     PUSH(site->gpu_samples, sample);
-    poller->last = sample;
+    reader->last = sample;
 }
 
 static int read_polls(struct input *input, struct error *error)
 {
     struct site *site = &input->ingest->data->site;
-    const char *header_end = input->head.at;
-    struct poller poller = {.table = gpu_table_open(input, &header_end),
-                            .file_node = site_text(site, node_of_file(input->name)),
-                            .last = {.time = MISSING}};
-    struct poller *changing = &poller;
+    struct poll_reader reader = {.table = gpu_table_open(input),
+                                 .file_node = site_text(site, node_of_file(input->name)),
+                                 .last = {.time = MISSING}};
     int status = 0;
-    if (!poller.table) {
+    if (!reader.table) {
         status =
             fail(error,
                  "%s:1: GPU samples with no header; name all their columns as --query-gpu did, "
                  "such as --input-columns timestamp,index,utilization.gpu,memory.used",
                  input->name);
-    } else if (!gpu_table_has(poller.table, GPU_COLUMN_TIME)) {
+    } else if (!gpu_table_has(reader.table, GPU_COLUMN_TIME)) {
         status = fail(error,
                       "%s:1: GPU samples with no time cannot be joined to jobs; add timestamp to "
                       "nvidia-smi's --query-gpu",
                       input->name);
     } else {
-        poller.first_heading = site_text(site, span_trim(poller.table->cells.items[0]));
-        input_skip_to(input, header_end);
-        status = lines_read(input, parse_line, &changing, true, error);
+        reader.first_heading = site_text(site, span_trim(reader.table->cells.items[0]));
+        input_skip_to(input, reader.table->body);
+        status = lines_read(input, parse_line, &reader, true, error);
     }
-    gpu_table_free(poller.table);
+    gpu_table_free(reader.table);
     return status;
 }
 
@@ -157,8 +156,7 @@ static bool is_bare_poll(const struct input *input)
 
 static bool recognise(const struct input *input)
 {
-    const char *header_end;
-    struct gpu_table *table = gpu_table_open(input, &header_end);
+    struct gpu_table *table = gpu_table_open(input);
     bool polled = table && !gpu_table_has(table, GPU_COLUMN_OF_JOB_LOG);
     if (polled) {
         bool timed = gpu_table_has(table, GPU_COLUMN_TIME),

@@ -29,6 +29,19 @@ test_every_packing_gives_the_same_jobs_from_a_file_or_a_pipe() {
     done
 }
 
+test_each_encoding_gives_the_same_name() {
+    printf '%s\n' 'JobID|State|Submit|JobName' '1|PENDING|1740816000|größe' >utf-8
+    printf '\xef\xbb\xbf' | cat - utf-8 >with-mark
+    for encoding in UTF-16LE UTF-16BE; do iconv -f UTF-8 -t $encoding with-mark >$encoding.txt; done
+    iconv -f UTF-8 -t LATIN1 utf-8 >latin-1
+    for file in utf-8 with-mark UTF-16{LE,BE}.txt latin-1; do
+        show jobs "$file"
+        expect job_id=1 name=größe
+    done
+    head -c -1 UTF-16LE.txt >cut-short
+    refuses 1 'cut-short: its UTF-16 text is damaged' show jobs cut-short
+}
+
 test_packed_files_joined_end_to_end_are_read_to_the_end() {
     for packer in gzip xz zstd bzip2; do
         { head -n 50 "$LOG" | $packer && tail -n +51 "$LOG" | $packer; } >joined

@@ -107,12 +107,12 @@ test_a_killed_ingest_leaves_the_store_as_it_was_or_complete() {
     many 0 1000 >first
     many 500 100000 >second
     # Once the journal is there, and once the store itself is half written.
-    for sign in 'test -e store-journal' 'test store -nt stamp'; do
+    for condition in 'test -e store-journal' 'test store -nt stamp'; do
         rm -f store store-journal
         ingest first
         touch -d yesterday store stamp
         "$BUILD/qwatt" ingest second --db store 2>/dev/null &
-        until $sign; do kill -0 $! || break; done
+        until $condition; do kill -0 $! || break; done
         kill -KILL $! || true
         wait $! || true
         show waits store --by none
@@ -178,6 +178,30 @@ test_a_file_that_is_not_our_store_is_never_altered() {
     refuses 1 'a store of version 99, from a newer qwatt' ingest "$INPUTS/waits.txt" --db store
     refuses 1 'a store of version 99' show jobs store
     same before <(cksum text other store short)
+}
+
+# As a store that was written before some member or table existed.
+test_a_column_or_table_that_a_store_lacks_is_read_as_missing_and_added_by_an_ingest() {
+    echo 'NodeName=n1 CPUs=8 Gres=gpu:2' >node.conf
+    ingest "$INPUTS/waits.txt" node.conf
+    sqlite3 store 'DROP TABLE gpu_samples; CREATE TEMP TABLE kept AS SELECT name, cpus FROM nodes;
+        DROP TABLE nodes; CREATE TABLE nodes AS SELECT * FROM kept'
+    show nodes store
+    expect node=n1 cpus=8 gpus=
+    ingest node.conf "$INPUTS/g3.csv"
+    show nodes store
+    expect node=n1 cpus=8 gpus=2
+    [ "$(sqlite3 store 'SELECT count(*) FROM gpu_samples')" = $(($(wc -l <"$INPUTS/g3.csv") - 1)) ]
+}
+
+test_a_store_with_a_field_from_a_newer_qwatt_is_read_but_not_written() {
+    ingest "$INPUTS/waits.txt"
+    sqlite3 store 'ALTER TABLE records ADD COLUMN not_yet_known TEXT'
+    cp store before
+    show jobs store
+    expect_rows 5
+    refuses 1 "its table 'records' has columns that this qwatt does not know" ingest "$INPUTS/steps.txt" --db store
+    cmp before store
 }
 
 test_the_queries_in_the_manual_run() {

@@ -45,39 +45,44 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     return zone_init(&context.log_zone, "CET-1CEST,M3.5.0,M10.5.0/3", &error);
 }
 
+static ssize_t fill_from_memory(struct stream *stream, char *into, size_t size, struct error *error)
+{
+    struct span *rest = stream->state;
+    (void)error;
+    size = size < rest->length ? size : rest->length;
+    if (size)
+        memcpy(into, rest->at, size);
+    *rest = span_skip(*rest, size);
+    return (ssize_t)size;
+}
+
 static int read_as(const struct input_format *format, struct ingest *ingest, struct stream *stream,
                    struct error *error)
 {
     struct input input = {.ingest = ingest, .stream = stream, .name = "fuzz"};
-    if (stream_peek(stream, stream->memory.length, &input.head, error) ||
+    if (stream_peek(stream, ((struct span *)stream->state)->length, &input.head, error) ||
         !format->recognise(&input))
         return -1;
     input.source = ingest_add_source(ingest, input.name, format->name);
     return format->read(&input, error);
 }
 
-/* What was read must also survive merging and folding. */
+/* What was read must also survive merging, and being made into a dataset. */
 static void read_log(struct span text)
 {
     struct read_options options = {.fields = text.length % 4 ? EVERY_FIELD : HAS(SUBMIT)};
-    struct stream stream = stream_over_memory(text);
+    struct stream stream = {"fuzz", .fill = fill_from_memory, .state = &text};
     struct dataset data;
     struct ingest ingest;
     struct error error;
     dataset_init(&data, &context);
     ingest_init(&ingest, &options, &data);
     if (!(target->format ? read_as(target->format, &ingest, &stream, &error)
-                         : formats_read(&ingest, &stream, "fuzz", false, &error))) {
-        double last = MISSING;
+                         : formats_read(&ingest, &stream, &error))) {
         merge_records(&ingest);
         merge_orphans(&ingest);
         site_merge(&data.site, &data.provenance);
-        for (size_t i = 0; i < ingest.jobs.count; i++)
-            last = greater(last, record_last_time(&ingest.jobs.items[i]));
-        data.jobs = ingest.jobs.items;
-        data.count = ingest.jobs.count;
-        ingest.jobs = (job_list){0};
-        finalize_dataset(&data, last);
+        finalize_dataset(&ingest, records_last_time(&ingest));
     }
     for (size_t i = 0; i < data.provenance.faults.count; i++)
         free(provenance_describe(&data.provenance, &data.provenance.faults.items[i]));
@@ -86,26 +91,17 @@ static void read_log(struct span text)
     stream_release(&stream);
 }
 
-static void add_host(void *names, struct span host)
-{
-    names_add(names, host);
-}
-
 /* A list that is expanded and compressed must name as many hosts. */
 static void try_hostlist(struct span text)
 {
     struct names hosts = {0};
     struct strbuf list = {0};
-    if (hostlist_count(text) > 2000 || !hostlist_each(text, add_host, &hosts))
+    if (hostlist_count(text) > 2000 || !hostlist_add_to(text, &hosts))
         return;
-    const char **texts = xmalloc(hosts.texts.count, sizeof(*texts));
-    for (size_t i = 0; i < hosts.texts.count; i++)
-        texts[i] = hosts.texts.items[i].at;
-    hostlist_compress(&list, texts, hosts.texts.count);
+    hostlist_compress_pool(&list, &hosts);
     if (text.length < HOST_NAME_LIMIT / 4 &&
         hostlist_count(span_of(strbuf_text(&list))) != (long)hosts.texts.count)
         abort();
-    free(texts);
     strbuf_release(&list);
     names_release(&hosts);
 }

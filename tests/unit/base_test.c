@@ -116,6 +116,10 @@ TEST(foreign_bytes_become_valid_visible_text)
     text_clean(&text, span_of("caf\xe9 模\x1b"));
     assert_string_equal(text.data, "café 模␛");
     strbuf_cut(&text, 0);
+    /* A four-byte character, DEL, a C1 control, an overlong '/', and a character cut short. */
+    text_clean(&text, span_of("\xf0\x9f\x98\x80\x7f\xc2\x9b\xc0\xaf\t\xe6\xa8"));
+    assert_string_equal(text.data, "😀␡\xef\xbf\xbdÀ¯\tæ¨");
+    strbuf_cut(&text, 0);
     text_base64(&text, span_of("fooba")); /* RFC 4648 */
     assert_string_equal(text.data, "Zm9vYmE=");
     strbuf_release(&text);
