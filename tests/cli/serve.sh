@@ -275,3 +275,27 @@ test_answers_stay_right_while_many_clients_overflow_the_caches() {
     done
     stop
 }
+
+test_clients_share_one_result_while_the_store_is_read_again() {
+    small_log 20 >log
+    qwatt ingest log --db store
+    serve store
+    local clients=() sorts=(cpus -cpus job_id -job_id) jobs=(1 10 1 10)
+    for client in 0 1 2 3; do
+        # All ask for jobs 1 to 10, in different orders, until the server has read the new store.
+        (
+            until about_has '.jobs == 25' >/dev/null; do
+                curl --noproxy '*' -sS --fail "${url}api/table/jobs?until=2025-03-11&sort=${sorts[client]}&limit=[1-20]" |
+                    jq -se "all(.rows[0].cpus == ${jobs[client]})"
+                get api/chart/usage >"chart$client"
+                touch "started$client"
+            done
+        ) &
+        clients+=($!)
+    done
+    for client in 0 1 2 3; do eventually test -e "started$client"; done
+    small_log 25 >log
+    qwatt ingest log --db store
+    for client in 0 1 2 3; do wait "${clients[client]}"; done
+    stop
+}
