@@ -12,12 +12,12 @@ union request_texts {
     const char *texts[REQUEST_TEXTS];
 };
 
-struct result *result_new(struct snapshot *snapshot, const struct analysis *analysis,
-                          const struct request *request)
+struct table_result *result_new(struct snapshot *snapshot, const struct analysis *analysis,
+                                const struct request *request)
 {
-    struct result *result = xmalloc(1, sizeof(*result));
+    struct table_result *result = xmalloc(1, sizeof(*result));
     union request_texts copy = {*request};
-    *result = (struct result){.snapshot = snapshot_ref(snapshot), .analysis = analysis};
+    *result = (struct table_result){.snapshot = snapshot_ref(snapshot), .analysis = analysis};
     for (size_t i = 0; i < REQUEST_TEXTS; i++)
         if (copy.texts[i])
             copy.texts[i] = arena_text(&result->texts, copy.texts[i], strlen(copy.texts[i]));
@@ -28,7 +28,7 @@ struct result *result_new(struct snapshot *snapshot, const struct analysis *anal
     return result;
 }
 
-void result_free(struct result *result)
+void result_free(struct table_result *result)
 {
     for (size_t i = 0; i < result->images.count; i++)
         strbuf_release(&result->images.items[i].bytes);
@@ -47,7 +47,7 @@ void result_free(struct result *result)
     free(result);
 }
 
-bool result_matches(const struct result *result, const struct analysis *analysis,
+bool result_matches(const struct table_result *result, const struct analysis *analysis,
                     const struct request *request)
 {
     union request_texts copy = {result->request}, other = {*request};
@@ -59,7 +59,7 @@ bool result_matches(const struct result *result, const struct analysis *analysis
 }
 
 /* chart_table draws a bar or a point for each row, so the --by keys must tell the rows apart. */
-static bool rows_have_distinct_keys(const struct result *result)
+static bool rows_have_distinct_keys(const struct table_result *result)
 {
     const struct table *table = &result->table;
     const struct keys *by = &result->query.by;
@@ -94,7 +94,7 @@ static bool is_a_quantity(const struct table *table, size_t column)
     return table_max(table, table->columns.items[column].name) > 0;
 }
 
-static int compute(struct result *result)
+static int compute(struct table_result *result)
 {
     const struct analysis *analysis = result->analysis;
     struct table *table = &result->table;
@@ -113,7 +113,7 @@ static int compute(struct result *result)
     return 0;
 }
 
-int result_compute(struct result *result, struct error *error)
+int result_compute(struct table_result *result, struct error *error)
 {
     pthread_mutex_lock(&result->computing);
     if (!result->computed)
@@ -125,14 +125,14 @@ int result_compute(struct result *result, struct error *error)
     return result->status;
 }
 
-size_t result_bytes(const struct result *result)
+size_t result_bytes(const struct table_result *result)
 {
     return result->table.cells.count * sizeof(union cell) + result->table.texts.total +
            (result->query.selection.count + table_rows(&result->table)) * sizeof(uint32_t);
 }
 
 /* Other threads are reading the table, so its rows stay where they are. */
-uint32_t *result_page(struct result *result, const char *sort, size_t offset, size_t count)
+uint32_t *result_page(struct table_result *result, const char *sort, size_t offset, size_t count)
 {
     uint32_t *rows = xmalloc(count, sizeof(*rows));
     pthread_mutex_lock(&result->sorting);
@@ -170,7 +170,7 @@ static const char *axis_unit(enum unit unit, double top, double *scale)
     }
 }
 
-const struct chart *result_metric_chart(const struct result *result, const char *column,
+const struct chart *result_metric_chart(const struct table_result *result, const char *column,
                                         struct charts *charts)
 {
     /* Stacking a median or a count of distinct users would mislead, so only these are stacked. */
@@ -207,7 +207,7 @@ static int draw(const struct chart *chart, const char *format, struct strbuf *ou
     return failed ? -1 : 0;
 }
 
-int result_draw(struct result *result, const struct chart *chart, const char *format,
+int result_draw(struct table_result *result, const struct chart *chart, const char *format,
                 struct strbuf *out, struct error *error)
 {
     char *name = xformat("%s.%s", chart->name, format);

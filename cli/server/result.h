@@ -11,7 +11,7 @@ struct chart_image {
     struct strbuf bytes;
 };
 
-struct result {
+struct table_result {
     struct snapshot *snapshot;
     const struct analysis *analysis;
     struct request request; /* its strings are copies, in `texts` */
@@ -37,26 +37,26 @@ struct result {
     size_t readers, bytes; /* kept by the cache, under its lock */
 };
 
-struct result *result_new(struct snapshot *snapshot, const struct analysis *analysis,
-                          const struct request *request);
-void result_free(struct result *result);
-bool result_matches(const struct result *result, const struct analysis *analysis,
+struct table_result *result_new(struct snapshot *snapshot, const struct analysis *analysis,
+                                const struct request *request);
+void result_free(struct table_result *result);
+bool result_matches(const struct table_result *result, const struct analysis *analysis,
                     const struct request *request);
 
 /* The first call runs the analysis; others wait for that, and get the same outcome. */
-int result_compute(struct result *result, struct error *error);
+int result_compute(struct table_result *result, struct error *error);
 /* Roughly, the memory that a computed result takes. */
-size_t result_bytes(const struct result *result);
+size_t result_bytes(const struct table_result *result);
 
 /* The indices of `count` rows, from row `offset` of the sorted table, for the caller to free.
  * `sort` is an existing column, with '-' before it for falling order; or null for the table's own
  * order. */
-uint32_t *result_page(struct result *result, const char *sort, size_t offset, size_t count);
+uint32_t *result_page(struct table_result *result, const char *sort, size_t offset, size_t count);
 /* Adds to `charts` a chart of one column, which must be drawable. */
-const struct chart *result_metric_chart(const struct result *result, const char *column,
+const struct chart *result_metric_chart(const struct table_result *result, const char *column,
                                         struct charts *charts);
 /* Appends the image of one of this result's charts. gnuplot runs only the first time. */
-int result_draw(struct result *result, const struct chart *chart, const char *format,
+int result_draw(struct table_result *result, const struct chart *chart, const char *format,
                 struct strbuf *out, struct error *error);
 
 #endif

@@ -27,7 +27,7 @@ static void evict(struct result_cache *cache)
     for (size_t i = 0; i < cache->results.count; i++)
         bytes += cache->results.items[i]->bytes;
     for (size_t i = 0; i < cache->results.count; i++) {
-        struct result *result = cache->results.items[i];
+        struct table_result *result = cache->results.items[i];
         size_t later = cache->results.count - i - 1;
         bool stale = result->snapshot->load_number != current->load_number ||
                      result->snapshot->generation + 1 < current->generation;
@@ -77,11 +77,12 @@ struct snapshot *result_cache_snapshot(struct result_cache *cache, struct error 
 }
 
 /* Takes the matching result out of the list and returns it; or null. */
-static struct result *remove_matching(struct result_cache *cache, const struct analysis *analysis,
-                                      const struct request *request)
+static struct table_result *remove_matching(struct result_cache *cache,
+                                            const struct analysis *analysis,
+                                            const struct request *request)
 {
     for (size_t i = 0; i < cache->results.count; i++) {
-        struct result **place = &cache->results.items[i], *result = *place;
+        struct table_result **place = &cache->results.items[i], *result = *place;
         if (result->snapshot->load_number == cache->snapshot->load_number &&
             result_matches(result, analysis, request)) {
             memmove(place, place + 1, (--cache->results.count - i) * sizeof(*place));
@@ -91,11 +92,12 @@ static struct result *remove_matching(struct result_cache *cache, const struct a
     return NULL;
 }
 
-struct result *result_cache_check_out(struct result_cache *cache, const struct analysis *analysis,
-                                      const struct request *request, struct error *error)
+struct table_result *result_cache_check_out(struct result_cache *cache,
+                                            const struct analysis *analysis,
+                                            const struct request *request, struct error *error)
 {
     pthread_mutex_lock(&cache->lock);
-    struct result *result = remove_matching(cache, analysis, request);
+    struct table_result *result = remove_matching(cache, analysis, request);
     if (!result)
         result = result_new(current_snapshot(cache), analysis, request);
     result->readers++;
@@ -107,7 +109,7 @@ struct result *result_cache_check_out(struct result_cache *cache, const struct a
     return NULL;
 }
 
-void result_cache_check_in(struct result_cache *cache, struct result *result)
+void result_cache_check_in(struct result_cache *cache, struct table_result *result)
 {
     pthread_mutex_lock(&cache->lock);
     result->readers--;

@@ -8,7 +8,7 @@
 struct result_cache {
     pthread_mutex_t lock; /* guards the rest, and each result's `readers` and `bytes` */
     struct snapshot *snapshot;
-    ARRAY(struct result *) results; /* the least recently used first */
+    ARRAY(struct table_result *) results; /* the least recently used first */
     struct error reload_error; /* why the last reload failed; its message is empty if none did */
 };
 
@@ -25,8 +25,9 @@ void result_cache_reloaded(struct result_cache *cache, struct dataset *data,
 struct snapshot *result_cache_snapshot(struct result_cache *cache, struct error *reload_error);
 /* The result of an analysis, computed unless it is cached, for the caller to check in. Null if the
  * analysis fails. */
-struct result *result_cache_check_out(struct result_cache *cache, const struct analysis *analysis,
-                                      const struct request *request, struct error *error);
-void result_cache_check_in(struct result_cache *cache, struct result *result);
+struct table_result *result_cache_check_out(struct result_cache *cache,
+                                            const struct analysis *analysis,
+                                            const struct request *request, struct error *error);
+void result_cache_check_in(struct result_cache *cache, struct table_result *result);
 
 #endif

@@ -15,7 +15,7 @@ enum { MOST_GNUPLOTS = 4, PAGE_ROWS = 100, MOST_PAGE_ROWS = 10000 };
 struct exchange {
     struct dashboard *dashboard;
     const struct url *url;
-    struct result *result; /* for the routes that end in a table's name */
+    struct table_result *result; /* for the routes that end in a table's name */
     struct response *response;
 };
 
@@ -99,7 +99,7 @@ static int check_column(const struct table *table, const char *name, const char 
 }
 
 /* The chart of the column that the parameter `metric` names, or null with the reason. */
-static const struct chart *metric_chart(const struct result *result, const char *metric,
+static const struct chart *metric_chart(const struct table_result *result, const char *metric,
                                         struct charts *charts, struct error *error)
 {
     if (check_column(&result->table, metric, "metric", error))
@@ -112,7 +112,7 @@ static const struct chart *metric_chart(const struct result *result, const char 
 
 /* Adds `charts`, `metrics`, and if `metric` can be drawn its caption, which may say that rows are
  * left out. */
-static void add_charts(json_object *body, const struct result *result, const char *metric)
+static void add_charts(json_object *body, const struct table_result *result, const char *metric)
 {
     json_object *charts = json_object_new_array(), *metrics = json_object_new_array();
     for (size_t i = 0; i < result->charts.all.count; i++) {
@@ -169,7 +169,7 @@ static json_object *table_json(const char *name, const struct table *table, cons
 static int handle_table(struct exchange *exchange, struct error *error)
 {
     const struct url *url = exchange->url;
-    struct result *result = exchange->result;
+    struct table_result *result = exchange->result;
     const struct selection *selection = &result->query.selection;
     const struct zone *zone = &result->query.data->context->zone;
     const char *sort = url_value(url, "sort");

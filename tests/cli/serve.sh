@@ -8,7 +8,7 @@ serve() {
     mkfifo printed
     TMPDIR=$PWD/temporary "$BUILD/qwatt" serve --port 0 "$@" >printed 2>server-errors &
     server=$!
-    trap 'kill $server 2>/dev/null || true' EXIT
+    trap 'kill $server 2>/dev/null || true; tail -n 4 server-errors' EXIT
     read -r url <printed || die "no URL: $(cat server-errors)"
 }
 
