@@ -212,6 +212,7 @@ struct step row_as_step(const struct parsed_row *row, int32_t id)
         [STEP_ENERGY_J] = FIELD_ENERGY,   [STEP_USAGE_CPU_S] = EXTRA_USAGE_CPU,
         [STEP_GPU_UTIL] = EXTRA_GPU_UTIL, [STEP_GPU_MEM_BYTES] = EXTRA_GPU_MEM};
     struct step step = {.id = id};
+#pragma GCC unroll 16
     for (int i = 0; i < STEP_VALUE_COUNT; i++) {
         step.values[i] = row_get(row, fields[i]);
         step.inexact |= (uint32_t)row_is_inexact(row, fields[i]) << i;

@@ -50,8 +50,8 @@ static double id_number(const struct job *job)
     return known(job->raw_id) || !job->id ? job->raw_id : (double)strtoll(job->id, NULL, 10);
 }
 
-static int compare_by(const struct merging *merging, enum sort_key key, const struct job *a,
-                      const struct job *b)
+static inline int compare_by(const struct merging *merging, enum sort_key key, const struct job *a,
+                             const struct job *b)
 {
     if (key == BY_RAW_ID)
         return compare_numbers(a->raw_id, b->raw_id);

@@ -1,7 +1,6 @@
 #include "ingest/store/database.h"
 
 #include "base/text/template.h"
-#include "base/util/stats.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -130,24 +129,6 @@ int database_close(struct database *database)
     if (database->failed && database->is_new && !stat(database->path, &about) && !about.st_size)
         unlink(database->path);
     return database->failed ? -1 : 0;
-}
-
-struct sql_value sql_integer(int64_t integer)
-{
-    return (struct sql_value){.type = SQLITE_INTEGER, .integer = integer};
-}
-
-struct sql_value sql_number(double number)
-{
-    if (fabs(number) < 9e18 && number == (double)(int64_t)number)
-        return sql_integer((int64_t)number);
-    return (struct sql_value){.type = known(number) ? SQLITE_FLOAT : SQLITE_NULL, .real = number};
-}
-
-struct sql_value sql_text(const char *text)
-{
-    return (struct sql_value){*text ? SQLITE_TEXT : SQLITE_NULL, (int)strlen(text),
-                              .text = *text ? text : NULL};
 }
 
 sqlite3_stmt *sql_bind(sqlite3_stmt *statement, const struct sql_value *values, size_t count,

@@ -5,9 +5,10 @@
 
 #include "base/util/error.h"
 #include "base/util/memory.h"
+#include "base/util/stats.h"
 
 #include <sqlite3.h>
-#include <stdint.h>
+#include <string.h>
 
 /* A store's application_id, "QWAT", and the user_version that this program writes. Raise the
  * version when a view or the meaning of a column changes. */
@@ -57,10 +58,26 @@ struct sql_value {
     };
 };
 
-/* A missing number and an empty text are NULL in the store. */
-struct sql_value sql_number(double number);
-struct sql_value sql_text(const char *text);
-struct sql_value sql_integer(int64_t integer);
+static inline struct sql_value sql_integer(int64_t integer)
+{
+    return (struct sql_value){.type = SQLITE_INTEGER, .integer = integer};
+}
+
+/* A missing number is NULL in the store, and so is an empty text. */
+static inline struct sql_value sql_number(double number)
+{
+    if (fabs(number) < 9e18 && number == (double)(int64_t)number)
+        return sql_integer((int64_t)number);
+    return (struct sql_value){.type = known(number) ? SQLITE_FLOAT : SQLITE_NULL, .real = number};
+}
+
+static inline struct sql_value sql_text(const char *text)
+{
+    return (struct sql_value){*text ? SQLITE_TEXT : SQLITE_NULL, (int)strlen(text),
+                              .text = *text ? text : NULL};
+}
+
+/* The reverse: NULL gives missing, or "". */
 double sql_column_number(sqlite3_stmt *statement, int column);
 const char *sql_column_text(sqlite3_stmt *statement, int column);
 

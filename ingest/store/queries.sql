@@ -10,9 +10,8 @@ COMMIT;
 -- @@ discard_changes
 ROLLBACK;
 BEGIN;
--- @@ count_columns
--- Those of the table ?1 with the name ?2, or all if that is NULL.
-SELECT count(*) FROM pragma_table_info(?1) WHERE name = coalesce(?2, name);
+-- @@ columns
+SELECT count(*), group_concat(name) FROM pragma_table_info(?1);
 -- @@ identity
 SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
 FROM pragma_application_id, pragma_user_version;

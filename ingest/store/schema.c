@@ -34,20 +34,26 @@ struct store_table schema_of_site_table(const struct site_table *table)
     return stored;
 }
 
-static bool file_has_column(struct database *database, sqlite3_stmt *query, const char *table,
-                            const char *column)
+/* The columns that the file's table has, as a comma list to free, and how many they are. */
+static char *columns_in_file(struct database *database, const char *table, size_t *count)
 {
-    return database_number(database, BIND(query, sql_text(table), sql_text(column))) > 0;
+    sqlite3_stmt *query = QUERY(database, "columns", sql_text(table));
+    bool found = database_step(database, query);
+    char *names = xstrdup(found ? sql_column_text(query, 1) : "");
+    *count = found ? (size_t)sqlite3_column_int(query, 0) : 0;
+    sqlite3_reset(query);
+    return names;
 }
 
 sqlite3_stmt *schema_prepare(struct database *database, struct store_table table, const char *part)
 {
     struct strbuf columns = {0}, marks = {0};
-    sqlite3_stmt *query = database_prepare(database, "count_columns", NULL);
+    size_t count;
+    char *present = columns_in_file(database, table.name, &count);
     for (size_t i = 0; i < table.count; i++) {
         const char *name = table.columns[i].name;
         strbuf_adds(&columns, i ? ", " : "");
-        if (file_has_column(database, query, table.name, name))
+        if (list_has(present, ',', span_of(name)))
             strbuf_addf(&columns, "\"%s\"", name);
         else
             strbuf_adds(&columns, "NULL");
@@ -57,20 +63,23 @@ sqlite3_stmt *schema_prepare(struct database *database, struct store_table table
         database, part, VALUES("table", table.name, "columns", columns.data, "marks", marks.data));
     strbuf_release(&columns);
     strbuf_release(&marks);
+    free(present);
     return statement;
 }
 
 /* Creates the table, or adds the columns that it lacks. Returns whether it changed anything. */
 static bool migrate_table(struct database *database, struct store_table table)
 {
-    sqlite3_stmt *query = database_prepare(database, "count_columns", NULL);
-    double count = database_number(database, BIND(query, sql_text(table.name))), before = count;
+    size_t before;
+    char *present = columns_in_file(database, table.name, &before);
+    size_t count = before;
     for (const struct store_column *it = table.columns; it < table.columns + table.count; it++)
-        if (!file_has_column(database, query, table.name, it->name))
+        if (!list_has(present, ',', span_of(it->name)))
             database_run(database, SCHEMA, count++ ? "add_column" : "add_table",
                          VALUES("table", table.name, "column", it->name, "type",
                                 it->is_text ? "TEXT" : "NUMERIC"));
-    if (count > (double)table.count && !database->failed)
+    free(present);
+    if (count > table.count && !database->failed)
         database->failed = fail(database->error,
                                 "%s: its table '%s' has columns that this qwatt does not know, as "
                                 "if from a newer one, so it was left alone",

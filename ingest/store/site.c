@@ -35,7 +35,7 @@ static void load_table(struct database *database, const struct site_table *table
                        struct window period)
 {
     /* An older store may not have the table. */
-    if (!(database_number(database, QUERY(database, "count_columns", sql_text(table->name))) > 0))
+    if (!(database_number(database, QUERY(database, "columns", sql_text(table->name))) > 0))
         return;
     struct site_rows rows = site_rows_get(site, table);
     sqlite3_stmt *select = prepare(database, table, "select_all", "select_samples", period);
