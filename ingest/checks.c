@@ -1,6 +1,7 @@
 #include "ingest/checks.h"
 
 #include "base/util/numbering.h"
+#include "ingest/slurm/values.h"
 
 #define TRUNCATED \
     "as with sacct -T, which clips times to its window: waits and efficiencies are then wrong"
@@ -22,6 +23,25 @@ void check_row(struct batch *batch, bool running_with_end)
                     "those of the zone it was read in did not; name its zone with --log-tz");
     if (running_with_end)
         batch_fault(batch, FAULT_NOTICE, NO_EXAMPLE, "a running job has an End, " TRUNCATED);
+}
+
+/* Spreadsheets save with semicolons where the decimal mark is a comma. */
+void check_thousands_points(const struct input *input)
+{
+    struct span rest = input->head;
+    for (size_t number = 1; number <= SAMPLE_LINES && rest.length; number++) {
+        struct span line = span_take_line(&rest);
+        /* The first cell is as a rule the id, and 12.100 a step. */
+        for (span_take(&line, ';'); line.length;) {
+            struct span cell = span_take(&line, ';');
+            if (!may_have_thousands_point(cell))
+                continue;
+            ingest_fault(input->ingest, input->source, number, FAULT_NOTICE, cell,
+                         "a point is read as a decimal mark; if it marks thousands, save the file "
+                         "without such marks");
+            return;
+        }
+    }
 }
 
 /* Left to choose the unit, Slurm never prints less than one of it, such as 0.49G. */

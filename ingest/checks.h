@@ -7,6 +7,8 @@
 
 /* Looks at the batch's row, after row_infer. `running_with_end`: it gave a running job an end. */
 void check_row(struct batch *batch, bool running_with_end);
+/* Looks for numbers such as 3.600 between semicolons, at the start of an input of any format. */
+void check_thousands_points(const struct input *input);
 /* Looks for the effects of sacct --units in the input's first rows. */
 void check_sacct_units(struct input *input, const struct table_layout *layout);
 /* Looks for the effects of sacct -X and -T in the input's jobs. */

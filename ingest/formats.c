@@ -41,6 +41,7 @@ static int read_plain(void *context, struct stream *stream, struct error *error)
     if (which == COUNT_OF(formats))
         return refuse(&input, error);
     input.source = ingest_add_source(ingest, input.name, formats[which]->name);
+    check_thousands_points(&input);
     input.first_job = ingest->jobs.count;
     size_t site_rows = site_size(&ingest->data->site);
     if (formats[which]->read(&input, error))

@@ -73,7 +73,8 @@ static double number_for(struct site_description *description, const conf_pairs 
     struct quantity quantity;
     if (is_unknown(value))
         return MISSING;
-    if (!quantity_parse(value, 1024, unit, &quantity) || quantity.value > 4.3e9 * unit)
+    if (!quantity_parse(value, 1024, unit, &quantity) || quantity.value > 4.3e9 * unit ||
+        may_have_thousands_point(value))
         return unreadable(description, keys, value);
     return quantity.value;
 }

@@ -80,6 +80,13 @@ bool grouped_number(struct span text, bool whole, double *value)
     return isfinite(*value) && (whole || groups > 1 || rest.length);
 }
 
+bool may_have_thousands_point(struct span text)
+{
+    int64_t lead;
+    return !span_starts(text, "0") && span_take_whole(&text, &lead) && lead < 1000 &&
+           text.length == strlen(".000") && span_starts_like(text, ".000");
+}
+
 bool means_missing(struct span text)
 {
     static const char *const words[] = {"Unknown", "None",     "UNLIMITED", "Partition_Limit",

@@ -18,6 +18,8 @@ bool quantity_parse(struct span text, double step, double bare_unit, struct quan
 /* A number with a spreadsheet's commas: 99,825.5, 1,234,567 or 12,5. A lone comma before three
  * digits could be either kind, and is read only where the number must be `whole`. */
 bool grouped_number(struct span text, bool whole, double *value);
+/* Whether it is a number such as 3.600, which is 3600 in a spreadsheet with decimal commas. */
+bool may_have_thousands_point(struct span text);
 /* Unknown, None, N/A, UNLIMITED and the like. */
 bool means_missing(struct span text);
 /* The step id for what follows the dot in 12.3, 12.3+1, 12.batch, 12.extern or 12.interactive;

@@ -311,3 +311,17 @@ test_past_a_limit_the_refusal_names_it() {
     { echo "$HEADER" && head -c 40000000 /dev/zero | tr '\0' 1; } >long
     refuses 1 'a line is longer than the limit of 16 MB' show jobs long
 }
+
+test_a_point_that_may_mark_thousands_is_not_read_silently() {
+    printf '%s\n' 'JobID;State;Submit;ElapsedRaw' '1;COMPLETED;1740816000;60' '2;COMPLETED;1740816000;3.600' >log
+    show jobs log
+    has errors "log:3: a point is read as a decimal mark"
+    sed -i 's/3\.600/3600.0/' log
+    show jobs log
+    lacks errors 'decimal mark'
+    printf '%s\n' 'job_id;gpu_util;gpu_mem_used_mb' '1;45,5;20.480' >gpus
+    printf '%s\n' 'NODELIST|CPUS|MEMORY' 'n1|8|16.000' >nodes
+    show jobs log gpus nodes
+    has errors "gpus:2: a point is read as a decimal mark"
+    has errors "nodes:2: RealMemory is unreadable ('16.000')"
+}
