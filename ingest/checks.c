@@ -44,7 +44,7 @@ void check_thousands_points(const struct input *input)
     }
 }
 
-/* Left to choose the unit, Slurm never prints less than one of it, such as 0.49G. */
+/* Without --units, Slurm picks a unit that gives at least 1, and so never prints 0.49G. */
 static bool has_forced_unit(struct span text)
 {
     while (text.length) {

@@ -135,7 +135,7 @@ static void clear_run(struct parsed_row *row)
     set_if_missing(row, FIELD_GPUS_REQ, row_get(row, FIELD_GPUS));
     set_if_missing(row, FIELD_MEM_REQ, row_get(row, FIELD_MEM));
     set_if_missing(row, FIELD_END, row_get(row, FIELD_START));
-    /* Its ResvCPURAW counts up to Slurm's "never", in 2106. */
+    /* Its ResvCPURAW can be a wait until 2106, which is Slurm's "never". */
     if (row_get(row, FIELD_WAIT) > 3650 * DAY_S)
         row_unset(row, HAS(WAIT));
     row_unset(row, HAS(START) | HAS(ELAPSED) | HAS(SUSPENDED) | HAS(CPUS) | HAS(NODES) | HAS(GPUS) |

@@ -12,7 +12,7 @@ struct buffer {
     bytes block;
     struct batch batch; /* its input is null until first used */
     bool unreadable;
-    struct error error; /* why */
+    struct error error; /* if it is */
     bool pending;       /* parsed, and not yet committed */
 };
 
@@ -30,7 +30,7 @@ struct block_reader {
     pthread_cond_t freed;
     struct buffer *waiting[MOST_BUFFERS]; /* by the block's number */
     size_t committed_count;
-    bool committing; /* some thread is, and it alone may touch the ingest and `error` */
+    bool committing; /* while a thread commits, it alone may touch the ingest and `error` */
     bool failed;
 };
 

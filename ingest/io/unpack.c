@@ -72,7 +72,7 @@ static ssize_t fill_gzip(struct stream *stream, char *into, size_t size, struct 
     return (ssize_t)(room - z->avail_out);
 }
 
-/* Not libarchive, which does not check gzip's CRC. */
+/* With zlib, because libarchive does not check gzip's CRC. */
 static int unpack_gzip(struct layer *layer, struct error *error)
 {
     if (inflateInit2(&layer->inflater, MAX_WBITS + 16) != Z_OK)
@@ -134,7 +134,7 @@ static int unpack_members(struct layer *layer, enum packing packing, struct erro
     bool truncated =
         packing == TAR &&
         (uint64_t)archive_read_header_position(layer->archive) + TAR_BLOCK > layer->inner->total;
-    /* It also stops without a word where what follows a bzip2 stream is not another. */
+    /* It also stops silently if a bzip2 stream is followed by anything but another. */
     if (outcome == ARCHIVE_EOF && packing == COMPRESSED &&
         (stream_drain(layer->inner, error) ||
          (uint64_t)archive_filter_bytes(layer->archive, -1) != layer->inner->total))

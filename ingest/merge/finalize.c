@@ -69,7 +69,7 @@ static void finalize_usage(struct job *job)
     double cpu_s = greater(job->cpu_used_s, round(sums.cpu_s * 1000) / 1000);
     if (!(cpu_s > 0))
         cpu_s = greater(cpu_s, sums.usage_cpu_s);
-    /* sacct -X prints zero, as do steps that are still running or that died with their node. */
+    /* TotalCPU is 0 with sacct -X, and for steps that still run or that died with their node. */
     bool unmeasured = !job->step_count || !job_is_over(job) || job->state == STATE_NODE_FAIL;
     job->cpu_used_s = cpu_s == 0 && unmeasured ? MISSING : cpu_s;
     job->mem_used_bytes = greater(job->mem_used_bytes, sums.peak_bytes);

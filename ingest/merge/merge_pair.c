@@ -13,7 +13,7 @@ static enum phase phase_of(const struct job *job)
     return !unfinished ? PHASE_OVER : job_ran(job) ? PHASE_RUNNING : PHASE_PENDING;
 }
 
-/* Grows as a job goes on. A pending array has ever fewer tasks left. */
+/* Within a phase, grows with time: the run so far, or minus a pending array's tasks. */
 static double progress_of(const struct job *job)
 {
     if (phase_of(job) == PHASE_PENDING)

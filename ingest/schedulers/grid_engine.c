@@ -154,7 +154,7 @@ static bool split_json(struct span line, struct record *record)
            !lookup(job, "type");
 }
 
-/* Whatever it returns, release the record's `json`. */
+/* Even if it fails, release the record's `json`. */
 static bool split_record(struct span line, struct record *record)
 {
     record->json = NULL;
@@ -190,7 +190,7 @@ static void read_resource(struct accounting *accounting, struct span name, struc
             row_set(row, FIELD_TIMELIMIT,
                     lesser(row_get(row, FIELD_TIMELIMIT), if_positive(number)));
     } else if (list_has("h_vmem,h_rss,h_data,mem_free,m_mem_free,virtual_free,mem", ',', name)) {
-        /* Small suffixes go up by 1000, and capitals by 1024. */
+        /* Lower-case suffixes are powers of 1000, and capitals of 1024. */
         good = value.length &&
                quantity_parse(value, strchr("kmgt", span_end(value)[-1]) ? 1000 : 1024, 1, &size);
         if (good)
@@ -257,7 +257,7 @@ static enum state state_of(const struct record *record, const struct parsed_row 
                                                                              : STATE_FAILED;
 }
 
-/* ru_maxrss is of one process only, so failing Univa's maxrss the virtual size has to do. */
+/* Univa's maxrss if there is one; else the virtual size, as ru_maxrss is of one process only. */
 static double peak_bytes(const struct record *record)
 {
     return or_else(

@@ -82,7 +82,7 @@ static double number_at(const struct record *record, size_t at)
                : MISSING;
 }
 
-/* Whether the tokens from `at` are strings and numbers as the letters s and n say. */
+/* Whether the tokens from `at` match `shape`, in which s is a string and n a number. */
 static bool has_shape(const struct record *record, size_t at, const char *shape)
 {
     for (; *shape; shape++, at++)

@@ -220,7 +220,7 @@ static void read_resources(struct accounting *accounting, const struct record *r
     read_cray_size(record, batch);
 }
 
-/* A run whose start was lost has start=0, and still its walltime. */
+/* If PBS lost the start time it logs start=0, and the walltime then gives it. */
 static void read_running(const struct record *record, struct batch *batch)
 {
     struct parsed_row *row = &batch->row;
@@ -232,7 +232,7 @@ static void read_running(const struct record *record, struct batch *batch)
     accounting_set_running(row, counted_s);
 }
 
-/* Negative codes are the scheduler's own. From -10 on, Torque's are not PBS Professional's. */
+/* Negative exit codes are the scheduler's. From -10 on, Torque and PBS Professional differ. */
 static enum state state_of(const struct record *record, double status, bool deleted,
                            const struct parsed_row *row)
 {

@@ -93,7 +93,7 @@ static double duration_for(struct site_description *description, const conf_pair
     double seconds;
     if (is_unknown(value))
         return MISSING;
-    /* sinfo's column holds only 180-00:00: of a long limit. */
+    /* sinfo truncates a long limit such as 180-00:00:00 to 180-00:00:. */
     value.length -= span_ends(value, ":");
     if (!duration_parse(value, MINUTE_S, &seconds) || seconds < 0)
         return unreadable(description, keys, value);
@@ -255,7 +255,7 @@ void describe_partition(struct site_description *description, struct span name,
     struct gathered_partition *gathered = partition_named(description, name);
     struct site_partition *partition = &gathered->partition;
     struct span nodes = pairs_find(pairs, "Nodes");
-    /* The old key sets both kinds of priority. */
+    /* The old key Priority sets both PriorityTier and PriorityJobFactor. */
     double priority = number_for(description, pairs, "Priority", 1);
     partition->max_time_s = duration_for(description, pairs, "MaxTime");
     partition->default_time_s = duration_for(description, pairs, "DefaultTime");

@@ -106,7 +106,7 @@ static void read_ids(struct parsed_row *row, json_object *job, struct arena *scr
     row_set_text(row, FIELD_ID, strbuf_move(&id, scratch));
 }
 
-/* Up to 23.02, whose status is a string, a job that exits with 3 shows 0. */
+/* Up to 23.02 a FAILED job's exit code is lost and shown as 0, so that is read as missing. */
 static void read_exit_code(struct parsed_row *row, json_object *job)
 {
     json_object *exit = lookup(job, "exit_code");

@@ -25,7 +25,7 @@ struct conf {
     struct arena texts;
 };
 
-/* Takes the next Key=value off `rest`, passing over words that are none. */
+/* Takes the next Key=value off `rest`, skipping words that have no =. */
 static bool take_pair(struct span *rest, bool scontrol, struct conf_pair *pair)
 {
     for (struct span word; (word = span_take_word(rest)).length;) {

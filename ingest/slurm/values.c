@@ -8,7 +8,7 @@ static bool is_sentinel(double value)
     return value == 4294967294.0 || value == 4294967295.0 || value >= 1e18;
 }
 
-/* 1,234 could be a thousand or one; any other comma is a decimal mark. */
+/* A comma before three digits may mark thousands; any other is a decimal mark. */
 static char decimal_mark(struct span text)
 {
     const char *comma = span_find(text, ',');
@@ -261,7 +261,7 @@ bool gres_take_gpus(struct span *list, struct span *type, double *count)
             entry = span_skip(entry, strlen("gres:"));
         else if (span_starts(entry, "PER_"))
             span_take(&entry, ':');
-        /* Some releases stored the name's hash. */
+        /* 7696487 is Slurm's hash of "gpu", which some releases stored instead. */
         struct span name = take_gres_part(&entry);
         if (!span_is_nocase(name, "gpu") && !span_is(name, "7696487"))
             continue;

@@ -144,7 +144,7 @@ PARSER(read_count)
         return unless_missing(text);
     if (count.value > 1e9)
         return CELL_OVER_LIMIT;
-    /* No job has no CPUs or nodes: that is how "not allocated" and --units print. */
+    /* 0 CPUs or nodes is missing: sacct prints it for "not allocated", and with --units. */
     if (count.value > 0 || column->unit == 0)
         row_set_inexact(row, column->field, count.value, count.inexact);
     return CELL_READ;
@@ -190,7 +190,7 @@ PARSER(read_tres)
     return tres_parse(row, column->field, text, true) ? CELL_READ : unless_missing(text);
 }
 
-/* A request is for each node, unless it says otherwise as Slurm 19.05 and 20.02 do. */
+/* ReqGRES is for each node, unless it has a prefix such as PER_JOB: (Slurm 19.05 and 20.02). */
 PARSER(read_gres)
 {
     struct span type;

@@ -208,7 +208,7 @@ static bool may_be_broken(const struct cursor *cursor)
     size_t count = cursor->cells.count;
     if (cursor->cells.unclosed || !count)
         return cursor->cells.unclosed;
-    /* Anything after a break in the first column is a whole row. */
+    /* Not if the next line is a whole row; but it looks like one after a break in column 1. */
     if (count > 1 || !is_free_text(layout, 0))
         if (count_cells(layout, span_take_line(&rest)) >= layout->count &&
             layout->dialect.delimiter.length && !span_is(layout->dialect.delimiter, ","))
