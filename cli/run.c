@@ -2,8 +2,8 @@
 
 #include "base/text/text.h"
 #include "cli/console.h"
-#include "features/energy/energy.h"
 #include "ingest/load.h"
+#include "model/energy/energy.h"
 
 #include <omp.h>
 #include <unistd.h>

@@ -1,141 +1,230 @@
 #include "cluster/occupancy.h"
 
-struct amounts job_amounts(const struct job *job)
-{
-    return (struct amounts){
-        {or_else(job->cpus, 0), or_else(job->gpus, 0), or_else(job->mem_bytes, 0), 1}};
-}
+/* A resource is full when no more than this share of it is free. */
+#define FULL_FREE_SHARE 0.05
+/* The size that a pool had at some time, unless it is stated, is its peak within this many weeks.
+ * Hardware comes and goes, so the peak of the whole log would be too high for much of it. */
+enum { WEEKS_AROUND = 2 };
 
-static uint32_t week_of(double time)
+static uint32_t note_user_peak(struct occupancy *occupancy, size_t job, double time)
 {
-    /* Weeks start on Monday, three days before 1970 did. */
-    return (uint32_t)((time / DAY_S + 3) / 7);
-}
-
-static void add_amounts(struct amounts *sum, struct amounts more, double factor)
-{
-    for (int i = 0; i < RESOURCE_COUNT; i++)
-        sum->of[i] += more.of[i] * factor;
-}
-
-static void note_peak(struct occupancy *occupancy, uint32_t tally, double time)
-{
-    uint32_t at = numbering_add(&occupancy->weeks, key_pair(tally, week_of(time)));
+    uint32_t user = occupancy_association(occupancy, job)->in_partition[SCOPE_USER];
+    uint32_t week = cluster_week(occupancy->cluster, time);
+    uint32_t at = numbering_add(&occupancy->peak_numbers, key_pair(user, week));
     if (at == occupancy->peaks.count)
-        PUSH(occupancy->peaks, (struct amounts){{0}});
-    for (int i = 0; i < RESOURCE_COUNT; i++)
-        occupancy->peaks.items[at].of[i] =
-            greater(occupancy->peaks.items[at].of[i], occupancy->tallies.items[tally].of[i]);
+        PUSH(occupancy->peaks,
+             (struct weekly_peak){occupancy_request(occupancy, job)->partition, user, week, {{0}}});
+    union resources *most = &occupancy->peaks.items[at].most;
+    for (int r = 0; r < RESOURCE_COUNT; r++)
+        most->of[r] = greater(most->of[r], occupancy->totals.running[user].of[r]);
+    return at;
 }
 
-/* The first pass finds the peaks, and has no nodes to keep. */
-static void apply(struct occupancy *occupancy, uint32_t index, int sign)
+static void note_peaks(struct occupancy *occupancy, size_t job, double time)
 {
-    const struct job *job = &occupancy->data->jobs[index];
-    struct amounts amounts = job_amounts(job);
-    for (int ledger = 0; ledger < LEDGER_COUNT; ledger++) {
-        uint32_t at = occupancy->tallies_of_job[index][ledger];
-        if (!occupancy->on_node && sign < 0 && week_of(job->stop) != week_of(job->start))
-            note_peak(occupancy, at, job->stop);
-        add_amounts(&occupancy->tallies.items[at], amounts, sign);
-        if (!occupancy->on_node && sign > 0)
-            note_peak(occupancy, at, job->start);
+    const uint32_t *pools = cluster_job_partition(occupancy->cluster, job)->pools;
+    size_t week = (size_t)lesser(cluster_week(occupancy->cluster, time), occupancy->weeks - 1.0);
+    note_user_peak(occupancy, job, time);
+    for (int kind = 0; kind < POOL_KINDS; kind++) {
+        if (pools[kind] == NO_INDEX)
+            continue;
+        double *peak = &occupancy->pool_peaks[pools[kind] * occupancy->weeks + week];
+        *peak = greater(*peak, occupancy->in_pool[pools[kind]]);
     }
-    struct index_list nodes = machine_job_nodes(occupancy->machine, index);
-    for (size_t i = 0; occupancy->on_node && i < nodes.count; i++)
-        add_amounts(&occupancy->on_node[nodes.items[i]], amounts, sign / (double)nodes.count);
+}
+
+uint32_t occupancy_weekly_peak(struct occupancy *occupancy, size_t job)
+{
+    return note_user_peak(occupancy, job, occupancy->now);
+}
+
+bool occupancy_exceeds_peak(const struct occupancy *occupancy, size_t job, uint32_t peak,
+                            enum resource resource)
+{
+    const struct weekly_peak *week = &occupancy->peaks.items[peak];
+    return occupancy->totals.running[week->user].of[resource] +
+               occupancy_request(occupancy, job)->amount.of[resource] >
+           week->most.of[resource];
+}
+
+const struct job_event *occupancy_step(struct occupancy *occupancy, double time)
+{
+    const struct cluster *cluster = occupancy->cluster;
+    const struct job_event *event = &occupancy->events.items[occupancy->applied];
+    if (occupancy->applied == occupancy->events.count || event->time > time)
+        return NULL;
+    const struct job_request *request = occupancy_request(occupancy, event->job);
+    const struct partition *partition = &cluster->partitions.items[request->partition];
+    occupancy->applied++;
+    running_totals_add(&occupancy->totals, occupancy_association(occupancy, event->job), request,
+                       event->sign);
+    occupancy->jobs_in_cluster[partition->cluster] += event->sign;
+    occupancy->in_partition[request->partition] += event->sign * request->amount.cpus;
+    for (enum pool_kind kind = 0; kind < POOL_KINDS; kind++)
+        if (partition->pools[kind] != NO_INDEX)
+            occupancy->in_pool[partition->pools[kind]] +=
+                event->sign * request_draws(request, kind);
+    struct index_list nodes =
+        occupancy->on_node ? cluster_job_nodes(cluster, event->job) : (struct index_list){0};
+    for (size_t i = 0; i < nodes.count; i++)
+        resources_add(&occupancy->on_node[nodes.items[i]], &request->amount,
+                      event->sign / (double)nodes.count);
+    return event;
 }
 
 void occupancy_advance(struct occupancy *occupancy, double time)
 {
-    const struct job *jobs = occupancy->data->jobs;
-    while (occupancy->stopped < occupancy->placed) {
-        double stop = jobs[occupancy->by_stop[occupancy->stopped]].stop;
-        double start = occupancy->started < occupancy->placed
-                           ? jobs[occupancy->by_start[occupancy->started]].start
-                           : INFINITY;
-        if (lesser(start, stop) > time)
-            break;
-        if (stop <= start)
-            apply(occupancy, occupancy->by_stop[occupancy->stopped++], -1);
-        else
-            apply(occupancy, occupancy->by_start[occupancy->started++], 1);
-    }
+    while (occupancy_step(occupancy, time))
+        continue;
     occupancy->now = time;
 }
 
-static uint32_t *order_placed(struct occupancy *occupancy, bool by_stop)
+void occupancy_rewind(struct occupancy *occupancy)
 {
-    const struct dataset *data = occupancy->data;
-    double *times = xmalloc(data->count, sizeof(*times));
-    occupancy->placed = 0;
-    for (size_t i = 0; i < data->count; i++) {
-        const struct job *job = &data->jobs[i];
-        bool lasted = job_ran(job) && job->stop > job->start;
-        times[i] = !lasted ? MISSING : by_stop ? job->stop : job->start;
-        occupancy->placed += lasted;
-    }
-    uint32_t *order = order_by(times, data->count);
-    free(times);
-    return order;
+    occupancy_advance(occupancy, INFINITY);
+    occupancy->applied = 0;
 }
 
-static void rewind_tallies(struct occupancy *occupancy)
+void occupancy_init(struct occupancy *occupancy, const struct cluster *cluster)
 {
-    for (size_t i = 0; i < occupancy->tallies.count; i++)
-        occupancy->tallies.items[i] = (struct amounts){{0}};
-    occupancy->started = occupancy->stopped = 0;
-}
-
-void occupancy_init(struct occupancy *occupancy, const struct dataset *data)
-{
-    *occupancy = (struct occupancy){.data = data, .machine = machine_of(data)};
-    occupancy->tallies_of_job = xmalloc(data->count, sizeof(*occupancy->tallies_of_job));
-    for (size_t i = 0; i < data->count; i++) {
-        const name_id names[LEDGER_COUNT] = {data->jobs[i].cluster, data->jobs[i].partition,
-                                             data->jobs[i].user};
-        uint32_t within = NO_INDEX;
-        for (int ledger = 0; ledger < LEDGER_COUNT; ledger++)
-            within = occupancy->tallies_of_job[i][ledger] =
-                numbering_add(&occupancy->accounts, key_pair(within, names[ledger]));
+    const struct dataset *data = cluster->data;
+    size_t weeks = cluster_week(cluster, data->last) + 1;
+    *occupancy =
+        (struct occupancy){.cluster = cluster,
+                           .set = request_set_of(cluster),
+                           .in_partition = xcalloc(cluster->partitions.count, sizeof(double)),
+                           .in_pool = xcalloc(cluster->pools.count, sizeof(double)),
+                           .jobs_in_cluster = xcalloc(names_limit(&data->names), sizeof(double)),
+                           .next_down = xcalloc(cluster->nodes.count, sizeof(size_t)),
+                           .weeks = weeks,
+                           .pool_peaks = xcalloc(cluster->pools.count * weeks, sizeof(double))};
+    running_totals_init(&occupancy->totals, cluster);
+    job_events_of(data, INDEX_LIST(occupancy->set->started), &occupancy->events);
+    EACH (event, occupancy->events) {
+        if (event->sign < 0)
+            note_peaks(occupancy, event->job, event->time - 1);
+        occupancy_step(occupancy, INFINITY);
+        if (event->sign > 0)
+            note_peaks(occupancy, event->job, event->time);
     }
-    RESERVE(occupancy->tallies, occupancy->accounts.count);
-    occupancy->tallies.count = occupancy->accounts.count;
-    occupancy->by_start = order_placed(occupancy, false);
-    occupancy->by_stop = order_placed(occupancy, true);
-    rewind_tallies(occupancy);
-    occupancy_advance(occupancy, LAST_INSTANT);
-    rewind_tallies(occupancy);
-    occupancy->on_node = xcalloc(occupancy->machine->count, sizeof(*occupancy->on_node));
+    occupancy_rewind(occupancy);
+    if (cluster->on_nodes && dataset_has(data, HAS(NODE_LIST)))
+        occupancy->on_node = xcalloc(cluster->nodes.count, sizeof(*occupancy->on_node));
 }
 
 void occupancy_release(struct occupancy *occupancy)
 {
+    running_totals_release(&occupancy->totals);
+    numbering_release(&occupancy->peak_numbers);
+    free(occupancy->events.items);
     free(occupancy->on_node);
-    numbering_release(&occupancy->accounts);
-    numbering_release(&occupancy->weeks);
-    free(occupancy->tallies.items);
+    free(occupancy->in_partition);
+    free(occupancy->in_pool);
+    free(occupancy->jobs_in_cluster);
+    free(occupancy->next_down);
     free(occupancy->peaks.items);
-    free(occupancy->tallies_of_job);
-    free(occupancy->by_start);
-    free(occupancy->by_stop);
+    free(occupancy->pool_peaks);
 }
 
-struct amounts occupancy_held(const struct occupancy *occupancy, size_t job, enum ledger ledger)
+static bool is_down(struct occupancy *occupancy, uint32_t index)
 {
-    return occupancy->tallies.items[occupancy->tallies_of_job[job][ledger]];
+    const struct node *node = &occupancy->cluster->nodes.items[index];
+    size_t *next = &occupancy->next_down[index];
+    while (*next < node->down.count && node->down.items[*next].to <= occupancy->now)
+        ++*next;
+    return *next < node->down.count && node->down.items[*next].from <= occupancy->now;
 }
 
-struct amounts occupancy_peak(const struct occupancy *occupancy, size_t job, enum ledger ledger,
-                              int weeks_around)
+/* The log does not say which of a node's GPUs a job had, so those in use may be of any type. */
+static union resources free_on(const struct occupancy *occupancy, uint32_t index,
+                               const union resources *offer, bool exclusive)
 {
-    struct amounts peak = occupancy_held(occupancy, job, ledger);
-    for (int away = -weeks_around; away <= weeks_around; away++) {
-        uint32_t at =
-            numbering_find(&occupancy->weeks, key_pair(occupancy->tallies_of_job[job][ledger],
-                                                       week_of(occupancy->now) + away));
-        for (int i = 0; at != NO_INDEX && i < RESOURCE_COUNT; i++)
-            peak.of[i] = greater(peak.of[i], occupancy->peaks.items[at].of[i]);
+    const double rounding = 1e-3; /* of sums of fractions */
+    const union resources *used = &occupancy->on_node[index];
+    double all_gpus = or_else(occupancy->cluster->nodes.items[index].gpus, 0);
+    if (exclusive && used->cpus > rounding)
+        return (union resources){{0}};
+    return (union resources){.cpus = floor(offer->cpus - used->cpus + rounding),
+                             .gpus = greater(lesser(offer->gpus, all_gpus - round(used->gpus)), 0),
+                             .mem_bytes = greater(offer->mem_bytes - floor(used->mem_bytes), 0)};
+}
+
+static enum room room_on_nodes(struct occupancy *occupancy, const struct job_request *request)
+{
+    const struct cluster *cluster = occupancy->cluster;
+    const struct partition *partition = &cluster->partitions.items[request->partition];
+    union resources found = {{0}}, found_if_up = {{0}}, spare = {{0}}, size = {{0}};
+    bool fits_if_up = false;
+    EACH (index, partition->nodes) {
+        const struct node *node = &cluster->nodes.items[*index];
+        if (!time_within(occupancy->now, node->present.from, node->present.to))
+            continue;
+        union resources offer = node_offer(cluster, node, request->gpu_type);
+        union resources free = free_on(occupancy, *index, &offer, partition->exclusive);
+        bool up = !is_down(occupancy, *index);
+        if (free.cpus >= 1 && node_suits(cluster, node, request)) {
+            if (up && request_gather(request, &free, &found))
+                return ROOM_FITS;
+            fits_if_up |= request_gather(request, &free, &found_if_up);
+        }
+        const double sizes[RESOURCE_NODES] = {node->cpus, node->gpus, offer.mem_bytes};
+        bool taken = partition->exclusive && free.cpus < 1;
+        for (int r = 0; up && r < RESOURCE_NODES; r++) {
+            if (!isfinite(sizes[r]))
+                continue;
+            size.of[r] += sizes[r];
+            spare.of[r] += taken ? 0 : greater(sizes[r] - occupancy->on_node[*index].of[r], 0);
+        }
     }
-    return peak;
+    for (int r = 0; r < RESOURCE_NODES && !fits_if_up; r++)
+        if (request->amount.of[r] > 0 && size.of[r] > 0 &&
+            spare.of[r] <= FULL_FREE_SHARE * size.of[r])
+            return ROOM_FULL;
+    return fits_if_up ? ROOM_DOWN : ROOM_NO_FIT;
+}
+
+static enum room room_in_total(double wanted, double used, double size)
+{
+    return !(size > 0)                             ? ROOM_UNKNOWN
+           : used + wanted <= size                 ? ROOM_FITS
+           : size - used <= FULL_FREE_SHARE * size ? ROOM_FULL
+                                                   : ROOM_NO_FIT;
+}
+
+static double pool_size_now(const struct occupancy *occupancy, uint32_t index)
+{
+    const struct pool *pool = &occupancy->cluster->pools.items[index];
+    if (pool->basis != BASIS_INFERRED)
+        return pool->basis == BASIS_UNKNOWN ? MISSING : pool->size;
+    size_t now = cluster_week(occupancy->cluster, occupancy->now);
+    double size = occupancy->in_pool[index];
+    for (size_t week = now > WEEKS_AROUND ? now - WEEKS_AROUND : 0;
+         week <= now + WEEKS_AROUND && week < occupancy->weeks; week++)
+        size = greater(size, occupancy->pool_peaks[index * occupancy->weeks + week]);
+    return size;
+}
+
+enum room occupancy_room(struct occupancy *occupancy, const struct job_request *request)
+{
+    const struct cluster *cluster = occupancy->cluster;
+    const struct partition *partition = &cluster->partitions.items[request->partition];
+    if (cluster->on_nodes ? !partition->nodes.count : partition->pools[POOL_CLUSTER] == NO_INDEX)
+        return ROOM_UNKNOWN;
+    if (occupancy->on_node)
+        return room_on_nodes(occupancy, request);
+    if (cluster->on_nodes)
+        return room_in_total(request->amount.cpus, occupancy->in_partition[request->partition],
+                             partition_cpus(cluster, partition));
+    enum room room = ROOM_FITS;
+    for (enum pool_kind kind = 0; kind < POOL_KINDS; kind++) {
+        uint32_t pool = partition->pools[kind];
+        if (pool == NO_INDEX || !(request_draws(request, kind) > 0))
+            continue;
+        enum room here = room_in_total(request_draws(request, kind), occupancy->in_pool[pool],
+                                       pool_size_now(occupancy, pool));
+        if (here == ROOM_FULL || here == ROOM_UNKNOWN)
+            return here;
+        room = here == ROOM_FITS ? room : here;
+    }
+    return room;
 }

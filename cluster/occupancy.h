@@ -1,45 +1,79 @@
-/* The state of the machine, rebuilt from the log and moved forward through time: what is in use on
- * each node, in each partition and by each user. */
+/* What was in use at each moment of the log, and so what was free. It moves forward through the
+ * recorded starts and ends. */
 #ifndef CLUSTER_OCCUPANCY_H
 #define CLUSTER_OCCUPANCY_H
 
-#include "cluster/machine.h"
+#include "cluster/events.h"
+#include "cluster/limits.h"
 
-enum resource { RESOURCE_CPUS, RESOURCE_GPUS, RESOURCE_MEM, RESOURCE_JOBS, RESOURCE_COUNT };
-
-struct amounts {
-    double of[RESOURCE_COUNT];
+/* The most that one user had running in one partition in one week. */
+struct weekly_peak {
+    uint32_t partition, user, week; /* the user is their counter in that partition */
+    union resources most;
 };
-
-/* What a job holds; 0 where the log does not say. */
-struct amounts job_amounts(const struct job *job);
-
-/* Totals that are kept for sets of jobs. */
-enum ledger { LEDGER_CLUSTER, LEDGER_PARTITION, LEDGER_USER, LEDGER_COUNT };
 
 struct occupancy {
-    const struct dataset *data;
-    const struct machine *machine;
+    const struct cluster *cluster;
+    const struct request_set *set;
+    job_events events;
+    size_t applied; /* how many of them */
     double now;
-    struct amounts *on_node;
-    struct numbering accounts; /* of ledger keys */
-    ARRAY(struct amounts) tallies;
-    struct numbering weeks; /* of tally and week */
-    ARRAY(struct amounts) peaks;
-    uint32_t (*tallies_of_job)[LEDGER_COUNT];
-    uint32_t *by_start, *by_stop; /* the placed jobs */
-    size_t placed, started, stopped;
+    struct running_totals totals;
+    union resources *on_node; /* null in a log without node lists */
+    double *in_partition;     /* CPUs */
+    double *in_pool;
+    double *jobs_in_cluster;       /* by the cluster's name */
+    size_t *next_down;             /* by node: its first period of down time that has not ended */
+    struct numbering peak_numbers; /* of user and week */
+    ARRAY(struct weekly_peak) peaks;
+    size_t weeks;
+    double *pool_peaks; /* by pool, then week */
 };
 
-void occupancy_init(struct occupancy *occupancy, const struct dataset *data);
+/* Goes through the log once to find the weekly peaks, and is then ready to start again. */
+void occupancy_init(struct occupancy *occupancy, const struct cluster *cluster);
 void occupancy_release(struct occupancy *occupancy);
-/* Applies every start and stop up to and including `time`, which must not go back. */
+/* Applies the next start or end and returns it; or null, if there is none up to `time`. */
+const struct job_event *occupancy_step(struct occupancy *occupancy, double time);
+/* Applies every start and end up to and including `time`, which must not go back. */
 void occupancy_advance(struct occupancy *occupancy, double time);
+/* Goes back to before the first job. */
+void occupancy_rewind(struct occupancy *occupancy);
 
-/* What is held in the job's cluster, in its partition, or by its user within that partition. */
-struct amounts occupancy_held(const struct occupancy *occupancy, size_t job, enum ledger ledger);
-/* The most of that in the present week and `weeks_around` on each side of it. */
-struct amounts occupancy_peak(const struct occupancy *occupancy, size_t job, enum ledger ledger,
-                              int weeks_around);
+/* Whether a request would have fitted at the present moment, limits aside. */
+enum room {
+    ROOM_FITS,
+    ROOM_FULL,    /* under a twentieth of some resource that it needs is free */
+    ROOM_NO_FIT,  /* more is free, but not in the amounts or on the nodes that it needs */
+    ROOM_DOWN,    /* it would fit if the nodes that are down were up */
+    ROOM_UNKNOWN, /* nothing is known of its partition's size */
+};
+
+enum room occupancy_room(struct occupancy *occupancy, const struct job_request *request);
+
+/* This week's entry in `peaks` for the job's user. It is added if they ran nothing this week. */
+uint32_t occupancy_weekly_peak(struct occupancy *occupancy, size_t job);
+/* Whether starting the job would take its user above that peak in this resource. */
+bool occupancy_exceeds_peak(const struct occupancy *occupancy, size_t job, uint32_t peak,
+                            enum resource resource);
+
+static inline const struct job_request *occupancy_request(const struct occupancy *occupancy,
+                                                          size_t job)
+{
+    return &occupancy->set->requests.items[occupancy->set->request_of_job[job]];
+}
+
+static inline const struct association *occupancy_association(const struct occupancy *occupancy,
+                                                              size_t job)
+{
+    return &occupancy->set->associations.items[occupancy->set->association_of_job[job]];
+}
+
+/* As binding_limit, for one of the log's jobs at the present moment. */
+static inline enum basis occupancy_binding_limit(struct occupancy *occupancy, size_t job)
+{
+    return binding_limit(&occupancy->totals, occupancy_association(occupancy, job),
+                         occupancy_request(occupancy, job), occupancy->now);
+}
 
 #endif

@@ -2,29 +2,29 @@
 #ifndef FEATURES_HOURS_H
 #define FEATURES_HOURS_H
 
-#include "cluster/machine.h"
+#include "cluster/capacity.h"
 
-/* Each is 0 for a job that never ran. */
+/* By name, or by enum resource. Each is 0 for a job that never ran. */
 struct hours {
-    double cpu; /* allocated, not used; without suspension, as in sreport */
-    double gpu; /* the others go on during suspension */
-    double mem_gb;
-    double node; /* by job_node_share */
+    union {
+        struct {
+            double cpu; /* allocated, not used; without suspension, as in sreport */
+            double gpu; /* the others go on during suspension */
+            double mem_gb;
+            double node; /* by job_node_share */
+        };
+        double of[TRES_COUNT];
+    };
 };
 
 struct hours job_hours(const struct selection *window, const struct job *job);
 /* Its share of its nodes' CPUs: 1 on an exclusive partition, or where their size is unknown. */
 double job_node_share(const struct dataset *data, const struct job *job);
 
-enum hours_kind { HOURS_CPU, HOURS_GPU, HOURS_MEM, HOURS_NODE, HOURS_KINDS };
-
-static inline double hours_get(const struct hours *hours, enum hours_kind kind)
-{
-    return kind == HOURS_CPU   ? hours->cpu
-           : kind == HOURS_GPU ? hours->gpu
-           : kind == HOURS_MEM ? hours->mem_gb
-                               : hours->node;
-}
+/* The hours that every job held of a part of the cluster, whatever the job's partition, in each of
+ * the periods that `edges` bound. For the caller to free. */
+struct hours *allocated_hours(const struct cluster *cluster, const struct capacity *capacity,
+                              const double *edges, size_t periods);
 
 /* The fields that job_hours reads, besides times. */
 #define HOURS_FIELDS                                                                       \

@@ -1,6 +1,6 @@
 #include "report/groups.h"
 
-#include "cluster/machine.h"
+#include "cluster/cluster.h"
 #include "features/gpu/gpu.h"
 
 /* A job's value for a key is a number: a name, a state, a node, an array id or a period's index. */
@@ -14,7 +14,7 @@ struct divider {
     struct groups *groups;
     const struct selection *selection;
     const struct dataset *data;
-    const struct machine *machine;
+    const struct cluster *cluster;
     ARRAY(double) edges;                    /* of the periods */
     uint32_t *user_groups, *account_groups; /* by name: the value of the group that lists it */
     struct names gpu_types;
@@ -94,7 +94,7 @@ static const char *label_of(struct divider *divider, enum key key, uint32_t valu
     if (key == KEY_STATE || key == KEY_INTERACTIVE)
         return key == KEY_STATE ? state_name(value) : value ? "true" : "false";
     if (key == KEY_NODE)
-        return divider->machine->nodes[value].name;
+        return divider->cluster->nodes.items[value].name;
     if (key_is_period(key)) {
         words = say_date(&data->context->zone, divider->edges.items[value]);
         words.text[key == KEY_MONTH ? strlen("2025-03") : strlen("2025-03-01")] = '\0';
@@ -170,7 +170,7 @@ static void place(struct divider *divider, const struct job *job, size_t depth, 
         place_in_periods(divider, job, depth, prefix);
     } else if (groups->keys.items[depth] == KEY_NODE) {
         struct index_list nodes =
-            machine_job_nodes(divider->machine, job_index(divider->data, job));
+            cluster_job_nodes(divider->cluster, job_index(divider->data, job));
         for (size_t i = 0; i < (nodes.count ? nodes.count : 1); i++)
             place_under(divider, job, depth, prefix, nodes.count ? nodes.items[i] : NO_VALUE);
     } else {
@@ -217,7 +217,7 @@ void groups_init(struct groups *groups, const struct selection *selection, const
         if (key_is_period(keys->items[i]))
             find_edges(&divider, keys->items[i]);
         else if (keys->items[i] == KEY_NODE)
-            divider.machine = machine_of(divider.data);
+            divider.cluster = cluster_of(divider.data);
         else if (keys->items[i] == KEY_GROUP)
             map_groups(&divider);
     }

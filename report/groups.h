@@ -12,7 +12,7 @@ struct group {
     struct selection selection;
     const char *labels[MOST_KEYS];
     name_id partition; /* if that is among the keys */
-    uint32_t node;     /* its index in the machine, if that is among the keys */
+    uint32_t node;     /* its index in the cluster, if that is among the keys */
     bool by_node;
 };
 

@@ -81,6 +81,18 @@ static int excess(const struct queue_request *request, const double *limits)
     return at;
 }
 
+/* Whether some of the nodes have all that the job asks of each. Slurm may split CPUs and GPUs
+ * unevenly, so only a job on one node can be ruled out by those. */
+static bool fits_nodes(const struct queue_request *request,
+                       const struct predictor_partition *partition)
+{
+    bool one = request->nodes == 1;
+    return node_types_fit(&partition->node_types,
+                          (union resources){{one ? request->cpus : request->nodes,
+                                             one ? or_else(request->gpus, 0) : 0,
+                                             or_else(request->mem_bytes, 0), request->nodes}});
+}
+
 static bool lacks_gpu_type(const struct question *question,
                            const struct predictor_partition *partition)
 {
@@ -103,7 +115,7 @@ static bool could_run(const struct question *question, const struct predictor_pa
         limits[i] = or_else(partition->allowed[i], partition->seen[i]);
     bool suits = request.gpus > 0 ? partition->gpu_jobs > 0
                                   : partition->gpu_jobs < GPU_PARTITION_MIN_SHARE * partition->jobs;
-    return suits && excess(&request, limits) == MEASURE_COUNT &&
+    return suits && excess(&request, limits) == MEASURE_COUNT && fits_nodes(&request, partition) &&
            !lacks_gpu_type(question, partition) && !strchr(partition->name, ',') &&
            is_in_use(partition, request.time);
 }
@@ -172,8 +184,15 @@ static void add_row(const struct question *question, const struct predictor_part
     struct table *table = question->table;
     struct queue_request request = request_in(question, partition);
     table_textf(table, "%s", partition->name);
-    if (excess(&request, partition->allowed) < MEASURE_COUNT) {
-        note_excess(question, partition, &request, partition->allowed);
+    bool too_large = excess(&request, partition->allowed) < MEASURE_COUNT;
+    if (too_large || !fits_nodes(&request, partition)) {
+        if (too_large)
+            note_excess(question, partition, &request, partition->allowed);
+        else
+            table_note(table,
+                       "The job cannot run in %s, so it has no forecast there: too few nodes have "
+                       "all that it asks of each.",
+                       partition->name);
         TABLE_NUMBERS(table, asked, MISSING, MISSING, MISSING);
         table_text(table, "");
         TABLE_NUMBERS(table, false, false);

@@ -81,10 +81,7 @@ struct site {
 const char *site_text(struct site *site, struct span text);
 /* A node or partition of which nothing is known. */
 struct site_node site_node_blank(void);
-struct site_partition site_partition_blank(void);
-/* Whether a node with these features may run a job with this --constraint. One whose features are
- * unknown may, and brackets and counts ask for nothing. */
-bool features_satisfy(const char *features, const char *constraint);
+extern const struct site_partition site_partition_blank;
 /* The last value given for `key`, whatever its case, or null. */
 const char *site_option(const struct site *site, const char *key);
 /* The number of entries in all its arrays. */

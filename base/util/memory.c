@@ -59,6 +59,12 @@ void *xrealloc(void *old, size_t count, size_t size)
     return checked(realloc(old, bytes), bytes);
 }
 
+void *xmemdup(const void *items, size_t count, size_t size)
+{
+    void *copy = xmalloc(count, size);
+    return count ? memcpy(copy, items, count * size) : copy;
+}
+
 char *xstrdup(const char *text)
 {
     return checked(strdup(text), 0);

@@ -12,6 +12,7 @@
 void *xmalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+void *xmemdup(const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 
 void *array_reserve(void *items, size_t *capacity, size_t needed, size_t size)
@@ -34,6 +35,14 @@ void *array_reserve(void *items, size_t *capacity, size_t needed, size_t size)
         (array).items[(array).count] = (__VA_ARGS__); \
         (array).count++;                              \
     } while (0)
+/* A loop in which `item` points at each of an array's items. The array must not grow meanwhile. */
+#define EACH(item, array)                                  \
+    for (__typeof__(*(array).items) *item = (array).items; \
+         item && item < (array).items + (array).count; item++)
+/* Gives a copy of an array's header its own items. */
+#define DUPLICATE(array)                                                            \
+    ((array).items = xmemdup((array).items, (array).count, sizeof(*(array).items)), \
+     (array).capacity = (array).count)
 
 /* Many small allocations that are released together and never move. Zero it to start. */
 struct arena {

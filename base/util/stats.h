@@ -13,6 +13,7 @@
 #define MINUTE_S 60.0
 #define HOUR_S 3600.0
 #define DAY_S 86400.0
+#define WEEK_S (7 * DAY_S)
 
 static inline bool known(double value)
 {

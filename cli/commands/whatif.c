@@ -85,11 +85,12 @@ static void print_users(const struct run *run, const struct whatif *whatif)
     table_sort(&table, "change_hours", false);
     size_t rows = table_rows(&table);
     bool *shown = xcalloc(rows, sizeof(*shown));
-    for (size_t i = 0; i < 2 * whatif->scenarios->count; i++) {
+    for (size_t i = 0; i < 2 * whatif->experiment.scenarios->all.count; i++) {
         for (size_t k = 0, taken = 0; k < rows && taken < AT_EACH_END; k++) {
             size_t row = i % 2 ? rows - 1 - k : k;
             double hours = table_number_at(&table, row, "change_hours");
-            if (table_text_at(&table, row, "scenario") == whatif->scenarios->items[i / 2].name &&
+            if (table_text_at(&table, row, "scenario") ==
+                    whatif->experiment.scenarios->all.items[i / 2].name &&
                 (i % 2 ? hours : -hours) > 0) {
                 shown[row] = true;
                 taken++;
@@ -102,13 +103,13 @@ static void print_users(const struct run *run, const struct whatif *whatif)
 }
 
 static void print_for_people(const struct run *run, const struct whatif *whatif,
-                             const struct curve *curve, const struct table *table)
+                             const struct table *table)
 {
     console_clear();
-    if (curve->key) {
+    if (whatif->experiment.scenarios->swept_key) {
         bool *shown = xmalloc(table_rows(table), sizeof(*shown));
         for (size_t row = 0; row < table_rows(table); row++)
-            shown[row] = curve_has_row(curve, table, row);
+            shown[row] = sweep_has_row(whatif, table, row);
         print_view(run, table, &sweep_view, shown);
         free(shown);
         return;
@@ -125,14 +126,14 @@ static void print_for_people(const struct run *run, const struct whatif *whatif,
         print_users(run, whatif);
 }
 
-static int write_folder(const char *folder, const char *formats, const struct curve *curve,
+static int write_folder(const char *folder, const char *formats, const struct whatif *whatif,
                         const struct table *table, struct error *error)
 {
     char *path = xformat("%s/whatif.csv", folder);
     struct charts charts = {.prefix = "whatif"};
     int status = folder_make(folder, error) || table_save(table, path, error);
-    if (curve->key)
-        curve_chart(curve, table, &charts);
+    if (whatif->experiment.scenarios->swept_key)
+        sweep_chart(whatif, table, &charts);
     else
         whatif_chart(table, &charts);
     for (struct span rest = span_of(formats); !status && rest.length;) {
@@ -147,64 +148,44 @@ static int write_folder(const char *folder, const char *formats, const struct cu
     return status;
 }
 
-static int add_change(struct scenario *scenario, const char *text, struct error *error)
-{
-    struct span value = span_of(text), key = span_take(&value, '=');
-    if (!strchr(text, '='))
-        return misuse(error, "--change takes KEY=VALUE, not '%s'", text);
-    return scenario_add(scenario, span_trim(key), span_trim(value), error);
-}
-
-/* Every --change belongs to one scenario, or if there are files to each of theirs. */
-static int read_scenarios(const struct invocation *invocation, scenario_list *scenarios,
+static int read_scenarios(const struct invocation *invocation, struct scenarios *scenarios,
                           struct error *error)
 {
-    const struct given_option *options = invocation->options.items;
-    for (size_t i = 0; i < invocation->options.count; i++)
-        if (!strcmp(options[i].option->name, "scenario") &&
-            scenarios_read(scenarios, options[i].value, error))
+    EACH (given, invocation->options)
+        if (!strcmp(given->option->name, "scenario") &&
+            scenarios_read(scenarios, given->value, error))
             return -1;
-    bool named = scenarios->count;
-    if (!named && invocation_value(invocation, "change"))
-        PUSH(*scenarios, (struct scenario){.name = ""});
-    for (size_t i = 0; i < invocation->options.count; i++) {
-        for (size_t k = 0; k < scenarios->count && !strcmp(options[i].option->name, "change");
-             k++) {
-            struct scenario *scenario = &scenarios->items[k];
-            if (add_change(scenario, options[i].value, error))
-                return -1;
-            if (!named)
-                scenario->name = arena_format(&scenario->texts, "%s%s%s", scenario->name,
-                                              *scenario->name ? " " : "", options[i].value);
-        }
-    }
-    return 0;
+    EACH (given, invocation->options)
+        if (!strcmp(given->option->name, "change") &&
+            scenarios_add_change(scenarios, given->value, error))
+            return -1;
+    const char *swept = invocation_value(invocation, "sweep");
+    return swept ? scenarios_sweep(scenarios, swept, error) : 0;
 }
 
-static int check_request(const struct run *run, const struct curve *curve, size_t scenarios,
+static int check_request(const struct run *run, const struct scenarios *scenarios,
                          const char *formats, struct keys *keys, struct error *error)
 {
     const struct invocation *invocation = run->invocation;
-    if (!scenarios)
+    if (!scenarios->all.count)
         return misuse(error, "no change was given: use --change KEY=VALUE, --scenario FILE or "
                              "--sweep; `qwatt whatif --keys` lists the keys");
-    if (!curve->key && invocation_value(invocation, "target"))
+    if (!scenarios->swept_key && invocation_value(invocation, "target"))
         return misuse(error, "--target goes with --sweep");
     if (chart_formats_check(formats, error) ||
         keys_parse(keys, run->request.by ? run->request.by : "partition", error))
         return -1;
-    if (curve->key &&
+    if (scenarios->swept_key &&
         (keys->count > keys_have(keys, KEY_PARTITION) || invocation_value(invocation, "sizes")))
         return misuse(error, "a sweep is by partition or none; use filters to narrow it");
     return 0;
 }
 
-static void tell(struct run *run, const struct whatif *whatif, const struct curve *curve,
-                 struct table *table)
+static void tell(struct run *run, const struct whatif *whatif, struct table *table)
 {
     struct strbuf answer = {0};
-    if (curve->key && known(curve->target_s))
-        curve_answer(curve, whatif, table, &answer);
+    if (known(whatif->target.wait_s))
+        sweep_answer(whatif, table, &answer);
     bool for_scripts = run->format == FORMAT_CSV || run->format == FORMAT_JSON;
     if (answer.length && (for_scripts || run->format == FORMAT_LATEX))
         table_note(table, "%s", answer.data);
@@ -212,7 +193,7 @@ static void tell(struct run *run, const struct whatif *whatif, const struct curv
     if (for_scripts) {
         run_print(run, table);
     } else {
-        print_for_people(run, whatif, curve, table);
+        print_for_people(run, whatif, table);
         struct strbuf line = {0};
         escape_terminal(&line, strbuf_text(&answer));
         if (line.length && run->format != FORMAT_LATEX)
@@ -228,7 +209,7 @@ static void tell(struct run *run, const struct whatif *whatif, const struct curv
 static int list_keys(void)
 {
     struct strbuf text = {0};
-    scenario_describe_keys(&text);
+    change_describe_keys(&text);
     fputs(strbuf_text(&text), stdout);
     strbuf_release(&text);
     return 0;
@@ -238,36 +219,32 @@ static int run_whatif(const struct invocation *invocation, struct error *error)
 {
     if (invocation_value(invocation, "keys"))
         return list_keys();
-    const char *swept = invocation_value(invocation, "sweep"),
-               *folder = invocation_value(invocation, "output"),
+    const char *folder = invocation_value(invocation, "output"),
                *formats = invocation_value(invocation, "charts");
     struct run run;
-    scenario_list scenarios = {0};
-    struct curve curve = {0};
-    struct whatif whatif = {0};
+    struct scenarios scenarios = {0};
+    struct whatif whatif = {.query = &run.query};
     struct table table = {0};
     struct keys keys = {0};
     formats = formats ? formats : "svg";
     int status =
         run_init(&run, invocation, 0, error) || read_scenarios(invocation, &scenarios, error) ||
-        (swept &&
-         curve_expand(&curve, swept, invocation_value(invocation, "target"), &scenarios, error)) ||
-        check_request(&run, &curve, scenarios.count, formats, &keys, error) ||
-        run_load(&run, EVERY_FIELD, error) || whatif_run(&whatif, &run.query, &scenarios, error);
+        check_request(&run, &scenarios, formats, &keys, error) ||
+        wait_target_parse(&whatif.target, invocation_value(invocation, "target"), error) ||
+        run_load(&run, EVERY_FIELD, error) ||
+        experiment_run(&whatif.experiment, &run.data, &scenarios,
+                       (struct interval){run.query.capacity_from, run.query.capacity_to}, error);
     if (!status)
         whatif_table(&whatif, &keys, invocation_value(invocation, "sizes"), &table);
     if (!status && !table_rows(&table))
         status = fail(error, "no job that ran matches the window and the filters");
-    status = status || (swept && curve_check(&curve, &table, error)) ||
-             (folder && write_folder(folder, formats, &curve, &table, error));
+    status = status || (scenarios.swept_key && sweep_check(&whatif, &table, error)) ||
+             (folder && write_folder(folder, formats, &whatif, &table, error));
     if (!status)
-        tell(&run, &whatif, &curve, &table);
+        tell(&run, &whatif, &table);
     table_release(&table);
-    whatif_release(&whatif);
-    curve_release(&curve);
-    for (size_t i = 0; i < scenarios.count; i++)
-        scenario_release(&scenarios.items[i]);
-    free(scenarios.items);
+    experiment_release(&whatif.experiment);
+    scenarios_release(&scenarios);
     run_release(&run);
     return status;
 }

@@ -1,20 +1,28 @@
 #include "features/gpu/gpu_balance.h"
 
+#include "cluster/events.h"
+
 bool node_is_described_gpu_node(const struct node *node)
 {
-    return node->described && node->described->gpus > 0 && !node->inferred;
+    return node_size_is_stated(node) && node->basis[RESOURCE_GPUS] == BASIS_STATED &&
+           node->gpus > 0;
 }
 
-double job_balance(const struct dataset *data, const struct machine *machine, const struct job *job)
+static double stated_mem_bytes(const struct node *node)
 {
-    struct index_list nodes = machine_job_nodes(machine, job_index(data, job));
+    return node->basis[RESOURCE_MEM] == BASIS_STATED ? node->mem_bytes : MISSING;
+}
+
+double job_balance(const struct dataset *data, const struct cluster *cluster, const struct job *job)
+{
+    struct index_list nodes = cluster_job_nodes(cluster, job_index(data, job));
     double cpus = 0, mem_bytes = 0, gpus = 0;
     for (size_t i = 0; i < nodes.count; i++) {
-        const struct node *node = &machine->nodes[nodes.items[i]];
+        const struct node *node = &cluster->nodes.items[nodes.items[i]];
         if (!node_is_described_gpu_node(node))
             return MISSING;
         cpus += node->cpus;
-        mem_bytes += node->described->mem_bytes;
+        mem_bytes += stated_mem_bytes(node);
         gpus += node->gpus;
     }
     return greater(ratio(job->cpus, cpus), ratio(job->mem_bytes, mem_bytes)) -
@@ -33,7 +41,7 @@ typedef ARRAY(struct tenant) tenant_list;
 static void blame(const struct node *node, tenant_list *tenants, struct stranding stretch,
                   struct strandings *strandings)
 {
-    double cpus = node->cpus, mem_bytes = node->described->mem_bytes, gpus = node->gpus, excess = 0;
+    double cpus = node->cpus, mem_bytes = stated_mem_bytes(node), gpus = node->gpus, excess = 0;
     for (size_t i = 0; i < tenants->count; i++) {
         cpus -= or_else(tenants->items[i].cpus, 0);
         mem_bytes -= or_else(tenants->items[i].mem_bytes, 0);
@@ -54,20 +62,20 @@ static void blame(const struct node *node, tenant_list *tenants, struct strandin
     }
 }
 
-static void sweep_node(const struct dataset *data, const struct machine *machine, uint32_t index,
+static void sweep_node(const struct dataset *data, const struct cluster *cluster, uint32_t index,
                        struct strandings *strandings)
 {
-    const struct node *node = &machine->nodes[index];
-    node_events events = {0};
+    const struct node *node = &cluster->nodes.items[index];
+    job_events events = {0};
     tenant_list tenants = {0};
-    node_events_of(data, node, &events);
+    job_events_of(data, node->jobs, &events);
     for (size_t i = 0; i + 1 < events.count; i++) {
-        struct node_event event = events.items[i];
+        struct job_event event = events.items[i];
         const struct job *job = &data->jobs[event.job];
         if (event.sign > 0)
-            PUSH(tenants, (struct tenant){event.job, per_node(machine, event.job, job->cpus),
-                                          per_node(machine, event.job, job->mem_bytes),
-                                          per_node(machine, event.job, job->gpus), 0});
+            PUSH(tenants, (struct tenant){event.job, per_node(cluster, event.job, job->cpus),
+                                          per_node(cluster, event.job, job->mem_bytes),
+                                          per_node(cluster, event.job, job->gpus), 0});
         for (size_t k = 0; event.sign < 0 && k < tenants.count; k++)
             if (tenants.items[k].job == event.job)
                 tenants.items[k] = tenants.items[--tenants.count];
@@ -93,11 +101,11 @@ static int by_job(const void *first, const void *second)
 static void *find_strandings(const struct dataset *data, const void *unused)
 {
     (void)unused;
-    const struct machine *machine = machine_of(data);
+    const struct cluster *cluster = cluster_of(data);
     struct strandings *strandings = xcalloc(1, sizeof(*strandings));
-    for (uint32_t i = 0; i < machine->count; i++)
-        if (node_is_described_gpu_node(&machine->nodes[i]))
-            sweep_node(data, machine, i, strandings);
+    for (uint32_t i = 0; i < cluster->nodes.count; i++)
+        if (node_is_described_gpu_node(&cluster->nodes.items[i]))
+            sweep_node(data, cluster, i, strandings);
     if (strandings->all.count)
         qsort(strandings->all.items, strandings->all.count, sizeof(struct stranding), by_job);
     return strandings;

@@ -3,7 +3,7 @@
 #ifndef FEATURES_GPU_GPU_BALANCE_H
 #define FEATURES_GPU_GPU_BALANCE_H
 
-#include "cluster/machine.h"
+#include "cluster/cluster.h"
 
 /* A job's part in keeping free GPUs from use, on a node with no core or no GB of memory left. */
 struct stranding {
@@ -19,7 +19,7 @@ struct strandings {
 bool node_is_described_gpu_node(const struct node *node);
 /* The greater of its shares of its nodes' cores and memory, less its share of their GPUs; missing
  * unless all of them are described GPU nodes. */
-double job_balance(const struct dataset *data, const struct machine *machine,
+double job_balance(const struct dataset *data, const struct cluster *cluster,
                    const struct job *job);
 
 const struct strandings *strandings_of(const struct dataset *data);

@@ -39,14 +39,14 @@ static double stated_bytes(const struct dataset *data, const char *type)
     return strchr(type, '+') ? MISSING : bytes_in_name(type);
 }
 
-static const char *type_of_nodes(const struct machine *machine, size_t job)
+static const char *type_of_nodes(const struct cluster *cluster, size_t job)
 {
-    struct index_list nodes = machine_job_nodes(machine, job);
+    struct index_list nodes = cluster_job_nodes(cluster, job);
     const char *type = NULL;
     for (size_t i = 0; i < nodes.count; i++) {
-        const struct site_node *node = machine->nodes[nodes.items[i]].described;
-        if (!node || !node->gpu_kinds[0].type || node->gpu_kinds[1].type ||
-            (type && strcmp(type, node->gpu_kinds[0].type) != 0))
+        const struct node *node = &cluster->nodes.items[nodes.items[i]];
+        if (node->basis[RESOURCE_GPUS] != BASIS_STATED || !node->gpu_kinds[0].type ||
+            node->gpu_kinds[1].type || (type && strcmp(type, node->gpu_kinds[0].type) != 0))
             return "";
         type = node->gpu_kinds[0].type;
     }
@@ -57,7 +57,7 @@ const char *job_gpu_type(const struct dataset *data, const struct job *job)
 {
     return job->gpu_type || !(job->gpus > 0) || !data->site.nodes.count
                ? dataset_name(data, job->gpu_type)
-               : type_of_nodes(machine_of(data), job_index(data, job));
+               : type_of_nodes(cluster_of(data), job_index(data, job));
 }
 
 void gpu_name_types(const struct dataset *data, struct gpu_uses *uses)

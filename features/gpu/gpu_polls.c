@@ -1,5 +1,7 @@
 #include "features/gpu/gpu_polls.h"
 
+#include "cluster/events.h"
+
 /* No two polls further apart than this are taken to be of one unbroken series. */
 #define LONGEST_STEP_S (2 * HOUR_S)
 
@@ -45,9 +47,9 @@ static void tidy(poll_list *polls)
 
 static void count_holders(const struct dataset *data, const struct node *node, poll_list *polls)
 {
-    node_events events = {0};
+    job_events events = {0};
     int holders = 0;
-    node_events_of(data, node, &events);
+    job_events_of(data, node->jobs, &events);
     for (size_t i = 0, next = 0; i < polls->count; i++) {
         for (; next < events.count && events.items[next].time <= polls->items[i].time; next++)
             holders += data->jobs[events.items[next].job].gpus > 0 ? events.items[next].sign : 0;
@@ -76,7 +78,7 @@ static void deal_samples(const struct dataset *data, struct gpu_polls *polls)
     const char *last_host = NULL;
     for (uint32_t i = 0; i < count; i++) {
         size_t limit = names_limit(&hosts);
-        name_id host = host_key(&hosts, polls->machine->nodes[i].name);
+        name_id host = host_key(&hosts, polls->cluster->nodes.items[i].name);
         node_of_host[host] = host == limit ? i : NO_INDEX;
     }
     size_t limit = names_limit(&hosts);
@@ -100,8 +102,8 @@ static void *join(const struct dataset *data, const void *unused)
 {
     (void)unused;
     struct gpu_polls *polls = xcalloc(1, sizeof(*polls));
-    polls->machine = machine_of(data);
-    polls->node_count = polls->machine->count;
+    polls->cluster = cluster_of(data);
+    polls->node_count = polls->cluster->nodes.count;
     polls->by_node = xcalloc(polls->node_count, sizeof(*polls->by_node));
     deal_samples(data, polls);
 #pragma omp parallel for num_threads(data->context->threads) schedule(dynamic)
@@ -109,7 +111,7 @@ static void *join(const struct dataset *data, const void *unused)
         if (!polls->by_node[i].count)
             continue;
         tidy(&polls->by_node[i]);
-        count_holders(data, &polls->machine->nodes[i], &polls->by_node[i]);
+        count_holders(data, &polls->cluster->nodes.items[i], &polls->by_node[i]);
     }
     return polls;
 }
@@ -211,7 +213,7 @@ static enum gpu_gap check_watch(const struct dataset *data, const struct job *jo
 struct gpu_use gpu_polls_measure(const struct dataset *data, const struct gpu_polls *polls,
                                  const struct job *job)
 {
-    struct index_list nodes = machine_job_nodes(polls->machine, job_index(data, job));
+    struct index_list nodes = cluster_job_nodes(polls->cluster, job_index(data, job));
     struct gpu_use sum = {.source = GPU_POLLS}, none = gpu_use_blank(GPU_UNMEASURED);
     struct watch watch;
     double held = ratio(job->gpus, (double)nodes.count);
@@ -219,7 +221,7 @@ struct gpu_use gpu_polls_measure(const struct dataset *data, const struct gpu_po
     for (size_t i = 0; i < nodes.count && job_is_placed(job); i++) {
         watch_job(&polls->by_node[nodes.items[i]], job, &watch);
         enum gpu_gap gap =
-            check_watch(data, job, &polls->machine->nodes[nodes.items[i]], &watch, held);
+            check_watch(data, job, &polls->cluster->nodes.items[nodes.items[i]], &watch, held);
         polled |= watch.polled;
         none.gap = gap > none.gap ? gap : none.gap;
         for (size_t k = 0; !gap && k < (size_t)held; k++) {

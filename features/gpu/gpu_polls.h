@@ -2,7 +2,7 @@
 #ifndef FEATURES_GPU_GPU_POLLS_H
 #define FEATURES_GPU_GPU_POLLS_H
 
-#include "cluster/machine.h"
+#include "cluster/cluster.h"
 #include "features/gpu/gpu.h"
 
 enum { MOST_CARDS = 64 };
@@ -18,10 +18,10 @@ struct poll {
 typedef ARRAY(struct poll) poll_list;
 
 struct gpu_polls {
-    poll_list *by_node; /* parallel to the machine's nodes; by time, without repeats */
-    const struct machine *machine;
+    poll_list *by_node; /* parallel to the cluster's nodes; by time, without repeats */
+    const struct cluster *cluster;
     size_t node_count;
-    struct names strangers; /* hosts that are not one node of the machine */
+    struct names strangers; /* hosts that are not one node of the cluster */
 };
 
 const struct gpu_polls *gpu_polls_of(const struct dataset *data);

@@ -81,7 +81,7 @@ void sweep_init(struct queue_sweep *sweep, const struct dataset *data, bool with
 {
     *sweep = (struct queue_sweep){.data = data, .arrivals = arrival_order_of(data)};
     if (with_energy && dataset_has(data, HAS(ENERGY)))
-        sweep->energies = energy_of(data);
+        sweep->energies = energy_readings_of(data);
     queue_init(&sweep->queue);
 }
 

@@ -4,7 +4,7 @@
 #define FEATURES_QUEUE_SWEEP_H
 
 #include "base/util/heap.h"
-#include "features/energy/energy.h"
+#include "features/energy/readings.h"
 #include "features/queue/queue_state.h"
 
 /* When it joined the queue: the moment from which its wait is counted. May be missing. */

@@ -129,7 +129,7 @@ static struct gathered_partition *partition_named(struct site_description *descr
     uint32_t place = numbering_add(&description->partition_places, (uintptr_t)text);
     if (place == description->partitions.count)
         PUSH(description->partitions,
-             (struct gathered_partition){.partition = site_partition_blank()});
+             (struct gathered_partition){.partition = site_partition_blank});
     struct gathered_partition *gathered = &description->partitions.items[place];
     gathered->partition.name = text;
     gathered->partition.is_default |= is_default;

@@ -1,5 +1,6 @@
 /* The paper method of ranking drivers (docs/research.md): a random forest's impurity importances,
  * on seconds or reported joules. Its skill is checked by a second forest, on a split in time. */
+#include "model/energy/energy.h"
 #include "model/forecast/drivers.h"
 #include "model/forecast/skill.h"
 #include "model/thresholds.h"

@@ -3,6 +3,7 @@
 #ifndef MODEL_FORECAST_PREDICTOR_H
 #define MODEL_FORECAST_PREDICTOR_H
 
+#include "cluster/request.h"
 #include "model/forecast/targets.h"
 #include "model/thresholds.h"
 
@@ -28,6 +29,7 @@ struct predictor_partition {
     double jobs, gpu_jobs, last_start; /* of those that started */
     double seen[MEASURE_COUNT];        /* the greatest among them */
     double allowed[MEASURE_COUNT];     /* by the description of the nodes; or missing */
+    struct node_types node_types;      /* likewise; or none */
     double timelimit_s, mem_per_cpu;   /* the defaults, or else what is usual */
     double joules_per_cpu_s;           /* from readings and estimates alike */
 };

@@ -1,5 +1,5 @@
 /* What each partition has run and may run, for a predictor. */
-#include "base/text/hostlist.h"
+#include "model/energy/energy.h"
 #include "model/forecast/predictor.h"
 
 #include <stdio.h>
@@ -10,7 +10,8 @@ enum { USUAL_JOBS = 1001 };
 /* A partition, while its jobs are being counted. */
 struct tally {
     struct predictor_partition partition;
-    double order; /* sorts it by cluster and name */
+    const struct partition *described; /* by the cluster */
+    double order;                      /* sorts it by cluster and name */
     struct fraction energy;
     size_t qos_lead; /* of `usual_qos`, in the vote */
     name_id last_gpu_type;
@@ -42,6 +43,7 @@ static struct tally *tally_new(const struct dataset *data, const struct job *job
     partition->timelimit_s = partition->mem_per_cpu = MISSING;
     for (int i = 0; i < MEASURE_COUNT; i++)
         partition->seen[i] = partition->allowed[i] = MISSING;
+    tally->described = cluster_job_partition(cluster_of(data), job_index(data, job));
     tally->order = (double)job->cluster * (double)names_limit(&data->names) + job->partition;
     return tally;
 }
@@ -72,59 +74,46 @@ static void tally_job(struct tally *tally, const struct dataset *data, const str
     tally->last_gpu_type = job->gpu_type;
 }
 
-static void add_host(void *hosts, struct span host)
+/* Only what is stated of every node can rule a job out, so other sizes are left missing. */
+static void add_node_sizes(struct predictor_partition *partition, const struct cluster *cluster,
+                           const index_array *nodes)
 {
-    numbering_add(hosts, span_hash(host));
-}
-
-static bool same_cluster(const char *described, const char *cluster)
-{
-    return !*described || !*cluster || !strcmp(described, cluster);
-}
-
-static void describe_nodes(struct predictor_partition *partition, const struct site *site,
-                           const char *list)
-{
-    struct numbering hosts = {0};
-    double allowed[MEASURE_COUNT] = {[MEASURE_TIME] = partition->allowed[MEASURE_TIME]};
-    hostlist_each(span_of(list), add_host, &hosts);
-    for (size_t i = 0; i < site->nodes.count; i++) {
-        const struct site_node *node = &site->nodes.items[i];
-        if (!same_cluster(node->cluster, partition->cluster) ||
-            numbering_find(&hosts, span_hash(span_of(node->name))) == NO_INDEX)
-            continue;
-        const double has[] = {node->cpus, node->gpus, node->mem_bytes};
-        allowed[MEASURE_NODES]++;
-        allowed[MEASURE_CPUS] += node->cpus;
-        allowed[MEASURE_GPUS] += node->gpus;
-        for (size_t k = 0; k < COUNT_OF(has); k++) {
-            double *most = &allowed[MEASURE_NODE_CPUS + k];
-            *most = known(*most) && !(has[k] <= *most) ? has[k] : *most;
+    double *allowed = partition->allowed;
+    union resources sum = {{0}}, most = {{0}};
+    EACH (index, *nodes) {
+        const struct node *node = &cluster->nodes.items[*index];
+        union resources size = {{node->cpus, node->gpus, node->mem_bytes}};
+        for (int r = 0; r < RESOURCE_NODES; r++) {
+            size.of[r] = node->basis[r] == BASIS_STATED ? size.of[r] : INFINITY;
+            most.of[r] = greater(most.of[r], size.of[r]);
         }
+        resources_add(&sum, &size, 1);
+        node_types_add(&partition->node_types, size);
     }
-    /* Only a description of all its nodes can rule a job out. */
-    if (hosts.count && allowed[MEASURE_NODES] == hosts.count)
-        memcpy(partition->allowed, allowed, sizeof(allowed));
-    numbering_release(&hosts);
+    if (!nodes->count || isinf(sum.cpus))
+        return;
+    allowed[MEASURE_NODES] = (double)nodes->count;
+    allowed[MEASURE_CPUS] = sum.cpus;
+    allowed[MEASURE_GPUS] = isinf(sum.gpus) ? MISSING : sum.gpus;
+    for (int r = 0; r < RESOURCE_NODES; r++)
+        allowed[MEASURE_NODE_CPUS + r] = isinf(most.of[r]) ? MISSING : most.of[r];
 }
 
-static struct predictor_partition finish_partition(struct tally *tally, const struct site *site)
+static struct predictor_partition finish_partition(struct tally *tally,
+                                                   const struct cluster *cluster)
 {
     struct predictor_partition *partition = &tally->partition;
+    const struct site_partition *stated = tally->described->stated;
     size_t count = (size_t)lesser(partition->jobs, USUAL_JOBS);
-    for (size_t i = 0; i < site->partitions.count; i++) {
-        const struct site_partition *described = &site->partitions.items[i];
-        if (strcmp(described->name, partition->name) != 0 ||
-            !same_cluster(described->cluster, partition->cluster))
-            continue;
-        partition->is_default = described->is_default;
-        partition->allowed[MEASURE_TIME] = described->max_time_s;
-        partition->timelimit_s =
-            or_else(described->default_time_s,
-                    lesser(described->max_time_s, partition->seen[MEASURE_TIME]));
-        partition->mem_per_cpu = described->default_mem_per_cpu_bytes;
-        describe_nodes(partition, site, described->nodes);
+    if (*stated->name) {
+        partition->is_default = stated->is_default;
+        partition->allowed[MEASURE_TIME] = stated->max_time_s;
+        partition->timelimit_s = or_else(stated->default_time_s,
+                                         lesser(stated->max_time_s, partition->seen[MEASURE_TIME]));
+        partition->mem_per_cpu = stated->default_mem_per_cpu_bytes;
     }
+    if (*stated->nodes)
+        add_node_sizes(partition, cluster, &tally->described->nodes);
     if (!isfinite(partition->timelimit_s))
         partition->timelimit_s = percentile(tally->limits, sort_values(tally->limits, count), 0.5);
     if (!(partition->mem_per_cpu > 0))
@@ -160,7 +149,7 @@ void predictor_add_partitions(struct predictor *predictor, const struct dataset 
         keys[i] = tallies.items[i]->order;
     uint32_t *order = order_by(keys, tallies.count);
     for (size_t i = 0; i < tallies.count; i++) {
-        PUSH(predictor->partitions, finish_partition(tallies.items[order[i]], &data->site));
+        PUSH(predictor->partitions, finish_partition(tallies.items[order[i]], cluster_of(data)));
         free(tallies.items[order[i]]);
     }
     free(order);

@@ -1,4 +1,5 @@
 #include "model/forecast/targets.h"
+#include "model/energy/energy.h"
 
 #include "base/util/random.h"
 

@@ -1,6 +1,6 @@
 #include "model/stats/before_after.h"
 
-#include "features/energy/energy.h"
+#include "model/energy/energy.h"
 
 /* -1 for the day before the first, whose demand counts in its load, and -2 for any other. */
 static int day_of(const struct before_after *study, double time)

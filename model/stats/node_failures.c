@@ -236,15 +236,15 @@ static struct node_failures test_node(struct study *study, const struct node *no
     return result;
 }
 
-static void sum_baselines(struct study *study, const struct machine *machine)
+static void sum_baselines(struct study *study, const struct cluster *cluster)
 {
     study->nodes = study->node_days = 0;
     for (size_t i = 0; i < study->strata.count; i++)
         study->strata.items[i].baseline = (struct baseline){.all = {0}};
     memset(study->partitions, 0, study->partition_count * sizeof(*study->partitions));
     memset(study->partition_days, 0, study->partition_day_count * sizeof(*study->partition_days));
-    for (size_t i = 0; i < machine->count; i++) {
-        list_observations(study, &machine->nodes[i]);
+    for (size_t i = 0; i < cluster->nodes.count; i++) {
+        list_observations(study, &cluster->nodes.items[i]);
         update_baselines(study, ADD_TO_ALL);
         study->nodes += study->observations.count > 0;
     }
@@ -252,22 +252,22 @@ static void sum_baselines(struct study *study, const struct machine *machine)
 
 /* Tests the nodes that are not yet suspects, and returns whether any now is. A bad node fails the
  * jobs that it shares with healthy ones, so each is confirmed without the jobs of stronger ones. */
-static bool find_suspects(struct study *study, const struct machine *machine,
+static bool find_suspects(struct study *study, const struct cluster *cluster,
                           struct node_failures *results)
 {
-    double *p_values = xmalloc(machine->count, sizeof(*p_values));
+    double *p_values = xmalloc(cluster->nodes.count, sizeof(*p_values));
     bool found = false;
-    sum_baselines(study, machine);
-    for (size_t i = 0; i < machine->count; i++) {
+    sum_baselines(study, cluster);
+    for (size_t i = 0; i < cluster->nodes.count; i++) {
         p_values[i] = MISSING;
         if (results[i].suspect)
             continue;
-        results[i] = test_node(study, &machine->nodes[i]);
+        results[i] = test_node(study, &cluster->nodes.items[i]);
         p_values[i] = results[i].suspect ? results[i].p_value : MISSING;
     }
-    uint32_t *order = order_by(p_values, machine->count);
-    for (size_t i = 0; i < machine->count && known(p_values[order[i]]); i++) {
-        const struct node *node = &machine->nodes[order[i]];
+    uint32_t *order = order_by(p_values, cluster->nodes.count);
+    for (size_t i = 0; i < cluster->nodes.count && known(p_values[order[i]]); i++) {
+        const struct node *node = &cluster->nodes.items[order[i]];
         results[order[i]] = test_node(study, node);
         found |= results[order[i]].suspect;
         for (size_t k = 0; results[order[i]].suspect && k < node->jobs.count; k++)
@@ -280,13 +280,13 @@ static bool find_suspects(struct study *study, const struct machine *machine,
 
 struct node_failures *node_failures_of(const struct selection *selection)
 {
-    const struct machine *machine = machine_of(selection->data);
-    struct node_failures *results = xcalloc(machine->count, sizeof(*results));
+    const struct cluster *cluster = cluster_of(selection->data);
+    struct node_failures *results = xcalloc(cluster->nodes.count, sizeof(*results));
     struct study study = {.data = selection->data};
     list_jobs(&study, selection);
     /* A bad node raises what is expected of the others, and may hide one that is less bad. */
     for (int round = 0; round < MAX_ROUNDS; round++)
-        if (!find_suspects(&study, machine, results))
+        if (!find_suspects(&study, cluster, results))
             break;
     free(study.jobs);
     free(study.strata.items);

@@ -6,7 +6,7 @@
 #ifndef MODEL_STATS_NODE_FAILURES_H
 #define MODEL_STATS_NODE_FAILURES_H
 
-#include "cluster/machine.h"
+#include "cluster/cluster.h"
 
 struct node_failures {
     double jobs, failed;
@@ -17,7 +17,7 @@ struct node_failures {
     bool suspect;
 };
 
-/* One for each of the machine's nodes, for the caller to free. A job that ran on a suspect counts
+/* One for each of the cluster's nodes, for the caller to free. A job that ran on a suspect counts
  * for that node alone. */
 struct node_failures *node_failures_of(const struct selection *selection);
 

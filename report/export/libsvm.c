@@ -1,5 +1,5 @@
-#include "features/energy/energy.h"
 #include "features/features.h"
+#include "model/energy/energy.h"
 #include "report/export/export.h"
 
 static double label_of(const struct query *query, const struct job_energy *energies,

@@ -1,5 +1,5 @@
 /* The key figures at the top of a report. Each is a cell of a table further down. */
-#include "report/doubts.h"
+#include "report/capacity.h"
 #include "report/page/parts.h"
 
 enum { MOST_PARTITIONS = 12 };
@@ -51,7 +51,7 @@ double *summary_totals(const struct query *report_query)
         }
         totals[i] = table_rows(&table) ? figure_at(&table, 0, figures[i].column) : MISSING;
         if ((figures[i].omit_zero && totals[i] == 0) ||
-            (figures[i].analysis == &demand_analysis && has_doubts(&query)))
+            (figures[i].analysis == &demand_analysis && capacity_is_doubtful(&query)))
             totals[i] = MISSING;
     }
     table_release(&table);

@@ -1,30 +1,19 @@
 #include "report/whatif/describe.h"
 
+#include "cluster/limits.h"
+
 static const char not_modelled[] =
     "preemption and suspension (each attempt runs as long as it did), dependencies (a job becomes "
     "eligible when it did), jobs that never ran, the tree of fair shares, topology, licences, and "
     "users who react to a change";
 
-static double stopped_s(const struct plan *plan)
-{
-    double seconds = 0;
-    for (size_t i = 0; i < plan->stops.count; i++)
-        seconds += plan->stops.items[i].to - plan->stops.items[i].from;
-    return seconds;
-}
-
-static double lowered_share(const struct replay *replay)
-{
-    return ratio(replay->lowered_s,
-                 plan_cpus(&replay->plan) * (replay->plan.to - replay->plan.from));
-}
-
 void replay_note_stretch(const struct replay *replay, struct table *table)
 {
     if (replay->partial)
-        table_note(table, "Only the latest %s are replayed, from %s (replay.summary_jobs).",
-                   say_counted((double)replay->replayed, "job").text,
-                   say_date(&replay->plan.data->context->zone, replay->plan.from).text);
+        table_note(
+            table, "Only the latest %s are replayed, from %s (replay.summary_jobs).",
+            say_counted((double)replay->replayed, "job").text,
+            say_date(&replay->cluster.data->context->zone, replay->workload.period.from).text);
 }
 
 void replay_note_error(const struct replay *replay, const struct selection *selection,
@@ -38,39 +27,39 @@ void replay_note_error(const struct replay *replay, const struct selection *sele
                "%s in the later half of the jobs, and by %s in all of them (%s).",
                say_share(fidelity.error).text, say_share(fidelity.whole_error).text,
                fidelity.verdict);
-    if (replay->blind && !fidelity.trusted)
+    if (replay->cluster.empty_share > MOST_EMPTY_SHARE && !fidelity.trusted)
         table_note(
             table,
             "No job was running during %s of the recorded waiting, so the log does not show what "
             "jobs waited for. It may hold only some of the cluster's jobs, or lack Eligible.",
-            say_share(replay->empty_share).text);
+            say_share(replay->cluster.empty_share).text);
 }
 
 void replay_note_model(const struct replay *replay, struct table *table)
 {
-    const struct plan *plan = &replay->plan;
+    const struct cluster *cluster = &replay->cluster;
     replay_note_stretch(replay, table);
-    if (replay->replayed < plan->tasks.count)
-        table_note(table, "%s fit no nodes or limits as they are described, and are left out.",
-                   say_counted((double)(plan->tasks.count - replay->replayed), "job").text);
-    if (!plan->data->site.nodes.count && !site_option(&plan->data->site, "MaxProcs"))
-        table_note(table, "No source describes the nodes, so capacity is peak use, which may be "
+    if (replay->replayed < replay->workload.jobs.count)
+        table_note(
+            table, "%s fit no nodes or limits as they are described, and are left out.",
+            say_counted((double)(replay->workload.jobs.count - replay->replayed), "job").text);
+    if (cluster_size_is_inferred(cluster))
+        table_note(table, "Where no source gives a size, capacity is peak use, which may be "
                           "too low. Name slurm.conf as a source.");
-    if (!replay->calibrated) {
+    if (cluster->textbook) {
         table_note(table, "This is textbook %s on a pool of %s, with nothing calibrated.",
-                   dataset_settings(plan->data)->replay_policy,
-                   say_counted(plan_cpus(plan), "CPU").text);
+                   dataset_settings(cluster->data)->replay_policy,
+                   say_counted(cluster_cpus(cluster), "CPU").text);
         return;
     }
-    double caps = 0;
-    for (size_t i = 0; i < plan->caps.count; i++)
-        caps +=
-            cap_holds(plan, &plan->queues.items[plan->caps.items[i].queue], &plan->caps.items[i]);
+    double caps = 0, lost_s;
+    EACH (cap, cluster->caps)
+        caps += cap_holds(cluster, &cluster->partitions.items[cap->partition], cap);
     table_note(table,
                "Calibration took %s of the capacity off days when it stood unused though jobs "
                "waited, and inferred %s and %s; `qwatt show replay-model` tells more.",
-               say_share(lowered_share(replay)).text,
-               say_counted((double)plan->stops.count, "full stop").text,
+               say_share(replay_inferred_outages(replay, &lost_s)).text,
+               say_counted((double)cluster->downtimes.count, "full stop").text,
                say_counted(caps, "weekly user cap").text);
     table_note(table, "Not modelled: %s.", not_modelled);
 }
@@ -85,25 +74,26 @@ static void rule(struct table *table, const char *what, const char *partition, c
     table_text(table, key);
 }
 
-static void describe_caps(const struct plan *plan, uint32_t queue, struct table *table)
+static void describe_caps(const struct cluster *cluster, const struct partition *partition,
+                          struct table *table)
 {
+    static const enum resource resources[] = {RESOURCE_CPUS, RESOURCE_JOBS, RESOURCE_GPUS};
     static const char *const nouns[] = {"CPUs", "jobs", "GPUs"};
     static const char *const keys[] = {"user_cpus", "user_jobs", "user_gpus"};
-    double *sizes = xmalloc(plan->caps.count, sizeof(*sizes));
-    for (enum resource r = 0; r < RESOURCE_COUNT; r++) {
+    double *sizes = xmalloc(cluster->caps.count, sizeof(*sizes));
+    for (size_t r = 0; r < COUNT_OF(resources); r++) {
         size_t count = 0, common = 0, soft = 0;
-        for (size_t i = 0; i < plan->caps.count; i++) {
-            const struct cap *cap = &plan->caps.items[i];
-            if (cap->queue != queue || cap->resource != r ||
-                !cap_holds(plan, &plan->queues.items[queue], cap))
+        EACH (cap, cluster->caps) {
+            if (cap->partition != partition->original || cap->resource != resources[r] ||
+                !cap_holds(cluster, partition, cap))
                 continue;
             soft += cap->soft;
             if (!cap->soft) {
                 sizes[count++] = cap->most;
-                common += cap->counter == NO_INDEX;
+                common += cap->user == NO_INDEX;
             }
         }
-        const char *name = dataset_name(plan->data, plan->queues.items[queue].partition);
+        const char *name = dataset_name(cluster->data, partition->name);
         if (soft) {
             rule(table, "soft cap on a user", name, "inferred", keys[r]);
             table_textf(table, "their week's peak, %s; it grows with the partition",
@@ -120,39 +110,40 @@ static void describe_caps(const struct plan *plan, uint32_t queue, struct table 
     free(sizes);
 }
 
-static void describe_queue(const struct plan *plan, uint32_t index, struct table *table)
+static void describe_partition(const struct cluster *cluster, const struct partition *partition,
+                               struct table *table)
 {
-    const struct queue *queue = &plan->queues.items[index];
-    const char *name = dataset_name(plan->data, queue->partition);
-    if (plan->hosts.count) {
+    const char *name = dataset_name(cluster->data, partition->name);
+    if (cluster->on_nodes) {
         size_t inferred = 0;
-        for (size_t i = 0; i < queue->hosts.count; i++)
-            inferred += machine_of(plan->data)->nodes[queue->hosts.items[i]].inferred;
+        EACH (node, partition->nodes)
+            inferred += !node_size_is_stated(&cluster->nodes.items[*node]);
         rule(table, "nodes", name, inferred ? "peak use" : "described", "nodes");
-        table_textf(table, "%s, %s%s", say_counted((double)queue->hosts.count, "node").text,
-                    say_counted(queue_cpus(plan, queue), "CPU").text,
-                    queue->exclusive ? ", not shared" : "");
-    } else if (queue->pools[POOL_OWN] != NO_INDEX) {
+        table_textf(table, "%s, %s%s", say_counted((double)partition->nodes.count, "node").text,
+                    say_counted(partition_cpus(cluster, partition), "CPU").text,
+                    partition->exclusive ? ", not shared" : "");
+    } else if (partition->pools[POOL_PARTITION] != NO_INDEX) {
         rule(table, "part of the pool", name, "peak use", "cpus");
-        table_textf(table, "%s", say_counted(queue_cpus(plan, queue), "CPU").text);
+        table_textf(table, "%s", say_counted(partition_cpus(cluster, partition), "CPU").text);
     }
-    if (queue->closed_hours) {
+    if (partition->closed_hours) {
         struct strbuf hours = {0};
         for (int hour = 0; hour < 24; hour++)
-            if (queue->closed_hours >> hour & 1)
+            if (partition->closed_hours >> hour & 1)
                 strbuf_addf(&hours, "%s%d", hours.length ? " " : "", hour);
-        rule(table, "closed hours", name, queue->hours_given ? "site file" : "inferred", "hours");
+        rule(table, "closed hours", name,
+             partition->hours_basis == BASIS_SITE_FILE ? "site file" : "inferred", "hours");
         table_textf(table, "%s", strbuf_text(&hours));
         strbuf_release(&hours);
     }
-    describe_caps(plan, index, table);
+    describe_caps(cluster, partition, table);
 }
 
 void replay_describe(const struct replay *replay, struct table *table)
 {
-    const struct plan *plan = &replay->plan;
-    const struct policy *policy = &plan->policy;
-    const char *fitted = replay->calibrated ? "stated or fitted" : "textbook";
+    const struct cluster *cluster = &replay->cluster;
+    const struct policy *policy = &cluster->policy;
+    const char *fitted = !cluster->textbook ? "stated or fitted" : "textbook";
     TABLE_COLUMNS(table, {"rule", "Rule", UNIT_TEXT}, {"partition", "Partition", UNIT_TEXT},
                   {"source", "Source", UNIT_TEXT}, {"key", "Scenario key", UNIT_TEXT},
                   {"value", "Value", UNIT_TEXT});
@@ -166,25 +157,27 @@ void replay_describe(const struct replay *replay, struct table *table)
         table_textf(table, "keeps %s", say_counted(policy->reservations, "place").text);
     else
         table_text(table, "off");
-    if (!plan->hosts.count) {
+    if (!cluster->on_nodes) {
         rule(table, "pool", "", "stated or peak use", "cpus");
         table_textf(table, "%s, of which %s can be in use at once",
-                    say_counted(plan_cpus(plan), "CPU").text, say_share(policy->usable).text);
+                    say_counted(cluster_cpus(cluster), "CPU").text, say_share(policy->usable).text);
     }
-    if (replay->calibrated) {
+    if (!cluster->textbook) {
+        double lost_s, lost_share = replay_inferred_outages(replay, &lost_s), downtime_s = 0;
+        EACH (downtime, cluster->downtimes)
+            downtime_s += downtime->to - downtime->from;
         rule(table, "turnaround", "", "inferred", "");
         table_textf(table, "%s from a job's end until the next can start",
-                    say_seconds(policy->gap_s).text);
+                    say_seconds(policy->turnaround_s).text);
         rule(table, "lowered days", "", "inferred", "");
         table_textf(table, "%s CPU-hours removed, %s of the capacity",
-                    say_count(replay->lowered_s / HOUR_S).text,
-                    say_share(lowered_share(replay)).text);
+                    say_count(lost_s / HOUR_S).text, say_share(lost_share).text);
         rule(table, "full stops", "", "inferred", "");
-        table_textf(table, "%zu, for %s in all", plan->stops.count,
-                    say_seconds(stopped_s(plan)).text);
+        table_textf(table, "%zu, for %s in all", cluster->downtimes.count,
+                    say_seconds(downtime_s).text);
     }
-    for (uint32_t i = 0; i < plan->queues.count; i++)
-        describe_queue(plan, i, table);
+    EACH (partition, cluster->partitions)
+        describe_partition(cluster, partition, table);
     replay_note_stretch(replay, table);
     table_note(table, "Not modelled: %s.", not_modelled);
 }

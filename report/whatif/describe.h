@@ -3,7 +3,7 @@
 #define REPORT_WHATIF_DESCRIBE_H
 
 #include "base/data/table.h"
-#include "model/replay/replay.h"
+#include "model/replay/calibrate/replay.h"
 
 /* Fills an empty table with a row for each rule. */
 void replay_describe(const struct replay *replay, struct table *table);

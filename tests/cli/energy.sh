@@ -79,11 +79,11 @@ JobID|State|Submit|Start|End|NCPUS|NodeList
 2|COMPLETED|2025-03-01T00:00:00|2025-03-01T01:00:00|2025-03-01T01:30:00|1|n1
 3|COMPLETED|2025-03-01T08:00:00|2025-03-01T08:00:00|2025-03-01T10:00:00|1|n1
 END
-    show idle-energy log --set energy.idle_watts=100
+    show idle-energy log --set energy.idle_watts=100 --until 2025-03-01T10:00
     expect '' idle_hours=6 idle_kwh=0.6 sleep_kwh=0.55 'basis=site file'
     has errors 'down counts as idle'
     printf 'Cluster|NodeName|TimeStart|TimeEnd|State|Reason|User\n|n1|2025-03-01T04:00:00|2025-03-01T06:00:00|DOWN|fan|root\n' >events
-    show idle-energy log events --set energy.idle_watts=100
+    show idle-energy log events --set energy.idle_watts=100 --until 2025-03-01T10:00
     expect '' idle_hours=4 idle_kwh=0.4 sleep_kwh=0.35
 }
 

@@ -179,7 +179,7 @@ test_without_nodes_a_new_node_brings_gpus() {
     done >>log
     whatif log --set replay.runs=1 --change nodes=+2
     expect '' replayed_mean_s=300 scenario_mean_s=0
-    has errors 'No source describes'
+    has errors 'capacity is peak use'
 }
 
 test_merging_parts_of_a_pool_keeps_their_lowered_days() {
@@ -216,7 +216,7 @@ test_reservations_and_hours_keep_jobs_out() {
     cluster 'a one 0 600 20 1 1' 'b one 0 60 5 1 1'
     after a 3600 'reservation.work.nodes=n1 2025-01-01T00:10 2025-01-01T01:00'
     expect user=b scenario_mean_s=0
-    lacks errors 'No source describes'
+    lacks errors 'capacity is peak use'
     after b 28800 hours=8-18
     has errors "'hours=8-18' the queue ends"
 }
@@ -234,8 +234,8 @@ test_powering_down_saves_idle_energy_and_costs_a_boot() {
 # Nodes idle at 360 W, so that 10,000 idle seconds are 1 kWh.
 energy() { whatif "$@" --by none --set replay.runs=1 --set energy.idle_watts=360; }
 
-test_a_node_draws_nothing_while_down_or_before_it_is_first_seen() {
-    # n1 runs from 0 to 100,000 s and n2 only from 90,000 s, at just their idle power.
+test_a_node_draws_its_idle_power_unless_it_is_down_or_off() {
+    # Two nodes for 100,000 s. Their three jobs of 10,000 s draw just the idle power, 360 W.
     cat >log <<END
 JobID|Partition|Submit|Start|ElapsedRaw|NCPUS|NNodes|NodeList|ConsumedEnergyRaw
 1|p|1735689600|1735689600|10000|4|1|n1|3600000
@@ -243,12 +243,12 @@ JobID|Partition|Submit|Start|ElapsedRaw|NCPUS|NNodes|NodeList|ConsumedEnergyRaw
 3|p|1735779600|1735779600|10000|4|1|n2|3600000
 END
     energy log --change power_down=0 --change boot_time=0
-    expect '' replayed_kwh=10.999..11.001 scenario_kwh=2.999..3.001
+    expect '' replayed_kwh=19.999..20.001 scenario_kwh=2.999..3.001
     energy log --change power_down=0 --until 2025-01-01T05:00
-    expect '' replayed_kwh=1.799..1.801
+    expect '' replayed_kwh=3.599..3.601
     printf 'NodeName|Start|End|State\nn1|2025-01-01T05:00:00|2025-01-01T07:46:40|DOWN\n' >events
     energy log events --change power_down=0 --change boot_time=0 --change off_watts=36
-    expect '' replayed_kwh=9.999..10.001 scenario_kwh=3.699..3.701
+    expect '' replayed_kwh=18.999..19.001 scenario_kwh=4.599..4.601
 }
 
 test_the_restarts_of_a_chain_cost_energy() {

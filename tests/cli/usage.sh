@@ -228,12 +228,13 @@ test_shares_of_capacity_warn_of_added_nodes_and_of_a_hole_in_the_log() {
     { echo "$header"; hourly n1 0 60; hourly n2 0 60; } >whole
     { echo "$header"; hourly n1 0 60; hourly n2 30 60; } >grown
     { echo "$header"; hourly n1 0 20; hourly n1 40 60; } >holed
+    echo 'NodeName=n[1-2] CPUs=4' >slurm.conf
     for name in nodes demand cluster-usage; do
         show $name whole
         lacks errors 'counts as idle'
-        show $name grown
+        show $name grown slurm.conf
         has errors "1 node ran nothing for weeks at the start or the end of the period, which is 25% of all nodes' time"
-        show $name grown --since 2025-04-02
+        show $name grown slurm.conf --since 2025-04-02
         lacks errors 'counts as idle'
         show $name holed
         has errors 'No job was submitted from 2025-03-22 to 2025-04-12'

@@ -1,9 +1,9 @@
 /* Energy against arithmetic: shares that add up, and the power line that readings were made from.
  */
-#include "features/energy/energy.h"
+#include "model/energy/energy.h"
+#include "model/energy/power_fit.h"
 
 #include "base/util/random.h"
-#include "features/energy/power.h"
 #include "tests/unit/support.h"
 
 enum { NODES = 4, MOST_JOBS = 400, SPAN_S = 20000, EPOCH = 1740787200 };
@@ -53,7 +53,7 @@ static void load(struct fixture *fixture, const struct schedule *schedule, struc
         for (int node = job->first_node; node < job->first_node + job->nodes; node++)
             for (int at = job->start; at < job->end; at++)
                 joules += power_line_at(
-                    line, (struct load){schedule->cpus[node][at], schedule->gpus[node][at]});
+                    line, (struct node_load){schedule->cpus[node][at], schedule->gpus[node][at]});
         strbuf_addf(&log, "%d|FAILED|%d|%d|%d|cpu=%d,gres/gpu=%d,node=%d|n[%d-%d]|%.0f\n", i + 1,
                     EPOCH + job->start, EPOCH + job->start, EPOCH + job->end,
                     job->cpus * job->nodes, job->gpus * job->nodes, job->nodes, job->first_node,
@@ -103,10 +103,10 @@ TEST(idle_power_and_unseen_jobs_follow_from_the_readings)
     struct schedule *schedule = plan(1, MOST_JOBS, true);
     struct fixture fixture;
     load(&fixture, schedule, (struct power_line){.base_w = 120, .core_w = 7, .card_w = 200}, 5);
-    const struct machine *machine = machine_of(&fixture.data);
+    const struct cluster *cluster = cluster_of(&fixture.data);
     for (size_t i = 0; i < NODES; i++) {
-        assert_near(node_idle_w(&fixture.data, &machine->nodes[i]), 120, 1e-3);
-        assert_int_equal(node_idle_basis(&fixture.data, &machine->nodes[i]), IDLE_FITTED);
+        assert_near(node_idle_w(&fixture.data, &cluster->nodes.items[i]), 120, 1e-3);
+        assert_int_equal(node_idle_basis(&fixture.data, &cluster->nodes.items[i]), IDLE_FITTED);
     }
     struct estimator_trial trial = estimator_trials(&fixture.data)[ESTIMATOR_NODE_TYPE];
     assert_near(trial.jobs, MOST_JOBS * 0.8, 0);

@@ -1,7 +1,7 @@
 /* What must hold of any replay, on random clusters, workloads and scenarios. */
 #include "base/util/random.h"
-#include "model/replay/replay.h"
-#include "model/replay/scenario.h"
+#include "model/replay/calibrate/replay.h"
+#include "model/replay/scenario/scenario.h"
 #include "tests/unit/support.h"
 
 enum { JOBS = 400, SEEDS = 12 };
@@ -44,71 +44,81 @@ static void write_log(struct strbuf *log, uint64_t seed, int wait_s)
     }
 }
 
-typedef ARRAY(struct holding) holdings;
-
-static void collect(void *context, const struct holding *holding)
+static void check_allocations(const struct workload *workload, const struct cluster *cluster,
+                              const struct evaluation *result)
 {
-    PUSH(*(holdings *)context, *holding);
-}
-
-static void check_holdings(const struct plan *plan, const holdings *all)
-{
-    double *cpu_s = xcalloc(plan->tasks.count, sizeof(*cpu_s));
-    for (const struct holding *one = all->items; one < all->items + all->count; one++) {
-        struct holding sum = {0};
-        for (const struct holding *other = all->items; other < all->items + all->count; other++)
+    double *cpu_s = xcalloc(workload->jobs.count, sizeof(*cpu_s));
+    EACH (one, result->allocations) {
+        union resources sum = {{0}};
+        EACH (other, result->allocations)
             if (other->unit == one->unit && other->from <= one->from && one->from < other->to)
-                sum = (struct holding){.cpus = sum.cpus + other->cpus,
-                                       .gpus = sum.gpus + other->gpus,
-                                       .mem_bytes = sum.mem_bytes + other->mem_bytes};
-        assert_true(one->from >= plan->tasks.items[one->task].ready);
-        cpu_s[one->task] += one->cpus * (one->to - one->from);
-        if (!plan->hosts.count) {
-            assert_true(sum.cpus <= plan->pools.items[one->unit].size);
+                resources_add(&sum, &other->held, 1);
+        const struct sim_job *job = &workload->jobs.items[one->job];
+        assert_true(one->from >= job->ready);
+        cpu_s[one->job] += one->held.cpus * (one->to - one->from);
+        if (!cluster->on_nodes) {
+            assert_true(sum.cpus <= cluster->pools.items[one->unit].size);
             continue;
         }
-        const struct host *host = &plan->hosts.items[one->unit];
-        const struct shape *shape = &plan->shapes.items[plan->tasks.items[one->task].shape];
-        assert_true(sum.cpus <= host->cpus && sum.mem_bytes <= host->mem_bytes);
-        assert_true(sum.gpus <= host_gpus(host, ""));
-        assert_true(one->gpus <= host_gpus(host, dataset_name(plan->data, shape->gpu_type)));
+        const struct node *node = &cluster->nodes.items[one->unit];
+        name_id type = sim_job_request(workload, job)->gpu_type;
+        assert_true(sum.cpus <= node->cpus && sum.mem_bytes <= node->mem_bytes);
+        assert_true(sum.gpus <= node_gpus(node, ""));
+        assert_true(one->held.gpus <= node_gpus(node, dataset_name(cluster->data, type)));
     }
-    for (size_t i = 0; i < plan->tasks.count; i++) {
-        const struct task *task = &plan->tasks.items[i];
-        assert_true(cpu_s[i] >= (double)task->run_s * plan->shapes.items[task->shape].cpus);
-    }
+    EACH (job, workload->jobs)
+        assert_true(cpu_s[job - workload->jobs.items] >=
+                    job->run_s * sim_job_request(workload, job)->amount.cpus);
     free(cpu_s);
+}
+
+/* A generated log, with the workload and the cluster that it states. */
+struct subject {
+    struct fixture fixture;
+    struct workload workload;
+    const struct cluster *cluster;
+};
+
+static void subject_init(struct subject *subject, uint64_t seed, int wait_s, bool on_nodes)
+{
+    struct strbuf log = {0};
+    struct error error;
+    write_log(&log, seed, wait_s);
+    fixture_load(&subject->fixture, (const char *const[]){log.data, on_nodes ? conf : NULL, NULL});
+    subject->cluster = cluster_of(&subject->fixture.data);
+    assert_int_equal(subject->cluster->on_nodes, on_nodes);
+    assert_int_equal(workload_build(&subject->workload, subject->cluster, MISSING, &error), 0);
+    strbuf_release(&log);
+}
+
+static void subject_release(struct subject *subject)
+{
+    workload_release(&subject->workload);
+    fixture_release(&subject->fixture);
 }
 
 static void check_random_scenarios(bool on_nodes)
 {
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
-        struct strbuf log = {0};
-        struct fixture fixture;
+        struct subject subject;
         struct error error;
-        struct scenario scenario = {0};
-        struct plan plan;
-        struct result result;
-        holdings all = {0};
-        write_log(&log, seed, 0);
-        fixture_load(&fixture, (const char *const[]){log.data, on_nodes ? conf : NULL, NULL});
+        struct scenarios scenarios = {0};
+        struct cluster cluster;
+        subject_init(&subject, seed, 0, on_nodes);
         struct random random = random_stream(seed, 1);
-        for (size_t i = 0; i < (on_nodes ? COUNT_OF(changes) : CHANGES_FOR_POOLS); i++) {
-            struct span value = span_of(changes[i]), key = span_take(&value, '=');
+        for (size_t i = 0; i < (on_nodes ? COUNT_OF(changes) : CHANGES_FOR_POOLS); i++)
             if (!random_below(&random, 3))
-                assert_int_equal(scenario_add(&scenario, key, value, &error), 0);
-        }
-        plan_copy(&plan, &replay_of(&fixture.data, INFINITY, &error)->plan);
-        assert_int_equal(plan.hosts.count > 0, on_nodes);
-        assert_int_equal(scenario_apply(&scenario, &plan, &error), 0);
-        simulate(&plan, (struct trial){.watch = collect, .context = &all}, &result);
-        check_holdings(&plan, &all);
-        free(all.items);
-        result_release(&result);
-        plan_release(&plan);
-        scenario_release(&scenario);
-        fixture_release(&fixture);
-        strbuf_release(&log);
+                assert_int_equal(scenarios_add_change(&scenarios, changes[i], &error), 0);
+        cluster_copy(&cluster, &replay_of(&subject.fixture.data, INFINITY, &error)->cluster);
+        EACH (scenario, scenarios.all)
+            assert_int_equal(scenario_apply(scenario, &subject.workload, &cluster, &error), 0);
+        subject.workload.record_allocations = true;
+        struct evaluation result = evaluate(&subject.workload, &cluster, 0, NULL);
+        check_allocations(&subject.workload, &cluster, &result);
+        evaluation_release(&result);
+        cluster_release(&cluster);
+        scenarios_release(&scenarios);
+        subject_release(&subject);
     }
 }
 
@@ -124,24 +134,53 @@ TEST(nor_is_any_pool)
 
 TEST(recorded_starts_do_not_reach_the_simulator)
 {
-    struct result results[2];
+    struct evaluation results[2];
     for (int late = 0; late < 2; late++) {
-        struct strbuf log = {0};
-        struct fixture fixture;
-        struct error error;
-        struct plan plan;
-        write_log(&log, 1, late * 5000);
-        fixture_load(&fixture, (const char *const[]){log.data, conf, NULL});
-        assert_int_equal(plan_build(&plan, &fixture.data, MISSING, false, &error), 0);
-        simulate(&plan, (struct trial){0}, &results[late]);
-        plan_release(&plan);
-        fixture_release(&fixture);
-        strbuf_release(&log);
+        struct subject subject;
+        subject_init(&subject, 1, late * 5000, true);
+        results[late] = evaluate(&subject.workload, subject.cluster, 0, NULL);
+        subject_release(&subject);
     }
     assert_memory_equal(results[0].waits_s, results[1].waits_s, JOBS * sizeof(float));
-    result_release(&results[0]);
-    result_release(&results[1]);
+    evaluation_release(&results[0]);
+    evaluation_release(&results[1]);
+}
+
+TEST(simulations_on_several_threads_give_what_each_gives_alone)
+{
+    enum { RUNS = 8 };
+    struct subject subject;
+    struct evaluation together[RUNS];
+    subject_init(&subject, 2, 0, true);
+#pragma omp parallel for num_threads(4)
+    for (int run = 0; run < RUNS; run++)
+        together[run] = evaluate(&subject.workload, subject.cluster, (uint64_t)run, NULL);
+    assert_memory_not_equal(together[0].waits_s, together[1].waits_s, JOBS * sizeof(float));
+    for (int run = 0; run < RUNS; run++) {
+        struct evaluation alone = evaluate(&subject.workload, subject.cluster, (uint64_t)run, NULL);
+        assert_memory_equal(alone.waits_s, together[run].waits_s, JOBS * sizeof(float));
+        evaluation_release(&alone);
+        evaluation_release(&together[run]);
+    }
+    subject_release(&subject);
+}
+
+TEST(a_cancelled_simulation_says_so_and_gives_no_waits)
+{
+    struct subject subject;
+    subject_init(&subject, 3, 0, true);
+    for (int cancelled = 0; cancelled < 2; cancelled++) {
+        _Atomic bool cancel = cancelled;
+        struct evaluation result = evaluate(&subject.workload, subject.cluster, 0, &cancel);
+        assert_int_equal(result.cancelled, cancelled);
+        for (size_t i = 0; i < JOBS; i++)
+            assert_int_equal(known(result.waits_s[i]), !cancelled);
+        evaluation_release(&result);
+    }
+    subject_release(&subject);
 }
 
 RUN_TESTS(CASE(no_node_is_oversubscribed_and_no_job_starts_early_or_is_lost), CASE(nor_is_any_pool),
-          CASE(recorded_starts_do_not_reach_the_simulator))
+          CASE(recorded_starts_do_not_reach_the_simulator),
+          CASE(simulations_on_several_threads_give_what_each_gives_alone),
+          CASE(a_cancelled_simulation_says_so_and_gives_no_waits))

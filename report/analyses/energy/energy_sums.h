@@ -2,7 +2,7 @@
 #ifndef REPORT_ANALYSES_ENERGY_ENERGY_SUMS_H
 #define REPORT_ANALYSES_ENERGY_ENERGY_SUMS_H
 
-#include "features/energy/energy.h"
+#include "model/energy/energy.h"
 #include "report/groups.h"
 #include "report/thresholds.h"
 

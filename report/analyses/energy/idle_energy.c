@@ -1,9 +1,10 @@
 /* What nodes drew with no job on them, which no job's reading holds. */
+#include "cluster/idle.h"
 #include "features/energy/power.h"
 #include "report/analyses/energy/energy_sums.h"
+#include "report/capacity.h"
 #include "report/charting.h"
-
-enum { AHEAD = 16 };
+#include "report/thresholds_cluster.h"
 
 struct node_type {
     const struct node *first, *last;
@@ -12,75 +13,25 @@ struct node_type {
     enum idle_basis basis; /* the weakest among its nodes */
 };
 
-struct gaps {
-    double idle_s;
-    double sleep_s; /* the part that lay beyond energy.sleep_after_seconds */
+struct idle_sums {
+    double sleep_after_s;
+    double idle_s, sleep_s; /* the second is the part that lay beyond `sleep_after_s` */
 };
 
-static void add_gap(const struct dataset *data, const struct node *node, double from, double to,
-                    struct gaps *gaps)
+static void add_gap(void *context, const struct node *node, struct interval gap)
 {
-    double asleep = from + dataset_settings(data)->sleep_after_s;
-    gaps->idle_s += to > from ? to - from - node_down_s(node, from, to) : 0;
-    gaps->sleep_s += to > asleep ? to - asleep - node_down_s(node, asleep, to) : 0;
+    struct idle_sums *sums = context;
+    double asleep = lesser(gap.from + sums->sleep_after_s, gap.to);
+    sums->idle_s += gap.to - gap.from - node_down_s(node, gap.from, gap.to);
+    sums->sleep_s += gap.to - asleep - node_down_s(node, asleep, gap.to);
 }
 
-/* A node's jobs lie far apart in the dataset, so their times are first copied close together. */
-static struct interval *list_stays(const struct dataset *data)
+static void add_node(const struct query *query, const struct node *node, struct node_type *type)
 {
-    struct interval *stays = xmalloc(data->count, sizeof(*stays));
-    for (size_t i = 0; i < data->count; i++)
-        stays[i] = (struct interval){data->jobs[i].start, data->jobs[i].stop};
-    return stays;
-}
-
-static struct gaps find_gaps(const struct query *query, const struct interval *stays,
-                             const struct node *node)
-{
-    const struct dataset *data = query->data;
-    double free_from = greater(query->capacity_from, data->first),
-           to = lesser(query->capacity_to, data->last);
-    struct gaps gaps = {0};
-    /* Nothing says that an undescribed node was there before its first job, or after its last. */
-    if (!node->described) {
-        free_from = greater(free_from, node->first_job);
-        to = known(node->last_job) ? lesser(to, node->last_job) : free_from;
-    }
-    for (size_t i = 0; i < node->jobs.count && free_from < to; i++) {
-        struct interval stay = stays[node->jobs.items[i]];
-        if (i + AHEAD < node->jobs.count)
-            __builtin_prefetch(&stays[node->jobs.items[i + AHEAD]]);
-        if (stay.from > free_from)
-            add_gap(data, node, free_from, lesser(stay.from, to), &gaps);
-        free_from = greater(free_from, stay.to);
-    }
-    add_gap(data, node, free_from, to, &gaps);
-    return gaps;
-}
-
-/* Under a filter, the nodes of the partitions that have a selected job. */
-static bool *choose_nodes(const struct query *query, const struct machine *machine)
-{
-    bool *chosen = xmalloc(machine->count, sizeof(*chosen));
-    bool *seen = xcalloc(names_limit(&query->data->names), sizeof(*seen));
-    for (size_t i = 0; i < machine->count; i++)
-        chosen[i] = !query->filtered;
-    for (size_t i = 0; query->filtered && i < query->selection.count; i++) {
-        name_id partition = query->data->jobs[query->selection.jobs[i]].partition;
-        struct index_list nodes = machine_partition_nodes(machine, partition);
-        for (size_t k = 0; !seen[partition] && k < nodes.count; k++)
-            chosen[nodes.items[k]] |=
-                query_admits(query, KEY_CLUSTER, machine->nodes[nodes.items[k]].cluster);
-        seen[partition] = true;
-    }
-    free(seen);
-    return chosen;
-}
-
-static void add_node(const struct query *query, const struct interval *stays,
-                     const struct node *node, struct node_type *type)
-{
-    struct gaps gaps = find_gaps(query, stays, node);
+    struct idle_sums gaps = {dataset_settings(query->data)->sleep_after_s, 0, 0};
+    struct interval window = {greater(query->capacity_from, query->data->first),
+                              lesser(query->capacity_to, query->data->last)};
+    node_each_gap(cluster_of(query->data), node, window, add_gap, &gaps);
     double watts = node_idle_w(query->data, node);
     enum idle_basis basis = node_idle_basis(query->data, node);
     type->last = node;
@@ -109,20 +60,19 @@ static void add_row(const struct node_type *type, struct table *table)
 static int run(const struct query *query, struct table *table, struct error *error)
 {
     const struct dataset *data = query->data;
-    const struct machine *machine = machine_of(data);
+    const struct cluster *cluster = cluster_of(data);
     struct numbering numbers = {0};
     ARRAY(struct node_type) types = {0};
     if (energy_check(data, error))
         return -1;
-    bool *chosen = choose_nodes(query, machine);
-    struct interval *stays = list_stays(data);
-    for (const struct node *node = machine->nodes; node < machine->nodes + machine->count; node++) {
-        if (!chosen[node - machine->nodes])
-            continue;
+    struct capacity capacity;
+    capacity_of_group(&capacity, query, NULL);
+    EACH (index, capacity.nodes) {
+        const struct node *node = &cluster->nodes.items[*index];
         uint32_t number = numbering_add(&numbers, node_type_key(node));
         if (number >= types.count)
             PUSH(types, (struct node_type){.first = node});
-        add_node(query, stays, node, &types.items[number]);
+        add_node(query, node, &types.items[number]);
     }
     TABLE_COLUMNS(table, {"node_type", "Node type", UNIT_TEXT}, {"nodes", "Nodes", UNIT_COUNT},
                   {"idle_w", "Idle watts", UNIT_NUMBER}, {"basis", "Watts from", UNIT_TEXT},
@@ -139,16 +89,16 @@ static int run(const struct query *query, struct table *table, struct error *err
                say_date(&data->context->zone, lesser(query->capacity_to, data->last) - 1).text,
                say_seconds(dataset_settings(data)->sleep_after_s).text);
     if (query->filtered)
-        table_note(table, "These are all the nodes of the selected jobs' partitions, and any job "
+        table_note(table, "Only --partition and --cluster choose nodes, and any job "
                           "keeps a node busy, whatever the filters.");
-    if (!machine->has_events)
+    if (!cluster->has_events)
         table_note(table, "Without node events, time that a node was down counts as idle.");
     for (size_t i = 0; i < types.count; i++)
-        if (types.items[i].first->inferred)
-            table_note(table, "A node that no source describes counts only from its first job to "
-                              "its last, and nominal watts go by the most that jobs held of it.");
-    free(stays);
-    free(chosen);
+        if (!node_size_is_stated(types.items[i].first))
+            table_note(table, "Where no source describes a node, its nominal watts go by the most "
+                              "that jobs held of it.");
+    note_capacity_doubts(query, table);
+    capacity_release(&capacity);
     free(types.items);
     numbering_release(&numbers);
     return 0;
@@ -169,13 +119,13 @@ static void findings(const struct query *query, const struct table *table,
     double idle = table_sum(table, "idle_kwh"), sleep = table_sum(table, "sleep_kwh"),
            jobs = total_sum(energy_sums_in_all(query)->corrected);
     /* Under a filter the jobs shown are not all that those nodes ran. */
-    if (query->filtered || !(sleep > 0.05 * (jobs + idle)))
+    if (query->filtered || !(sleep > FINDING_SLEEP_SHARE * (jobs + idle)))
         return;
     findings_add(
         findings, sleep / (jobs + idle),
         "If they stayed powered on, nodes that were %s drew an estimated %s, beside the %s "
         "that jobs used.",
-        machine_of(query->data)->has_events ? "idle" : "idle or down",
+        cluster_of(query->data)->has_events ? "idle" : "idle or down",
         say_energy(query->data, idle).text, say_kwh(jobs).text);
     findings_advise(findings,
                     "Turning a node off after %s without a job (SuspendTime in slurm.conf) could "

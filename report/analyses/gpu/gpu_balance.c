@@ -6,13 +6,13 @@
 static void add_row(const struct groups *groups, const struct group *group, struct table *table)
 {
     const struct dataset *data = group->selection.data;
-    const struct machine *machine = machine_of(data);
+    const struct cluster *cluster = cluster_of(data);
     const struct strandings *strandings = strandings_of(data);
     struct fraction balance = {0};
     bool any = false;
     double jobs = 0, hoarding = 0, without_gpu = 0, stranded = 0;
     EACH_JOB (job, &group->selection) {
-        double part = selection_part(&group->selection, job), own = job_balance(data, machine, job),
+        double part = selection_part(&group->selection, job), own = job_balance(data, cluster, job),
                node_hours = job_held_s(job) / HOUR_S * job->nodes * part * group_weight(group, job);
         bool counts = group_counts_job(group, job);
         any |= group_overlaps_job(group, job);
@@ -30,11 +30,11 @@ static void add_row(const struct groups *groups, const struct group *group, stru
     TABLE_NUMBERS(table, jobs, without_gpu, fraction_value(balance), hoarding, stranded);
 }
 
-static bool is_on_gpu_node(const struct machine *machine, size_t job)
+static bool is_on_gpu_node(const struct cluster *cluster, size_t job)
 {
-    struct index_list nodes = machine_job_nodes(machine, job);
+    struct index_list nodes = cluster_job_nodes(cluster, job);
     for (size_t i = 0; i < nodes.count; i++)
-        if (node_is_described_gpu_node(&machine->nodes[nodes.items[i]]))
+        if (node_is_described_gpu_node(&cluster->nodes.items[nodes.items[i]]))
             return true;
     return false;
 }
@@ -43,13 +43,13 @@ static int run(const struct query *query, struct table *table, struct error *err
 {
     if (gpu_check_log(query->data, error))
         return -1;
-    const struct machine *machine = machine_of(query->data);
+    const struct cluster *cluster = cluster_of(query->data);
     struct query narrowed = *query;
     struct groups groups;
     ARRAY(uint32_t) jobs = {0};
     for (size_t i = 0; i < query->selection.count; i++) {
         uint32_t job = query->selection.jobs[i];
-        if (is_on_gpu_node(machine, job) && job_is_placed(&query->data->jobs[job]))
+        if (is_on_gpu_node(cluster, job) && job_is_placed(&query->data->jobs[job]))
             PUSH(jobs, job);
     }
     if (!jobs.count)

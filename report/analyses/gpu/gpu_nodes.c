@@ -4,22 +4,22 @@
 #include "report/analyses/gpu/gpu_query.h"
 #include "report/thresholds.h"
 
-static double allocated_hours(const struct query *query, const struct machine *machine,
+static double allocated_hours(const struct query *query, const struct cluster *cluster,
                               const struct node *node)
 {
     double seconds = 0;
     for (size_t i = 0; i < node->jobs.count; i++) {
         const struct job *job = &query->data->jobs[node->jobs.items[i]];
-        seconds += per_node(machine, node->jobs.items[i], or_else(job->gpus, 0)) *
+        seconds += per_node(cluster, node->jobs.items[i], or_else(job->gpus, 0)) *
                    overlap(job->start, job->stop, query->selection.from, query->selection.to);
     }
     return seconds / HOUR_S;
 }
 
-static double *stranded_by_node(const struct query *query, const struct machine *machine)
+static double *stranded_by_node(const struct query *query, const struct cluster *cluster)
 {
     const struct strandings *strandings = strandings_of(query->data);
-    double *hours = xcalloc(machine->count, sizeof(*hours));
+    double *hours = xcalloc(cluster->nodes.count, sizeof(*hours));
     for (size_t i = 0; i < strandings->all.count; i++) {
         const struct stranding *one = &strandings->all.items[i];
         hours[one->node] +=
@@ -39,10 +39,11 @@ static int run(const struct query *query, struct table *table, struct error *err
         return fail(error, "the log does not say where and when GPU jobs ran; ask sacct for "
                            "NodeList, Start and End");
     const struct gpu_polls *polls = gpu_polls_of(data);
-    const struct machine *machine = polls->machine;
-    double *stranded = stranded_by_node(query, machine);
+    const struct cluster *cluster = polls->cluster;
+    double *stranded = stranded_by_node(query, cluster);
     bool clusters =
-        machine->count && machine->nodes[0].cluster != machine->nodes[machine->count - 1].cluster;
+        cluster->nodes.count &&
+        cluster->nodes.items[0].cluster != cluster->nodes.items[cluster->nodes.count - 1].cluster;
     if (clusters)
         TABLE_COLUMNS(table, {"cluster", "Cluster", UNIT_TEXT});
     TABLE_COLUMNS(table, {"node", "Node", UNIT_TEXT}, {"gpus", "GPUs", UNIT_COUNT},
@@ -51,8 +52,8 @@ static int run(const struct query *query, struct table *table, struct error *err
                   {"all_idle_share", "All GPUs idle", UNIT_SHARE},
                   {"held_idle_share", "All idle while a job held one", UNIT_SHARE});
     table->key_count = 1 + clusters;
-    for (size_t i = 0; i < machine->count; i++) {
-        const struct node *node = &machine->nodes[i];
+    for (size_t i = 0; i < cluster->nodes.count; i++) {
+        const struct node *node = &cluster->nodes.items[i];
         if ((!(node->gpus > 0) && !polls->by_node[i].count) ||
             !query_admits(query, KEY_CLUSTER, node->cluster))
             continue;
@@ -62,7 +63,7 @@ static int run(const struct query *query, struct table *table, struct error *err
             table_text(table, dataset_name(data, node->cluster));
         table_text(table, node->name);
         TABLE_NUMBERS(table, node->gpus > 0 ? node->gpus : MISSING,
-                      placed ? allocated_hours(query, machine, node) : MISSING,
+                      placed ? allocated_hours(query, cluster, node) : MISSING,
                       placed && node_is_described_gpu_node(node) ? stranded[i] : MISSING,
                       rounds.all, ratio(rounds.idle, rounds.all),
                       ratio(rounds.held_idle, rounds.held));

@@ -1,6 +1,6 @@
 /* A row for each job. */
-#include "features/energy/energy.h"
 #include "features/gpu/gpu.h"
+#include "model/energy/energy.h"
 #include "report/analysis.h"
 
 static const struct column columns[] = {{"job_id", "Job", UNIT_TEXT},

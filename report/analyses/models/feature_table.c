@@ -1,6 +1,6 @@
 /* The feature matrix, for those who would fit their own models. */
-#include "features/energy/energy.h"
 #include "features/features.h"
+#include "model/energy/energy.h"
 #include "report/analysis.h"
 
 static int run(const struct query *query, struct table *table, struct error *error)

@@ -4,10 +4,10 @@
 
 enum { MOST_NAMED = 5, MOST_DRAWN = 12 };
 
-static bool ran_on_suspect(const struct machine *machine, const struct node_failures *records,
+static bool ran_on_suspect(const struct cluster *cluster, const struct node_failures *records,
                            size_t job)
 {
-    struct index_list nodes = machine_job_nodes(machine, job);
+    struct index_list nodes = cluster_job_nodes(cluster, job);
     bool found = false;
     for (size_t i = 0; i < nodes.count && !found; i++)
         found = records[nodes.items[i]].suspect;
@@ -19,13 +19,13 @@ static void add_failures(const struct energy_adder *adder, const struct group *g
                          const struct node_failures *records, uint32_t *counts, struct table *table)
 {
     const struct dataset *data = group->selection.data;
-    const struct machine *machine = machine_of(data);
+    const struct cluster *cluster = cluster_of(data);
     bool suspect = records[group->node].suspect;
     struct energy_sums sums = {.jobs = 0};
     name_id commonest = 0;
     EACH_JOB (job, &group->selection) {
         if (!node_may_cause(job->state) ||
-            (!suspect && ran_on_suspect(machine, records, job_index(data, job))))
+            (!suspect && ran_on_suspect(cluster, records, job_index(data, job))))
             continue;
         energy_sums_add(&sums, adder, group, job);
         counts[job->exit_code]++;
@@ -132,7 +132,7 @@ static void findings(const struct query *query, const struct table *table,
                         row < MOST_NAMED ? table_text_at(table, row, "node") : "and more");
     }
     /* It harms everyone who lands there, and is quick to mend. */
-    findings_add(findings, 0.2 + suspects / (double)machine_of(query->data)->count,
+    findings_add(findings, 0.2 + suspects / (double)cluster_of(query->data)->nodes.count,
                  "%s%s Failures there wasted %s.", text.data, suspects > 1 ? "." : "",
                  say_job_energy(query->data, kwh, estimated).text);
     findings_advise(findings, "%s",

@@ -1,6 +1,6 @@
 /* CPUs against GPUs: what there is of each, and how much of it was allocated. */
+#include "report/capacity.h"
 #include "report/charting.h"
-#include "report/pooling.h"
 
 enum { CPU, GPU, SIDES };
 
@@ -35,7 +35,7 @@ static const struct {
 
 struct hardware {
     const struct settings *settings;
-    const struct machine *machine;
+    const struct cluster *cluster;
     double *teraflops; /* by node */
     bool *rare;        /* by node */
     bool physical;     /* every node's cores are known, and so are counted in place of its CPUs */
@@ -43,7 +43,7 @@ struct hardware {
 
 static double cores_of(const struct hardware *hardware, const struct node *node)
 {
-    return hardware->physical ? node->described->cores : or_else(node->cpus, 0);
+    return hardware->physical ? node->cores : or_else(node->cpus, 0);
 }
 
 static double number_for_type(const setting_map *map, const char *type)
@@ -59,37 +59,38 @@ static double number_for_type(const setting_map *map, const char *type)
 static double sum_gpus(const struct node *node, const setting_map *map)
 {
     double sum = 0, untyped = or_else(node->gpus, 0);
-    for (size_t i = 0;
-         node->described && i < GPU_KINDS_PER_NODE && node->described->gpu_kinds[i].type; i++) {
-        const struct gpu_kind *kind = &node->described->gpu_kinds[i];
+    for (const struct gpu_kind *kind = node->gpu_kinds;
+         kind < node->gpu_kinds + GPU_KINDS_PER_NODE && kind->type; kind++) {
         sum += kind->count * number_for_type(map, kind->type);
         untyped -= kind->count;
     }
     return untyped > 0 ? sum + untyped * number_for_type(map, "") : sum;
 }
 
-static void count_hardware(const struct hardware *hardware, const struct node_pool *pool,
-                           double hours, double (*values)[SIDES])
+/* A node that was there for only a part of the window counts by that part. */
+static void count_hardware(const struct hardware *hardware, const index_array *nodes,
+                           union resources size, const struct selection *window,
+                           double (*values)[SIDES])
 {
-    double cores = 0, rare_cores = 0, rare_gpus = 0;
-    for (size_t i = 0; i < pool->nodes.count; i++) {
-        uint32_t at = pool->nodes.items[i];
-        const struct node *node = &hardware->machine->nodes[at];
-        cores += cores_of(hardware, node);
-        rare_cores += hardware->rare[at] ? cores_of(hardware, node) : 0;
-        rare_gpus += hardware->rare[at] ? or_else(node->gpus, 0) : 0;
-        values[TERAFLOPS][CPU] += hardware->teraflops[at];
-        values[TERAFLOPS][GPU] += sum_gpus(node, &hardware->settings->gpu_teraflops);
-        values[CORES][GPU] += sum_gpus(node, &hardware->settings->gpu_cores);
-        values[MEMORY][GPU] += sum_gpus(node, &hardware->settings->gpu_gigabytes);
+    double cores = 0, rare_cores = 0, rare_gpus = 0, hours = window_hours(window);
+    EACH (at, *nodes) {
+        const struct node *node = &hardware->cluster->nodes.items[*at];
+        double present = node_present_share(node, (struct interval){window->from, window->to});
+        cores += present * cores_of(hardware, node);
+        rare_cores += hardware->rare[*at] ? present * cores_of(hardware, node) : 0;
+        rare_gpus += hardware->rare[*at] ? present * or_else(node->gpus, 0) : 0;
+        values[DEVICES][CPU] += present;
+        values[TERAFLOPS][CPU] += present * hardware->teraflops[*at];
+        values[TERAFLOPS][GPU] += present * sum_gpus(node, &hardware->settings->gpu_teraflops);
+        values[CORES][GPU] += present * sum_gpus(node, &hardware->settings->gpu_cores);
+        values[MEMORY][GPU] += present * sum_gpus(node, &hardware->settings->gpu_gigabytes);
     }
-    values[DEVICES][CPU] = (double)pool->nodes.count;
-    if (!pool->nodes.count)
+    if (!nodes->count)
         values[DEVICES][CPU] = values[TERAFLOPS][CPU] = values[TERAFLOPS][GPU] =
             values[CORES][GPU] = values[MEMORY][GPU] = MISSING;
-    values[DEVICES][GPU] = pool->size[HOURS_GPU];
-    values[CORES][CPU] = hardware->physical ? cores : pool->size[HOURS_CPU];
-    values[MEMORY][CPU] = pool->size[HOURS_MEM];
+    values[DEVICES][GPU] = size.gpus;
+    values[CORES][CPU] = hardware->physical ? cores : size.cpus;
+    values[MEMORY][CPU] = size.of[RESOURCE_MEM];
     values[AVAILABLE][CPU] = values[CORES][CPU] * hours;
     values[AVAILABLE][GPU] = values[DEVICES][GPU] * hours;
     values[COMMON_AVAILABLE][CPU] = (values[CORES][CPU] - rare_cores) * hours;
@@ -101,7 +102,7 @@ static void count_job(const struct hardware *hardware, const struct group *group
                       const struct job *job, double cores_per_cpu, double (*values)[SIDES])
 {
     const struct selection *window = &group->selection;
-    struct index_list nodes = machine_job_nodes(hardware->machine, job_index(window->data, job));
+    struct index_list nodes = cluster_job_nodes(hardware->cluster, job_index(window->data, job));
     struct hours hours = job_hours(window, job);
     double each = nodes.count ? 1 / (double)nodes.count : 1;
     values[JOBS][job->gpus > 0 ? GPU : CPU] += job_ended_within(window, job);
@@ -109,8 +110,8 @@ static void count_job(const struct hardware *hardware, const struct group *group
         nodes = (struct index_list){&group->node, 1};
     for (size_t i = 0; i < (nodes.count ? nodes.count : 1); i++) {
         if (nodes.count && hardware->physical) {
-            const struct node *node = &hardware->machine->nodes[nodes.items[i]];
-            cores_per_cpu = ratio(node->described->cores, node->cpus);
+            const struct node *node = &hardware->cluster->nodes.items[nodes.items[i]];
+            cores_per_cpu = ratio(node->cores, node->cpus);
         }
         const double own[SIDES] = {hours.cpu * cores_per_cpu * each, hours.gpu * each};
         for (int side = 0; side < SIDES; side++) {
@@ -121,13 +122,14 @@ static void count_job(const struct hardware *hardware, const struct group *group
     }
 }
 
-static void add_group(const struct hardware *hardware, struct pooling *pooling,
+static void add_group(const struct hardware *hardware, struct capacity_groups *all,
                       const struct group *group, struct table *table)
 {
-    const struct node_pool *pool = &pooling_pool(pooling, group)->pool;
+    const struct part_use *part = group_part(all, group);
+    union resources size = part_size(all, part, group_period(all, group));
     double values[METRIC_COUNT][SIDES] = {{0}};
-    count_hardware(hardware, pool, window_hours(&group->selection), values);
-    double cores_per_cpu = or_else(ratio(values[CORES][CPU], pool->size[HOURS_CPU]), 1);
+    count_hardware(hardware, &part->capacity.nodes, size, &group->selection, values);
+    double cores_per_cpu = or_else(ratio(values[CORES][CPU], size.cpus), 1);
     EACH_JOB (job, &group->selection)
         if (job_ran(job))
             count_job(hardware, group, job, cores_per_cpu, values);
@@ -137,7 +139,7 @@ static void add_group(const struct hardware *hardware, struct pooling *pooling,
             ratio(values[COMMON_HOURS][side], values[COMMON_AVAILABLE][side]);
     }
     for (int i = 0; i < (*hardware->settings->rare_nodes ? METRIC_COUNT : COMMON_AVAILABLE); i++) {
-        group_row(&pooling->groups, group, table);
+        group_row(&all->groups, group, table);
         table_term(table, metrics[i].name, metrics[i].label);
         TABLE_NUMBERS(table, values[i][CPU], values[i][GPU], ratio(values[i][CPU], values[i][GPU]));
     }
@@ -145,8 +147,8 @@ static void add_group(const struct hardware *hardware, struct pooling *pooling,
 
 static int check_gpus(const struct dataset *data, struct error *error)
 {
-    for (size_t i = 0; i < data->site.nodes.count; i++)
-        if (data->site.nodes.items[i].gpus > 0)
+    EACH (node, cluster_of(data)->nodes)
+        if (node->gpus > 0)
             return 0;
     for (size_t i = 0; i < data->count; i++)
         if (data->jobs[i].gpus > 0)
@@ -158,7 +160,7 @@ static void add_notes(const struct hardware *hardware, struct table *table)
 {
     const struct settings *settings = hardware->settings;
     size_t rare = 0;
-    for (size_t i = 0; i < hardware->machine->count; i++)
+    for (size_t i = 0; i < hardware->cluster->nodes.count; i++)
         rare += hardware->rare[i];
     table_note(table, hardware->physical
                           ? "Cores are physical, and jobs' CPU-hours are converted to match."
@@ -183,22 +185,23 @@ static int run(const struct query *query, struct table *table, struct error *err
         map_check_numbers(&settings->gpu_cores, "gpu_cores", error) ||
         map_check_numbers(&settings->gpu_gigabytes, "gpu_gigabytes", error))
         return -1;
-    const struct machine *machine = machine_of(data);
-    struct hardware hardware = {settings, machine, node_numbers(data, &settings->node_teraflops),
-                                xcalloc(machine->count, sizeof(bool)), machine->count > 0};
-    struct pooling pooling;
-    mark_named_nodes(data, settings->rare_nodes, hardware.rare);
-    for (size_t i = 0; i < machine->count; i++)
-        hardware.physical &= !machine->nodes[i].inferred && machine->nodes[i].described->cores > 0;
-    pooling_begin(&pooling, query, table);
+    const struct cluster *cluster = cluster_of(data);
+    struct hardware hardware = {settings, cluster, node_numbers(cluster, &settings->node_teraflops),
+                                xcalloc(cluster->nodes.count, sizeof(bool)),
+                                cluster->nodes.count > 0};
+    struct capacity_groups all;
+    mark_named_nodes(cluster, settings->rare_nodes, hardware.rare);
+    EACH (node, cluster->nodes)
+        hardware.physical &= node_size_is_stated(node) && node->cores > 0;
+    capacity_groups_begin(&all, query, table);
     TABLE_COLUMNS(table, {"metric", "Metric", UNIT_TEXT}, {"cpu", "CPU", UNIT_NUMBER},
                   {"gpu", "GPU", UNIT_NUMBER}, {"ratio", "CPU / GPU", UNIT_NUMBER});
     table->key_count++;
-    EACH_GROUP (group, &pooling.groups)
+    EACH_GROUP (group, &all.groups)
         if (!group->by_node || group->node != NO_INDEX)
-            add_group(&hardware, &pooling, group, table);
+            add_group(&hardware, &all, group, table);
     add_notes(&hardware, table);
-    pooling_end(&pooling, HOURS_NODE, table);
+    capacity_groups_end(&all, RESOURCE_NODES, table);
     free(hardware.teraflops);
     free(hardware.rare);
     return 0;
@@ -254,10 +257,10 @@ static int run_hours(const struct query *query, struct table *table, struct erro
                   {"gpu_hours", "GPU-hours", UNIT_NUMBER}, {"total_hours", "Total", UNIT_NUMBER},
                   {"ratio", "CPU / GPU", UNIT_NUMBER});
     EACH_GROUP (group, &groups) {
-        struct pool_hours hours;
+        struct hours hours;
         if (group_hours(group, &hours) == 0 && query->by.count)
             continue;
-        double cpu = hours.of[HOURS_CPU], gpu = hours.of[HOURS_GPU];
+        double cpu = hours.of[RESOURCE_CPUS], gpu = hours.of[RESOURCE_GPUS];
         group_row(&groups, group, table);
         TABLE_NUMBERS(table, cpu, gpu, cpu + gpu, ratio(cpu, gpu));
     }

@@ -1,7 +1,8 @@
 /* What was allocated and what was waited for, against what there is. */
+#include "report/capacity.h"
 #include "report/charting.h"
 #include "report/places.h"
-#include "report/pooling.h"
+#include "report/thresholds_cluster.h"
 
 static const struct column columns[] = {
     {"cpus", "CPUs", UNIT_COUNT},
@@ -17,27 +18,27 @@ static const struct column columns[] = {
     {"inferred", "CPUs inferred", UNIT_FLAG},
 };
 
-static void add_group(struct pooling *pooling, const struct group *group, struct table *table)
+static void add_group(struct capacity_groups *all, const struct group *group, struct table *table)
 {
     const struct selection *window = &group->selection;
-    struct pool_hours own;
-    double waited_h[HOURS_MEM] = {0}, jobs = group_hours(group, &own);
+    struct hours own;
+    double waited_h[RESOURCE_MEM] = {0}, jobs = group_hours(group, &own);
     EACH_JOB (job, window) {
         struct interval waiting = job_waiting_within(window->data, job, window->from, window->to);
         double hours = (waiting.to - waiting.from) / HOUR_S * or_else(job->tasks, 1) *
                        group_weight(group, job);
-        waited_h[HOURS_CPU] += or_else(hours * job->cpus, 0);
-        waited_h[HOURS_GPU] += or_else(hours * job->gpus, 0);
+        waited_h[RESOURCE_CPUS] += or_else(hours * job->cpus, 0);
+        waited_h[RESOURCE_GPUS] += or_else(hours * job->gpus, 0);
         jobs += hours > 0;
     }
     /* Jobs on no known node have no node's capacity to be measured against. */
-    if ((jobs == 0 && pooling->query.by.count) || (group->by_node && group->node == NO_INDEX))
+    if ((jobs == 0 && all->query.by.count) || (group->by_node && group->node == NO_INDEX))
         return;
-    struct pool_use *use = pooling_pool(pooling, group);
-    const struct pool_hours *held = pooling_held(pooling, use, pooling_period(pooling, group));
-    group_row(&pooling->groups, group, table);
-    for (int kind = HOURS_CPU; kind <= HOURS_GPU; kind++) {
-        double size = use->pool.size[kind];
+    struct part_use *use = group_part(all, group);
+    const struct hours *held = part_allocated(all, use, group_period(all, group));
+    group_row(&all->groups, group, table);
+    for (int kind = RESOURCE_CPUS; kind <= RESOURCE_GPUS; kind++) {
+        double size = part_size(all, use, group_period(all, group)).of[kind];
         double capacity_h = known(own.of[kind]) ? size * window_hours(window) : MISSING;
         double allocated = ratio(held->of[kind], capacity_h);
         double waiting =
@@ -45,18 +46,18 @@ static void add_group(struct pooling *pooling, const struct group *group, struct
         TABLE_NUMBERS(table, size, allocated, ratio(own.of[kind], capacity_h), waiting,
                       allocated + waiting);
     }
-    TABLE_NUMBERS(table, use->pool.inferred[HOURS_CPU]);
+    TABLE_NUMBERS(table, use->capacity.basis[RESOURCE_CPUS] == BASIS_INFERRED);
 }
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
     (void)error;
-    struct pooling pooling;
-    pooling_begin(&pooling, query, table);
+    struct capacity_groups all;
+    capacity_groups_begin(&all, query, table);
     table_columns(table, columns, COUNT_OF(columns));
-    EACH_GROUP (group, &pooling.groups)
-        add_group(&pooling, group, table);
-    pooling_end(&pooling, HOURS_MEM, table);
+    EACH_GROUP (group, &all.groups)
+        add_group(&all, group, table);
+    capacity_groups_end(&all, RESOURCE_MEM, table);
     if (dataset_has(query->data, HAS(NODE_LIST)))
         table_note(table, "Allocated counts every job on the nodes, whatever its partition and "
                           "whatever the filters. Waited for counts the row's own jobs.");
@@ -103,7 +104,8 @@ static void findings(const struct query *query, const struct table *table,
             fullest = (long)row;
         }
     }
-    if (fullest < 0 || table_number_at(table, fullest, "waiting_cpu_share") < 0.1)
+    if (fullest < 0 ||
+        table_number_at(table, fullest, "waiting_cpu_share") < FINDING_WAITED_FOR_SHARE)
         return;
     findings_add(findings, fmin(most / all, 1) / 2,
                  "In %s, %s of the %s%s were allocated on average, while jobs waited for %s more.",

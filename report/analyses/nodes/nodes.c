@@ -1,27 +1,11 @@
 /* Each node's idle and down time, and the Gantt chart of it. */
-#include "features/idleness.h"
+#include "cluster/idle.h"
+#include "report/capacity.h"
 #include "report/charting.h"
-#include "report/doubts.h"
 
 enum { TIME_STEPS = 480, MOST_BANDS = 120 };
 
-/* A partition or cluster filter chooses nodes. Whose jobs keep them busy does not matter. */
-static bool *choose_nodes(const struct query *query, const struct machine *machine)
-{
-    bool *chosen = xcalloc(machine->count, sizeof(*chosen));
-    for (name_id id = 0; id < names_limit(&query->data->names); id++) {
-        struct index_list nodes = machine_partition_nodes(machine, id);
-        bool admitted = nodes.count && query_admits(query, KEY_PARTITION, id);
-        for (size_t i = 0; admitted && i < nodes.count; i++)
-            chosen[nodes.items[i]] = true;
-    }
-    for (size_t i = 0; i < machine->count; i++)
-        chosen[i] = (chosen[i] || !query->request.filters[KEY_PARTITION]) &&
-                    query_admits(query, KEY_CLUSTER, machine->nodes[i].cluster);
-    return chosen;
-}
-
-/* A draining node that still runs jobs is in service. */
+/* The time for which a node had no job. */
 struct empty_time {
     double idle_s, down_s;
 };
@@ -34,20 +18,21 @@ static void add_gap(void *context, const struct node *node, struct interval gap)
     time->idle_s += gap.to - gap.from - down_s;
 }
 
-static void add_node(const struct query *query, const struct machine *machine,
+static void add_node(const struct query *query, const struct cluster *cluster,
                      const struct node *node, struct table *table)
 {
     struct interval window = {query->capacity_from, query->capacity_to};
     struct empty_time empty = {0};
     struct fraction efficiency = {0};
-    double seconds = window.to - window.from, cpu_s = 0, jobs = 0;
-    node_each_gap(query->data, node, window, add_gap, &empty);
+    double seconds = (window.to - window.from) * node_present_share(node, window), cpu_s = 0,
+           jobs = 0;
+    node_each_gap(cluster_of(query->data), node, window, add_gap, &empty);
     struct selection on_it = {query->data, node->jobs.items, node->jobs.count, window.from,
                               window.to};
     EACH_JOB (job, &on_it) {
         double part = selection_part(&on_it, job);
         double allocated_s =
-            part > 0 ? per_node(machine, job_index(query->data, job), job->cpu_alloc_s * part) : 0;
+            part > 0 ? per_node(cluster, job_index(query->data, job), job->cpu_alloc_s * part) : 0;
         cpu_s += allocated_s;
         jobs += part > 0;
         fraction_add(&efficiency, job_cpu_eff(job) * allocated_s, allocated_s);
@@ -56,33 +41,33 @@ static void add_node(const struct query *query, const struct machine *machine,
     table_text(table, node->name);
     table_text(table, dataset_name(query->data, node->cluster));
     TABLE_NUMBERS(table, node->cpus, node->gpus, ratio(empty.idle_s, seconds - empty.down_s),
-                  machine->has_events ? ratio(empty.down_s, seconds) : MISSING,
+                  cluster->has_events ? ratio(empty.down_s, seconds) : MISSING,
                   jobs > 0 ? cpu_share : 0, jobs > 0 ? cpu_share * fraction_value(efficiency) : 0,
-                  jobs, node->first_job, node->last_job, node->inferred);
+                  jobs, node->first_job, node->last_job, !node_size_is_stated(node));
 }
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
     (void)error;
-    const struct machine *machine = machine_of(query->data);
+    const struct cluster *cluster = cluster_of(query->data);
     const struct zone *zone = &query->data->context->zone;
-    bool *chosen = choose_nodes(query, machine);
+    struct capacity capacity;
+    capacity_of_group(&capacity, query, NULL);
     TABLE_COLUMNS(table, {"node", "Node", UNIT_TEXT}, {"cluster", "Cluster", UNIT_TEXT},
                   {"cpus", "CPUs", UNIT_COUNT}, {"gpus", "GPUs", UNIT_COUNT},
-                  {"idle_share", machine->has_events ? "Idle" : "Idle or down", UNIT_SHARE},
+                  {"idle_share", cluster->has_events ? "Idle" : "Idle or down", UNIT_SHARE},
                   {"down_share", "Down", UNIT_SHARE}, {"cpu_share", "CPUs allocated", UNIT_SHARE},
                   {"cpu_used_share", "CPUs really used", UNIT_SHARE}, {"jobs", "Jobs", UNIT_COUNT},
                   {"first_job", "First job", UNIT_TIME}, {"last_job", "Last job", UNIT_TIME},
                   {"inferred", "Size inferred", UNIT_FLAG});
     table->key_count = 1;
-    for (size_t i = 0; i < machine->count; i++)
-        if (chosen[i])
-            add_node(query, machine, &machine->nodes[i], table);
-    free(chosen);
+    EACH (node, capacity.nodes)
+        add_node(query, cluster, &cluster->nodes.items[*node], table);
+    capacity_release(&capacity);
     table_note(table, "Shares cover %s to %s.", say_time(zone, query->capacity_from).text,
                say_time(zone, query->capacity_to).text);
-    note_doubts(query, table);
-    if (!machine->has_events)
+    note_capacity_doubts(query, table);
+    if (!cluster->has_events)
         table_note(
             table,
             "Idle means idle or down: add the output of `sacctmgr show event` to tell them apart.");
@@ -113,33 +98,40 @@ static void spread_gap(void *context, const struct node *node, struct interval g
     }
 }
 
-static void add_band(const struct query *query, const struct node *const *nodes, size_t count,
+static void add_band(const struct query *query, const uint32_t *nodes, size_t count,
                      struct chart *chart)
 {
     struct band band = {.window = {query->capacity_from, query->capacity_to}};
-    double values[TIME_STEPS],
-        node_s = (band.window.to - band.window.from) / TIME_STEPS * (double)count;
-    for (size_t i = 0; i < count; i++)
-        node_each_gap(query->data, nodes[i], band.window, spread_gap, &band);
+    const struct cluster *cluster = cluster_of(query->data);
+    double values[TIME_STEPS], step_s = (band.window.to - band.window.from) / TIME_STEPS,
+                               node_s = step_s * (double)count;
+    for (size_t i = 0; i < count; i++) {
+        const struct node *node = &cluster->nodes.items[nodes[i]];
+        node_each_gap(cluster, node, band.window, spread_gap, &band);
+        /* The time before a node came, or after it left, is drawn as down. */
+        for (size_t k = 0; k < TIME_STEPS; k++) {
+            double from = band.window.from + (double)k * step_s;
+            band.steps[k].down_s +=
+                step_s * (1 - node_present_share(node, (struct interval){from, from + step_s}));
+        }
+    }
     for (size_t i = 0; i < TIME_STEPS; i++)
         values[i] = band.steps[i].down_s > node_s / 2
                         ? -0.1
                         : round(100 * band.steps[i].idle_s / (node_s - band.steps[i].down_s)) / 100;
-    chart_add_row(chart, (struct chart_row){.label = nodes[0]->name}, values);
+    chart_add_row(chart, (struct chart_row){.label = cluster->nodes.items[nodes[0]].name}, values);
 }
 
 static void chart_timeline(const struct query *query, struct charts *charts)
 {
-    const struct machine *machine = machine_of(query->data);
+    const struct cluster *cluster = cluster_of(query->data);
     const struct zone *zone = &query->data->context->zone;
     struct chart *chart =
         charts_add(charts, CHART_TIMELINE, "gantt", "When each node was busy or %s",
-                   machine->has_events ? "idle" : "idle (or down)");
-    bool *chosen = choose_nodes(query, machine);
-    ARRAY(const struct node *) nodes = {0};
-    for (size_t i = 0; i < machine->count; i++)
-        if (chosen[i])
-            PUSH(nodes, &machine->nodes[i]);
+                   cluster->has_events ? "idle" : "idle (or down)");
+    struct capacity capacity;
+    capacity_of_group(&capacity, query, NULL);
+    index_array nodes = capacity.nodes;
     size_t each = (nodes.count + MOST_BANDS - 1) / MOST_BANDS;
     chart->time_x = chart->percent = true;
     chart->x_from = zone_local(zone, query->capacity_from);
@@ -153,8 +145,7 @@ static void chart_timeline(const struct query *query, struct charts *charts)
         chart_add_series(chart, "", 0);
     for (size_t i = 0; i < nodes.count && chart->x_to > chart->x_from; i += each)
         add_band(query, nodes.items + i, i + each < nodes.count ? each : nodes.count - i, chart);
-    free(nodes.items);
-    free(chosen);
+    capacity_release(&capacity);
 }
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
@@ -198,10 +189,10 @@ static void findings(const struct query *query, const struct table *table,
             findings, idle / 2,
             "The %s were %s for %s of the time on average; the idlest, %s, for %s.%s",
             say_counted((double)table_rows(table), "node").text,
-            machine_of(query->data)->has_events ? "idle" : "idle or down", say_share(idle).text,
+            cluster_of(query->data)->has_events ? "idle" : "idle or down", say_share(idle).text,
             table_text_at(table, idlest, "node"),
             say_share(table_number_at(table, idlest, "idle_share")).text,
-            has_doubts(query)
+            capacity_is_doubtful(query)
                 ? " That may be too high: the machine may have changed, or the log may have a hole."
                 : "");
 }

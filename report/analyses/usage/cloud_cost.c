@@ -1,5 +1,5 @@
 /* What jobs would cost at an hourly price for each node. */
-#include "features/node_pool.h"
+#include "features/hours.h"
 #include "report/charting.h"
 
 /* The price of a node of each partition, by name id, for jobs that name no nodes. */
@@ -27,7 +27,7 @@ static double *partition_prices(const struct dataset *data)
 }
 
 struct prices {
-    const struct machine *machine;
+    const struct cluster *cluster;
     double *of_node, *of_partition;
     bool whole_nodes; /* some job was charged for nodes of unknown size */
 };
@@ -36,14 +36,14 @@ struct prices {
 static double cost_of(struct prices *prices, const struct group *group, const struct job *job)
 {
     const struct dataset *data = group->selection.data;
-    struct index_list nodes = machine_job_nodes(prices->machine, job_index(data, job));
+    struct index_list nodes = cluster_job_nodes(prices->cluster, job_index(data, job));
     double hourly = nodes.count ? 0 : prices->of_partition[job->partition] * job->nodes;
     bool unsized = !nodes.count;
     if (group->node != NO_INDEX)
         nodes = (struct index_list){&group->node, 1};
     for (size_t i = 0; i < nodes.count; i++) {
         hourly += prices->of_node[nodes.items[i]];
-        unsized |= prices->machine->nodes[nodes.items[i]].inferred;
+        unsized |= !node_size_is_stated(&prices->cluster->nodes.items[nodes.items[i]]);
     }
     prices->whole_nodes |= unsized && known(hourly);
     return hourly * job_node_share(data, job) * job_held_s(job) / HOUR_S;
@@ -57,8 +57,8 @@ static int run(const struct query *query, struct table *table, struct error *err
                            "such as c[01-12] = 1.53");
     if (map_check_numbers(&settings->node_prices, "node_prices", error))
         return -1;
-    struct prices prices = {machine_of(query->data),
-                            node_numbers(query->data, &settings->node_prices),
+    struct prices prices = {cluster_of(query->data),
+                            node_numbers(cluster_of(query->data), &settings->node_prices),
                             partition_prices(query->data), false};
     struct groups groups;
     groups_begin(&groups, query, table);

@@ -1,7 +1,7 @@
 /* The memory and time limit that would have served most jobs: for each user and job name, and as a
  * partition's defaults. */
 #include "features/right_size.h"
-#include "cluster/machine.h"
+#include "report/capacity.h"
 #include "report/charting.h"
 #include "report/thresholds.h"
 
@@ -10,14 +10,15 @@ static double nodes_offer(const struct query *query, const struct group *group)
 {
     if (!query->data->site.nodes.count || !keys_have(&query->by, KEY_PARTITION))
         return MISSING;
-    const struct machine *machine = machine_of(query->data);
-    struct index_list nodes = machine_partition_nodes(machine, group->partition);
+    struct capacity capacity;
     struct fraction offer = {0};
-    for (size_t i = 0; i < nodes.count; i++) {
-        const struct site_node *node = machine->nodes[nodes.items[i]].described;
-        if (node)
+    capacity_of_group(&capacity, query, group);
+    EACH (index, capacity.nodes) {
+        const struct node *node = &cluster_of(query->data)->nodes.items[*index];
+        if (node_size_is_stated(node) && node->basis[RESOURCE_MEM] == BASIS_STATED)
             fraction_add(&offer, node->mem_bytes, node->cpus);
     }
+    capacity_release(&capacity);
     return fraction_value(offer);
 }
 

@@ -1,6 +1,6 @@
 /* Slot equivalents: how many slots a group keeps busy in a day, and in a division of a day. */
+#include "report/capacity.h"
 #include "report/charting.h"
-#include "report/pooling.h"
 
 /* Periods, and one group's slot-seconds in each. */
 struct periods {
@@ -107,7 +107,7 @@ static int run(const struct query *query, struct table *table, struct error *err
 {
     (void)error;
     const struct settings *settings = dataset_settings(query->data);
-    struct query steady = steady_query(query, table);
+    struct query steady = capacity_query(query, table);
     struct periods days, divisions;
     struct groups groups;
     periods_init(&days, &steady.selection, DAY_S);

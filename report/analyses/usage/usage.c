@@ -79,14 +79,14 @@ static int run(const struct query *query, struct table *table, struct error *err
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
 {
-    static const struct table_chart kinds[HOURS_KINDS] = {
+    static const struct table_chart kinds[TRES_COUNT] = {
         {"Allocated CPU time", "Allocated CPU-hours", "cpu_hours", "cpu", .additive = true},
         {"Allocated GPU time", "GPU-hours", "gpu_hours", "gpu", .additive = true},
         {"Allocated memory", "GB-hours", "mem_gb_hours", "memory", .additive = true},
         {"Allocated node time", "Node-hours", "node_hours", "nodes", .additive = true}};
     /* A report's extra groupings get only the charts of CPUs and GPUs. */
     bool all = query->request.by || (query->by.count == 1 && keys_have(&query->by, KEY_PARTITION));
-    for (int kind = 0; kind < (all ? HOURS_KINDS : HOURS_MEM); kind++)
+    for (int kind = 0; kind < (all ? TRES_COUNT : RESOURCE_MEM); kind++)
         chart_table(query, table, charts, kinds[kind]);
 }
 

@@ -105,7 +105,7 @@ static int run_history(const struct query *query, struct table *table, struct er
         struct total recorded = {0}, replayed = {0};
         EACH_JOB (job, &group->selection) {
             double wait_s = replay->waits_s[job_index(query->data, job)];
-            if (known(wait_s + job->wait_s) && !(job_ready(job) < replay->plan.from) &&
+            if (known(wait_s + job->wait_s) && !(job_ready(job) < replay->workload.period.from) &&
                 selection_holds(&group->selection, job_ready(job))) {
                 total_add(&recorded, job->wait_s);
                 total_add(&replayed, wait_s);

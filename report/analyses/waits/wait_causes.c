@@ -1,7 +1,9 @@
 /* Waiting hours by their cause. */
 #include "features/queue/wait_causes.h"
+#include "cluster/cluster.h"
 #include "report/charting.h"
 #include "report/places.h"
+#include "report/thresholds_cluster.h"
 
 static const struct {
     const char *name, *label;
@@ -33,6 +35,7 @@ static int run(const struct query *query, struct table *table, struct error *err
     (void)error;
     const struct dataset *data = query->data;
     const struct wait_causes *judged = wait_causes_of(data);
+    const struct cluster *cluster = cluster_of(data);
     struct groups groups;
     groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"cause", "Cause", UNIT_TEXT},
@@ -58,12 +61,18 @@ static int run(const struct query *query, struct table *table, struct error *err
         table_note(table,
                    "Without sacct's Eligible, holds and dependencies are among the other causes.");
     if (!dataset_has(data, HAS(REASON)))
-        table_note(table, dataset_has(data, HAS(USER))
-                              ? "Without sacct's Reason, a limit is inferred: the job would have "
-                                "fitted, but its user held the most that they held all week."
-                              : "Without sacct's Reason or User, waits for a limit cannot be told, "
-                                "and are among the other causes.");
-    if (!data->site.nodes.count || !dataset_has(data, HAS(NODE_LIST)))
+        table_note(table,
+                   dataset_has(data, HAS(USER))
+                       ? "Without sacct's Reason, a limit is inferred: the job would have "
+                         "fitted, but its user was at a cap that `qwatt show replay-model` lists."
+                       : "Without sacct's Reason or User, waits for a limit cannot be told, "
+                         "and are among the other causes.");
+    if (*cluster->rule_error.message)
+        table_note(table, "A rule is left out: %s.", cluster->rule_error.message);
+    if (cluster->on_nodes && !dataset_has(data, HAS(NODE_LIST)))
+        table_note(table,
+                   "Without sacct's NodeList, only each partition's total of CPUs is checked.");
+    if (cluster_size_is_inferred(cluster))
         table_note(table, "Capacity is inferred from the most that jobs held at once, which can "
                           "make a partition look fuller than it was.");
     return 0;
@@ -110,7 +119,6 @@ static void chart(const struct query *query, const struct table *table, struct c
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
-    const double least_share = 0.05, least_hours = 24;
     double everything = table_sum(table, "waiting_hours"), hours[CAUSE_COUNT];
     for (size_t row = 0; row < table_rows(table); row += CAUSE_COUNT) {
         double all = hours_of(table, row, hours);
@@ -118,7 +126,8 @@ static void findings(const struct query *query, const struct table *table,
         int main_cause = 0;
         for (int cause = 0; cause < CAUSE_COUNT; cause++)
             main_cause = hours[cause] > hours[main_cause] ? cause : main_cause;
-        if (all < least_share * everything || all < least_hours || !causes[main_cause].advice)
+        if (all < FINDING_WAITING_SHARE * everything || all < FINDING_WAITING_HOURS ||
+            !causes[main_cause].advice)
             continue;
         findings_add(findings, hours[main_cause] / everything,
                      "%s of the %s hours that jobs queued in %s went to %s.",

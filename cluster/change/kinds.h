@@ -1,0 +1,25 @@
+/* The functions that make each kind of change. Private to cluster/change/. */
+#ifndef CLUSTER_CHANGE_KINDS_H
+#define CLUSTER_CHANGE_KINDS_H
+
+#include "cluster/change/change.h"
+
+/* A loop over the partitions that a change is about. */
+#define EACH_CHANGED(partition, cluster, change) \
+    EACH (partition, (cluster)->partitions)      \
+        if (change_covers(cluster, change, partition))
+
+/* Misuse, with a suggestion, unless the log has a partition of this name. */
+int check_partition(const struct cluster *cluster, struct span name, struct error *error);
+
+/* The variants. */
+#define IN_POLICY(member) offsetof(struct policy, member)
+#define LIMIT_ON(scope, resource) (SCOPE_##scope * RESOURCE_COUNT + RESOURCE_##resource)
+enum { PARTITION_TIME, PARTITION_TIER, PARTITION_FACTOR, PARTITION_EXCLUSIVE };
+enum { NODES_REMOVED, NODES_TAKEN, NODES_SHARED };
+
+change_fn change_policy, change_order, change_limit, change_partitions, change_hours,
+    change_qos_factor;
+change_fn change_size, change_members, change_merge, change_split, change_reservation;
+
+#endif
