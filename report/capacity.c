@@ -1,7 +1,7 @@
 #include "report/capacity.h"
 
 #include "report/charting.h"
-#include "report/thresholds_cluster.h"
+#include "report/thresholds.h"
 
 struct query capacity_query(const struct query *query, struct table *table)
 {

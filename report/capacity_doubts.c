@@ -1,6 +1,6 @@
 /* Notes on nodes that came or went, and on gaps in the log. */
 #include "report/capacity.h"
-#include "report/thresholds_cluster.h"
+#include "report/thresholds.h"
 
 /* The nodes that ran nothing for weeks at either end of the log, and the share of all nodes' time
  * in the period that this makes. */

@@ -1,6 +1,6 @@
 /* What goes with the table of a what-if: its notes and its chart. */
 #include "report/charting.h"
-#include "report/thresholds_cluster.h"
+#include "report/thresholds.h"
 #include "report/whatif/describe.h"
 #include "report/whatif/whatif.h"
 

@@ -4,7 +4,7 @@
 #include "report/analyses/energy/energy_sums.h"
 #include "report/capacity.h"
 #include "report/charting.h"
-#include "report/thresholds_cluster.h"
+#include "report/thresholds.h"
 
 struct node_type {
     const struct node *first, *last;

@@ -2,7 +2,7 @@
 #include "report/capacity.h"
 #include "report/charting.h"
 #include "report/places.h"
-#include "report/thresholds_cluster.h"
+#include "report/thresholds.h"
 
 static const struct column columns[] = {
     {"cpus", "CPUs", UNIT_COUNT},

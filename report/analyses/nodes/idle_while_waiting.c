@@ -2,7 +2,7 @@
 #include "cluster/idle.h"
 #include "report/capacity.h"
 #include "report/charting.h"
-#include "report/thresholds_cluster.h"
+#include "report/thresholds.h"
 
 struct waiting_job {
     double until;

@@ -3,7 +3,7 @@
 #include "cluster/cluster.h"
 #include "report/charting.h"
 #include "report/places.h"
-#include "report/thresholds_cluster.h"
+#include "report/thresholds.h"
 
 static const struct {
     const char *name, *label;
