@@ -3,10 +3,11 @@
 
 enum { RANK_SAMPLE_ROWS = 5000 };
 
-/* `columns` has `rows` values of each of `count`, one after the other. */
-static void correlate_all(const double *columns, size_t rows, size_t count, correlation_matrix out)
+/* `columns` has `count` of `rows` values each. Those from `first` on are paired with all others. */
+static void correlate(const double *columns, size_t rows, size_t count, size_t first,
+                      correlation_matrix out)
 {
-    for (size_t a = 0; a < count; a++)
+    for (size_t a = first; a < count; a++)
         for (size_t b = 0; b <= a; b++)
             out[a][b] = out[b][a] = correlation(columns + a * rows, columns + b * rows, rows);
 }
@@ -20,12 +21,12 @@ void rank_correlations(const struct matrix *x, correlation_matrix out)
             ranks[k * rows + i] = matrix_column(x, k)[i * x->rows / rows];
         rank_values(ranks + k * rows, rows);
     }
-    correlate_all(ranks, rows, x->columns, out);
+    correlate(ranks, rows, x->columns, 0, out);
     free(ranks);
 }
 
-/* The features and, last, the wait; for the caller to free. */
-static double *wait_columns(const struct selection *selection, size_t most, size_t *rows)
+size_t wait_correlations(const struct selection *selection, size_t most, correlation_matrix pearson,
+                         correlation_matrix spearman)
 {
     const struct dataset *data = selection->data;
     struct feature_set set = paper_features(data, TARGET_WAIT);
@@ -40,33 +41,16 @@ static double *wait_columns(const struct selection *selection, size_t most, size
         columns[i] = x.values[i];
     for (size_t i = 0; i < jobs.count; i++)
         columns[x.rows * x.columns + i] = data->jobs[jobs.items[i]].wait_s;
-    *rows = x.rows;
+    correlate(columns, x.rows, set.count + 1, spearman ? set.count : 0, pearson);
+    if (spearman) {
+#pragma omp parallel for num_threads(data->context->threads) schedule(dynamic)
+        for (size_t k = 0; k <= set.count; k++)
+            rank_values(columns + k * x.rows, x.rows);
+        correlate(columns, x.rows, set.count + 1, set.count, spearman);
+    }
+    free(columns);
     free(x.values);
     free(jobs.items);
     free(started.items);
-    return columns;
-}
-
-size_t wait_correlations(const struct selection *selection, size_t most, double *pearson,
-                         double *spearman)
-{
-    size_t rows, wait = paper_features(selection->data, TARGET_WAIT).count;
-    double *columns = wait_columns(selection, most, &rows);
-    for (size_t k = 0; k < wait; k++)
-        pearson[k] = correlation(columns + k * rows, columns + wait * rows, rows);
-#pragma omp parallel for num_threads(selection->data->context->threads) schedule(dynamic)
-    for (size_t k = 0; k <= wait; k++)
-        rank_values(columns + k * rows, rows);
-    for (size_t k = 0; k < wait; k++)
-        spearman[k] = correlation(columns + k * rows, columns + wait * rows, rows);
-    free(columns);
-    return rows;
-}
-
-void wait_correlation_matrix(const struct selection *selection, size_t most, correlation_matrix out)
-{
-    size_t rows;
-    double *columns = wait_columns(selection, most, &rows);
-    correlate_all(columns, rows, paper_features(selection->data, TARGET_WAIT).count + 1, out);
-    free(columns);
+    return jobs.count;
 }

@@ -88,13 +88,11 @@ const struct rankings *holdout_rankings(const struct selection *selection, enum 
 
 typedef double correlation_matrix[MAX_DRIVERS][MAX_DRIVERS];
 
-/* Of each of the wait's paper_features with the wait, over up to `most` evenly spaced jobs. Returns
- * how many that was. */
-size_t wait_correlations(const struct selection *selection, size_t most, double *pearson,
-                         double *spearman);
-/* Pearson's r for each pair of those features and, last, the wait. */
-void wait_correlation_matrix(const struct selection *selection, size_t most,
-                             correlation_matrix out);
+/* Correlations among the wait's paper_features and, last, the wait itself, over up to `most` evenly
+ * spaced jobs. Returns how many that was. If `spearman` is null, it gives Pearson's r for all
+ * pairs; otherwise both measures, for the pairs with the wait alone. */
+size_t wait_correlations(const struct selection *selection, size_t most, correlation_matrix pearson,
+                         correlation_matrix spearman);
 
 /* The rest is for the methods themselves. */
 
@@ -105,7 +103,12 @@ void rank_correlations(const struct matrix *x, correlation_matrix out);
 void ranking_begin(struct ranking *ranking, const struct feature_set *set,
                    const struct examples *training, correlation_matrix correlations);
 void ranking_sort(struct ranking *ranking);
-void rankings_free(void *rankings);
+/* These finish a ranking of a partition's usable `members`, and may raise RANKING_NO_SKILL to
+ * RANKING_TRUSTED. */
+void rank_by_paper(struct ranking *ranking, const struct target *target, const job_indices *members,
+                   size_t most);
+void rank_by_holdout(struct ranking *ranking, const struct target *target,
+                     const job_indices *members, const struct feature_cache *sample);
 
 /* A partition's jobs, as a training set and a test set. */
 struct time_split {

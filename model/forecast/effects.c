@@ -25,8 +25,7 @@ static size_t choose_points(const struct matrix *x, size_t column, double *point
     return count;
 }
 
-/* Adds each row's prediction, with its value moved to one end of its interval, to that one's sum.
- */
+/* Moves each row's value to one end of its interval, and sums the predictions by interval. */
 static void sum_predictions(const struct boost *model, struct matrix *x, size_t column,
                             const uint8_t *intervals, const double *ends, double sign, double *sums)
 {

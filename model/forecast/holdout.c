@@ -8,8 +8,7 @@ enum { MAX_JOBS = 15000, BLOCKS = 20, RESAMPLES = 600, PERMUTED_ROWS = 3000 };
 
 #define REQUEST "mem_req,gpus,cpus,nodes,timelimit,hour,weekday,qos_code,account_code,burst_place,"
 
-/* Energy has the paper's features. Recent waits would forecast the wait well, but explain nothing.
- */
+/* For energy, see paper_features. Recent waits would forecast well, but explain nothing. */
 static const char *const candidates[TARGET_COUNT] = {
     [TARGET_WAIT] = REQUEST "submits_1h,submits_3h,submits_6h,partition_queued,"
                             "partition_queued_work,partition_running_cpus,partition_running_gpus,"
@@ -252,89 +251,37 @@ static void rank_split(struct ranking *ranking, const struct target *target,
     boost_release(&model);
 }
 
-static void rank_partition(struct ranking *ranking, const struct target *target,
-                           const struct feature_cache *cache, const job_indices *members)
+/* Up to MAX_JOBS of the members that are in the sample, in its order, which is that of arrival. */
+static job_indices sampled_members(const job_indices *members, const struct feature_cache *sample)
+{
+    ARRAY(double) rows = {0};
+    job_indices jobs = {0};
+    for (size_t i = 0; i < members->count; i++) {
+        uint32_t row = numbering_find(&sample->rows, members->items[i]);
+        if (row != NO_INDEX)
+            PUSH(rows, row);
+    }
+    size_t count = sort_values(rows.items, rows.count), kept = count < MAX_JOBS ? count : MAX_JOBS;
+    for (size_t i = 0; i < kept; i++)
+        PUSH(jobs, sample->jobs.items[(size_t)rows.items[i * count / kept]]);
+    free(rows.items);
+    return jobs;
+}
+
+void rank_by_holdout(struct ranking *ranking, const struct target *target,
+                     const job_indices *members, const struct feature_cache *sample)
 {
     struct time_split split = {.set = candidates_of(target->data, target->kind)};
-    job_indices jobs = evenly_spaced(members->items, members->count, MAX_JOBS);
-    bool no_queue = target->kind == TARGET_WAIT &&
-                    (double)ranking->long_waits < dataset_settings(target->data)->drivers_min_waits;
-    ranking->verdict = no_queue ? RANKING_NO_QUEUE : RANKING_NO_SKILL;
-    ranking->r2 = ranking->log_error = ranking->baseline_log_error = MISSING;
+    job_indices jobs = sampled_members(members, sample);
     ranking->sampled = jobs.count;
     for (; ranking->count < split.set.count; ranking->count++)
         ranking->drivers[ranking->count] = (struct driver){
             split.set.items[ranking->count], MISSING, MISSING, MISSING, MISSING, NULL, NULL};
     if (jobs.count)
-        split_in_time(&split, target, cache, &jobs);
+        split_in_time(&split, target, sample, &jobs);
     if (split.earlier.x.rows >= DRIVERS_MIN_TRAINING_JOBS)
         rank_split(ranking, target, &split);
     examples_release(&split.earlier);
     examples_release(&split.later);
     free(jobs.items);
-}
-
-struct arguments {
-    const struct selection *selection;
-    enum target_kind target;
-};
-
-/* Starts a ranking for each partition that is large enough, and fills `indices`, by name, with its
- * index or NO_INDEX. */
-static void count_partitions(struct rankings *rankings, const struct target *target,
-                             const struct selection *selection, uint32_t *indices)
-{
-    size_t limit = names_limit(&target->data->names);
-    size_t *long_waits = xcalloc(limit, sizeof(*long_waits));
-    EACH_JOB (job, selection) {
-        bool counts = target_in_window(target, selection, (uint32_t)job_index(target->data, job));
-        indices[job->partition] += counts;
-        long_waits[job->partition] += counts && job->wait_s > MINUTE_S;
-    }
-    for (name_id id = 0; id < limit; id++) {
-        bool enough = indices[id] >= dataset_settings(target->data)->drivers_min_jobs;
-        rankings->too_small += indices[id] && !enough;
-        if (enough)
-            PUSH(rankings->ranked, (struct ranking){.partition = id,
-                                                    .jobs = indices[id],
-                                                    .long_waits = long_waits[id]});
-        indices[id] = enough ? (uint32_t)rankings->ranked.count - 1 : NO_INDEX;
-    }
-    free(long_waits);
-}
-
-static void *rank_partitions(const struct dataset *data, const void *argument)
-{
-    const struct arguments *arguments = argument;
-    struct target target = target_of(data, arguments->target);
-    struct rankings *rankings = xcalloc(1, sizeof(*rankings));
-    uint32_t *indices = xcalloc(names_limit(&data->names), sizeof(*indices));
-    count_partitions(rankings, &target, arguments->selection, indices);
-    const struct feature_cache *sample = &job_sample_of(arguments->selection)->features;
-    job_indices *members = xcalloc(rankings->ranked.count, sizeof(*members));
-    bool *selected = selection_mask(arguments->selection);
-    for (size_t i = 0; i < sample->jobs.count; i++) {
-        uint32_t job = sample->jobs.items[i], index = indices[data->jobs[job].partition];
-        if (selected[job] && index != NO_INDEX &&
-            target_in_window(&target, arguments->selection, job))
-            PUSH(members[index], job);
-    }
-#pragma omp parallel for num_threads(data->context->threads) schedule(dynamic)
-    for (size_t i = 0; i < rankings->ranked.count; i++) {
-        context_progress(data->context, "ranking drivers",
-                         (double)i / (double)rankings->ranked.count);
-        rank_partition(&rankings->ranked.items[i], &target, sample, &members[i]);
-        free(members[i].items);
-    }
-    free(selected);
-    free(members);
-    free(indices);
-    return rankings;
-}
-
-const struct rankings *holdout_rankings(const struct selection *selection, enum target_kind target)
-{
-    static const struct derivation derivation = {rank_partitions, rankings_free};
-    return dataset_derived(selection->data, &derivation, key_mix(selection_key(selection), target),
-                           &(struct arguments){selection, target});
 }

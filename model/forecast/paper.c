@@ -7,12 +7,6 @@
 
 enum { SKILL_TREES = 20, SKILL_ROWS = 20000 };
 
-struct arguments {
-    const struct selection *selection;
-    enum target_kind target;
-    size_t most;
-};
-
 struct feature_set paper_features(const struct dataset *data, enum target_kind target)
 {
     const char *wait =
@@ -38,29 +32,29 @@ bool paper_uses(const struct selection *selection, enum target_kind target, cons
 }
 
 /* Up to `most` of the jobs, evenly spaced. As in the paper, a missing feature counts as 0. */
-static struct examples paper_examples(const struct arguments *arguments, const uint32_t *from,
+static struct examples paper_examples(const struct target *target, const uint32_t *from,
                                       size_t count, size_t most)
 {
-    const struct dataset *data = arguments->selection->data;
-    struct feature_set set = paper_features(data, arguments->target);
+    const struct dataset *data = target->data;
+    struct feature_set set = paper_features(data, target->kind);
     job_indices jobs = evenly_spaced(from, count, most);
     struct examples examples = {.x = features_matrix(data, &set, jobs.items, jobs.count),
                                 .y = xmalloc(jobs.count, sizeof(double))};
     for (size_t i = 0; i < jobs.count; i++)
-        examples.y[i] = paper_value(arguments->target, &data->jobs[jobs.items[i]]);
+        examples.y[i] = paper_value(target->kind, &data->jobs[jobs.items[i]]);
     for (size_t i = 0; i < jobs.count * set.count; i++)
         examples.x.values[i] = (float)or_else(examples.x.values[i], 0);
     free(jobs.items);
     return examples;
 }
 
-static void judge_skill(struct ranking *ranking, const struct arguments *arguments,
+static void judge_skill(struct ranking *ranking, const struct target *target,
                         const job_indices *jobs, struct forest_options options)
 {
     size_t split = (size_t)((double)jobs->count * DRIVERS_TRAINING_SHARE);
-    struct examples earlier = paper_examples(arguments, jobs->items, split, SKILL_ROWS);
+    struct examples earlier = paper_examples(target, jobs->items, split, SKILL_ROWS);
     struct examples later =
-        paper_examples(arguments, jobs->items + split, jobs->count - split, SKILL_ROWS);
+        paper_examples(target, jobs->items + split, jobs->count - split, SKILL_ROWS);
     size_t count = later.x.rows;
     double *predicted = xmalloc(count, sizeof(*predicted));
     struct forest forest;
@@ -69,7 +63,8 @@ static void judge_skill(struct ranking *ranking, const struct arguments *argumen
     forest_predict(&forest, &later.x, options.threads, predicted);
     /* The importances are shares of squared error, so only R² can vouch for them. */
     ranking->r2 = r_squared(later.y, predicted, count);
-    ranking->verdict = ranking->r2 >= SKILL_MIN_R2 ? RANKING_TRUSTED : RANKING_NO_SKILL;
+    if (ranking->verdict == RANKING_NO_SKILL && ranking->r2 >= SKILL_MIN_R2)
+        ranking->verdict = RANKING_TRUSTED;
     for (size_t i = 0; i < count; i++) {
         predicted[i] = log1p(predicted[i]);
         later.y[i] = log1p(later.y[i]);
@@ -83,15 +78,21 @@ static void judge_skill(struct ranking *ranking, const struct arguments *argumen
     examples_release(&later);
 }
 
-static void rank_features(struct ranking *ranking, const struct arguments *arguments,
-                          const job_indices *jobs, const struct forest_options *options)
+void rank_by_paper(struct ranking *ranking, const struct target *target, const job_indices *members,
+                   size_t most)
 {
-    struct feature_set set = paper_features(arguments->selection->data, arguments->target);
-    struct examples all = paper_examples(arguments, jobs->items, jobs->count, SIZE_MAX);
+    const struct dataset *data = target->data;
+    const struct settings *settings = dataset_settings(data);
+    struct forest_options options = {(size_t)settings->forest_trees, (int)settings->forest_depth,
+                                     (uint32_t)settings->forest_leaf_jobs, data->context->seed,
+                                     data->context->threads};
+    job_indices jobs = evenly_spaced(members->items, members->count, most);
+    struct feature_set set = paper_features(data, target->kind);
+    struct examples all = paper_examples(target, jobs.items, jobs.count, SIZE_MAX);
     double importances[MAX_DRIVERS];
     correlation_matrix correlations;
     struct forest forest;
-    forest_fit(&forest, &all.x, all.y, options);
+    forest_fit(&forest, &all.x, all.y, &options);
     forest_importances(&forest, importances);
     ranking_begin(ranking, &set, &all, correlations);
     for (size_t i = 0; i < set.count; i++)
@@ -99,63 +100,11 @@ static void rank_features(struct ranking *ranking, const struct arguments *argum
     ranking_sort(ranking);
     forest_release(&forest);
     examples_release(&all);
-}
-
-static struct ranking rank_partition(const struct arguments *arguments, name_id partition,
-                                     const job_indices *members)
-{
-    const struct dataset *data = arguments->selection->data;
-    const struct settings *settings = dataset_settings(data);
-    struct forest_options options = {(size_t)settings->forest_trees, (int)settings->forest_depth,
-                                     (uint32_t)settings->forest_leaf_jobs, data->context->seed,
-                                     data->context->threads};
-    job_indices jobs = evenly_spaced(members->items, members->count, arguments->most);
-    struct ranking ranking = {
-        .partition = partition, .jobs = members->count, .sampled = jobs.count};
-    for (size_t i = 0; arguments->target == TARGET_WAIT && i < members->count; i++) {
-        const struct job *job = &data->jobs[members->items[i]];
-        ranking.long_waits += job->wait_s > MINUTE_S;
-        ranking.array_tasks += job->id && strchr(job->id, '_');
+    judge_skill(ranking, target, &jobs, options);
+    ranking->sampled = jobs.count;
+    for (size_t i = 0; target->kind == TARGET_WAIT && i < members->count; i++) {
+        const char *id = data->jobs[members->items[i]].id;
+        ranking->array_tasks += id && strchr(id, '_');
     }
-    rank_features(&ranking, arguments, &jobs, &options);
-    judge_skill(&ranking, arguments, &jobs, options);
-    if (arguments->target == TARGET_WAIT &&
-        (double)ranking.long_waits < settings->drivers_min_waits)
-        ranking.verdict = RANKING_NO_QUEUE;
     free(jobs.items);
-    return ranking;
-}
-
-static void *rank_partitions(const struct dataset *data, const void *argument)
-{
-    const struct arguments *arguments = argument;
-    struct rankings *rankings = xcalloc(1, sizeof(*rankings));
-    job_indices *members = xcalloc(names_limit(&data->names), sizeof(*members));
-    size_t done = 0;
-    EACH_JOB (job, arguments->selection)
-        if (paper_uses(arguments->selection, arguments->target, job))
-            PUSH(members[job->partition], (uint32_t)job_index(data, job));
-    for (name_id id = 0; id < names_limit(&data->names); id++) {
-        if (!members[id].count)
-            continue;
-        context_progress(data->context, "ranking drivers",
-                         (double)done / (double)arguments->selection->count);
-        done += members[id].count;
-        if ((double)members[id].count >= dataset_settings(data)->drivers_min_jobs)
-            PUSH(rankings->ranked, rank_partition(arguments, id, &members[id]));
-        else
-            rankings->too_small++;
-        free(members[id].items);
-    }
-    free(members);
-    return rankings;
-}
-
-const struct rankings *paper_rankings(const struct selection *selection, enum target_kind target,
-                                      size_t most)
-{
-    static const struct derivation derivation = {rank_partitions, rankings_free};
-    uint64_t key = key_mix(key_mix(selection_key(selection), target), (double)most);
-    return dataset_derived(selection->data, &derivation, key,
-                           &(struct arguments){selection, target, most});
 }

@@ -8,18 +8,20 @@ enum { MAX_ROUNDS = 3, AHEAD = 16 };
 /* A rate from few observations is shrunk towards a prior, which counts as this many more. */
 static const double prior_count = 2;
 
+/* A job is compared with three sets of jobs. Its stratum is its user's in its partition, with jobs
+ * on one node apart from those on several. */
+enum { STRATUM, PARTITION, PARTITION_DAY, LEVELS };
+
 struct tested_job {
-    uint32_t stratum; /* NO_INDEX if the job does not count */
-    uint32_t partition_day;
+    uint32_t baselines[LEVELS]; /* indices */
     int32_t day;
-    bool failed;
+    bool counts, failed;
 };
 
 /* The jobs of one stratum that started on one node on one day. */
 struct observation {
-    uint32_t stratum, partition_day;
-    int32_t day;
-    uint32_t first_job;
+    struct tested_job like; /* any of them */
+    uint32_t first_job, user;
     double jobs, failed;
     double expected, expected_that_day; /* shares */
 };
@@ -29,24 +31,16 @@ struct scores {
     double count, failed, expected;
 };
 
-/* Over all nodes, and over the node under test. */
 struct baseline {
-    struct scores all, here;
-};
-
-/* One user's jobs in one partition: those on a single node, or those on several. */
-struct stratum {
-    struct baseline baseline;
-    uint32_t user, partition; /* numbers, not names */
-    uint32_t observation;     /* its latest, if that is on the node under test */
+    struct scores all, here; /* on all nodes, and on the node under test */
+    uint32_t user;           /* a stratum's: a number, and not a name */
+    uint32_t observation;    /* a stratum's latest, if that is on the node under test */
 };
 
 struct study {
     const struct dataset *data;
     struct tested_job *jobs; /* parallel to the dataset's */
-    ARRAY(struct stratum) strata;
-    struct baseline *partitions, *partition_days;
-    size_t partition_count, partition_day_count;
+    ARRAY(struct baseline) baselines;
     struct scores *of_user;                 /* zero between tests */
     ARRAY(struct observation) observations; /* of the node under test, by day */
     double nodes, node_days;                /* with an observation: the number of tests */
@@ -56,36 +50,31 @@ static void list_jobs(struct study *study, const struct selection *selection)
 {
     const struct dataset *data = study->data;
     const uint8_t *outcomes = outcomes_of(data)->of_job;
-    struct numbering strata = {0}, users = {0}, partitions = {0}, partition_days = {0};
-    study->jobs = xmalloc(data->count, sizeof(*study->jobs));
-    for (size_t i = 0; i < data->count; i++)
-        study->jobs[i] = (struct tested_job){.stratum = NO_INDEX};
+    struct numbering keys = {0}, users = {0};
+    study->jobs = xcalloc(data->count, sizeof(*study->jobs));
     EACH_JOB (job, selection) {
         bool ended = node_may_cause(job->state) || job->state == STATE_COMPLETED ||
                      job->state == STATE_TIMEOUT || job->state == STATE_OUT_OF_MEMORY;
         if (!ended || !job_is_placed(job) || outcomes[job_index(data, job)] == OUTCOME_EXCUSED ||
             !selection_holds(selection, job_booked_end(job)))
             continue;
-        uint32_t partition = numbering_add(&partitions, key_pair(job->cluster, job->partition));
-        uint32_t stratum =
-            numbering_add(&strata, key_pair(job->user, 2 * partition + (job->nodes > 1)));
+        struct tested_job *tested = &study->jobs[job_index(data, job)];
         int32_t day = (int32_t)floor(zone_local(&data->context->zone, job->start) / DAY_S);
-        if (stratum == study->strata.count)
-            PUSH(study->strata, (struct stratum){.user = numbering_add(&users, job->user),
-                                                 .partition = partition});
-        study->jobs[job_index(data, job)] = (struct tested_job){
-            stratum, numbering_add(&partition_days, key_pair(partition, (uint32_t)day)), day,
-            node_may_cause(job->state)};
+        const double within[LEVELS] = {
+            [STRATUM] = 2.0 * job->user + (job->nodes > 1), [PARTITION_DAY] = day};
+        *tested =
+            (struct tested_job){.day = day, .counts = true, .failed = node_may_cause(job->state)};
+        for (int level = 0; level < LEVELS; level++) {
+            uint64_t key =
+                key_mix(key_mix(key_pair(job->cluster, job->partition), level), within[level]);
+            tested->baselines[level] = numbering_add(&keys, key);
+            if (tested->baselines[level] == study->baselines.count)
+                PUSH(study->baselines, (struct baseline){.user = numbering_add(&users, job->user)});
+        }
     }
-    study->partition_count = partitions.count;
-    study->partition_day_count = partition_days.count;
-    study->partitions = xcalloc(partitions.count, sizeof(*study->partitions));
-    study->partition_days = xcalloc(partition_days.count, sizeof(*study->partition_days));
     study->of_user = xcalloc(users.count, sizeof(*study->of_user));
-    numbering_release(&strata);
+    numbering_release(&keys);
     numbering_release(&users);
-    numbering_release(&partitions);
-    numbering_release(&partition_days);
 }
 
 static void list_observations(struct study *study, const struct node *node)
@@ -95,20 +84,20 @@ static void list_observations(struct study *study, const struct node *node)
         struct tested_job job = study->jobs[node->jobs.items[i]];
         if (i + AHEAD < node->jobs.count)
             __builtin_prefetch(&study->jobs[node->jobs.items[i + AHEAD]]);
-        if (job.stratum >= study->strata.count)
+        if (!job.counts)
             continue;
-        uint32_t *at = &study->strata.items[job.stratum].observation;
-        if (*at >= study->observations.count ||
-            study->observations.items[*at].stratum != job.stratum ||
-            study->observations.items[*at].day != job.day) {
-            *at = (uint32_t)study->observations.count;
-            PUSH(study->observations, (struct observation){.stratum = job.stratum,
-                                                           .partition_day = job.partition_day,
-                                                           .day = job.day,
-                                                           .first_job = node->jobs.items[i]});
+        struct baseline *stratum = &study->baselines.items[job.baselines[STRATUM]];
+        uint32_t at = stratum->observation;
+        if (at >= study->observations.count ||
+            study->observations.items[at].like.baselines[STRATUM] != job.baselines[STRATUM] ||
+            study->observations.items[at].like.day != job.day) {
+            at = stratum->observation = (uint32_t)study->observations.count;
+            PUSH(study->observations, (struct observation){.like = job,
+                                                           .first_job = node->jobs.items[i],
+                                                           .user = stratum->user});
         }
-        study->observations.items[*at].jobs++;
-        study->observations.items[*at].failed += job.failed;
+        study->observations.items[at].jobs++;
+        study->observations.items[at].failed += job.failed;
     }
 }
 
@@ -117,19 +106,14 @@ enum baseline_update { ADD_TO_ALL, ADD_TO_HERE, CLEAR_HERE };
 static void update_baselines(struct study *study, enum baseline_update how)
 {
     for (size_t i = 0; i < study->observations.count; i++) {
-        const struct observation *observation = &study->observations.items[i];
-        struct stratum *stratum = &study->strata.items[observation->stratum];
-        struct baseline *baselines[] = {&stratum->baseline, &study->partitions[stratum->partition],
-                                        &study->partition_days[observation->partition_day]};
-        for (size_t k = 0; k < COUNT_OF(baselines); k++) {
-            struct scores *sums = how == ADD_TO_ALL ? &baselines[k]->all : &baselines[k]->here;
-            *sums =
-                how == CLEAR_HERE
-                    ? (struct scores){0}
-                    : (struct scores){sums->count + 1,
-                                      sums->failed + observation->failed / observation->jobs, 0};
+        const struct observation *it = &study->observations.items[i];
+        for (int level = 0; level < LEVELS; level++) {
+            struct baseline *baseline = &study->baselines.items[it->like.baselines[level]];
+            struct scores *sums = how == ADD_TO_ALL ? &baseline->all : &baseline->here;
+            sums->count = how == CLEAR_HERE ? 0 : sums->count + 1;
+            sums->failed = how == CLEAR_HERE ? 0 : sums->failed + it->failed / it->jobs;
         }
-        study->node_days += how == ADD_TO_ALL && (!i || observation[-1].day != observation->day);
+        study->node_days += how == ADD_TO_ALL && (!i || it[-1].like.day != it->like.day);
     }
 }
 
@@ -143,19 +127,16 @@ static double rate_elsewhere(const struct baseline *baseline, double prior)
  * for the whole partition, more failures are expected. */
 static void set_expectations(struct study *study)
 {
+    const struct baseline *baselines = study->baselines.items;
     update_baselines(study, ADD_TO_HERE);
     for (size_t i = 0; i < study->observations.count; i++) {
-        struct observation *observation = &study->observations.items[i];
-        const struct stratum *stratum = &study->strata.items[observation->stratum];
-        const struct baseline *own = &stratum->baseline;
-        double partition = rate_elsewhere(&study->partitions[stratum->partition], 0.5);
-        observation->expected = own->all.count > own->here.count
-                                    ? rate_elsewhere(own, partition)
-                                    : own->here.failed / own->here.count;
-        observation->expected_that_day =
-            greater(observation->expected,
-                    rate_elsewhere(&study->partition_days[observation->partition_day],
-                                   observation->expected));
+        struct observation *it = &study->observations.items[i];
+        const struct baseline *own = &baselines[it->like.baselines[STRATUM]];
+        const struct baseline *day = &baselines[it->like.baselines[PARTITION_DAY]];
+        double partition = rate_elsewhere(&baselines[it->like.baselines[PARTITION]], 0.5);
+        it->expected = own->all.count > own->here.count ? rate_elsewhere(own, partition)
+                                                        : own->here.failed / own->here.count;
+        it->expected_that_day = greater(it->expected, rate_elsewhere(day, it->expected));
     }
     update_baselines(study, CLEAR_HERE);
 }
@@ -178,14 +159,14 @@ static double test_observations(struct study *study, const struct observation *f
 {
     struct scores all = {0}, worst = {0};
     for (const struct observation *it = first; it < end; it++) {
-        struct scores *user = &study->of_user[study->strata.items[it->stratum].user];
+        struct scores *user = &study->of_user[it->user];
         user->count++;
         user->failed += it->failed / it->jobs;
         user->expected += one_day ? it->expected_that_day : it->expected;
     }
     *users = 0;
     for (const struct observation *it = first; it < end; it++) {
-        struct scores *user = &study->of_user[study->strata.items[it->stratum].user];
+        struct scores *user = &study->of_user[it->user];
         all = (struct scores){all.count + user->count, all.failed + user->failed,
                               all.expected + user->expected};
         worst = user->failed - user->expected > worst.failed - worst.expected ? *user : worst;
@@ -194,9 +175,9 @@ static double test_observations(struct study *study, const struct observation *f
     }
     if (*users < SUSPECT_MIN_USERS)
         return 1;
-    return greater(hoeffding_bound(all), hoeffding_bound((struct scores){
-                                             all.count - worst.count, all.failed - worst.failed,
-                                             all.expected - worst.expected}));
+    struct scores rest = {all.count - worst.count, all.failed - worst.failed,
+                          all.expected - worst.expected};
+    return greater(hoeffding_bound(all), hoeffding_bound(rest));
 }
 
 /* Tests the node over the whole window, and on each day. The Bonferroni correction gives half of
@@ -205,31 +186,28 @@ static struct node_failures test_node(struct study *study, const struct node *no
 {
     struct node_failures result = {.p_value = MISSING, .day = MISSING};
     list_observations(study, node);
-    const struct observation *observations = study->observations.items;
+    const struct observation *all = study->observations.items;
     size_t count = study->observations.count;
     if (!count)
         return result;
     set_expectations(study);
     for (size_t i = 0; i < count; i++) {
-        result.jobs += observations[i].jobs;
-        result.failed += observations[i].failed;
-        result.expected += observations[i].jobs * observations[i].expected;
+        result.jobs += all[i].jobs;
+        result.failed += all[i].failed;
+        result.expected += all[i].jobs * all[i].expected;
     }
-    result.p_value = lesser(
-        2 * study->nodes *
-            test_observations(study, observations, observations + count, false, &result.users),
-        1);
+    double whole = test_observations(study, all, all + count, false, &result.users);
+    result.p_value = lesser(2 * study->nodes * whole, 1);
     for (size_t from = 0, to = 0; from < count; from = to) {
         double users;
-        while (to < count && observations[to].day == observations[from].day)
+        while (to < count && all[to].like.day == all[from].like.day)
             to++;
         double p_value =
-            2 * study->node_days *
-            test_observations(study, observations + from, observations + to, true, &users);
+            2 * study->node_days * test_observations(study, all + from, all + to, true, &users);
         if (p_value < result.p_value) {
             result.p_value = p_value;
             result.users = users;
-            result.day = study->data->jobs[observations[from].first_job].start;
+            result.day = study->data->jobs[all[from].first_job].start;
         }
     }
     result.suspect = result.p_value < dataset_settings(study->data)->node_false_alarm;
@@ -239,10 +217,8 @@ static struct node_failures test_node(struct study *study, const struct node *no
 static void sum_baselines(struct study *study, const struct cluster *cluster)
 {
     study->nodes = study->node_days = 0;
-    for (size_t i = 0; i < study->strata.count; i++)
-        study->strata.items[i].baseline = (struct baseline){.all = {0}};
-    memset(study->partitions, 0, study->partition_count * sizeof(*study->partitions));
-    memset(study->partition_days, 0, study->partition_day_count * sizeof(*study->partition_days));
+    for (size_t i = 0; i < study->baselines.count; i++)
+        study->baselines.items[i].all = (struct scores){0};
     for (size_t i = 0; i < cluster->nodes.count; i++) {
         list_observations(study, &cluster->nodes.items[i]);
         update_baselines(study, ADD_TO_ALL);
@@ -271,7 +247,7 @@ static bool find_suspects(struct study *study, const struct cluster *cluster,
         results[order[i]] = test_node(study, node);
         found |= results[order[i]].suspect;
         for (size_t k = 0; results[order[i]].suspect && k < node->jobs.count; k++)
-            study->jobs[node->jobs.items[k]].stratum = NO_INDEX;
+            study->jobs[node->jobs.items[k]].counts = false;
     }
     free(order);
     free(p_values);
@@ -289,9 +265,7 @@ struct node_failures *node_failures_of(const struct selection *selection)
         if (!find_suspects(&study, cluster, results))
             break;
     free(study.jobs);
-    free(study.strata.items);
-    free(study.partitions);
-    free(study.partition_days);
+    free(study.baselines.items);
     free(study.of_user);
     free(study.observations.items);
     return results;

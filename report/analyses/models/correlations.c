@@ -15,12 +15,12 @@ static int run(const struct query *query, struct table *table, struct error *err
     TABLE_COLUMNS(table, {"feature", "Feature", UNIT_TEXT}, {"pearson", "Pearson", UNIT_NUMBER},
                   {"spearman", "Spearman", UNIT_NUMBER}, {"jobs", "Jobs", UNIT_COUNT});
     EACH_GROUP (group, &groups) {
-        double pearson[MAX_DRIVERS], spearman[MAX_DRIVERS];
+        correlation_matrix pearson, spearman;
         size_t jobs = wait_correlations(&group->selection, TABLE_JOBS, pearson, spearman);
         for (size_t i = 0; i < set.count && jobs >= CORRELATION_MIN_JOBS; i++) {
             group_row(&groups, group, table);
             table_term(table, set.items[i]->name, feature_label(query->data, set.items[i]));
-            TABLE_NUMBERS(table, pearson[i], spearman[i], (double)jobs);
+            TABLE_NUMBERS(table, pearson[i][set.count], spearman[i][set.count], (double)jobs);
         }
         if (jobs < CORRELATION_MIN_JOBS)
             table_note(table, "Groups of under %d started jobs are left out.",
@@ -41,7 +41,7 @@ static void chart(const struct query *query, const struct table *table, struct c
                                     "Correlation matrix (Pearson's r), all partitions together");
     size_t shown[MAX_DRIVERS] = {set.count}, count = 1;
     correlation_matrix matrix;
-    wait_correlation_matrix(&query->selection, CHART_JOBS, matrix);
+    wait_correlations(&query->selection, CHART_JOBS, matrix, NULL);
     heat->signed_scale = true;
     heat->caption = "A correlation over all partitions can come from differences between them. "
                     "Features that never vary are left out.";
