@@ -15,8 +15,7 @@ struct prediction_cache {
 /* Call it before the sources are read, so that a change meanwhile makes the next run miss. */
 void prediction_cache_init(struct prediction_cache *cache, const struct run *run);
 void prediction_cache_release(struct prediction_cache *cache);
-/* `at` is the moment as --at gave it, or null for the log's end. Release the predictor either way.
- */
+/* `at` is the text of --at, or null for the log's end. Release the predictor either way. */
 bool prediction_cache_load(const struct prediction_cache *cache, const char *at,
                            struct predictor *predictor);
 void prediction_cache_save(const struct prediction_cache *cache, const char *at,

@@ -386,14 +386,10 @@ int prediction_table(const struct query *query, const char *const *sbatch_words,
 {
     struct submission submission;
     struct words room[3];
-    size_t taken;
     *table = (struct table){0};
     submission_init(&submission);
-    if (submission_parse(&submission, sbatch_words, count, &taken, error))
-        return -1;
-    if (taken < count)
-        return misuse(error, "'%.60s' is no sbatch option", sbatch_words[taken]);
-    if (prediction_check(query->data, error))
+    if (submission_parse(&submission, sbatch_words, count, NULL, error) ||
+        prediction_check(query->data, error))
         return -1;
     submission_complete(&submission, &query->request);
     submission = submission_aliased(&submission, query->data, room);

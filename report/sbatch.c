@@ -162,10 +162,11 @@ static int refuse_option(struct span name, struct error *error)
 }
 
 int submission_parse(struct submission *submission, const char *const *words, size_t count,
-                     size_t *taken, struct error *error)
+                     const char **script, struct error *error)
 {
-    for (*taken = 0; *taken < count && words[*taken][0] == '-' && words[*taken][1]; ++*taken) {
-        const char *word = words[*taken];
+    size_t at = 0;
+    for (; at < count && words[at][0] == '-' && words[at][1]; at++) {
+        const char *word = words[at];
         bool is_long = word[1] == '-';
         struct span name = {word, is_long ? strcspn(word, "=") : 2};
         const char *value = word[name.length] ? word + name.length + is_long : NULL;
@@ -176,8 +177,8 @@ int submission_parse(struct submission *submission, const char *const *words, si
             option++;
         if (option == options + COUNT_OF(options))
             return refuse_option(name, error);
-        if (!value && option->reading < READ_UNMODELLED_SWITCH && *taken + 1 < count)
-            value = words[++*taken];
+        if (!value && option->reading < READ_UNMODELLED_SWITCH && at + 1 < count)
+            value = words[++at];
         if (option->reading < READ_UNMODELLED_SWITCH && (!value || !*value))
             return misuse(error, "sbatch's %.*s needs a value", SPAN_BRIEF(name));
         if (option->reading == READ_UNMODELLED || option->reading == READ_UNMODELLED_SWITCH)
@@ -185,7 +186,9 @@ int submission_parse(struct submission *submission, const char *const *words, si
         if (option->reading < READ_UNMODELLED && !read_value(submission, option, value))
             return misuse(error, "sbatch's %.*s cannot take '%.60s'", SPAN_BRIEF(name), value);
     }
-    return 0;
+    if (script)
+        *script = at < count ? words[at] : NULL;
+    return script || at == count ? 0 : misuse(error, "'%.60s' is no sbatch option", words[at]);
 }
 
 struct submission_totals submission_totals_on(const struct submission *submission,

@@ -17,11 +17,10 @@ struct submission {
 };
 
 void submission_init(struct submission *submission);
-/* Takes options, later ones overriding earlier, up to the first word that is not an option,
- * which sbatch takes for the script. `taken` gets how many words that was. A bad option is misuse.
- */
+/* Takes options, later ones overriding earlier, up to the first word that is not one. `script` gets
+ * that word, or null; with no `script`, such a word is misuse. So is a bad option. */
 int submission_parse(struct submission *submission, const char *const *words, size_t count,
-                     size_t *taken, struct error *error);
+                     const char **script, struct error *error);
 
 /* What the whole job asks for. */
 struct submission_totals {

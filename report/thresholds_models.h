@@ -5,8 +5,7 @@
 
 /* Among fewer jobs, a correlation of 0.35 can be chance. */
 #define CORRELATION_MIN_JOBS 30
-/* A feature that reaches this importance in no partition would be a blank column of the heat map.
- */
+/* A feature that is below this in every partition would be a blank column of the heat map. */
 #define HEAT_MAP_MIN_IMPORTANCE 0.03
 /* From this importance a ranking relies on priority, which may be an effect of the wait. */
 #define PRIORITY_WARNING_MIN_IMPORTANCE 0.1

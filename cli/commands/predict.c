@@ -39,7 +39,7 @@ static int read_script(struct submission *submission, const char *path, struct a
         status = misuse(error, "'%s' is no job script: it does not begin with #!", path);
     const char *slash = strrchr(path, '/');
     submission->name = slash ? slash + 1 : path;
-    for (size_t number = 1, taken; !status && rest.length; number++) {
+    for (size_t number = 1; !status && rest.length; number++) {
         struct span line = span_take_line(&rest);
         if (span_trim(line).length && span_trim(line).at[0] != '#')
             break;
@@ -47,9 +47,7 @@ static int read_script(struct submission *submission, const char *path, struct a
             continue;
         words.count = 0;
         split_directive(span_skip(line, strlen("#SBATCH")), texts, &words);
-        status = submission_parse(submission, words.items, words.count, &taken, error);
-        if (!status && taken < words.count)
-            status = misuse(error, "'%.60s' is no sbatch option", words.items[taken]);
+        status = submission_parse(submission, words.items, words.count, NULL, error);
         if (status)
             error_prefix(error, "%s:%zu", path, number);
     }
@@ -61,17 +59,18 @@ static int read_script(struct submission *submission, const char *path, struct a
 static int take_job(struct submission *submission, struct run *run, struct error *error)
 {
     const char *const *words = (const char *const *)run->invocation->passed;
-    size_t count = 0, taken;
+    const char *script;
+    size_t count = 0;
     while (words && words[count])
         count++;
     if (!count)
         return misuse(error, "no job was given; put sbatch's options or a job script after '--'");
     submission_init(submission);
-    if (submission_parse(submission, words, count, &taken, error))
+    if (submission_parse(submission, words, count, &script, error))
         return -1;
     /* The command line overrides the script, so it is read again after it. */
-    if (taken < count && (read_script(submission, words[taken], &run->texts, error) ||
-                          submission_parse(submission, words, count, &taken, error)))
+    if (script && (read_script(submission, script, &run->texts, error) ||
+                   submission_parse(submission, words, count, &script, error)))
         return -1;
     submission_complete(submission, &run->request);
     return 0;

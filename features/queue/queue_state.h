@@ -101,8 +101,7 @@ struct queue_state {
     uint64_t arrivals; /* so far */
 };
 
-/* One queued or running job. The caller keeps it, and passes it back with the job's later events.
- */
+/* One queued or running job. The caller keeps it, and passes it back with each later event. */
 struct queue_entry {
     uint32_t groups[PEER_KINDS]; /* indices, or NO_INDEX */
     uint64_t number;             /* of its arrival */

@@ -194,8 +194,7 @@ static void predict_folds(struct backtest *backtest, const struct fold_models *m
 /* Quantile tracking (Angelopoulos, Candès and Tibshirani, 2023): each bound is shifted in
  * proportion to the misses so far beyond those allowed, by a step size that falls as jobs add up. A
  * short wait is known sooner than a long one, so a job whose value is not yet known counts as part
- * of a miss. The shift is limited, so that one missed burst does not make the next bounds absurd.
- */
+ * of a miss. The shift is limited, so that one missed burst cannot make the next bounds absurd. */
 static void adjust_bounds(struct backtest *backtest)
 {
     const struct target *target = &backtest->target;

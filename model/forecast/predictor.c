@@ -5,8 +5,7 @@
 
 enum { MAX_VALIDATION_JOBS = 20000 };
 
-/* A forecaster is fitted twice: to the earlier jobs, so that the latest can score it, and to all.
- */
+/* A forecaster is fitted twice: to the earlier jobs, for the latest to validate, and to all. */
 struct fitting {
     struct target target;
     struct feature_set set;
@@ -61,9 +60,8 @@ static void choose_jobs(struct fitting *fitting, double moment)
     free(usable.items);
 }
 
-/* People ask about requests that are new to them, or do not say who they are. So in half the
- * training rows some features of earlier jobs are made missing, and the model learns to do without.
- */
+/* A forecast may be for a request that is new to its user, or for no user. So in half the training
+ * rows some features of earlier jobs are made missing, and the model learns to do without. */
 static void apply_dropout(const struct feature_set *set, struct matrix *x)
 {
     static const unsigned dropped[8] = {[4] = TRAIT_OF_REQUEST,

@@ -75,8 +75,7 @@ static void fit_scaled(struct regressor *model, const struct examples *set)
     free(z.values);
 }
 
-/* More rows support more trees. An upper bound is noisier than a median, and gets a smaller model.
- */
+/* More rows support more trees. A bound is noisier than a median, and gets a smaller model. */
 struct boost_options default_boosting(const struct examples *set, double quantile, uint64_t seed)
 {
     bool bound = quantile != 0.5;

@@ -56,17 +56,15 @@ static double *correlate(const struct ridge *ridge, const struct matrix *x, cons
 void ridge_fit(struct ridge *ridge, const struct matrix *x, const double *y, double penalty)
 {
     size_t count = x->columns, width = count + 1;
-    *ridge = (struct ridge){count,
-                            xcalloc(width, sizeof(double)),
-                            xcalloc(width, sizeof(double)),
-                            xcalloc(width, sizeof(double)),
-                            0,
-                            0};
+    *ridge = (struct ridge){.columns = count,
+                            .means = xcalloc(width, sizeof(double)),
+                            .deviations = xcalloc(width, sizeof(double)),
+                            .coefficients = xcalloc(width, sizeof(double))};
     find_moments(ridge, x, y);
     if (!count)
         return;
     double *sums = correlate(ridge, x, y);
-    /* A least penalty keeps the matrix positive definite even when two columns are the same. */
+    /* A minimal penalty keeps the matrix positive definite even when two columns are the same. */
     for (size_t a = 0; a < count; a++)
         sums[a * width + a] += ridge->deviations[a] > 0 ? fmax(penalty, 1e-12) : 1;
     gsl_matrix_view system = gsl_matrix_view_array_with_tda(sums, count, count, width);

@@ -1,7 +1,7 @@
 /* The tables of drivers of the wait, energy, power and failure, with each ranking's skill. */
 #include "model/thresholds.h"
 #include "report/analyses/models/driver_words.h"
-#include "report/charting.h"
+#include "report/analyses/models/target_analysis.h"
 #include "report/places.h"
 #include "report/thresholds_models.h"
 
@@ -18,6 +18,7 @@ struct view {
     enum target_kind target;
     bool paper;
     bool beside; /* it is the paper method, shown for comparison with the holdout method */
+    bool repeat; /* of another table, as a "-paper" one is under --method paper */
     const struct rankings *rankings;
 };
 
@@ -30,8 +31,12 @@ static bool in_paper(enum target_kind target)
 static struct view view_of(const struct query *query, enum target_kind target, bool always_paper)
 {
     bool asked = query->method == METHOD_PAPER;
-    struct view view = {query, target, always_paper || (asked && in_paper(target)),
-                        always_paper && !asked, NULL};
+    struct view view = {query,
+                        target,
+                        always_paper || (asked && in_paper(target)),
+                        always_paper && !asked,
+                        always_paper && asked,
+                        NULL};
     view.rankings = view.paper ? paper_rankings(&query->selection, target,
                                                 view.beside ? MAX_PAPER_JOBS : SIZE_MAX)
                                : holdout_rankings(&query->selection, target);
@@ -190,7 +195,7 @@ static void add_holdout_cells(const struct view *view, const struct ranking *ran
     strbuf_release(&sentence);
 }
 
-static int tabulate(struct view view, struct table *table)
+static void tabulate(const struct query *query, struct view view, struct table *table)
 {
     TABLE_COLUMNS(table, {"partition", "Partition", UNIT_TEXT}, {"feature", "Feature", UNIT_TEXT},
                   {"importance", "Importance", UNIT_SHARE}, {"low", "Low", UNIT_SHARE},
@@ -206,13 +211,13 @@ static int tabulate(struct view view, struct table *table)
     EACH_RANKING (ranking, view.rankings) {
         for (const struct driver *driver = ranking->drivers;
              driver < ranking->drivers + ranking->count; driver++) {
-            table_text(table, dataset_name(view.query->data, ranking->partition));
-            table_driver(table, view.query->data, driver->feature);
+            table_text(table, dataset_name(query->data, ranking->partition));
+            table_driver(table, query->data, driver->feature);
             TABLE_NUMBERS(table, driver->importance, driver->low, driver->high,
                           ranking->verdict == RANKING_TRUSTED);
             table_text(table, verdicts[ranking->verdict]);
             TABLE_NUMBERS(table, driver->coefficient);
-            table_driver(table, view.query->data, driver->near_copy);
+            table_driver(table, query->data, driver->near_copy);
             TABLE_NUMBERS(table, (double)ranking->jobs, ranking->r2, ranking->log_error,
                           ranking->baseline_log_error);
             if (!view.paper)
@@ -221,7 +226,6 @@ static int tabulate(struct view view, struct table *table)
     }
     note_method(&view, table);
     note_verdicts(&view, table);
-    return 0;
 }
 
 static void chart_ranking(const struct view *view, const struct ranking *ranking,
@@ -288,9 +292,13 @@ static size_t count_trusted(const struct rankings *rankings)
     return count;
 }
 
-static void chart_rankings(struct view view, struct charts *charts)
+static void draw(const struct query *query, struct view view, const struct table *table,
+                 struct charts *charts)
 {
-    const struct dataset *data = view.query->data;
+    (void)table;
+    if (view.repeat)
+        return;
+    const struct dataset *data = query->data;
     struct feature_set set = heat_map_features(&view);
     /* A map of one partition would only repeat its bars. */
     bool mapped = set.count && count_trusted(view.rankings) > 1;
@@ -314,16 +322,6 @@ static void chart_rankings(struct view view, struct charts *charts)
                                   : !mapped && is_trusted(ranking))
             chart_ranking(&view, ranking, charts);
     }
-}
-
-static void find_disagreements(const struct view *view, struct findings *findings)
-{
-    struct strbuf differences = {0};
-    if (say_disagreements(view, true, &differences))
-        findings_add(findings, 0.02,
-                     "On %s, the paper method disagrees with the holdout method: %s.",
-                     target_words(view->target), differences.data);
-    strbuf_release(&differences);
 }
 
 /* Appends "requested GPUs (81% in gpu, perhaps 48% in long); time limit (60% in short)". */
@@ -356,12 +354,18 @@ static void say_top_drivers(const struct view *view, struct strbuf *out)
         strbuf_addf(out, "; and %s", say_counted((double)(trusted - count), "more partition").text);
 }
 
-static void find_drivers(struct view view, struct findings *findings)
+static void find(const struct query *query, struct view view, const struct table *table,
+                 struct findings *findings)
 {
+    (void)query, (void)table;
     struct strbuf named = {0};
     size_t trusted = count_trusted(view.rankings);
-    if (view.beside) {
-        find_disagreements(&view, findings);
+    if (view.beside && say_disagreements(&view, true, &named))
+        findings_add(findings, 0.02,
+                     "On %s, the paper method disagrees with the holdout method: %s.",
+                     target_words(view.target), named.data);
+    if (view.beside || view.repeat) {
+        strbuf_release(&named);
         return;
     }
     say_top_drivers(&view, &named);
@@ -381,32 +385,8 @@ static void find_drivers(struct view view, struct findings *findings)
     strbuf_release(&named);
 }
 
-/* Under --method paper, a "-paper" table repeats another, and so gets no chart or findings. */
-#define DRIVERS_OF(id, target, always_paper, ...)                                            \
-    static int run_##id(const struct query *query, struct table *table, struct error *error) \
-    {                                                                                        \
-        (void)error;                                                                         \
-        return tabulate(view_of(query, target, always_paper), table);                        \
-    }                                                                                        \
-    static void chart_##id(const struct query *query, const struct table *table,             \
-                           struct charts *charts)                                            \
-    {                                                                                        \
-        (void)table;                                                                         \
-        if (!(always_paper) || query->method != METHOD_PAPER)                                \
-            chart_rankings(view_of(query, target, always_paper), charts);                    \
-    }                                                                                        \
-    static void find_##id(const struct query *query, const struct table *table,              \
-                          struct findings *findings)                                         \
-    {                                                                                        \
-        (void)table;                                                                         \
-        if (!(always_paper) || query->method != METHOD_PAPER)                                \
-            find_drivers(view_of(query, target, always_paper), findings);                    \
-    }                                                                                        \
-    const struct analysis id##_analysis = {.order = "importance",                            \
-                                           .run = run_##id,                                  \
-                                           .chart = chart_##id,                              \
-                                           .findings = find_##id,                            \
-                                           __VA_ARGS__}
+#define DRIVERS_OF(id, target, always_paper, ...) \
+    TARGET_ANALYSIS(id, view_of(query, target, always_paper), .order = "importance", __VA_ARGS__)
 
 DRIVERS_OF(wait_drivers, TARGET_WAIT, false, .name = "wait-drivers", .title = "Drivers of the wait",
            .about = "Which features go with a job's wait, in each partition, and whether that "

@@ -1,6 +1,6 @@
 /* The direction and size of the top drivers, and a small tree of rules for the wait. */
 #include "report/analyses/models/driver_words.h"
-#include "report/charting.h"
+#include "report/analyses/models/target_analysis.h"
 #include "report/places.h"
 
 enum { MAX_CHARTS = 12, MAX_FINDINGS = 3, MAX_TICKS = 12 };
@@ -26,7 +26,7 @@ static void add_effect(const struct dataset *data, enum target_kind target, name
     strbuf_release(&sentence);
 }
 
-static int tabulate(const struct query *query, enum target_kind target, struct table *table)
+static void tabulate(const struct query *query, enum target_kind target, struct table *table)
 {
     const struct rankings *rankings = holdout_rankings(&query->selection, target);
     TABLE_COLUMNS(table, {"partition", "Partition", UNIT_TEXT}, {"feature", "Feature", UNIT_TEXT},
@@ -41,7 +41,6 @@ static int tabulate(const struct query *query, enum target_kind target, struct t
                "Factors are of geometric means%s.",
                target == TARGET_WAIT ? " of the wait plus a second" : "");
     note_trust(table);
-    return 0;
 }
 
 static void chart_effect(const struct dataset *data, enum target_kind target,
@@ -78,8 +77,10 @@ static void chart_effect(const struct dataset *data, enum target_kind target,
 }
 
 /* Every partition's first driver before any second. */
-static void chart_effects(const struct query *query, enum target_kind target, struct charts *charts)
+static void draw(const struct query *query, enum target_kind target, const struct table *table,
+                 struct charts *charts)
 {
+    (void)table;
     const struct rankings *rankings = holdout_rankings(&query->selection, target);
     size_t drawn = 0, most = target == TARGET_WAIT ? MAX_CHARTS : MAX_CHARTS / 2;
     for (size_t rank = 0; rank < MAX_EFFECTS; rank++)
@@ -88,24 +89,14 @@ static void chart_effects(const struct query *query, enum target_kind target, st
                 chart_effect(query->data, target, ranking, &ranking->effects[rank], charts);
 }
 
-static int run_wait(const struct query *query, struct table *table, struct error *error)
-{
-    (void)error;
-    return tabulate(query, TARGET_WAIT, table);
-}
-
-static void chart_wait(const struct query *query, const struct table *table, struct charts *charts)
+/* Of the wait only, in the partitions with the most long waits. */
+static void find(const struct query *query, enum target_kind target, const struct table *table,
+                 struct findings *findings)
 {
     (void)table;
-    chart_effects(query, TARGET_WAIT, charts);
-}
-
-/* For the partitions with the most long waits. */
-static void find_wait(const struct query *query, const struct table *table,
-                      struct findings *findings)
-{
-    (void)table;
-    const struct rankings *rankings = holdout_rankings(&query->selection, TARGET_WAIT);
+    if (target != TARGET_WAIT || query->method == METHOD_PAPER)
+        return;
+    const struct rankings *rankings = holdout_rankings(&query->selection, target);
     double *keys = xmalloc(rankings->ranked.count, sizeof(*keys));
     struct strbuf sentences = {0};
     for (size_t i = 0; i < rankings->ranked.count; i++)
@@ -121,24 +112,11 @@ static void find_wait(const struct query *query, const struct table *table,
         say_effect(query->data, TARGET_WAIT, &ranking->effects[0], &sentences);
         strbuf_addc(&sentences, '.');
     }
-    if (sentences.length && query->method != METHOD_PAPER)
+    if (sentences.length)
         findings_add(findings, 0.1, "%s", sentences.data);
     strbuf_release(&sentences);
     free(order);
     free(keys);
-}
-
-static int run_energy(const struct query *query, struct table *table, struct error *error)
-{
-    (void)error;
-    return tabulate(query, TARGET_COMPLETED_ENERGY, table);
-}
-
-static void chart_energy(const struct query *query, const struct table *table,
-                         struct charts *charts)
-{
-    (void)table;
-    chart_effects(query, TARGET_COMPLETED_ENERGY, charts);
 }
 
 static int run_tree(const struct query *query, struct table *table, struct error *error)
@@ -173,28 +151,16 @@ static int run_tree(const struct query *query, struct table *table, struct error
     return 0;
 }
 
-const struct analysis wait_effects_analysis = {
-    .name = "wait-effects",
-    .title = "How much each driver moves the wait",
-    .about = "The direction and size of each partition's top drivers.",
-    .section = SECTION_WAITS,
-    .needs = HAS(WAIT),
-    .reads = EVERY_FIELD & ~HAS(STEPS),
-    .run = run_wait,
-    .chart = chart_wait,
-    .findings = find_wait,
-};
+TARGET_ANALYSIS(wait_effects, TARGET_WAIT, .name = "wait-effects",
+                .title = "How much each driver moves the wait",
+                .about = "The direction and size of each partition's top drivers.",
+                .section = SECTION_WAITS, .needs = HAS(WAIT), .reads = EVERY_FIELD & ~HAS(STEPS));
 
-const struct analysis energy_effects_analysis = {
-    .name = "energy-effects",
-    .title = "How much each driver moves the energy",
-    .about = "The direction and size of the top drivers of completed jobs' energy.",
-    .section = SECTION_ENERGY,
-    .flags = ANALYSIS_DETAIL,
-    .needs = HAS(ENERGY) | HAS(STATE),
-    .run = run_energy,
-    .chart = chart_energy,
-};
+TARGET_ANALYSIS(energy_effects, TARGET_COMPLETED_ENERGY, .name = "energy-effects",
+                .title = "How much each driver moves the energy",
+                .about = "The direction and size of the top drivers of completed jobs' energy.",
+                .section = SECTION_ENERGY, .flags = ANALYSIS_DETAIL,
+                .needs = HAS(ENERGY) | HAS(STATE));
 
 const struct analysis wait_tree_analysis = {
     .name = "wait-tree",

@@ -2,7 +2,7 @@
 #include "model/forecast/skill.h"
 #include "model/thresholds.h"
 #include "report/analyses/models/driver_words.h"
-#include "report/charting.h"
+#include "report/analyses/models/target_analysis.h"
 
 /* `rows` are of the backtests, and `partition` is theirs. */
 static void add_rows(struct table *table, const struct backtest *const *backtests,
@@ -80,7 +80,7 @@ static void add_notes(struct table *table, enum target_kind target, const struct
                                          : "");
 }
 
-static int tabulate(const struct query *query, enum target_kind target, struct table *table)
+static void tabulate(const struct query *query, enum target_kind target, struct table *table)
 {
     const struct dataset *data = query->data;
     const struct backtest *backtests[LEARNER_COUNT] = {0};
@@ -107,11 +107,12 @@ static int tabulate(const struct query *query, enum target_kind target, struct t
     free(order);
     free(partitions);
     free(pooled.items);
-    return 0;
 }
 
-static void chart_skill(enum target_kind target, const struct table *table, struct charts *charts)
+static void draw(const struct query *query, enum target_kind target, const struct table *table,
+                 struct charts *charts)
 {
+    (void)query;
     bool failure = target == TARGET_FAILURE;
     struct chart *chart = charts_add(charts, CHART_BARS, NULL,
                                      "Forecasts of %s: error on later jobs", target_words(target));
@@ -129,9 +130,10 @@ static void chart_skill(enum target_kind target, const struct table *table, stru
     }
 }
 
-static void find_skill(enum target_kind target, const struct table *table,
-                       struct findings *findings)
+static void find(const struct query *query, enum target_kind target, const struct table *table,
+                 struct findings *findings)
 {
+    (void)query;
     const char *name = target_words(target);
     size_t row = 0;
     while (row < table_rows(table) && !(table_number_at(table, row, "chosen") > 0))
@@ -156,44 +158,26 @@ static void find_skill(enum target_kind target, const struct table *table,
             say_share(table_number_at(table, row, "coverage")).text);
 }
 
-#define SKILL_OF(id, target, ...)                                                            \
-    static int run_##id(const struct query *query, struct table *table, struct error *error) \
-    {                                                                                        \
-        (void)error;                                                                         \
-        return tabulate(query, target, table);                                               \
-    }                                                                                        \
-    static void chart_##id(const struct query *query, const struct table *table,             \
-                           struct charts *charts)                                            \
-    {                                                                                        \
-        (void)query;                                                                         \
-        chart_skill(target, table, charts);                                                  \
-    }                                                                                        \
-    static void find_##id(const struct query *query, const struct table *table,              \
-                          struct findings *findings)                                         \
-    {                                                                                        \
-        (void)query;                                                                         \
-        find_skill(target, table, findings);                                                 \
-    }                                                                                        \
-    const struct analysis id##_skill_analysis = {.name = #id "-skill",                       \
-                                                 .run = run_##id,                            \
-                                                 .chart = chart_##id,                        \
-                                                 .findings = find_##id,                      \
-                                                 __VA_ARGS__}
+TARGET_ANALYSIS(wait_skill, TARGET_WAIT, .name = "wait-skill",
+                .title = "How well the wait can be forecast",
+                .about = "Two baselines and four learners, on jobs that they never saw.",
+                .section = SECTION_WAITS, .needs = HAS(WAIT) | HAS(SUBMIT));
 
-SKILL_OF(wait, TARGET_WAIT, .title = "How well the wait can be forecast",
-         .about = "Two baselines and four learners, on jobs that they never saw.",
-         .section = SECTION_WAITS, .needs = HAS(WAIT) | HAS(SUBMIT));
-
-SKILL_OF(
-    energy, TARGET_ENERGY, .title = "How well a job's energy can be forecast",
+TARGET_ANALYSIS(
+    energy_skill, TARGET_ENERGY, .name = "energy-skill",
+    .title = "How well a job's energy can be forecast",
     .about = "From its request and from how earlier jobs of the same user, name and size ended.",
     .section = SECTION_ENERGY, .needs = HAS(ENERGY) | HAS(SUBMIT));
 
-SKILL_OF(power, TARGET_WATTS, .title = "How well a job's power can be forecast",
-         .about = "Joules are mostly time; this is the rest: its own watts for each of its nodes.",
-         .section = SECTION_ENERGY, .flags = ANALYSIS_DETAIL,
-         .needs = HAS(ENERGY) | HAS(SUBMIT) | HAS(ELAPSED) | HAS(NODES));
+TARGET_ANALYSIS(
+    power_skill, TARGET_WATTS, .name = "power-skill",
+    .title = "How well a job's power can be forecast",
+    .about = "Joules are mostly time; this is the rest: its own watts for each of its nodes.",
+    .section = SECTION_ENERGY, .flags = ANALYSIS_DETAIL,
+    .needs = HAS(ENERGY) | HAS(SUBMIT) | HAS(ELAPSED) | HAS(NODES));
 
-SKILL_OF(failure, TARGET_FAILURE, .title = "How well failure can be foreseen",
-         .about = "The chance of failure as forecast at submission, against what happened.",
-         .section = SECTION_WASTE, .flags = ANALYSIS_DETAIL, .needs = HAS(STATE) | HAS(SUBMIT));
+TARGET_ANALYSIS(failure_skill, TARGET_FAILURE, .name = "failure-skill",
+                .title = "How well failure can be foreseen",
+                .about = "The chance of failure as forecast at submission, against what happened.",
+                .section = SECTION_WASTE, .flags = ANALYSIS_DETAIL,
+                .needs = HAS(STATE) | HAS(SUBMIT));
