@@ -254,17 +254,16 @@ static void rank_split(struct ranking *ranking, const struct target *target,
 /* Up to MAX_JOBS of the members that are in the sample, in its order, which is that of arrival. */
 static job_indices sampled_members(const job_indices *members, const struct feature_cache *sample)
 {
-    ARRAY(double) rows = {0};
+    double *rows = xmalloc(members->count, sizeof(*rows));
     job_indices jobs = {0};
     for (size_t i = 0; i < members->count; i++) {
         uint32_t row = numbering_find(&sample->rows, members->items[i]);
-        if (row != NO_INDEX)
-            PUSH(rows, row);
+        rows[i] = row == NO_INDEX ? MISSING : row;
     }
-    size_t count = sort_values(rows.items, rows.count), kept = count < MAX_JOBS ? count : MAX_JOBS;
+    size_t count = sort_values(rows, members->count), kept = count < MAX_JOBS ? count : MAX_JOBS;
     for (size_t i = 0; i < kept; i++)
-        PUSH(jobs, sample->jobs.items[(size_t)rows.items[i * count / kept]]);
-    free(rows.items);
+        PUSH(jobs, sample->jobs.items[(size_t)rows[i * count / kept]]);
+    free(rows);
     return jobs;
 }
 

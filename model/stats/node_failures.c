@@ -52,6 +52,7 @@ static void list_jobs(struct study *study, const struct selection *selection)
     const uint8_t *outcomes = outcomes_of(data)->of_job;
     struct numbering keys = {0}, users = {0};
     study->jobs = xcalloc(data->count, sizeof(*study->jobs));
+    RESERVE(study->baselines, LEVELS);
     EACH_JOB (job, selection) {
         bool ended = node_may_cause(job->state) || job->state == STATE_COMPLETED ||
                      job->state == STATE_TIMEOUT || job->state == STATE_OUT_OF_MEMORY;
