@@ -163,15 +163,6 @@ int parse_whole_number(const char *name, const char *text, long long least, long
     return 0;
 }
 
-int invocation_whole(const struct invocation *invocation, const char *name, long long least,
-                     long long most, long long *value, struct error *error)
-{
-    char option[32];
-    snprintf(option, sizeof(option), "--%s", name);
-    return parse_whole_number(option, invocation_value(invocation, name), least, most, value,
-                              error);
-}
-
 void command_help(const struct command *command, FILE *out)
 {
     enum { INDENT = 28, WIDTH = 100 };

@@ -60,9 +60,6 @@ const char *invocation_value(const struct invocation *invocation, const char *na
  * alone if `text` is null. */
 int parse_whole_number(const char *name, const char *text, long long least, long long most,
                        long long *value, struct error *error);
-/* The same for the last value given for an option. */
-int invocation_whole(const struct invocation *invocation, const char *name, long long least,
-                     long long most, long long *value, struct error *error);
 void command_help(const struct command *command, FILE *out);
 
 #endif

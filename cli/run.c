@@ -40,8 +40,10 @@ static int read_context(struct run *run, struct error *error)
                                                                      : MOST_DEFAULT_THREADS,
               seed = 1;
     if (read_settings(run, error) ||
-        invocation_whole(invocation, "threads", 1, 1024, &threads, error) ||
-        invocation_whole(invocation, "seed", 0, 999999999999999, &seed, error) ||
+        parse_whole_number("--threads", invocation_value(invocation, "threads"), 1, 1024, &threads,
+                           error) ||
+        parse_whole_number("--seed", invocation_value(invocation, "seed"), 0, 999999999999999,
+                           &seed, error) ||
         zone_init(&run->context.zone, zone, error) ||
         zone_init(&run->context.log_zone, log_zone ? log_zone : zone, error))
         return -1;

@@ -278,23 +278,8 @@ static void remove_date(struct strbuf *pdf)
         memset(from, ' ', to + 1 - from);
 }
 
-static int edit_image(const struct chart *chart, const char *folder, const char *format,
-                      void (*change)(struct strbuf *), struct error *error)
-{
-    struct strbuf bytes = {0};
-    char *path = xformat("%s/%s.%s", folder, chart->name, format);
-    int status = file_read(path, &bytes, error);
-    if (!status) {
-        change(&bytes);
-        status = file_write(path, &bytes, error);
-    }
-    strbuf_release(&bytes);
-    free(path);
-    return status;
-}
-
-int chart_draw(const struct chart *chart, const char *folder, const char *format,
-               struct error *error)
+static int run_gnuplot(const struct chart *chart, const char *folder, const char *format,
+                       struct error *error)
 {
     struct strbuf setup = {0};
     /* "./" keeps a folder's name from meaning anything to gnuplot, as a leading ~ would. */
@@ -306,11 +291,26 @@ int chart_draw(const struct chart *chart, const char *folder, const char *format
         process_run((const char *[]){"gnuplot", "-d", "-e", setup.data, script, NULL}, error);
     if (status)
         error_prefix(error, "%s", script);
-    else if (chart->kind == CHART_TIMELINE && !strcmp(format, "svg"))
-        status = edit_image(chart, folder, format, sharpen_image, error);
-    else if (!strcmp(format, "pdf"))
-        status = edit_image(chart, folder, format, remove_date, error);
     free(script);
     strbuf_release(&setup);
     return status;
+}
+
+int chart_draw(const struct chart *chart, const char *folder, const char *format,
+               struct strbuf *image, struct error *error)
+{
+    struct strbuf bytes = {0};
+    char *path = xformat("%s/%s.%s", folder, chart->name, format);
+    int status = run_gnuplot(chart, folder, format, error) || file_read(path, &bytes, error);
+    if (chart->kind == CHART_TIMELINE && !strcmp(format, "svg"))
+        sharpen_image(&bytes);
+    if (!strcmp(format, "pdf"))
+        remove_date(&bytes);
+    status = status || file_write(path, &bytes, error);
+    if (image && !status)
+        *image = bytes;
+    else
+        strbuf_release(&bytes);
+    free(path);
+    return status ? -1 : 0;
 }

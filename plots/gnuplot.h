@@ -10,8 +10,9 @@ int gnuplot_check(struct error *error);
 int chart_formats_check(const char *formats, struct error *error);
 /* Writes NAME.tsv and NAME.gp in `folder`. */
 int chart_write(const struct chart *chart, const char *folder, struct error *error);
-/* Then makes NAME.svg, .png or .pdf there, as `format` says. */
+/* Then makes NAME.svg, .png or .pdf there, as `format` says. On success an empty `image`, unless it
+ * is null, gets the same bytes. */
 int chart_draw(const struct chart *chart, const char *folder, const char *format,
-               struct error *error);
+               struct strbuf *image, struct error *error);
 
 #endif

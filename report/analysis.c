@@ -102,11 +102,16 @@ int analysis_run(const struct analysis *analysis, struct query *query, const cha
         return misuse(error, "the table '%s' takes no --by", analysis->name);
     by = by ? by : analysis->by;
     if (keys_parse(&query->by, by ? by : "none", error) ||
-        require_fields(query->data, analysis->needs | needs_of_keys(query), error) ||
-        analysis->run(query, table, error))
+        require_fields(query->data, analysis->needs | needs_of_keys(query), error))
         return -1;
-    note_selection(query, table);
-    return 0;
+    struct query narrowed = *query;
+    int status = (analysis->narrow && analysis->narrow(&narrowed, query, table, error)) ||
+                 analysis->run(&narrowed, table, error);
+    if (analysis->narrow)
+        query_release(&narrowed);
+    if (!status)
+        note_selection(query, table);
+    return status ? -1 : 0;
 }
 
 void table_job_id(struct table *table, const struct job *job)

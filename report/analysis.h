@@ -42,6 +42,10 @@ struct analysis {
     const char *also_by; /* other groupings that a report shows, divided by ';' */
     const char *order; /* when a page shows only some rows, the greatest in this column; or null */
 
+    /* Null, or makes a narrower query for `run`, such as one of GPU jobs only. It may add notes to
+     * the table. `narrowed` is released even if it fails. */
+    int (*narrow)(struct query *narrowed, const struct query *query, struct table *table,
+                  struct error *error);
     /* Fills an empty table. It may fail, saying what the log or the request lacks. */
     int (*run)(const struct query *query, struct table *table, struct error *error);
     /* The rest may be null, and apply only to a table that has rows. Charts that are always the

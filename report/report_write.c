@@ -48,14 +48,12 @@ static int draw(const struct chart *chart, const char *folder, const char *forma
                 struct strbuf *svg, struct error *error)
 {
     static const char *const others[] = {"png", "pdf"};
-    char *path = xformat("%s/%s.svg", folder, chart->name);
-    int status = chart_draw(chart, folder, "svg", error) || file_read(path, svg, error) ? -1 : 0;
+    int status = chart_draw(chart, folder, "svg", svg, error);
     if (!status && !svg->length)
         status = fail(error, "%s.gp drew nothing", chart->name);
     for (size_t i = 0; i < COUNT_OF(others) && !status; i++)
         if (list_has(formats, ',', span_of(others[i])))
-            status = chart_draw(chart, folder, others[i], error);
-    free(path);
+            status = chart_draw(chart, folder, others[i], NULL, error);
     return status;
 }
 

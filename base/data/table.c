@@ -1,6 +1,7 @@
 #include "base/data/table.h"
 
 #include "base/text/text.h"
+#include "base/util/names.h"
 #include "base/util/stats.h"
 
 #include <string.h>
@@ -194,32 +195,17 @@ double table_max(const struct table *table, const char *name)
     return table_number_at(table, (size_t)table_top_row(table, name), name);
 }
 
-struct text_order {
-    const struct table *table;
-    size_t column;
-};
-
-static int by_text(const void *a, const void *b, void *context)
-{
-    const struct text_order *order = context;
-    return strverscmp(table_cell(order->table, *(const uint32_t *)a, order->column).text,
-                      table_cell(order->table, *(const uint32_t *)b, order->column).text);
-}
-
-/* Numbers that sort as the column's texts do. */
+/* Numbers that sort as the column's texts do in natural order (n2 before n10). */
 static void text_keys(const struct table *table, size_t column, double *keys)
 {
-    size_t rows = table_rows(table);
-    uint32_t *sorted = xmalloc(rows, sizeof(*sorted));
-    struct text_order order = {table, column};
-    for (size_t row = 0; row < rows; row++)
-        sorted[row] = (uint32_t)row;
-    qsort_r(sorted, rows, sizeof(*sorted), by_text, &order);
-    for (size_t i = 0, rank = 0; i < rows; i++) {
-        rank += i && by_text(&sorted[i - 1], &sorted[i], &order);
-        keys[sorted[i]] = *table_cell(table, sorted[i], column).text ? (double)rank : MISSING;
-    }
-    free(sorted);
+    struct names texts = {0};
+    for (size_t row = 0; row < table_rows(table); row++)
+        keys[row] = names_add(&texts, span_of(table_cell(table, row, column).text));
+    name_id *ranks = names_sort(&texts);
+    for (size_t row = 0; row < table_rows(table); row++)
+        keys[row] = keys[row] > 0 ? ranks[(name_id)keys[row]] : MISSING;
+    free(ranks);
+    names_release(&texts);
 }
 
 uint32_t *table_order(const struct table *table, const char *name, bool descending)

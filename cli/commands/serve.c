@@ -125,7 +125,8 @@ static int serve(const struct invocation *invocation, struct error *error)
     long long port = DEFAULT_PORT;
     struct run run;
     int status = run_init(&run, invocation, 0, error) ||
-                 invocation_whole(invocation, "port", 0, UINT16_MAX, &port, error);
+                 parse_whole_number("--port", invocation_value(invocation, "port"), 0, UINT16_MAX,
+                                    &port, error);
     server.http.port = (unsigned)port;
     run.reading.checksums = true;
     /* Listen first, so that a port in use is reported before the long read. */

@@ -192,17 +192,15 @@ const struct chart *result_metric_chart(const struct table_result *result, const
 }
 
 /* In a private folder that is removed at once, since a chart's data has people's names in it. */
-static int draw(const struct chart *chart, const char *format, struct strbuf *out,
+static int draw(const struct chart *chart, const char *format, struct strbuf *image,
                 struct error *error)
 {
     char *folder = folder_make_temporary(NULL, error);
     if (!folder)
         return -1;
-    char *path = xformat("%s/%s.%s", folder, chart->name, format);
-    bool failed = chart_write(chart, folder, error) || chart_draw(chart, folder, format, error) ||
-                  file_read(path, out, error);
+    bool failed =
+        chart_write(chart, folder, error) || chart_draw(chart, folder, format, image, error);
     folder_remove(folder);
-    free(path);
     free(folder);
     return failed ? -1 : 0;
 }
@@ -219,9 +217,7 @@ int result_draw(struct table_result *result, const struct chart *chart, const ch
     if (at == result->images.count) {
         struct strbuf bytes = {0};
         status = draw(chart, format, &bytes, error);
-        if (status)
-            strbuf_release(&bytes);
-        else
+        if (!status)
             PUSH(result->images,
                  (struct chart_image){arena_text(&result->texts, name, strlen(name)), bytes});
     }

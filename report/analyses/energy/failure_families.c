@@ -103,8 +103,8 @@ static void find_family(const struct query *query, const struct table *table, si
 {
     double own = table_number_at(table, row, "wasted_kwh"), wasted = table_sum(table, "wasted_kwh");
     double reported_share = table_number_at(table, row, "share_of_reported_waste");
-    char *as_reported =
-        xformat(" (%s of the waste that Slurm reports)", say_share(reported_share).text);
+    const char *as_reported = arena_format(
+        &findings->texts, " (%s of the waste that Slurm reports)", say_share(reported_share).text);
     findings_add(findings, share_of_energy(query, own),
                  "One family of jobs (%s) holds %s of the waste%s: %s, chiefly in jobs that %s. Of "
                  "its jobs, %s failed and %s completed. Without it, waste is %s of all energy and "
@@ -119,7 +119,6 @@ static void find_family(const struct query *query, const struct table *table, si
     findings_advise(findings,
                     "%s If its work is good, excuse it in the site file, under [excused].",
                     family_advice(query, table, row));
-    free(as_reported);
 }
 
 /* Estimates and readings may point at different families, and then both are named. */

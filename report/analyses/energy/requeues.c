@@ -114,14 +114,14 @@ static void findings(const struct query *query, const struct table *table,
     }
     if (!(share_of_energy(query, kwh) >= LEAST_ENERGY_SHARE))
         return;
-    char *held = xformat(" held %s CPU-hours and", say_number(cpu_hours).text);
+    const char *held =
+        arena_format(&findings->texts, " held %s CPU-hours and", say_number(cpu_hours).text);
     findings_add(findings, share_of_energy(query, kwh),
                  "Attempts that were preempted or requeued had%s used %s. The log cannot tell "
                  "whether they saved their work.",
                  known(cpu_hours) ? held : "", say_job_energy(query->data, kwh, estimated).text);
     findings_advise(findings, "%s",
                     cause_of(preempted >= kwh / 2 ? STATE_PREEMPTED : STATE_REQUEUED).advice);
-    free(held);
 }
 
 const struct analysis requeues_analysis = {

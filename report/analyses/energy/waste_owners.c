@@ -70,9 +70,10 @@ static void findings(const struct query *query, const struct table *table,
     if (few * FEW_USERS_ONE_IN > rows || !*first ||
         !(share_of_energy(query, kwh) >= LEAST_SINGLED_OUT_SHARE))
         return;
-    char *who = few == 1 ? xformat("It is %s's", first)
-                         : xformat("The first is %s, with %s", first,
-                                   say_share(table_number_at(table, 0, "share_of_waste")).text);
+    const char *who =
+        few == 1 ? arena_format(&findings->texts, "It is %s's", first)
+                 : arena_format(&findings->texts, "The first is %s, with %s", first,
+                                say_share(table_number_at(table, 0, "share_of_waste")).text);
     findings_add(findings, share_of_energy(query, kwh),
                  "Of %s with failures, %s ha%s %s of the waste: %s. %s, chiefly in jobs that %s.",
                  say_counted((double)rows, "user").text, say_count((double)few).text,
@@ -85,7 +86,6 @@ static void findings(const struct query *query, const struct table *table,
                                   "still have given results.");
     else
         findings_advise(findings, "That need not be the user's doing. %s", cause.advice);
-    free(who);
 }
 
 const struct analysis waste_owners_analysis = {

@@ -100,7 +100,7 @@ static void note_caveats(const struct query *query, struct table *table)
         table_note(table, LOW_USE_CAVEAT);
 }
 
-static int fill(const struct query *query, struct table *table, struct error *error)
+static int run(const struct query *query, struct table *table, struct error *error)
 {
     (void)error;
     struct groups groups;
@@ -126,11 +126,6 @@ static int fill(const struct query *query, struct table *table, struct error *er
     groups_release(&groups);
     note_caveats(query, table);
     return 0;
-}
-
-static int run(const struct query *query, struct table *table, struct error *error)
-{
-    return gpu_query_run(query, fill, table, error);
 }
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
@@ -205,6 +200,7 @@ const struct analysis gpu_analysis = {
     .by = "partition",
     .also_by = "gpu_type;user;group;week",
     .order = "gpu_hours",
+    .narrow = gpu_query_init,
     .run = run,
     .chart = chart,
     .findings = findings,

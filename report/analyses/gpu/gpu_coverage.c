@@ -16,7 +16,7 @@ static const struct {
     [GPU_SOURCE_COUNT + GAP_DAMAGED] = {"none_damaged", "not measured: damaged comment"},
     [GPU_SOURCE_COUNT + GAP_DISPUTED] = {"none_disputed", "not measured: rows disagree"}};
 
-static int fill(const struct query *query, struct table *table, struct error *error)
+static int run(const struct query *query, struct table *table, struct error *error)
 {
     (void)error;
     const struct gpu_uses *uses = gpu_uses_of(query->data);
@@ -51,11 +51,6 @@ static int fill(const struct query *query, struct table *table, struct error *er
     return 0;
 }
 
-static int run(const struct query *query, struct table *table, struct error *error)
-{
-    return gpu_query_run(query, fill, table, error);
-}
-
 const struct analysis gpu_coverage_analysis = {
     .name = "gpu-coverage",
     .title = "Sources of GPU measurements",
@@ -64,5 +59,6 @@ const struct analysis gpu_coverage_analysis = {
     .section = SECTION_GPUS,
     .flags = ANALYSIS_DETAIL,
     .by = "gpu_type",
+    .narrow = gpu_query_init,
     .run = run,
 };

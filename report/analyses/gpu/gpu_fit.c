@@ -40,7 +40,7 @@ static struct fit measure(const struct group *group)
     return fit;
 }
 
-static int fill(const struct query *query, struct table *table, struct error *error)
+static int run(const struct query *query, struct table *table, struct error *error)
 {
     struct groups groups;
     groups_begin(&groups, query, table);
@@ -68,11 +68,6 @@ static int fill(const struct query *query, struct table *table, struct error *er
     return table_rows(table) ? 0
                              : fail(error, "no completed job of ten minutes has both a reading of "
                                            "GPU memory and a card of known size");
-}
-
-static int run(const struct query *query, struct table *table, struct error *error)
-{
-    return gpu_query_run(query, fill, table, error);
 }
 
 static void findings(const struct query *query, const struct table *table,
@@ -103,6 +98,7 @@ const struct analysis gpu_fit_analysis = {
     .flags = ANALYSIS_DETAIL,
     .by = "user",
     .order = "fitting_gpu_hours",
+    .narrow = gpu_query_init,
     .run = run,
     .findings = findings,
 };

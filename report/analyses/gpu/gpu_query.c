@@ -96,18 +96,6 @@ int gpu_query_init(struct query *narrowed, const struct query *query, struct tab
                                      : fail(error, "no GPU job matches the window and the filters");
 }
 
-int gpu_query_run(const struct query *query,
-                  int (*fill)(const struct query *, struct table *, struct error *),
-                  struct table *table, struct error *error)
-{
-    struct query narrowed;
-    int status = gpu_query_init(&narrowed, query, table, error);
-    if (!status)
-        status = fill(&narrowed, table, error);
-    query_release(&narrowed);
-    return status;
-}
-
 double cluster_gpu_hours(const struct query *query)
 {
     const struct gpu_uses *uses = gpu_uses_of(query->data);

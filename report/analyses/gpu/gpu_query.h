@@ -10,12 +10,8 @@
 
 /* Fails if the log has no GPU job, or a size under [gpu_memory] is not a number. */
 int gpu_check_log(const struct dataset *data, struct error *error);
-/* Runs `fill` on the query narrowed to GPU jobs. If a window such as --since 7d has none, it takes
- * the latest window of that length that has one, and notes that in the table. */
-int gpu_query_run(const struct query *query,
-                  int (*fill)(const struct query *, struct table *, struct error *),
-                  struct table *table, struct error *error);
-/* The narrowing alone; `table` may be null. Release `narrowed` even if it fails. */
+/* An analysis's `narrow`: keeps only GPU jobs. If a window such as --since 7d has none, it takes
+ * the latest window of that length that has one, and notes that in `table` unless that is null. */
 int gpu_query_init(struct query *narrowed, const struct query *query, struct table *table,
                    struct error *error);
 

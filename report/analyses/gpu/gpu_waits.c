@@ -1,7 +1,7 @@
 /* The table of waits, for GPU jobs alone. */
 #include "report/analyses/gpu/gpu_query.h"
 
-static int fill(const struct query *query, struct table *table, struct error *error)
+static int run(const struct query *query, struct table *table, struct error *error)
 {
     if (!dataset_has(query->data, HAS(WAIT)))
         return fail(error, "the log has no waits; ask sacct for Submit, Eligible and Start");
@@ -10,11 +10,6 @@ static int fill(const struct query *query, struct table *table, struct error *er
         table_note(table,
                    "A job that started is under the type that it got, whichever it asked for.");
     return status;
-}
-
-static int run(const struct query *query, struct table *table, struct error *error)
-{
-    return gpu_query_run(query, fill, table, error);
 }
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
@@ -30,6 +25,7 @@ const struct analysis gpu_waits_analysis = {
     .flags = ANALYSIS_DETAIL,
     .by = "gpu_type",
     .order = "jobs",
+    .narrow = gpu_query_init,
     .run = run,
     .chart = chart,
 };
