@@ -75,8 +75,7 @@ struct charts {
     const char *prefix; /* starts the name of each chart that is added */
 };
 
-/* A new chart, named by the prefix and `subject`, which may be null. Add all its series, then rows.
- */
+/* A new chart, named by the prefix and `subject` (or null). Add all its series, then its rows. */
 struct chart *charts_add(struct charts *charts, enum chart_kind kind, const char *subject,
                          const char *title_format, ...) PRINTF_LIKE(4);
 void charts_release(struct charts *charts);

@@ -6,8 +6,7 @@
 #include "base/util/stats.h"
 
 enum { WIDTH = 880, LONGEST_LABEL = 38, LONGEST_TITLE = 96, MOST_TICKS = 60 };
-/* In pixels: a heat map's top margin; a letter's width; and its height and width in a slanted
- * label. */
+/* In pixels: a heat map's top margin, a letter's width, and a slanted letter's drop and width. */
 enum { HEAT_TOP = 46, LETTER = 7, SLANT_DROP = 4, SLANT_REACH = 6 };
 
 /* For the inside of double quotes, where gnuplot would run a backquoted command. */
@@ -118,8 +117,7 @@ static bool heat_slants(const struct chart *chart, const struct extent *extent)
     return chart->series.count * (extent->series_width + 1) + extent->label_width > 104;
 }
 
-/* gnuplot misjudges the room for slanted labels, so a heat map's margins are set here, in pixels.
- */
+/* In pixels. gnuplot misjudges the room for slanted labels, so a heat map sets its own margins. */
 static double heat_bottom_margin(const struct chart *chart, const struct extent *extent)
 {
     return (chart->x_label ? 60 : 36) +
@@ -267,8 +265,7 @@ static void sharpen_image(struct strbuf *svg)
     *svg = sharp;
 }
 
-/* So that the same chart gives the same bytes. Overwriting with blanks keeps the PDF's offsets
- * valid. */
+/* So that the same chart gives the same bytes. Blanks keep the PDF's byte offsets valid. */
 static void remove_date(struct strbuf *pdf)
 {
     static const char key[] = "/CreationDate (";

@@ -94,6 +94,18 @@ static void note_selection(const struct query *query, struct table *table)
                    say_date(zone, data->complete_from).text, say_date(zone, data->last - 1).text);
 }
 
+static int run_or_fill(const struct analysis *analysis, const struct query *query,
+                       struct table *table, struct error *error)
+{
+    struct groups groups;
+    if (analysis->run)
+        return analysis->run(query, table, error);
+    groups_begin(&groups, query, table);
+    analysis->fill(query, &groups, table);
+    groups_release(&groups);
+    return 0;
+}
+
 int analysis_run(const struct analysis *analysis, struct query *query, const char *by,
                  struct table *table, struct error *error)
 {
@@ -106,7 +118,7 @@ int analysis_run(const struct analysis *analysis, struct query *query, const cha
         return -1;
     struct query narrowed = *query;
     int status = (analysis->narrow && analysis->narrow(&narrowed, query, table, error)) ||
-                 analysis->run(&narrowed, table, error);
+                 run_or_fill(analysis, &narrowed, table, error);
     if (analysis->narrow)
         query_release(&narrowed);
     if (!status)

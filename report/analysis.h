@@ -42,12 +42,15 @@ struct analysis {
     const char *also_by; /* other groupings that a report shows, divided by ';' */
     const char *order; /* when a page shows only some rows, the greatest in this column; or null */
 
-    /* Null, or makes a narrower query for `run`, such as one of GPU jobs only. It may add notes to
-     * the table. `narrowed` is released even if it fails. */
+    /* Null, or makes a narrower query for the table, such as one of GPU jobs only. It may add notes
+     * to the table. `narrowed` is released even if it fails. */
     int (*narrow)(struct query *narrowed, const struct query *query, struct table *table,
                   struct error *error);
-    /* Fills an empty table. It may fail, saying what the log or the request lacks. */
+    /* An analysis has one of these two. `run` gets an empty table, and may fail, saying what the
+     * log or the request lacks. `fill` gets the --by groups, and a table that has their key
+     * columns. */
     int (*run)(const struct query *query, struct table *table, struct error *error);
+    void (*fill)(const struct query *query, const struct groups *groups, struct table *table);
     /* The rest may be null, and apply only to a table that has rows. Charts that are always the
      * same are listed in `table_charts` (see report/charting.h), and others are made by `chart`.
      * Findings are asked for only under the default grouping. */
@@ -75,8 +78,7 @@ int analysis_run(const struct analysis *analysis, struct query *query, const cha
 
 /* Whether the log, or for KEY_GROUP the site file, has what this --by key is made from. */
 bool can_group_by(const struct dataset *data, enum key key);
-/* Sets the error to "the log has no users", with what to ask sacct for, if it lacks any of the
- * fields. */
+/* Fails if the log lacks any of the fields: "the log has no users; ask sacct for User". */
 int require_fields(const struct dataset *data, uint64_t fields, struct error *error);
 
 /* Gives a selection a new list of jobs: those of its old list for which the condition on `job` is

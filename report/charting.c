@@ -2,8 +2,7 @@
 
 #include "base/time/timestamp.h"
 
-/* Ranks the names by how many jobs have them in a field, so that the busiest get the most distinct
- * colours. */
+/* Ranks a field's names by their jobs, so that the busiest get the most distinct colours. */
 static void *rank_names(const struct dataset *data, const void *field)
 {
     size_t limit = names_limit(&data->names);

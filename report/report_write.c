@@ -1,5 +1,4 @@
-/* A report's files. They are written to a hidden staging folder, and moved into place once all are
- * complete. */
+/* Writes a report's files to a hidden staging folder, then moves them into place together. */
 #include "report/report.h"
 
 #include "base/util/files.h"

@@ -9,8 +9,7 @@
 
 /* A shorter wait is about what the scheduler itself takes. The name over_minute_share states it. */
 #define LONG_WAIT_S MINUTE_S
-/* Long waits that are closer together than this probably have one cause, so they are one episode.
- */
+/* Long waits closer together than this probably have one cause, so they are one episode. */
 #define EPISODE_GAP_S HOUR_S
 
 /* Energy and waste */
@@ -45,8 +44,7 @@
 
 /* Even well-fed GPUs pause for input and output, so up to this share unused is normal. */
 #define NORMAL_GPU_UNUSED_SHARE 0.25
-/* With this much more of a node's cores or memory than of its GPUs, a job takes a whole card's part
- * of a node of four. */
+/* Holding this much more of a node's cores or memory than of its GPUs strands one GPU of four. */
 #define HOARDING_BALANCE 0.25
 /* Fewer stranded GPU-hours than this share of all would not repay a change of limits. */
 #define LEAST_STRANDED_SHARE 0.02
@@ -59,8 +57,7 @@
 
 /* Letters */
 
-/* Slurm may give a job every thread of its cores, so up to this many times the request is normal.
- */
+/* Slurm may allocate every thread of a core, so up to this many times the request is normal. */
 #define THREADS_PER_CORE 2
 /* One busy core reads a little over 1, so this much of a CPU is ignored before rounding up. */
 #define CPU_READING_SLACK 0.05

@@ -35,8 +35,7 @@ union cell {
     const char *text; /* "" when missing */
 };
 
-/* A text value of one column that has a name for scripts (TIMEOUT) and a label for people
- * (Timeout). */
+/* A column's value that has a name for scripts (NODE_FAIL) and a label for people (Node lost). */
 struct term {
     size_t column;
     const char *name, *label;

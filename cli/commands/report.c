@@ -12,8 +12,7 @@ static void on_signal(int number)
     stop_signal = number;
 }
 
-/* A signal that comes while files are being written is raised again once the temporary ones are
- * removed. */
+/* A signal that comes while writing is raised again once the temporary files are removed. */
 static int write_deferring_signals(struct report *report, const char *folder, const char *formats,
                                    struct error *error)
 {

@@ -33,8 +33,7 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
            a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
-/* A store that is missing, as it is while a new one is moved into its place, counts as unchanged.
- */
+/* A store that is missing, as while a new one is moved into its place, counts as unchanged. */
 static bool any_file_changed(struct reloader *reloader)
 {
     bool changed = false;

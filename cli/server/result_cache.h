@@ -20,8 +20,7 @@ void result_cache_release(struct result_cache *cache);
 void result_cache_reloaded(struct result_cache *cache, struct dataset *data,
                            const struct error *failure);
 
-/* The current snapshot, for the caller to unref; and a copy of `reload_error`, unless that is null.
- */
+/* The current snapshot, for the caller to unref. `reload_error`, unless null, gets a copy. */
 struct snapshot *result_cache_snapshot(struct result_cache *cache, struct error *reload_error);
 /* The result of an analysis, computed unless it is cached, for the caller to check in. Null if the
  * analysis fails. */

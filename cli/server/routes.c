@@ -110,8 +110,7 @@ static const struct chart *metric_chart(const struct table_result *result, const
     return NULL;
 }
 
-/* Adds `charts`, `metrics`, and if `metric` can be drawn its caption, which may say that rows are
- * left out. */
+/* Adds the members `charts` and `metrics`, and `metric_caption` if `metric` can be drawn. */
 static void add_charts(json_object *body, const struct table_result *result, const char *metric)
 {
     json_object *charts = json_object_new_array(), *metrics = json_object_new_array();

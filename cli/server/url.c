@@ -7,17 +7,13 @@ static int refuse_parameter(const char *name, const char *allowed, bool takes_re
                             struct error *error)
 {
     struct suggestion suggestion = {.typed = span_of(name)};
-    struct arena names = {0};
-    const char *all =
-        arena_format(&names, "%s%s", takes_request ? "since,until,by,method,at," : "", allowed);
-    for (struct span rest = span_of(all); rest.length;) {
-        struct span known_name = span_take(&rest, ',');
-        suggestion_consider(&suggestion, arena_text(&names, known_name.at, known_name.length));
-    }
+    char *names = xformat("%s%s", takes_request ? "since,until,by,method,at," : "", allowed);
+    for (char *rest = names; rest && *rest;)
+        suggestion_consider(&suggestion, strsep(&rest, ","));
     for (int key = 0; takes_request && key < FILTER_COUNT; key++)
         suggestion_consider(&suggestion, key_infos[key].name);
     suggestion_refuse(&suggestion, "parameter", error);
-    arena_release(&names);
+    free(names);
     return -1;
 }
 

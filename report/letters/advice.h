@@ -1,6 +1,5 @@
 /* Chooses the one change that a letter suggests. It is for the series that left the most unused,
- * a series being one user's jobs of one name and size, and it must suit every run of that series.
- */
+ * a series being one user's jobs of one name and size, and must suit every run of that series. */
 #ifndef REPORT_LETTERS_ADVICE_H
 #define REPORT_LETTERS_ADVICE_H
 

@@ -1,5 +1,4 @@
-/* Writes the drafts to a folder, with the list letters.csv, which tells a later run what it may
- * replace. */
+/* Writes the drafts to a folder, with letters.csv, which tells a later run what it may replace. */
 #include "base/util/files.h"
 #include "report/letters/letters.h"
 #include "report/letters/mail.h"

@@ -1,6 +1,5 @@
 /* The rule that decides who repeatedly leaves GPUs, CPUs or memory unused. `qwatt letters`, the
- * tables `underuse` and `gpu-underuse`, and their findings all apply it. docs/letters.md states it.
- */
+ * tables `underuse` and `gpu-underuse`, and their findings apply it. See docs/letters.md. */
 #ifndef REPORT_LETTERS_UNDERUSE_RULE_H
 #define REPORT_LETTERS_UNDERUSE_RULE_H
 

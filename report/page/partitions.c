@@ -1,5 +1,4 @@
-/* A section for each partition: its rows of the tables that are keyed by partition, and its charts.
- */
+/* A section for each partition: its rows of the tables keyed by partition, and its charts. */
 #include "report/page/parts.h"
 
 /* The busiest partitions get every table; the others only a line from each main table. */

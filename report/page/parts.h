@@ -51,8 +51,7 @@ struct excerpt {
 void put_rows(struct page *page, struct excerpt excerpt);
 /* Its one row, as labels and values. */
 void put_row_as_list(struct page *page, struct excerpt excerpt);
-/* At most `most` rows of an entry's table, ranked by the analysis's `order`, and a link to the CSV.
- */
+/* Up to `most` of an entry's rows, ranked by the analysis's `order`, and a link to the CSV. */
 void put_top_rows(struct page *page, const struct report_entry *entry, struct excerpt excerpt,
                   size_t most);
 

@@ -61,34 +61,29 @@ static double rank_correlation(const struct selection *sample, enum measure meas
     return result;
 }
 
-static int run(const struct query *query, struct table *table, struct error *error)
+static void fill(const struct query *query, const struct groups *groups, struct table *table)
 {
-    (void)error;
     bool used = dataset_has(query->data, HAS(CPU_USED));
-    struct groups groups;
-    groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"jobs", "Jobs", UNIT_COUNT},
                   {"cpu_time", used ? "CPU time used" : "Allocated CPU time", UNIT_NUMBER},
                   {"cpus", "CPUs requested", UNIT_NUMBER},
                   {"mem_req", "Memory requested", UNIT_NUMBER},
                   {"timelimit", "Time limit", UNIT_NUMBER});
-    EACH_GROUP (group, &groups) {
+    EACH_GROUP (group, groups) {
         size_t population;
         struct selection sample = sample_of(&group->selection, MOST_RANKED, &population);
         if (population) {
-            group_row(&groups, group, table);
+            group_row(groups, group, table);
             TABLE_NUMBERS(table, (double)population);
         }
         for (enum measure measure = 0; population && measure < MEASURE_COUNT; measure++)
             TABLE_NUMBERS(table, rank_correlation(&sample, measure));
         free((void *)sample.jobs);
     }
-    groups_release(&groups);
     table_note(table,
                "Spearman's rank correlation with the energy of completed jobs that have a reading; "
                "from a sample of %s where there are more.",
                say_count(MOST_RANKED).text);
-    return 0;
 }
 
 /* The partitions with the most points get a colour each; returns every partition's series. */
@@ -159,6 +154,6 @@ const struct analysis energy_scaling_analysis = {
     .needs = HAS(STATE) | HAS(ENERGY),
     .by = "partition",
     .order = "jobs",
-    .run = run,
+    .fill = fill,
     .chart = chart,
 };

@@ -67,8 +67,7 @@ struct query query_of_failures(const struct query *query);
 void cost_columns(const struct dataset *data, bool of_all, struct table *table);
 void cost_cells(const struct tariff *tariff, const struct energy_sums *sums, bool of_all,
                 struct table *table);
-/* Adds notes on the limits of any sum of energy: estimates, and shared nodes that cannot be
- * divided. */
+/* Adds notes on the limits of any sum of energy: estimates, and undivided shared nodes. */
 void note_energy_basis(const struct query *query, struct table *table);
 
 #endif

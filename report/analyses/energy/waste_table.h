@@ -27,8 +27,7 @@ void waste_cells(const struct failures *failures, const struct energy_sums *sums
 /* Call it once all rows are added. Explains reported_wasted_kwh, and labels it "at least" unless it
  * exceeds wasted_kwh in some row. */
 void note_reported_waste(struct table *table);
-/* Adds notes on how much of the waste is estimated, and on failures that are not counted as waste.
- */
+/* Adds notes on how much of the waste is estimated, and on failures not counted as waste. */
 void note_waste(const struct query *query, struct table *table);
 /* An analysis's `table_charts`: bars of the column wasted_kwh. */
 #define WASTE_CHART(name) \

@@ -100,11 +100,8 @@ static void note_caveats(const struct query *query, struct table *table)
         table_note(table, LOW_USE_CAVEAT);
 }
 
-static int run(const struct query *query, struct table *table, struct error *error)
+static void fill(const struct query *query, const struct groups *groups, struct table *table)
 {
-    (void)error;
-    struct groups groups;
-    groups_begin(&groups, query, table);
     TABLE_COLUMNS(
         table, {"jobs", "Jobs", UNIT_COUNT}, {"gpu_hours", "GPU-hours", UNIT_NUMBER},
         {"slice_hours", "Of these, MIG slices", UNIT_NUMBER},
@@ -112,20 +109,18 @@ static int run(const struct query *query, struct table *table, struct error *err
         {"used_gpu_hours", "Used", UNIT_NUMBER}, {"unused_gpu_hours", "Unused", UNIT_NUMBER},
         {"unmeasured_gpu_hours", "Not measured", UNIT_NUMBER},
         {"upper_bound_share", "Use is an upper bound for", UNIT_SHARE});
-    EACH_GROUP (group, &groups) {
+    EACH_GROUP (group, groups) {
         struct gpu_sums sums = measure(group, true);
         if (!sums.hours.count && !sums.hours.missing && query->by.count)
             continue;
         double used = sums.util.count ? sums.util.above : MISSING;
-        group_row(&groups, group, table);
+        group_row(groups, group, table);
         TABLE_NUMBERS(table, sums.jobs, total_sum(sums.hours), total_sum(sums.slice_hours),
                       fraction_value(sums.util), fraction_value(sums.mem), used,
                       sums.util.below - used, total_sum(sums.unmeasured_hours),
                       ratio(sums.bound_hours, sums.util.below));
     }
-    groups_release(&groups);
     note_caveats(query, table);
-    return 0;
 }
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
@@ -201,7 +196,7 @@ const struct analysis gpu_analysis = {
     .also_by = "gpu_type;user;group;week",
     .order = "gpu_hours",
     .narrow = gpu_query_init,
-    .run = run,
+    .fill = fill,
     .chart = chart,
     .findings = findings,
 };

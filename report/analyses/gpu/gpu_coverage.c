@@ -16,17 +16,14 @@ static const struct {
     [GPU_SOURCE_COUNT + GAP_DAMAGED] = {"none_damaged", "not measured: damaged comment"},
     [GPU_SOURCE_COUNT + GAP_DISPUTED] = {"none_disputed", "not measured: rows disagree"}};
 
-static int run(const struct query *query, struct table *table, struct error *error)
+static void fill(const struct query *query, const struct groups *groups, struct table *table)
 {
-    (void)error;
     const struct gpu_uses *uses = gpu_uses_of(query->data);
-    struct groups groups;
-    groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"source", "Source", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT},
                   {"gpu_hours", "GPU-hours", UNIT_NUMBER},
                   {"zero_jobs", "Measured at zero", UNIT_COUNT});
     table->key_count++;
-    EACH_GROUP (group, &groups) {
+    EACH_GROUP (group, groups) {
         struct total hours[KINDS] = {{0}};
         double jobs[KINDS] = {0}, zeros[KINDS] = {0};
         EACH_JOB (job, &group->selection) {
@@ -41,14 +38,12 @@ static int run(const struct query *query, struct table *table, struct error *err
         for (int kind = 0; kind < KINDS; kind++) {
             if (!hours[kind].count && !hours[kind].missing)
                 continue;
-            group_row(&groups, group, table);
+            group_row(groups, group, table);
             table_term(table, kinds[kind].name, kinds[kind].label);
             TABLE_NUMBERS(table, jobs[kind], total_sum(hours[kind]),
                           kind < GPU_SOURCE_COUNT ? zeros[kind] : MISSING);
         }
     }
-    groups_release(&groups);
-    return 0;
 }
 
 const struct analysis gpu_coverage_analysis = {
@@ -60,5 +55,5 @@ const struct analysis gpu_coverage_analysis = {
     .flags = ANALYSIS_DETAIL,
     .by = "gpu_type",
     .narrow = gpu_query_init,
-    .run = run,
+    .fill = fill,
 };

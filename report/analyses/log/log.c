@@ -145,12 +145,10 @@ const struct analysis fields_analysis = {
     .run = run_fields,
 };
 
-static int run_job_flow(const struct query *query, struct table *table, struct error *error)
+static void fill_job_flow(const struct query *query, const struct groups *groups,
+                          struct table *table)
 {
     enum { ALL, NEVER_RAN, NO_WAIT, WAIT, ENERGY, FAILED_ENERGY, KINDS };
-    (void)error;
-    struct groups groups;
-    groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"jobs", "Jobs read", UNIT_COUNT}, {"never_ran", "Never ran", UNIT_COUNT},
                   {"no_wait", "No wait in the window", UNIT_COUNT},
                   {"with_wait", "With a wait", UNIT_COUNT},
@@ -159,7 +157,7 @@ static int run_job_flow(const struct query *query, struct table *table, struct e
                   {"energy_modelled", "Energy modelled", UNIT_COUNT},
                   {"failed_metered", "Failed, with a reading", UNIT_COUNT},
                   {"failed_energy_modelled", "Failed energy modelled", UNIT_COUNT});
-    EACH_GROUP (group, &groups) {
+    EACH_GROUP (group, groups) {
         double n[KINDS] = {0}, least = dataset_settings(query->data)->drivers_min_jobs;
         EACH_JOB (job, &group->selection) {
             n[ALL]++;
@@ -169,7 +167,7 @@ static int run_job_flow(const struct query *query, struct table *table, struct e
             n[ENERGY] += paper_uses(&group->selection, TARGET_COMPLETED_ENERGY, job);
             n[FAILED_ENERGY] += paper_uses(&group->selection, TARGET_FAILED_ENERGY, job);
         }
-        group_row(&groups, group, table);
+        group_row(groups, group, table);
         TABLE_NUMBERS(table, n[ALL], n[NEVER_RAN], n[NO_WAIT]);
         for (int kind = WAIT; kind < KINDS; kind++)
             TABLE_NUMBERS(table, n[kind],
@@ -177,8 +175,6 @@ static int run_job_flow(const struct query *query, struct table *table, struct e
                               ? n[kind] * (n[kind] >= least)
                               : MISSING);
     }
-    groups_release(&groups);
-    return 0;
 }
 
 const struct analysis job_flow_analysis = {
@@ -188,5 +184,5 @@ const struct analysis job_flow_analysis = {
     .section = SECTION_LOG,
     .by = "partition",
     .order = "jobs",
-    .run = run_job_flow,
+    .fill = fill_job_flow,
 };

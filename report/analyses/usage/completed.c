@@ -3,16 +3,14 @@
 #include "features/hours.h"
 #include "report/charting.h"
 
-static int run_completed(const struct query *query, struct table *table, struct error *error)
+static void fill_completed(const struct query *query, const struct groups *groups,
+                           struct table *table)
 {
-    (void)error;
     double states = dataset_has(query->data, HAS(STATE)) ? 1 : MISSING;
-    struct groups groups;
-    groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"jobs", "Ended", UNIT_COUNT}, {"succeeded", "Succeeded", UNIT_COUNT},
                   {"cancelled", "Cancelled", UNIT_COUNT}, {"other", "Failed or other", UNIT_COUNT},
                   {"users", "Users", UNIT_COUNT});
-    EACH_GROUP (group, &groups) {
+    EACH_GROUP (group, groups) {
         struct numbering users = {0};
         double jobs = 0, succeeded = 0, cancelled = 0;
         EACH_JOB (job, &group->selection) {
@@ -25,17 +23,15 @@ static int run_completed(const struct query *query, struct table *table, struct 
                 numbering_add(&users, job->user);
         }
         if (jobs > 0 || !query->by.count) {
-            group_row(&groups, group, table);
+            group_row(groups, group, table);
             TABLE_NUMBERS(table, jobs, succeeded * states, cancelled * states,
                           (jobs - succeeded - cancelled) * states,
                           dataset_has(query->data, HAS(USER)) ? users.count : MISSING);
         }
         numbering_release(&users);
     }
-    groups_release(&groups);
     if (!dataset_has(query->data, HAS(END)))
         table_note(table, "The log has no end times, so a job is booked to its submission.");
-    return 0;
 }
 
 static void chart_completed(const struct query *query, const struct table *table,
@@ -68,21 +64,18 @@ const struct analysis jobs_completed_analysis = {
     .by = "partition",
     .also_by = "week",
     .order = "jobs",
-    .run = run_completed,
+    .fill = fill_completed,
     .chart = chart_completed,
 };
 
-static int run_idle(const struct query *query, struct table *table, struct error *error)
+static void fill_idle(const struct query *query, const struct groups *groups, struct table *table)
 {
-    (void)error;
-    struct groups groups;
-    groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"jobs", "Jobs", UNIT_COUNT}, {"measured_jobs", "Measured", UNIT_COUNT},
                   {"under_2_jobs", "Under 2%", UNIT_COUNT},
                   {"under_10_jobs", "Under 10%", UNIT_COUNT},
                   {"under_10_share", "Of measured", UNIT_SHARE},
                   {"under_10_cpu_hours", "Their CPU-hours", UNIT_NUMBER});
-    EACH_GROUP (group, &groups) {
+    EACH_GROUP (group, groups) {
         double jobs = 0, measured = 0, under_2 = 0, under_10 = 0, hours = 0;
         EACH_JOB (job, &group->selection) {
             if (!job_ran(job) || !job_ended_within(&group->selection, job))
@@ -97,12 +90,10 @@ static int run_idle(const struct query *query, struct table *table, struct error
         if (jobs == 0 && query->by.count)
             continue;
         double if_measured = measured > 0 ? 1 : MISSING;
-        group_row(&groups, group, table);
+        group_row(groups, group, table);
         TABLE_NUMBERS(table, jobs, measured, under_2 * if_measured, under_10 * if_measured,
                       ratio(under_10, measured), hours * if_measured);
     }
-    groups_release(&groups);
-    return 0;
 }
 
 const struct analysis idle_jobs_analysis = {
@@ -116,7 +107,7 @@ const struct analysis idle_jobs_analysis = {
     .by = "partition",
     .also_by = "user",
     .order = "under_10_cpu_hours",
-    .run = run_idle,
+    .fill = fill_idle,
     .table_charts = TABLE_CHARTS({.title = "Jobs that barely used their CPUs",
                                   .axis = "Jobs",
                                   .columns = "under_10_jobs,under_2_jobs",

@@ -1,5 +1,4 @@
-/* Histograms of the jobs that ended in the window: by run time, expansion, and time and memory
- * used. */
+/* Histograms of the jobs that ended in the window: run time, expansion, time and memory used. */
 #include "features/hours.h"
 #include "report/charting.h"
 
@@ -38,14 +37,14 @@ static const struct distribution runtimes = {run_time_s, run_times, "Run time",
                                  memory_used = {job_mem_eff, shares, "Share of the memory used",
                                                 "Peak memory used against requested"};
 
-static int count(const struct distribution *what, const struct query *query, struct table *table)
+static void count(const struct distribution *what, const struct query *query,
+                  const struct groups *groups, struct table *table)
 {
-    struct groups groups;
+    (void)query;
     bool unmeasured = false;
-    groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"bucket", what->label, UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT},
                   {"share", "Share", UNIT_SHARE}, {"cpu_hours", "Their CPU-hours", UNIT_NUMBER});
-    EACH_GROUP (group, &groups) {
+    EACH_GROUP (group, groups) {
         struct total hours[MOST_BUCKETS] = {{0}};
         double jobs = 0;
         EACH_JOB (job, &group->selection) {
@@ -60,29 +59,27 @@ static int count(const struct distribution *what, const struct query *query, str
         }
         for (size_t i = 0; jobs > 0 && (!i || what->buckets[i - 1].below < INFINITY); i++) {
             double within = (double)(hours[i].count + hours[i].missing);
-            group_row(&groups, group, table);
+            group_row(groups, group, table);
             table_text(table, what->buckets[i].label);
             TABLE_NUMBERS(table, within, within / jobs, total_sum(hours[i]));
         }
     }
-    groups_release(&groups);
     if (unmeasured)
         table_note(table, "Jobs for which this cannot be worked out are left out.");
-    return 0;
 }
 
-/* Defines run_NAME and chart_NAME for the distribution NAME. */
-#define DISTRIBUTION(name)                                                                     \
-    static int run_##name(const struct query *query, struct table *table, struct error *error) \
-    {                                                                                          \
-        (void)error;                                                                           \
-        return count(&(name), query, table);                                                   \
-    }                                                                                          \
-    static void chart_##name(const struct query *query, const struct table *table,             \
-                             struct charts *charts)                                            \
-    {                                                                                          \
-        chart_buckets(query, table, charts, (name).buckets, "jobs", (name).title)->x_label =   \
-            (name).label;                                                                      \
+/* Defines fill_NAME and chart_NAME for the distribution NAME. */
+#define DISTRIBUTION(name)                                                                   \
+    static void fill_##name(const struct query *query, const struct groups *groups,          \
+                            struct table *table)                                             \
+    {                                                                                        \
+        count(&(name), query, groups, table);                                                \
+    }                                                                                        \
+    static void chart_##name(const struct query *query, const struct table *table,           \
+                             struct charts *charts)                                          \
+    {                                                                                        \
+        chart_buckets(query, table, charts, (name).buckets, "jobs", (name).title)->x_label = \
+            (name).label;                                                                    \
     }
 
 DISTRIBUTION(runtimes)
@@ -101,7 +98,7 @@ const struct analysis runtimes_analysis = {
     .needs = HAS(ELAPSED),
     .reads = CPU_FIELDS,
     .by = "partition",
-    .run = run_runtimes,
+    .fill = fill_runtimes,
     .chart = chart_runtimes,
 };
 
@@ -115,7 +112,7 @@ const struct analysis expansion_analysis = {
     .needs = HAS(SUBMIT) | HAS(END) | HAS(ELAPSED),
     .reads = CPU_FIELDS,
     .by = "partition",
-    .run = run_expansion,
+    .fill = fill_expansion,
     .chart = chart_expansion,
 };
 
@@ -128,7 +125,7 @@ const struct analysis time_used_analysis = {
     .needs = HAS(ELAPSED) | HAS(TIMELIMIT),
     .reads = CPU_FIELDS | HAS(TIMELIMIT),
     .by = "partition",
-    .run = run_time_used,
+    .fill = fill_time_used,
     .chart = chart_time_used,
 };
 
@@ -140,6 +137,6 @@ const struct analysis memory_used_analysis = {
     .flags = ANALYSIS_DETAIL,
     .needs = HAS(MEM) | HAS(MEM_USED),
     .by = "partition",
-    .run = run_memory_used,
+    .fill = fill_memory_used,
     .chart = chart_memory_used,
 };

@@ -25,32 +25,27 @@ static struct efficiency measure(const struct group *group)
     return sums;
 }
 
-static int run(const struct query *query, struct table *table, struct error *error)
+static void fill(const struct query *query, const struct groups *groups, struct table *table)
 {
-    (void)error;
     struct error lacking;
-    struct groups groups;
-    groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"cpu_eff", "CPU", UNIT_SHARE}, {"mem_eff", "Memory", UNIT_SHARE},
                   {"time_eff", "Time limit", UNIT_SHARE},
                   {"cpu_alloc_ratio", "CPUs allocated / requested", UNIT_NUMBER},
                   {"jobs", "Jobs", UNIT_COUNT}, {"cpu_measured_share", "CPU measured", UNIT_SHARE},
                   {"mem_measured_share", "Memory measured", UNIT_SHARE},
                   {"time_measured_share", "Limit known", UNIT_SHARE});
-    EACH_GROUP (group, &groups) {
+    EACH_GROUP (group, groups) {
         struct efficiency sums = measure(group);
         if (sums.jobs == 0 && query->by.count)
             continue;
-        group_row(&groups, group, table);
+        group_row(groups, group, table);
         TABLE_NUMBERS(
             table, fraction_value(sums.cpu), fraction_value(sums.mem), fraction_value(sums.time),
             fraction_value(sums.allocation), sums.jobs, ratio((double)sums.cpu.count, sums.jobs),
             ratio((double)sums.mem.count, sums.jobs), ratio((double)sums.time.count, sums.jobs));
     }
-    groups_release(&groups);
     if (require_fields(query->data, HAS(CPU_USED) | HAS(MEM_USED) | HAS(TIMELIMIT), &lacking))
         table_note(table, "The %s.", lacking.message + strlen("the "));
-    return 0;
 }
 
 static void findings(const struct query *query, const struct table *table,
@@ -86,7 +81,7 @@ const struct analysis efficiency_analysis = {
     .by = "partition",
     .also_by = "node",
     .order = "jobs",
-    .run = run,
+    .fill = fill,
     .table_charts = TABLE_CHARTS({.title = "Share of the request that was used",
                                   .axis = "Share used",
                                   .columns = "cpu_eff,mem_eff,time_eff",

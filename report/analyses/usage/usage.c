@@ -40,23 +40,20 @@ static double hours_of(const struct dataset *data, struct total total, uint64_t 
     return total_sum(total);
 }
 
-static int run(const struct query *query, struct table *table, struct error *error)
+static void fill(const struct query *query, const struct groups *groups, struct table *table)
 {
-    (void)error;
     const struct dataset *data = query->data;
-    struct groups groups;
-    groups_begin(&groups, query, table);
     TABLE_COLUMNS(
         table, {"jobs", "Jobs", UNIT_COUNT}, {"running_jobs", "Running", UNIT_COUNT},
         {"queueing_jobs", "Queueing", UNIT_COUNT}, {"users", "Users", UNIT_COUNT},
         {"cpu_hours", "Allocated CPU-hours", UNIT_NUMBER}, {"gpu_hours", "GPU-hours", UNIT_NUMBER},
         {"mem_gb_hours", "GB-hours", UNIT_NUMBER}, {"node_hours", "Node-hours", UNIT_NUMBER});
-    EACH_GROUP (group, &groups) {
+    EACH_GROUP (group, groups) {
         struct usage usage = {.jobs = 0};
         EACH_JOB (job, &group->selection)
             add_job(group, job, &usage);
         if (usage.jobs + usage.running + usage.queueing > 0 || !query->by.count) {
-            group_row(&groups, group, table);
+            group_row(groups, group, table);
             TABLE_NUMBERS(table, usage.jobs, usage.running,
                           dataset_has(data, HAS(WAIT)) ? usage.queueing : MISSING,
                           dataset_has(data, HAS(USER)) ? usage.users.count : MISSING,
@@ -67,14 +64,12 @@ static int run(const struct query *query, struct table *table, struct error *err
         }
         numbering_release(&usage.users);
     }
-    groups_release(&groups);
     if (!dataset_has(data, HAS(START)))
         table_note(table,
                    "The log has no start times, so a job's hours are booked to its submission.");
     if (!data->site.nodes.count && known(table_sum(table, "node_hours")))
         table_note(table, "Node-hours count a shared node once for each job on it: add slurm.conf "
                           "to divide them by CPUs.");
-    return 0;
 }
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
@@ -100,6 +95,6 @@ const struct analysis usage_analysis = {
     .by = "partition",
     .also_by = "account;user;week,partition",
     .order = "cpu_hours",
-    .run = run,
+    .fill = fill,
     .chart = chart,
 };

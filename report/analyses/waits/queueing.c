@@ -8,8 +8,7 @@ struct queue_times {
     double jobs, started_s, unstarted_s, waiting_s;
 };
 
-/* `complete` is the part of the window in which the log is complete. The mean depth is over that.
- */
+/* The mean depth is over `complete`, the part of the window in which the log is complete. */
 static void add_job(const struct selection *window, struct interval complete, const struct job *job,
                     struct queue_times *queue)
 {
@@ -44,18 +43,15 @@ static double peak_depth(const struct queue_times *queue)
     return peak;
 }
 
-static int run(const struct query *query, struct table *table, struct error *error)
+static void fill(const struct query *query, const struct groups *groups, struct table *table)
 {
-    (void)error;
-    struct groups groups;
     struct queue_times queue = {.jobs = 0};
-    groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"queueing_jobs", "Queueing", UNIT_COUNT},
                   {"queueing_hours", "Hours queueing, then started", UNIT_NUMBER},
                   {"unstarted_hours", "Hours queueing, not started", UNIT_NUMBER},
                   {"mean_depth", "Mean depth", UNIT_NUMBER},
                   {"peak_depth", "Peak depth", UNIT_COUNT});
-    EACH_GROUP (group, &groups) {
+    EACH_GROUP (group, groups) {
         struct selection window = group->selection;
         struct interval complete = {greater(window.from, query->capacity_from),
                                     lesser(window.to, query->capacity_to)};
@@ -63,11 +59,10 @@ static int run(const struct query *query, struct table *table, struct error *err
         queue.jobs = queue.started_s = queue.unstarted_s = queue.waiting_s = 0;
         EACH_JOB (job, &window)
             add_job(&window, complete, job, &queue);
-        group_row(&groups, group, table);
+        group_row(groups, group, table);
         TABLE_NUMBERS(table, queue.jobs, queue.started_s / HOUR_S, queue.unstarted_s / HOUR_S,
                       ratio(queue.waiting_s, complete.to - complete.from), peak_depth(&queue));
     }
-    groups_release(&groups);
     free(queue.starts.items);
     free(queue.ends.items);
     free(queue.tasks.items);
@@ -76,7 +71,6 @@ static int run(const struct query *query, struct table *table, struct error *err
                say_time(zone, query->capacity_to).text);
     if (keys_have(&query->by, KEY_NODE))
         table_note(table, "A job counts in full for each node that it went on to run on.");
-    return 0;
 }
 
 const struct analysis queueing_analysis = {
@@ -91,7 +85,7 @@ const struct analysis queueing_analysis = {
     .by = "partition",
     .also_by = "day",
     .order = "queueing_hours",
-    .run = run,
+    .fill = fill,
     .table_charts = TABLE_CHARTS({.title = "Time spent queueing",
                                   .axis = "Hours, summed over jobs",
                                   .columns = "queueing_hours,unstarted_hours",

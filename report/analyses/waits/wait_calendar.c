@@ -6,15 +6,12 @@ enum { HOURS = 24, DAYS = 7, FEWEST_DRAWN = 5 };
 static const char *const weekdays[DAYS] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
                                            "Friday", "Saturday", "Sunday"};
 
-static int run(const struct query *query, struct table *table, struct error *error)
+static void fill(const struct query *query, const struct groups *groups, struct table *table)
 {
-    (void)error;
-    struct groups groups;
-    groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"weekday", "Weekday", UNIT_TEXT}, {"hour", "Hour", UNIT_PLAIN},
                   {"jobs", "Jobs", UNIT_COUNT}, {"mean_s", "Mean wait", UNIT_SECONDS},
                   {"p50_s", "Median wait", UNIT_SECONDS});
-    EACH_GROUP (group, &groups) {
+    EACH_GROUP (group, groups) {
         ARRAY(double) waits[DAYS * HOURS] = {{0}};
         EACH_JOB (job, &group->selection) {
             if (!known(job->wait_s + job->submit) ||
@@ -29,7 +26,7 @@ static int run(const struct query *query, struct table *table, struct error *err
             for (size_t i = 0; i < count; i++)
                 total_add(&sum, waits[cell].items[i]);
             if (sort_values(waits[cell].items, count)) {
-                group_row(&groups, group, table);
+                group_row(groups, group, table);
                 table_text(table, weekdays[cell / HOURS]);
                 TABLE_NUMBERS(table, cell % HOURS, (double)count, total_mean(sum),
                               percentile(waits[cell].items, count, 0.5));
@@ -37,8 +34,6 @@ static int run(const struct query *query, struct table *table, struct error *err
             free(waits[cell].items);
         }
     }
-    groups_release(&groups);
-    return 0;
 }
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
@@ -82,6 +77,6 @@ const struct analysis wait_calendar_analysis = {
     .reads = HAS(WAIT),
     .by = "none",
     .order = "mean_s",
-    .run = run,
+    .fill = fill,
     .chart = chart,
 };

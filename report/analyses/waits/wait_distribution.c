@@ -6,14 +6,12 @@ static const struct bucket buckets[] = {{10, "under 10 s"},           {MINUTE_S,
                                         {4 * HOUR_S, "to 4 h"},       {DAY_S, "to 1 day"},
                                         {7 * DAY_S, "to 1 week"},     {INFINITY, "longer"}};
 
-static int run(const struct query *query, struct table *table, struct error *error)
+static void fill(const struct query *query, const struct groups *groups, struct table *table)
 {
-    (void)error;
-    struct groups groups;
-    groups_begin(&groups, query, table);
+    (void)query;
     TABLE_COLUMNS(table, {"bucket", "Wait", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT},
                   {"share", "Share", UNIT_SHARE}, {"waiting_hours", "Hours waited", UNIT_NUMBER});
-    EACH_GROUP (group, &groups) {
+    EACH_GROUP (group, groups) {
         struct total waits[COUNT_OF(buckets)] = {{0}};
         double jobs = 0;
         EACH_JOB (job, &group->selection) {
@@ -23,14 +21,12 @@ static int run(const struct query *query, struct table *table, struct error *err
             }
         }
         for (size_t i = 0; jobs > 0 && i < COUNT_OF(buckets); i++) {
-            group_row(&groups, group, table);
+            group_row(groups, group, table);
             table_text(table, buckets[i].label);
             TABLE_NUMBERS(table, (double)waits[i].count, (double)waits[i].count / jobs,
                           waits[i].sum / HOUR_S);
         }
     }
-    groups_release(&groups);
-    return 0;
 }
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
@@ -45,6 +41,6 @@ const struct analysis wait_distribution_analysis = {
     .section = SECTION_WAITS,
     .needs = HAS(WAIT),
     .by = "partition",
-    .run = run,
+    .fill = fill,
     .chart = chart,
 };

@@ -1,5 +1,4 @@
-/* For groups with too few long waits to fit a model: the stretches of time in which those happened.
- */
+/* For groups with too few long waits to fit a model: the periods in which those happened. */
 #include "report/analysis.h"
 #include "report/thresholds.h"
 
@@ -21,15 +20,12 @@ static bool waited_long(const struct selection *selection, const struct job *job
     return job->wait_s > LONG_WAIT_S && selection_holds(selection, job_booked_start(job));
 }
 
-static int run(const struct query *query, struct table *table, struct error *error)
+static void fill(const struct query *query, const struct groups *groups, struct table *table)
 {
-    (void)error;
-    struct groups groups;
-    groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"from", "From", UNIT_TIME}, {"to", "To", UNIT_TIME},
                   {"jobs", "Jobs that waited", UNIT_COUNT},
                   {"longest_s", "Longest wait", UNIT_SECONDS});
-    EACH_GROUP (group, &groups) {
+    EACH_GROUP (group, groups) {
         double count = 0;
         struct episode episode = {0};
         EACH_JOB (job, &group->selection)
@@ -40,17 +36,15 @@ static int run(const struct query *query, struct table *table, struct error *err
             if (!waited_long(&group->selection, job))
                 continue;
             if (episode.jobs == 0 || job_ready(job) > episode.to + EPISODE_GAP_S) {
-                add_episode(&groups, group, episode, table);
+                add_episode(groups, group, episode, table);
                 episode = (struct episode){.from = job_ready(job)};
             }
             episode = (struct episode){fmin(episode.from, job_ready(job)),
                                        fmax(episode.to, job_ready(job) + job->wait_s),
                                        episode.jobs + 1, fmax(episode.longest_s, job->wait_s)};
         }
-        add_episode(&groups, group, episode, table);
+        add_episode(groups, group, episode, table);
     }
-    groups_release(&groups);
-    return 0;
 }
 
 const struct analysis wait_episodes_analysis = {
@@ -63,5 +57,5 @@ const struct analysis wait_episodes_analysis = {
     .needs = HAS(WAIT) | HAS(SUBMIT),
     .by = "partition",
     .order = "longest_s",
-    .run = run,
+    .fill = fill,
 };
