@@ -1,5 +1,6 @@
 #!/bin/sh
-# Fails if a folder includes one that is named after it, or if a learner knows of jobs.
+# usage: check-layers.sh FOLDER..., the lowest layer first.
+# Fails if a folder includes a header of a later one, or if model/learn includes one about jobs.
 set -eu
 status=0
 while [ $# -gt 1 ]; do

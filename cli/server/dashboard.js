@@ -20,13 +20,13 @@
 const PAGE_ROWS = 50;
 const FILTERS = ["partition", "account", "user", "qos", "state", "cluster"];
 const NARROWING = ["since", "until", ...FILTERS];
-/** The keys of rows that stand for capacity, and so for no job. */
-const RESTS = ["(unused)", "(filtered out)"];
+/** The keys of the rows for capacity that no selected job held. They link to no jobs. */
+const REMAINDER_KEYS = ["(unused)", "(filtered out)"];
 const DRILL_PATH = ["partition", "account", "user"];
 
 /** @type {About} */
 let about;
-/** Ends the request that an earlier URL made. */
+/** Aborts the request that an earlier URL made. */
 let inFlight = new AbortController();
 
 /** @param {string} id */
@@ -235,7 +235,7 @@ function drillUrl(page, cells, by) {
         const value = cells[page.columns.findIndex((column) => column.name === name)];
         const key = keyNamed(name);
         if (!value || !key || /[,*?]/.test(value) || !(key.period || key.values)) return null;
-        if (RESTS.includes(value)) return null;
+        if (REMAINDER_KEYS.includes(value)) return null;
         Object.assign(changes, key.period ? windowOf(name, value, page) : { [name]: value });
     }
     const state = { ...current(), ...changes };

@@ -4,10 +4,10 @@
 const assert = require("assert").strict;
 const fs = require("fs");
 
-async function openReport(bench, partitions, users) {
-    const log = bench.log(Math.max(users, 200), (i) => [`<i>p${i % partitions}`, `a${i % 7}`, `u${i % users}`, "<i>j"]);
-    bench.qwatt("report", log, "-o", "out");
-    await bench.browser.visit(`file://${bench.folder}/out/index.html`);
+async function openReport(fixture, partitions, users) {
+    const log = fixture.log(Math.max(users, 200), (i) => [`<i>p${i % partitions}`, `a${i % 7}`, `u${i % users}`, "<i>j"]);
+    fixture.qwatt("report", log, "-o", "out");
+    await fixture.browser.visit(`file://${fixture.folder}/out/index.html`);
 }
 
 function countFolded(browser) {
@@ -27,9 +27,9 @@ async function looksAlike(...sources) {
 }
 
 module.exports = {
-    async "links unfold their targets, tables sort, and print unfolds all for as long as it takes"(bench) {
-        const { browser } = bench;
-        await openReport(bench, 3, 5);
+    async "links unfold their targets, tables sort, and print unfolds all for as long as it takes"(fixture) {
+        const { browser } = fixture;
+        await openReport(fixture, 3, 5);
         assert.deepEqual(await browser.run(() => Array.from(document.querySelectorAll("a[href^='#']"), (link) => link.hash)
             .filter((hash) => document.querySelectorAll(`[id='${hash.slice(1)}']`).length !== 1)), []);
         assert.equal(await browser.run(() => document.querySelectorAll("main i").length), 0);
@@ -50,24 +50,24 @@ module.exports = {
         assert.equal(await countFolded(browser), folded);
     },
 
-    async "a chart in the page, made smaller, looks just like its file"(bench) {
-        await openReport(bench, 3, 5);
+    async "a chart in the page, made smaller, looks just like its file"(fixture) {
+        await openReport(fixture, 3, 5);
         for (const name of ["waits", "correlations"]) {
-            const embedded = await bench.browser.run((id) => document.querySelector(`#${id} img`).src, name);
-            const file = "data:image/svg+xml;base64," + fs.readFileSync(`${bench.folder}/out/charts/${name}.svg`, "base64");
+            const embedded = await fixture.browser.run((id) => document.querySelector(`#${id} img`).src, name);
+            const file = "data:image/svg+xml;base64," + fs.readFileSync(`${fixture.folder}/out/charts/${name}.svg`, "base64");
             assert.ok(embedded.length < file.length);
-            assert.ok(await bench.browser.run(looksAlike, embedded, file));
+            assert.ok(await fixture.browser.run(looksAlike, embedded, file));
         }
     },
 
-    async "100 partitions and 5,000 users fit a phone's width and a mail"(bench) {
-        const { browser } = bench;
-        await openReport(bench, 100, 5000);
+    async "100 partitions and 5,000 users fit a phone's width and a mail"(fixture) {
+        const { browser } = fixture;
+        await openReport(fixture, 100, 5000);
         await browser.resize(360, 700);
         await browser.run(() => document.querySelector("#unfold").click());
         assert.equal(await countFolded(browser), 0);
         assert.equal(await browser.run(() => document.documentElement.scrollWidth), 360);
         assert.ok(await browser.run(() => Array.from(document.querySelectorAll("tbody")).every((body) => body.rows.length <= 30)));
-        assert.ok(fs.statSync(`${bench.folder}/out/index.html`).size < 7e6);
+        assert.ok(fs.statSync(`${fixture.folder}/out/index.html`).size < 7e6);
     },
 };

@@ -16,7 +16,7 @@ const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "qwatt-browser-"));
 const env = { ...process.env, TZ: "UTC", XDG_CACHE_HOME: scratch, XDG_CONFIG_HOME: scratch };
 
 /** What a test is given. */
-class Bench {
+class Fixture {
     /** @param {Browser} browser */
     constructor(browser) {
         this.browser = browser;
@@ -62,20 +62,20 @@ class Bench {
 
 /**
  * @param {Browser} browser
- * @param {(bench: Bench) => Promise<void>} test
+ * @param {(fixture: Fixture) => Promise<void>} test
  */
 async function attempt(browser, test) {
-    const bench = new Bench(browser);
+    const fixture = new Fixture(browser);
     browser.complaints = [];
     browser.requests = [];
     try {
         await browser.resize(1200, 900);
-        await test(bench);
+        await test(fixture);
         assert.deepEqual(browser.complaints, []);
         assert.deepEqual(browser.requests.filter((url) => !/^(http:\/\/127\.0\.0\.1:|file:|data:)/.test(url)), []);
     } finally {
         await browser.visit("about:blank");
-        for (const server of bench.servers) server.kill();
+        for (const server of fixture.servers) server.kill();
     }
 }
 
