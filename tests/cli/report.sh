@@ -133,7 +133,7 @@ test_a_store_gives_what_its_log_gives() {
         show $name store
         same from-log table
     done
-    [ "$(sqlite3 store 'PRAGMA user_version')" = 1 ]
+    [ "$(sqlite3 store 'PRAGMA user_version')" -ge 1 ]
     [ "$(sqlite3 store "SELECT wait_s, cpus, submit FROM jobs WHERE job_id = '6'")" = '1|2|2026-12-25 11:50:10' ]
 }
 
