@@ -1,10 +1,12 @@
-# make lint: formatting, static analysis and the order of the folders. make format: reformat.
+# make lint: formatting, static analysis, the order of the folders, and that headers can be included
+# alone or together. make format: reformat.
 # FILES='a.c b.h' narrows format and tidy to those.
 CODE := $(FOLDERS) tests data-samples scripts
 FILES ?= $(call files_in,$(CODE),-name '*.[ch]')
 SHELL_FILES := .ci/run $(call files_in,$(CODE) $(wildcard packaging),\( -name '*.sh' -o -name '*.bash' \))
 PYTHON_FILES := $(call files_in,$(CODE),-name '*.py')
 SCRIPT_FILES := $(call files_in,$(FOLDERS),-name '*.js')
+HEADERS := $(call files_in,$(FOLDERS),-name '*.h')
 TIDY_TARGETS := $(addprefix tidy/,$(filter %.c,$(FILES)))
 
 .PHONY: lint format tidy $(TIDY_TARGETS)
@@ -20,6 +22,7 @@ lint:
 	@clang-format --dry-run --Werror $(FILES)
 	@shellcheck -x $(SHELL_FILES)
 	@sh scripts/check-layers.sh $(FOLDERS)
+	@sh scripts/check-headers.sh '$(HEADERS)' $(CC) $(LANGUAGE) $(WARNINGS) -Werror $(CPPFLAGS)
 	@pyflakes3 $(PYTHON_FILES)
 	@NODE_PATH=/usr/share/nodejs eslint --no-eslintrc -c scripts/eslint.json $(SCRIPT_FILES)
 	@for script in $(SCRIPT_FILES); do \
