@@ -2,7 +2,7 @@
 #include "model/thresholds.h"
 #include "report/analyses/models/driver_words.h"
 #include "report/analyses/models/target_analysis.h"
-#include "report/places.h"
+#include "report/partition_phrase.h"
 #include "report/thresholds_models.h"
 
 /* When it is shown only for comparison, the paper method gets MAX_PAPER_JOBS of a partition. */
@@ -49,11 +49,11 @@ static void note_verdicts(const struct view *view, struct table *table)
     struct strbuf names[COUNT_OF(verdicts)] = {{0}}, sampled = {0};
     EACH_RANKING (ranking, view->rankings) {
         strbuf_join(&names[ranking->verdict], ", ",
-                    place_of(view->query->data, ranking->partition));
+                    PARTITION_PHRASE_OF(view->query->data, ranking->partition));
         if (ranking->sampled < ranking->jobs)
             strbuf_addf(&sampled, "%s%s of %s", sampled.length ? ", " : "",
                         say_counted((double)ranking->sampled, "job").text,
-                        place_of(view->query->data, ranking->partition));
+                        PARTITION_PHRASE_OF(view->query->data, ranking->partition));
     }
     char or_log_error[64] = "";
     if (!view->paper && view->target != TARGET_FAILURE)
@@ -101,7 +101,7 @@ static void note_priority(const struct view *view, struct table *table)
             ranking->verdict != RANKING_NO_QUEUE &&
             (!identified || (double)ranking->array_tasks / (double)ranking->jobs >=
                                 PRIORITY_WARNING_MIN_ARRAY_SHARE))
-            strbuf_join(&affected, ", ", place_of(data, ranking->partition));
+            strbuf_join(&affected, ", ", PARTITION_PHRASE_OF(data, ranking->partition));
     }
     if (affected.length)
         table_note(table,
@@ -142,7 +142,7 @@ static size_t say_disagreements(const struct view *view, bool only_trusted, stru
             count++ >= MAX_NAMED)
             continue;
         strbuf_addf(out, "%sin %s it puts ", out->length ? "; " : "",
-                    place_of(data, paper->partition));
+                    PARTITION_PHRASE_OF(data, paper->partition));
         say_label(feature_label(data, first), out);
         strbuf_addf(out, " first%s, and the holdout method ", trusted ? "" : " (with no skill)");
         say_label(holdout_trusted ? feature_label(data, other) : "has no skill", out);
@@ -234,11 +234,11 @@ static void chart_ranking(const struct view *view, const struct ranking *ranking
     const struct dataset *data = view->query->data;
     const char *partition = dataset_name(data, ranking->partition);
     bool trusted = ranking->verdict == RANKING_TRUSTED;
-    struct chart *chart = charts_add(charts, view->paper ? CHART_BARS : CHART_INTERVALS,
-                                     *partition ? partition : "all",
-                                     "What goes with %s in %s (%sR² %s on later jobs)",
-                                     target_words(view->target), place_of(data, ranking->partition),
-                                     trusted ? "" : "no skill: ", say_number(ranking->r2).text);
+    struct chart *chart = charts_add(
+        charts, view->paper ? CHART_BARS : CHART_INTERVALS, *partition ? partition : "all",
+        "What goes with %s in %s (%sR² %s on later jobs)", target_words(view->target),
+        PARTITION_PHRASE_OF(data, ranking->partition),
+        trusted ? "" : "no skill: ", say_number(ranking->r2).text);
     chart->partition = partition;
     chart->percent = true;
     chart->value_to = 1;
@@ -345,7 +345,7 @@ static void say_top_drivers(const struct view *view, struct strbuf *out)
             strbuf_addf(out, "%s%s%s in %s", i == first ? " (" : ", ",
                         named[i]->drivers[0].low == 0 ? "perhaps " : "",
                         say_share(named[i]->drivers[0].importance).text,
-                        place_of(data, named[i]->partition));
+                        PARTITION_PHRASE_OF(data, named[i]->partition));
             named[i] = NULL;
         }
         strbuf_addc(out, ')');

@@ -1,7 +1,7 @@
 /* The direction and size of the top drivers, and a small tree of rules for the wait. */
 #include "report/analyses/models/driver_words.h"
 #include "report/analyses/models/target_analysis.h"
-#include "report/places.h"
+#include "report/partition_phrase.h"
 
 enum { MAX_CHARTS = 12, MAX_FINDINGS = 3, MAX_TICKS = 12 };
 
@@ -22,7 +22,7 @@ static void add_effect(const struct dataset *data, enum target_kind target, name
         TABLE_NUMBERS(table, effect->values[k], exp(effect->effects[k]));
     }
     say_effect(data, target, effect, &sentence);
-    table_note(table, "In %s, %s.", place_of(data, partition), sentence.data);
+    table_note(table, "In %s, %s.", PARTITION_PHRASE_OF(data, partition), sentence.data);
     strbuf_release(&sentence);
 }
 
@@ -53,11 +53,11 @@ static void chart_effect(const struct dataset *data, enum target_kind target,
     say_label(feature_label(data, effect->feature), &words);
     struct chart *chart =
         charts_add(charts, CHART_LINES, subject, "In %s: how %s goes with %s",
-                   place_of(data, ranking->partition), target_words(target), words.data);
+                   PARTITION_PHRASE_OF(data, ranking->partition), target_words(target), words.data);
     strbuf_cut(&words, 0);
     say_effect(data, target, effect, &words);
     chart->caption =
-        chart_text(chart, "In %s, %s.", place_of(data, ranking->partition), words.data);
+        chart_text(chart, "In %s, %s.", PARTITION_PHRASE_OF(data, ranking->partition), words.data);
     chart->partition = partition;
     chart->x_label = feature_label(data, effect->feature);
     chart->y_label = "Times the average job's";
@@ -108,7 +108,7 @@ static void find(const struct query *query, enum target_kind target, const struc
          i++) {
         const struct ranking *ranking = &rankings->ranked.items[order[i]];
         strbuf_addf(&sentences, "%sIn %s, ", i ? " " : "",
-                    place_of(query->data, ranking->partition));
+                    PARTITION_PHRASE_OF(query->data, ranking->partition));
         say_effect(query->data, TARGET_WAIT, &ranking->effects[0], &sentences);
         strbuf_addc(&sentences, '.');
     }

@@ -1,7 +1,7 @@
 /* What was allocated and what was waited for, against what there is. */
 #include "report/capacity.h"
 #include "report/charting.h"
-#include "report/places.h"
+#include "report/partition_phrase.h"
 #include "report/thresholds.h"
 
 static const struct column columns[] = {
@@ -94,6 +94,7 @@ static void chart(const struct query *query, const struct table *table, struct c
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
+    (void)query;
     long fullest = -1;
     double most = 0, all = table_sum(table, "cpus");
     for (size_t row = 0; row < table_rows(table); row++) {
@@ -109,7 +110,7 @@ static void findings(const struct query *query, const struct table *table,
         return;
     findings_add(findings, fmin(most / all, 1) / 2,
                  "In %s, %s of the %s%s were allocated on average, while jobs waited for %s more.",
-                 place_named(query->data, table_text_at(table, fullest, "partition")),
+                 PARTITION_PHRASE(table_text_at(table, fullest, "partition")),
                  say_share(table_number_at(table, fullest, "cpu_share")).text,
                  say_counted(table_number_at(table, fullest, "cpus"), "CPU").text,
                  table_number_at(table, fullest, "inferred") > 0 ? " (inferred)" : "",

@@ -2,7 +2,7 @@
 #include "features/queue/wait_causes.h"
 #include "cluster/cluster.h"
 #include "report/charting.h"
-#include "report/places.h"
+#include "report/partition_phrase.h"
 #include "report/thresholds.h"
 
 static const struct {
@@ -119,6 +119,7 @@ static void chart(const struct query *query, const struct table *table, struct c
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
+    (void)query;
     double everything = table_sum(table, "waiting_hours"), hours[CAUSE_COUNT];
     for (size_t row = 0; row < table_rows(table); row += CAUSE_COUNT) {
         double all = hours_of(table, row, hours);
@@ -132,7 +133,7 @@ static void findings(const struct query *query, const struct table *table,
         findings_add(findings, hours[main_cause] / everything,
                      "%s of the %s hours that jobs queued in %s went to %s.",
                      say_share(hours[main_cause] / all).text, say_number(all).text,
-                     place_named(query->data, partition), causes[main_cause].phrase);
+                     PARTITION_PHRASE(partition), causes[main_cause].phrase);
         findings_advise(findings, "%s", causes[main_cause].advice);
     }
 }

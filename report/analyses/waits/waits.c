@@ -1,7 +1,7 @@
 /* How long jobs waited, and how many gave up. */
 #include "base/util/numbering.h"
 #include "report/charting.h"
-#include "report/places.h"
+#include "report/partition_phrase.h"
 #include "report/thresholds.h"
 
 typedef ARRAY(double) numbers;
@@ -139,6 +139,7 @@ static void chart(const struct query *query, const struct table *table, struct c
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
+    (void)query;
     double jobs = table_sum(table, "jobs"), long_waits = 0, all_s = 0, most_s = 0;
     size_t worst = 0;
     for (size_t row = 0; row < table_rows(table); row++) {
@@ -154,7 +155,7 @@ static void findings(const struct query *query, const struct table *table,
     struct strbuf where = {0};
     if (table_rows(table) > 1 && most_s > 0)
         strbuf_addf(&where, " %s of all waiting was in %s,", say_share(most_s / all_s).text,
-                    place_named(query->data, table_text_at(table, worst, "partition")));
+                    PARTITION_PHRASE(table_text_at(table, worst, "partition")));
     findings_add(findings, WAITS_BASE_WEIGHT + long_waits / jobs / 2,
                  "%s of %s waited over a minute.%s%s the median wait was %s and one job in ten "
                  "waited over %s.",
