@@ -1,5 +1,6 @@
 /* The fixed numbers that decide whether a report has a finding, how high it ranks, and what a
- * letter advises. Those that a site may change are settings, in base/data/settings/. */
+ * letter advises. Those that a site may change are settings, in base/data/settings/. A few are also
+ * spelled out in a table's labels or notes, and in docs/. */
 #ifndef REPORT_THRESHOLDS_H
 #define REPORT_THRESHOLDS_H
 
