@@ -18,13 +18,14 @@ tidy: $(TIDY_TARGETS)
 $(TIDY_TARGETS): tidy/%:
 	@clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) 2>/dev/null
 
+# ESLint's default format needs a module that Debian only recommends.
 lint:
 	@clang-format --dry-run --Werror $(FILES)
 	@shellcheck -x $(SHELL_FILES)
 	@sh scripts/check-layers.sh $(FOLDERS)
 	@sh scripts/check-headers.sh '$(HEADERS)' $(CC) $(LANGUAGE) $(WARNINGS) -Werror $(CPPFLAGS)
 	@pyflakes3 $(PYTHON_FILES)
-	@NODE_PATH=/usr/share/nodejs eslint --no-eslintrc -c scripts/eslint.json $(SCRIPT_FILES)
+	@NODE_PATH=/usr/share/nodejs eslint --format unix --no-eslintrc -c scripts/eslint.json $(SCRIPT_FILES)
 	@for script in $(SCRIPT_FILES); do \
 		tsc --noEmit --allowJs --checkJs --strict --target es2020 $$script || exit; done
 	@+$(REMAKE) -k tidy
