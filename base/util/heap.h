@@ -28,6 +28,11 @@ static inline double heap_next_time(const event_heap *heap)
     return heap->count ? heap->items[0].time : INFINITY;
 }
 
+static inline bool heap_is_due(const event_heap *heap, double now)
+{
+    return heap->count && heap->items[0].time <= now;
+}
+
 static inline void heap_push(event_heap *heap, struct heap_event event)
 {
     PUSH(*heap, event);

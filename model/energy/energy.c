@@ -59,7 +59,7 @@ static void add_reading(struct estimation *work, size_t index)
     double joules = work->model->jobs[index].joules;
     fraction_add(&work->cpu_w[job->partition][half], joules, job->cpu_alloc_s);
     fraction_add(&work->cpu_w[job->partition][WHOLE], joules, job->cpu_alloc_s);
-    if (!(use->node_s > 0))
+    if (!nodes.count || !(use->node_s > 0))
         return;
     uint32_t type = work->type_of_node[nodes.items[0]];
     for (size_t k = 1; k < nodes.count; k++)

@@ -402,13 +402,13 @@ static void run_events(struct simulation *sim, const _Atomic bool *cancel)
         if (isinf(now))
             break;
         sim->now = now;
-        bool hardware_changed = heap_next_time(&outages) <= now;
-        while (heap_next_time(&outages) <= now) {
+        bool hardware_changed = heap_is_due(&outages, now);
+        while (heap_is_due(&outages, now)) {
             struct heap_event event = heap_pop(&outages);
             sim->selector->apply_outage(sim->resources, &cluster->outages.items[event.value],
                                         event.order >> 32 ? 1 : -1);
         }
-        while (heap_next_time(&sim->ends) <= now)
+        while (heap_is_due(&sim->ends, now))
             finish(sim, heap_pop(&sim->ends));
         for (; next < count && sim->jobs[next].ready <= now; next++)
             submit(sim, next);
