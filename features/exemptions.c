@@ -38,7 +38,7 @@ bool exemptions_cover(const struct exemptions *exemptions, const struct job *job
     return false;
 }
 
-bool exemptions_are_blind(const struct dataset *data)
+bool exemptions_cannot_match(const struct dataset *data)
 {
     const struct settings *settings = dataset_settings(data);
     return data->anonymous &&

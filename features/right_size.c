@@ -3,6 +3,9 @@
 #include "features/energy/outcomes.h"
 
 #define BYTES_PER_MIB 1048576.0
+/* The later jobs are a sample, so a suggestion holds if it serves this much less than the target.
+ */
+#define SERVED_SLACK 0.05
 
 struct need {
     double submit, used, requested;
@@ -77,7 +80,7 @@ struct right_size right_size_of(const struct selection *selection, enum request_
         double used = values[(size_t)ceil(settings->size_share * (double)earlier - 1e-9) - 1];
         size.suggested = isfinite(used) ? right_size_round(settings, kind, used) : MISSING;
         check(needs + earlier, count - earlier, values, &size);
-        size.holds = size.served_share >= settings->size_share - 0.05 - 1e-9;
+        size.holds = size.served_share >= settings->size_share - SERVED_SLACK - 1e-9;
         if (!known(size.suggested))
             size.served_share = size.holds = size.saved = MISSING;
     }

@@ -12,7 +12,7 @@ struct right_size {
     double requested;    /* the later jobs' median */
     double suggested;    /* from the earlier two thirds alone; missing if too many were killed */
     double served_share; /* of the later jobs */
-    double holds;        /* 1 if that is within 5 points of the aim, or 0 */
+    double holds;        /* 1 if that is within 5 points of right_size.share, or 0 */
     /* GB-hours, or CPU-hours of limit, that the later jobs would have asked for less. Those that it
      * would not have served, or that asked for less already, keep their request. */
     double saved;

@@ -3,7 +3,7 @@
 #include "base/text/text.h"
 #include "model/forecast/predictor.h"
 #include "report/sbatch.h"
-#include "report/thresholds_models.h"
+#include "report/thresholds.h"
 
 struct question {
     const struct predictor *predictor;

@@ -4,7 +4,7 @@
 #include "cli/prediction_cache.h"
 #include "report/prediction.h"
 #include "report/sbatch.h"
-#include "report/thresholds_models.h"
+#include "report/thresholds.h"
 
 #include <time.h>
 

@@ -63,7 +63,8 @@ static void extend(struct tracker *tracker, struct streak *streak, uint32_t job,
     streak->attempts += new_attempt;
 }
 
-static void conclude(struct tracker *tracker, struct streak *streak, uint32_t finisher)
+/* Records the streak if it is long enough, and starts the series anew. */
+static void close_streak(struct tracker *tracker, struct streak *streak, uint32_t finisher)
 {
     struct outcomes *outcomes = tracker->outcomes;
     const struct settings *settings = dataset_settings(tracker->data);
@@ -79,7 +80,7 @@ static void conclude(struct tracker *tracker, struct streak *streak, uint32_t fi
     streak->attempts = 0;
 }
 
-/* Whether a job came as a machine would send it: as soon as the last had ended. A job that was
+/* Whether a job became eligible as soon as the last had ended, as if by a script. A job that was
  * eligible long before was only queued behind it. */
 static bool follows_at_once(const struct dataset *data, const struct job *last,
                             const struct job *job)
@@ -105,11 +106,11 @@ static void follow_chain(struct tracker *tracker, uint32_t index)
         const struct job *last = &tracker->data->jobs[chain->last];
         bool raised = job->timelimit_s > last->timelimit_s;
         bool follows = follows_at_once(tracker->data, last, job);
-        /* Whoever answers timeouts with a longer limit was not counting on them. */
+        /* A user who raises the time limit after a timeout did not intend it. */
         if (follows && raised)
             chain->attempts = 0;
         if (!link || !follows)
-            conclude(tracker, chain, job->state == STATE_COMPLETED ? index : NO_INDEX);
+            close_streak(tracker, chain, job->state == STATE_COMPLETED ? index : NO_INDEX);
     }
     chain->is_chain = true;
     if (link)
@@ -129,7 +130,7 @@ static void follow_loop(struct tracker *tracker, uint32_t index)
         return;
     struct streak *loop = &open->streak;
     if (loop->attempts && job->submit > tracker->data->jobs[loop->last].end + LONGEST_PAUSE_S)
-        conclude(tracker, loop, NO_INDEX);
+        close_streak(tracker, loop, NO_INDEX);
     /* A job submitted before any of the last attempt had failed is part of that attempt. */
     bool again = !loop->attempts || job->submit >= open->attempt_end;
     if (failed) {
@@ -137,7 +138,7 @@ static void follow_loop(struct tracker *tracker, uint32_t index)
         extend(tracker, loop, index, again);
     } else {
         loop->attempts -= !again;
-        conclude(tracker, loop, index);
+        close_streak(tracker, loop, index);
     }
 }
 
@@ -152,7 +153,7 @@ static void track(const struct dataset *data, struct outcomes *outcomes,
             follow(&tracker, i);
     }
     for (size_t i = 0; i < tracker.open.count; i++)
-        conclude(&tracker, &tracker.open.items[i].streak, NO_INDEX);
+        close_streak(&tracker, &tracker.open.items[i].streak, NO_INDEX);
     free(tracker.previous);
     free(tracker.open.items);
     numbering_release(&tracker.series);

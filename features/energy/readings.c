@@ -13,7 +13,7 @@ const char *energy_source_name(enum energy_source source)
 static double gpu_busy_share(const struct gpu_uses *gpus, size_t job)
 {
     const struct gpu_use *use = gpu_use_at(gpus, job);
-    return use && !use->doubt ? use->util : MISSING;
+    return use && !use->caveat ? use->util : MISSING;
 }
 
 static double cpu_busy_share(const struct job *job)

@@ -33,7 +33,7 @@ static void read_own_record(const struct job *job, struct gpu_use *use)
         use->util_ceiling = lesser(job->gpu_util_ceiling / (100.0 * job->gpus), 1);
         use->source = GPU_PEAKS;
     }
-    /* No card computes without memory. */
+    /* A card that computes uses memory, so zero memory beside some utilisation was not measured. */
     if (job->gpu_mem_used_bytes > 0 || (gathered && !use->slice && !(job->gpu_peak_util > 0))) {
         use->mem_used_bytes = job->gpu_mem_used_bytes;
         use->card_peak_bytes = job->gpu_mem_ceiling_bytes;
@@ -98,7 +98,7 @@ static uint32_t find_summary(const struct dataset *data, const struct summaries 
     return number;
 }
 
-/* A row is of the last attempt that had its id. */
+/* A per-job row belongs to the last attempt with that job id. */
 static void join_summaries(const struct dataset *data, struct gpu_uses *uses)
 {
     struct summaries summaries = {.all = {0}};
@@ -140,7 +140,7 @@ struct evidence {
     bool any, any_peak; /* some reading, and some gres/gpuutil, was above zero */
 };
 
-static void raise_doubts(const struct dataset *data, struct gpu_uses *uses)
+static void add_caveats(const struct dataset *data, struct gpu_uses *uses)
 {
     /* By cluster: some gres/gpuutil was over 100, and so of more than one card. */
     bool *summed = xcalloc(names_limit(&data->names), sizeof(*summed));
@@ -162,9 +162,9 @@ static void raise_doubts(const struct dataset *data, struct gpu_uses *uses)
                 seen->any_peak |= job->gpu_peak_util > 0;
                 summed[job->cluster] |= job->gpu_peak_util > 100;
             } else if (use->source == GPU_PEAKS ? !seen->any_peak : !seen->any) {
-                use->doubt = DOUBT_ALL_ZERO;
+                use->caveat = CAVEAT_ALL_ZERO;
             } else if (use->source == GPU_PEAKS && job->gpus > 1 && !summed[job->cluster]) {
-                use->doubt = DOUBT_LAST_CARD;
+                use->caveat = CAVEAT_LAST_CARD;
             }
         }
     }
@@ -195,7 +195,7 @@ static void *measure_all(const struct dataset *data, const void *unused)
     if (data->site.gpu_samples.count)
         join_polls(data, uses);
     gpu_size_cards(data, uses);
-    raise_doubts(data, uses);
+    add_caveats(data, uses);
     return uses;
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/data/dataset.h"
 
-/* The better come later. */
+/* Where a measurement comes from, from the worst source to the best. */
 enum gpu_source {
     GPU_UNMEASURED,
     GPU_PEAKS, /* gres/gpuutil: a sum of peaks, and so an upper bound */
@@ -24,11 +24,11 @@ enum gpu_gap {
     GAP_COUNT
 };
 
-/* Why a reading is shown, but held against nobody. */
-enum gpu_doubt {
-    DOUBT_NONE,
-    DOUBT_ALL_ZERO,  /* its GPU type never reads anything else */
-    DOUBT_LAST_CARD, /* this Slurm may record one card of several, as before 24.05.1 */
+/* Why a reading may be too low. It is then shown, but nobody is flagged for it. */
+enum gpu_caveat {
+    CAVEAT_NONE,
+    CAVEAT_ALL_ZERO,  /* its GPU type never reads anything else */
+    CAVEAT_LAST_CARD, /* this Slurm may record one card of several, as before 24.05.1 */
 };
 
 struct gpu_use {
@@ -39,13 +39,13 @@ struct gpu_use {
     double card_peak_bytes;                 /* no card held more than this */
     double idle_cards;                      /* at zero throughout; missing if only a sum is known */
     uint8_t source;                         /* enum gpu_source, of `util` */
-    uint8_t gap, doubt;
+    uint8_t gap, caveat;
     bool slice; /* MIG slices, not whole cards */
 };
 
 static inline struct gpu_use gpu_use_blank(enum gpu_source source)
 {
-    return (struct gpu_use){"", NAN, NAN, NAN, NAN, NAN, NAN, source, GAP_NONE, DOUBT_NONE, false};
+    return (struct gpu_use){"", NAN, NAN, NAN, NAN, NAN, NAN, source, GAP_NONE, CAVEAT_NONE, false};
 }
 
 /* A type that jobs ran on, and whose memory is known. */
@@ -76,7 +76,7 @@ static inline const struct gpu_use *gpu_use_at(const struct gpu_uses *uses, size
 const struct gpu_model *gpu_smaller_model(const struct dataset *data, const struct gpu_uses *uses,
                                           const struct job *job);
 
-/* Its own, else its nodes' only one, else "". */
+/* The type in the job's record; else that of its nodes, if they have only one; else "". */
 const char *job_gpu_type(const struct dataset *data, const struct job *job);
 
 /* 0 to 1 for each allocated GPU, from the best source; missing with no GPU or no measurement. */

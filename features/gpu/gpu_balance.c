@@ -29,34 +29,35 @@ double job_balance(const struct dataset *data, const struct cluster *cluster, co
            ratio(job->gpus, gpus);
 }
 
-struct tenant {
+struct holder {
     uint32_t job;
     double cpus, mem_bytes, gpus; /* on this node */
     double excess;                /* of what ran out, over its share of the GPUs */
 };
 
-typedef ARRAY(struct tenant) tenant_list;
+typedef ARRAY(struct holder) holder_list;
 
-/* `stretch` has the node and the times. */
-static void blame(const struct node *node, tenant_list *tenants, struct stranding stretch,
-                  struct strandings *strandings)
+/* If the node has free GPUs but no CPU or memory left, divides those GPUs among the jobs that hold
+ * more than their share. `stretch` has the node and the times. */
+static void share_stranded(const struct node *node, holder_list *holders, struct stranding stretch,
+                           struct strandings *strandings)
 {
     double cpus = node->cpus, mem_bytes = stated_mem_bytes(node), gpus = node->gpus, excess = 0;
-    for (size_t i = 0; i < tenants->count; i++) {
-        cpus -= or_else(tenants->items[i].cpus, 0);
-        mem_bytes -= or_else(tenants->items[i].mem_bytes, 0);
-        gpus -= tenants->items[i].gpus;
+    for (size_t i = 0; i < holders->count; i++) {
+        cpus -= or_else(holders->items[i].cpus, 0);
+        mem_bytes -= or_else(holders->items[i].mem_bytes, 0);
+        gpus -= holders->items[i].gpus;
     }
     if (!(gpus > 0) || !(cpus < 1 || mem_bytes < BYTES_PER_GB))
         return;
-    for (size_t i = 0; i < tenants->count; i++) {
-        struct tenant *tenant = &tenants->items[i];
-        double share = cpus < 1 ? tenant->cpus / node->cpus : tenant->mem_bytes / node->mem_bytes;
-        excess += tenant->excess = greater(share - tenant->gpus / node->gpus, 0);
+    for (size_t i = 0; i < holders->count; i++) {
+        struct holder *holder = &holders->items[i];
+        double share = cpus < 1 ? holder->cpus / node->cpus : holder->mem_bytes / node->mem_bytes;
+        excess += holder->excess = greater(share - holder->gpus / node->gpus, 0);
     }
-    for (size_t i = 0; i < tenants->count; i++) {
-        stretch.job = tenants->items[i].job;
-        stretch.gpus = gpus * ratio(tenants->items[i].excess, excess);
+    for (size_t i = 0; i < holders->count; i++) {
+        stretch.job = holders->items[i].job;
+        stretch.gpus = gpus * ratio(holders->items[i].excess, excess);
         if (stretch.gpus > 0)
             PUSH(strandings->all, stretch);
     }
@@ -67,25 +68,25 @@ static void sweep_node(const struct dataset *data, const struct cluster *cluster
 {
     const struct node *node = &cluster->nodes.items[index];
     job_events events = {0};
-    tenant_list tenants = {0};
+    holder_list holders = {0};
     job_events_of(data, node->jobs, &events);
     for (size_t i = 0; i + 1 < events.count; i++) {
         struct job_event event = events.items[i];
         const struct job *job = &data->jobs[event.job];
         if (event.sign > 0)
-            PUSH(tenants, (struct tenant){event.job, per_node(cluster, event.job, job->cpus),
+            PUSH(holders, (struct holder){event.job, per_node(cluster, event.job, job->cpus),
                                           per_node(cluster, event.job, job->mem_bytes),
                                           per_node(cluster, event.job, job->gpus), 0});
-        for (size_t k = 0; event.sign < 0 && k < tenants.count; k++)
-            if (tenants.items[k].job == event.job)
-                tenants.items[k] = tenants.items[--tenants.count];
+        for (size_t k = 0; event.sign < 0 && k < holders.count; k++)
+            if (holders.items[k].job == event.job)
+                holders.items[k] = holders.items[--holders.count];
         if (events.items[i + 1].time > event.time)
-            blame(node, &tenants,
-                  (struct stranding){0, index, event.time, events.items[i + 1].time, 0},
-                  strandings);
+            share_stranded(node, &holders,
+                           (struct stranding){0, index, event.time, events.items[i + 1].time, 0},
+                           strandings);
     }
     free(events.items);
-    free(tenants.items);
+    free(holders.items);
 }
 
 static int by_job(const void *first, const void *second)

@@ -141,7 +141,7 @@ const struct gpu_model *gpu_smaller_model(const struct dataset *data, const stru
     const struct gpu_use *use = gpu_use_at(uses, job_index(data, job));
     const struct gpu_model *best = NULL;
     double headroom = dataset_settings(data)->size_headroom;
-    for (size_t i = 0; use && !use->doubt && i < uses->models.count; i++) {
+    for (size_t i = 0; use && !use->caveat && i < uses->models.count; i++) {
         const struct gpu_model *model = &uses->models.items[i];
         bool strong_enough =
             model->compute == 1 ||

@@ -21,7 +21,7 @@ static int by_time(const void *first, const void *second)
 }
 
 /* Sorts, drops repeats, numbers the cards and finds how long each sample stands for. */
-static void tidy(poll_list *polls)
+static void sort_polls(poll_list *polls)
 {
     struct numbering cards = {0};
     struct poll *latest[MOST_CARDS] = {0};
@@ -70,7 +70,7 @@ static name_id host_key(struct names *hosts, const char *name)
     return id;
 }
 
-static void deal_samples(const struct dataset *data, struct gpu_polls *polls)
+static void assign_samples(const struct dataset *data, struct gpu_polls *polls)
 {
     struct names hosts = {0};
     size_t count = polls->node_count;
@@ -88,12 +88,12 @@ static void deal_samples(const struct dataset *data, struct gpu_polls *polls)
             name_id host = host_key(&hosts, last_host = sample->node);
             node = host && host < limit ? node_of_host[host] : NO_INDEX;
             if (node == NO_INDEX)
-                names_add(&polls->strangers, span_of(*last_host ? last_host : "(no name)"));
+                names_add(&polls->unknown_hosts, span_of(*last_host ? last_host : "(no name)"));
         }
         if (node != NO_INDEX && known(sample->time))
             PUSH(polls->by_node[node], (struct poll){sample->time, sample, NAN, 0, 0});
     }
-    free(names_sort(&polls->strangers));
+    free(names_sort(&polls->unknown_hosts));
     free(node_of_host);
     names_release(&hosts);
 }
@@ -105,12 +105,12 @@ static void *join(const struct dataset *data, const void *unused)
     polls->cluster = cluster_of(data);
     polls->node_count = polls->cluster->nodes.count;
     polls->by_node = xcalloc(polls->node_count, sizeof(*polls->by_node));
-    deal_samples(data, polls);
+    assign_samples(data, polls);
 #pragma omp parallel for num_threads(data->context->threads) schedule(dynamic)
     for (size_t i = 0; i < polls->node_count; i++) {
         if (!polls->by_node[i].count)
             continue;
-        tidy(&polls->by_node[i]);
+        sort_polls(&polls->by_node[i]);
         count_holders(data, &polls->cluster->nodes.items[i], &polls->by_node[i]);
     }
     return polls;
@@ -122,7 +122,7 @@ static void free_polls(void *result)
     for (size_t i = 0; i < polls->node_count; i++)
         free(polls->by_node[i].items);
     free(polls->by_node);
-    names_release(&polls->strangers);
+    names_release(&polls->unknown_hosts);
     free(polls);
 }
 
@@ -151,7 +151,7 @@ struct card {
     double seconds, peak_bytes, size_bytes;
 };
 
-struct watch {
+struct job_cards {
     struct card cards[MOST_CARDS];
     size_t count; /* of cards with a reading */
     bool shared;  /* some samples were passed over, as they may be of another job */
@@ -159,7 +159,7 @@ struct watch {
 };
 
 /* Busiest first, and those with no reading last. */
-static int by_business(const void *first, const void *second)
+static int by_utilisation(const void *first, const void *second)
 {
     const struct card *a = first, *b = second;
     double x = or_else(total_mean(a->util), -1), y = or_else(total_mean(b->util), -1);
@@ -172,40 +172,40 @@ static int by_business(const void *first, const void *second)
 
 /* Samples taken beside other GPU jobs count only if all are zero, for then whose they are does not
  * matter. */
-static void watch_job(const poll_list *polls, const struct job *job, struct watch *watch)
+static void read_cards(const poll_list *polls, const struct job *job, struct job_cards *seen)
 {
     size_t from = first_from(polls, job->start), to = first_from(polls, job->stop);
-    *watch = (struct watch){.polled = to > from};
+    *seen = (struct job_cards){.polled = to > from};
     for (size_t i = 0; i < MOST_CARDS; i++)
-        watch->cards[i].peak_bytes = watch->cards[i].size_bytes = MISSING;
-    for (size_t i = from; i < to && !watch->shared; i++)
-        watch->shared = polls->items[i].holders > 1 && polls->items[i].sample->util > 0;
+        seen->cards[i].peak_bytes = seen->cards[i].size_bytes = MISSING;
+    for (size_t i = from; i < to && !seen->shared; i++)
+        seen->shared = polls->items[i].holders > 1 && polls->items[i].sample->util > 0;
     for (size_t i = from; i < to; i++) {
         const struct poll *poll = &polls->items[i];
-        struct card *card = &watch->cards[poll->card];
-        if (!known(poll->sample->util) || (poll->holders > 1 && watch->shared))
+        struct card *card = &seen->cards[poll->card];
+        if (!known(poll->sample->util) || (poll->holders > 1 && seen->shared))
             continue;
-        watch->count += !card->util.count;
+        seen->count += !card->util.count;
         total_add(&card->util, sample_util(poll->sample));
         card->seconds += or_else(poll->stands_for_s, 0);
         card->size_bytes = greater(card->size_bytes, poll->sample->mem_total_bytes);
         if (poll->holders == 1)
             card->peak_bytes = greater(card->peak_bytes, poll->sample->mem_used_bytes);
     }
-    if (watch->count)
-        qsort(watch->cards, MOST_CARDS, sizeof(struct card), by_business);
+    if (seen->count)
+        qsort(seen->cards, MOST_CARDS, sizeof(struct card), by_utilisation);
 }
 
-/* A job alone on its node's GPUs has the busiest, provided that every card was polled and that the
- * rest did nothing. */
-static enum gpu_gap check_watch(const struct dataset *data, const struct job *job,
-                                const struct node *node, const struct watch *watch, double held)
+/* A job that was alone on its node's GPUs is taken to have had the busiest cards, provided that
+ * every card was polled and that the others did nothing. */
+static enum gpu_gap check_cards(const struct dataset *data, const struct job *job,
+                                const struct node *node, const struct job_cards *seen, double held)
 {
     double needed_s = dataset_settings(data)->gpu_polled_share * (job->stop - job->start);
-    if (!watch->count || !(watch->cards[0].seconds >= needed_s))
-        return watch->shared ? GAP_WHICH_CARD : GAP_FEW_POLLS;
-    if (held != floor(held) || (double)watch->count < greater(held, node->gpus) ||
-        ((double)watch->count > held && total_mean(watch->cards[(size_t)held].util) >= 0.01))
+    if (!seen->count || !(seen->cards[0].seconds >= needed_s))
+        return seen->shared ? GAP_WHICH_CARD : GAP_FEW_POLLS;
+    if (held != floor(held) || (double)seen->count < greater(held, node->gpus) ||
+        ((double)seen->count > held && total_mean(seen->cards[(size_t)held].util) >= 0.01))
         return GAP_WHICH_CARD;
     return GAP_NONE;
 }
@@ -215,17 +215,17 @@ struct gpu_use gpu_polls_measure(const struct dataset *data, const struct gpu_po
 {
     struct index_list nodes = cluster_job_nodes(polls->cluster, job_index(data, job));
     struct gpu_use sum = {.source = GPU_POLLS}, none = gpu_use_blank(GPU_UNMEASURED);
-    struct watch watch;
+    struct job_cards seen;
     double held = ratio(job->gpus, (double)nodes.count);
     bool polled = false;
     for (size_t i = 0; i < nodes.count && job_is_placed(job); i++) {
-        watch_job(&polls->by_node[nodes.items[i]], job, &watch);
+        read_cards(&polls->by_node[nodes.items[i]], job, &seen);
         enum gpu_gap gap =
-            check_watch(data, job, &polls->cluster->nodes.items[nodes.items[i]], &watch, held);
-        polled |= watch.polled;
+            check_cards(data, job, &polls->cluster->nodes.items[nodes.items[i]], &seen, held);
+        polled |= seen.polled;
         none.gap = gap > none.gap ? gap : none.gap;
         for (size_t k = 0; !gap && k < (size_t)held; k++) {
-            const struct card *card = &watch.cards[k];
+            const struct card *card = &seen.cards[k];
             sum.util += total_mean(card->util) / job->gpus;
             sum.idle_cards += card->util.sum == 0;
             sum.mem_used_bytes += card->peak_bytes;

@@ -21,7 +21,7 @@ struct gpu_polls {
     poll_list *by_node; /* parallel to the cluster's nodes; by time, without repeats */
     const struct cluster *cluster;
     size_t node_count;
-    struct names strangers; /* hosts that are not one node of the cluster */
+    struct names unknown_hosts; /* hosts that are not one node of the cluster */
 };
 
 const struct gpu_polls *gpu_polls_of(const struct dataset *data);

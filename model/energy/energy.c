@@ -20,7 +20,7 @@ struct node_power {
 struct energy_model {
     struct job_energy *jobs;
     struct node_power *nodes;
-    struct estimator_trial trials[ESTIMATOR_COUNT + 1];
+    struct estimator_error errors[ESTIMATOR_COUNT + 1];
 };
 
 struct rates {
@@ -152,13 +152,13 @@ static void validate_estimators(struct estimation *work, size_t index)
     enum estimator best = estimate(work, index, 1 - half_of(work, index), joules);
     joules[ESTIMATOR_COUNT] = joules[best];
     for (int i = 0; i <= ESTIMATOR_COUNT; i++) {
-        struct estimator_trial *trial = &work->model->trials[i];
+        struct estimator_error *sums = &work->model->errors[i];
         if (!known(joules[i]))
             continue;
-        trial->jobs++;
-        trial->metered_j += metered_j;
-        trial->estimated_j += joules[i];
-        trial->missed_j += fabs(joules[i] - metered_j);
+        sums->jobs++;
+        sums->metered_j += metered_j;
+        sums->estimated_j += joules[i];
+        sums->missed_j += fabs(joules[i] - metered_j);
     }
 }
 
@@ -244,9 +244,9 @@ const struct job_energy *energy_of(const struct dataset *data)
     return model_of(data)->jobs;
 }
 
-const struct estimator_trial *estimator_trials(const struct dataset *data)
+const struct estimator_error *estimator_errors(const struct dataset *data)
 {
-    return model_of(data)->trials;
+    return model_of(data)->errors;
 }
 
 double node_idle_w(const struct dataset *data, const struct node *node)

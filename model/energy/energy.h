@@ -21,7 +21,7 @@ static inline bool energy_is_wasted(const struct job_energy *energy)
 }
 
 /* Whether it would be waste, had the job not been excused or part of a checkpoint chain. */
-static inline bool energy_is_apart(const struct job_energy *energy)
+static inline bool energy_is_excused(const struct job_energy *energy)
 {
     return energy->outcome == OUTCOME_EXCUSED || energy->outcome == OUTCOME_CHAINED;
 }
@@ -37,12 +37,12 @@ double node_idle_w(const struct dataset *data, const struct node *node);
 enum idle_basis node_idle_basis(const struct dataset *data, const struct node *node);
 
 /* Estimates against readings, by two-fold cross-validation over stretches of the log. */
-struct estimator_trial {
+struct estimator_error {
     double jobs, metered_j, estimated_j;
     double missed_j; /* the sum of the absolute errors */
 };
 
 /* One for each estimator, and a last for the best that each job could have had. */
-const struct estimator_trial *estimator_trials(const struct dataset *data);
+const struct estimator_error *estimator_errors(const struct dataset *data);
 
 #endif

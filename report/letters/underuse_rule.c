@@ -33,7 +33,7 @@ static struct job_use measure(const struct underuse_rule *rule, const struct job
     if (rule->topic == TOPIC_GPU && gpu) {
         struct job_use use = use_with_ceiling(rule, gpu->util, gpu->util_ceiling,
                                               job->gpus * job_held_s(job) / HOUR_S,
-                                              !gpu->doubt && job->state != STATE_NODE_FAIL);
+                                              !gpu->caveat && job->state != STATE_NODE_FAIL);
         use.upper_bound = gpu->source == GPU_PEAKS;
         return use;
     }
@@ -141,7 +141,7 @@ void underuse_note_caveats(const struct dataset *data, struct table *table)
     if (!dataset_has(data, HAS(GPUS)))
         table_note(table, "The log does not say which jobs had a GPU, so one that kept a GPU busy "
                           "may look idle. Ask sacct for AllocTRES.");
-    if (exemptions_are_blind(data))
+    if (exemptions_cannot_match(data))
         table_note(table, "Under --anonymous, wildcards in letters.exempt_* match no user, account "
                           "or job name, so those jobs are not exempt.");
 }

@@ -108,7 +108,7 @@ TEST(idle_power_and_unseen_jobs_follow_from_the_readings)
         assert_near(node_idle_w(&fixture.data, &cluster->nodes.items[i]), 120, 1e-3);
         assert_int_equal(node_idle_basis(&fixture.data, &cluster->nodes.items[i]), IDLE_FITTED);
     }
-    struct estimator_trial trial = estimator_trials(&fixture.data)[ESTIMATOR_NODE_TYPE];
+    struct estimator_error trial = estimator_errors(&fixture.data)[ESTIMATOR_NODE_TYPE];
     assert_near(trial.jobs, MOST_JOBS * 0.8, 0);
     assert_near(trial.missed_j / trial.metered_j, 0, 1e-6);
     fixture_release(&fixture);

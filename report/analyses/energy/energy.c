@@ -21,7 +21,7 @@ static void add_notes(const struct query *query, struct table *table)
 {
     const struct dataset *data = query->data;
     const struct energy_sums *all = energy_sums_in_all(query);
-    struct estimator_trial trial = estimator_trials(data)[ESTIMATOR_COUNT];
+    struct estimator_error trial = estimator_errors(data)[ESTIMATOR_COUNT];
     if (dataset_has(data, HAS(ENERGY)) && all->estimated > 0)
         table_note(table, "Jobs without a reading are estimated from those with one. The metered, "
                           "estimated and set-aside shares are of allocated CPU-hours.");

@@ -25,11 +25,11 @@ static int run(const struct query *query, struct table *table, struct error *err
                   {"total_error", "Error of the total", UNIT_SHARE});
     table->key_count = 1;
     for (int i = 0; i <= ESTIMATOR_COUNT; i++) {
-        struct estimator_trial trial = estimator_trials(query->data)[i];
+        struct estimator_error missed = estimator_errors(query->data)[i];
         table_text(table, names[i]);
-        TABLE_NUMBERS(table, sums[i].jobs, total_sum(sums[i].corrected), trial.jobs,
-                      ratio(trial.missed_j, trial.metered_j),
-                      ratio(trial.estimated_j, trial.metered_j) - 1);
+        TABLE_NUMBERS(table, sums[i].jobs, total_sum(sums[i].corrected), missed.jobs,
+                      ratio(missed.missed_j, missed.metered_j),
+                      ratio(missed.estimated_j, missed.metered_j) - 1);
     }
     table_note(table, "Errors are shares of the metered energy of all jobs in or near the window, "
                       "whatever the filters. Alternate "

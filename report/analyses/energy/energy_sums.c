@@ -52,7 +52,7 @@ void energy_sums_add(struct energy_sums *sums, const struct energy_adder *adder,
         total_add(&sums->wasted_reported, reported_kwh);
         total_add(&sums->avoidable, kwh * energy->above_idle);
         total_add(&sums->wasted_kg, kg);
-    } else if (job->state == STATE_COMPLETED && !energy_is_apart(energy)) {
+    } else if (job->state == STATE_COMPLETED && !energy_is_excused(energy)) {
         total_add(&sums->completed, kwh);
     }
 }

@@ -6,7 +6,7 @@
 static bool gpus_below(const struct dataset *data, const struct job *job, double least)
 {
     const struct gpu_use *use = gpu_use_at(gpu_uses_of(data), job_index(data, job));
-    return use && !use->doubt && use->util_ceiling < least;
+    return use && !use->caveat && use->util_ceiling < least;
 }
 
 /* CPUs and GPUs that are not measured are taken to be busy, but memory is not. A CPU time of

@@ -9,7 +9,7 @@ struct gpu_sums {
     struct fraction util, mem;
     double bound_hours;  /* measured only by gres/gpuutil, an upper bound */
     double stepped_jobs; /* whose steps may add up to more than is shown */
-    double gaps[GAP_COUNT], doubts[DOUBT_LAST_CARD + 1]; /* jobs */
+    double gaps[GAP_COUNT], caveats[CAVEAT_LAST_CARD + 1]; /* jobs */
 };
 
 static struct gpu_sums measure(const struct group *group, bool with_unreliable)
@@ -22,9 +22,9 @@ static struct gpu_sums measure(const struct group *group, bool with_unreliable)
             continue;
         sums.jobs += group_counts_job(group, job);
         double hours = group_gpu_hours(group, job),
-               util = use->doubt && !with_unreliable ? MISSING : use->util;
+               util = use->caveat && !with_unreliable ? MISSING : use->util;
         sums.gaps[use->gap]++;
-        sums.doubts[use->doubt]++;
+        sums.caveats[use->caveat]++;
         sums.stepped_jobs += use->util_ceiling > use->util;
         total_add(&sums.hours, hours);
         total_add(&sums.slice_hours, hours * use->slice);
@@ -44,7 +44,7 @@ static void note_unmatched_telemetry(const struct dataset *data, struct table *t
         table_note(table, "%s of per-job GPU use matched no job that ran on a GPU.",
                    say_counted((double)rows, "row").text);
     const struct names *hosts =
-        data->site.gpu_samples.count ? &gpu_polls_of(data)->strangers : NULL;
+        data->site.gpu_samples.count ? &gpu_polls_of(data)->unknown_hosts : NULL;
     /* A host's name may come from a file's name, which could identify someone. */
     if (hosts && hosts->texts.count)
         table_note(table,
@@ -84,17 +84,17 @@ static void note_caveats(const struct query *query, struct table *table)
     for (int gap = GAP_NONE + 1; gap < GAP_COUNT; gap++)
         if (all.gaps[gap] > 0)
             table_note(table, "%s: %s.", gaps[gap], say_counted(all.gaps[gap], "job").text);
-    if (all.doubts[DOUBT_ALL_ZERO] > 0)
+    if (all.caveats[CAVEAT_ALL_ZERO] > 0)
         table_note(table,
                    "%s ran on a GPU type that never reads above zero, so the meter may be off. "
                    "Nobody is flagged for these.",
-                   say_counted(all.doubts[DOUBT_ALL_ZERO], "job").text);
-    if (all.doubts[DOUBT_LAST_CARD] > 0)
+                   say_counted(all.caveats[CAVEAT_ALL_ZERO], "job").text);
+    if (all.caveats[CAVEAT_LAST_CARD] > 0)
         table_note(table,
                    "gres/gpuutil never passes 100, as when Slurm (before 24.05.1) records only one "
                    "of a task's cards. So the use of %s of several cards may be higher than shown. "
                    "Nobody is flagged for these.",
-                   say_counted(all.doubts[DOUBT_LAST_CARD], "job").text);
+                   say_counted(all.caveats[CAVEAT_LAST_CARD], "job").text);
     note_unmatched_telemetry(query->data, table);
     if (all.util.count)
         table_note(table, LOW_USE_CAVEAT);
@@ -165,7 +165,7 @@ static void findings(const struct query *query, const struct table *table,
                             gpu_uses_of(query->data)->models.count > 1
                                 ? ", and move light work to smaller cards"
                                 : "");
-        } else if (!all.util.count && all.doubts[DOUBT_ALL_ZERO] > 0) {
+        } else if (!all.util.count && all.caveats[CAVEAT_ALL_ZERO] > 0) {
             findings_add(findings, UNKNOWN_GPU_USE_WEIGHT,
                          "Jobs held %s GPU-hours, and no reading of their use is trusted: some "
                          "GPU types never read above zero.",
@@ -173,7 +173,7 @@ static void findings(const struct query *query, const struct table *table,
             findings_advise(findings,
                             "Check that Slurm gathers GPU use (AutoDetect=nvml or rsmi "
                             "in gres.conf), or poll nvidia-smi and add its CSV as a source.");
-        } else if (!all.util.count && all.doubts[DOUBT_LAST_CARD] == 0 &&
+        } else if (!all.util.count && all.caveats[CAVEAT_LAST_CARD] == 0 &&
                    total_sum(all.hours) > 0) {
             findings_add(findings, UNKNOWN_GPU_USE_WEIGHT,
                          "Jobs held %s GPU-hours, and nothing tells whether they used them.",

@@ -17,7 +17,7 @@ static struct fit measure(const struct group *group)
     double *by_model = xcalloc(uses->models.count, sizeof(*by_model)), most = 0;
     EACH_JOB (job, &group->selection) {
         const struct gpu_use *use = gpu_use_at(uses, job_index(data, job));
-        if (!use || use->doubt || job->state != STATE_COMPLETED ||
+        if (!use || use->caveat || job->state != STATE_COMPLETED ||
             !(job->elapsed_s >= LEAST_JUDGED_RUN_S) ||
             !known(use->card_peak_bytes * use->mem_total_bytes) || !group_overlaps_job(group, job))
             continue;

@@ -2,7 +2,7 @@
 #include "model/forecast/drivers.h"
 #include "report/charting.h"
 
-#include "report/thresholds_models.h"
+#include "report/thresholds.h"
 
 enum { TABLE_JOBS = 250000, CHART_JOBS = 100000 };
 

@@ -3,7 +3,7 @@
 #include "report/analyses/models/driver_words.h"
 #include "report/analyses/models/target_analysis.h"
 #include "report/partition_phrase.h"
-#include "report/thresholds_models.h"
+#include "report/thresholds.h"
 
 /* When it is shown only for comparison, the paper method gets MAX_PAPER_JOBS of a partition. */
 enum { MAX_PAPER_JOBS = 20000, MAX_CHARTED = 10, MAX_NAMED = 5 };

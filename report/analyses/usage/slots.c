@@ -107,12 +107,12 @@ static int run(const struct query *query, struct table *table, struct error *err
 {
     (void)error;
     const struct settings *settings = dataset_settings(query->data);
-    struct query steady = capacity_query(query, table);
+    struct query narrowed = capacity_query(query, table);
     struct periods days, divisions;
     struct groups groups;
-    periods_init(&days, &steady.selection, DAY_S);
-    periods_init(&divisions, &steady.selection, settings->division_hours * HOUR_S);
-    groups_begin(&groups, &steady, table);
+    periods_init(&days, &narrowed.selection, DAY_S);
+    periods_init(&divisions, &narrowed.selection, settings->division_hours * HOUR_S);
+    groups_begin(&groups, &narrowed, table);
     TABLE_COLUMNS(
         table, {"active_days", "Active days", UNIT_COUNT},
         {"set_day_mean", "Mean by day", UNIT_NUMBER}, {"set_day_sd", "SD by day", UNIT_NUMBER},
