@@ -75,8 +75,8 @@ static void describe_options(struct strbuf *options, const struct run *run)
     add_part(options, run->reading.columns);
     add_part(options, run->reading.since);
     add_part(options, run->reading.until);
-    for (size_t i = 0; i < run->reading.maps.count; i++)
-        add_part(options, run->reading.maps.items[i]);
+    EACH (map, run->reading.maps)
+        add_part(options, *map);
     for (size_t i = 0; i < changed->count; i++) {
         add_part(options, changed->items[i].key);
         add_part(options, changed->items[i].value);

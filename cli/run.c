@@ -16,8 +16,7 @@ static int read_settings(struct run *run, struct error *error)
 {
     const struct invocation *invocation = run->invocation;
     for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < invocation->options.count; i++) {
-            const struct given_option *given = &invocation->options.items[i];
+        EACH (given, invocation->options) {
             struct span value = span_of(given->value), key = span_take(&value, '=');
             if (strcmp(given->option->name, pass ? "set" : "config") != 0)
                 continue;
@@ -57,8 +56,7 @@ static int read_context(struct run *run, struct error *error)
 /* A filter given twice adds to its list. */
 static void read_request(struct run *run)
 {
-    for (size_t i = 0; i < run->invocation->options.count; i++) {
-        const struct given_option *given = &run->invocation->options.items[i];
+    EACH (given, run->invocation->options) {
         const char **slot = request_slot(&run->request, given->option->name);
         bool is_filter = slot && !strcmp(given->option->argument, "LIST");
         if (slot)
@@ -184,10 +182,9 @@ const char *run_command(struct run *run)
     const struct invocation *invocation = run->invocation;
     struct strbuf line = {0}, value = {0};
     strbuf_addf(&line, "qwatt %s", invocation->command->name);
-    for (size_t i = 0; i < invocation->words.count; i++)
-        add_shell_word(&line, run->data.anonymous ? "SOURCE" : invocation->words.items[i]);
-    for (size_t i = 0; i < invocation->options.count; i++) {
-        const struct given_option *given = &invocation->options.items[i];
+    EACH (word, invocation->words)
+        add_shell_word(&line, run->data.anonymous ? "SOURCE" : *word);
+    EACH (given, invocation->options) {
         const char *name = given->option->name;
         bool names_people = !strcmp(name, "user") || !strcmp(name, "account");
         if (list_has("threads,quiet,output,config,set", ',', span_of(name)))

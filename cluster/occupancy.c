@@ -66,8 +66,8 @@ const struct job_event *occupancy_step(struct occupancy *occupancy, double time)
                 event->sign * request_draws(request, kind);
     struct index_list nodes =
         occupancy->on_node ? cluster_job_nodes(cluster, event->job) : (struct index_list){0};
-    for (size_t i = 0; i < nodes.count; i++)
-        resources_add(&occupancy->on_node[nodes.items[i]], &request->amount,
+    EACH (node, nodes)
+        resources_add(&occupancy->on_node[*node], &request->amount,
                       event->sign / (double)nodes.count);
     return event;
 }

@@ -62,8 +62,8 @@ static void add_partitions_of_jobs(struct builder *builder, bool started)
         uint32_t unseen = lists.count;
         if (nodes.count &&
             numbering_add(&lists, key_pair(index, cluster->record.list_of_job[i])) == unseen)
-            for (size_t k = 0; k < nodes.count; k++)
-                PUSH(cluster->partitions.items[index].nodes, nodes.items[k]);
+            EACH (node, nodes)
+                PUSH(cluster->partitions.items[index].nodes, *node);
     }
     numbering_release(&lists);
 }

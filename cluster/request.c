@@ -11,8 +11,8 @@ double job_limit_s(const struct cluster *cluster, size_t index)
 size_t later_half_of(const struct dataset *data, struct index_list jobs)
 {
     size_t lasting = 0, half = 0;
-    for (size_t i = 0; i < jobs.count; i++)
-        lasting += job_run_s(&data->jobs[jobs.items[i]]) > 0;
+    EACH (job, jobs)
+        lasting += job_run_s(&data->jobs[*job]) > 0;
     for (size_t seen = 0; seen < lasting / 2; half++)
         seen += job_run_s(&data->jobs[jobs.items[half]]) > 0;
     return half;

@@ -178,9 +178,9 @@ struct matrix features_matrix(const struct dataset *data, const struct feature_s
 
 void feature_cache_add(struct feature_cache *cache, const job_indices *jobs)
 {
-    for (size_t i = 0; i < jobs->count; i++)
-        if (numbering_add(&cache->rows, jobs->items[i]) == cache->jobs.count)
-            PUSH(cache->jobs, jobs->items[i]);
+    EACH (job, *jobs)
+        if (numbering_add(&cache->rows, *job) == cache->jobs.count)
+            PUSH(cache->jobs, *job);
 }
 
 struct matrix feature_cache_matrix(const struct feature_cache *cache, const struct feature_set *set,

@@ -8,9 +8,9 @@ static void *share_nodes(const struct dataset *data, const void *unused)
     for (size_t i = 0; i < data->count; i++) {
         struct index_list nodes = cluster_job_nodes(cluster, i);
         double cpus = 0;
-        for (size_t k = 0; k < nodes.count; k++)
-            cpus += node_size_is_stated(&cluster->nodes.items[nodes.items[k]])
-                        ? cluster->nodes.items[nodes.items[k]].cpus
+        EACH (node, nodes)
+            cpus += node_size_is_stated(&cluster->nodes.items[*node])
+                        ? cluster->nodes.items[*node].cpus
                         : MISSING;
         shares[i] = cluster_job_partition(cluster, i)->exclusive
                         ? 1

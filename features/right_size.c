@@ -3,9 +3,6 @@
 #include "features/energy/outcomes.h"
 
 #define BYTES_PER_MIB 1048576.0
-/* The later jobs are a sample, so a suggestion holds if it serves this much less than the target.
- */
-#define SERVED_SLACK 0.05
 
 struct need {
     double submit, used, requested;

@@ -4,6 +4,10 @@
 
 #include "base/data/dataset.h"
 
+/* The later jobs are a sample, so a suggestion holds if it serves this much less than the target.
+ */
+#define SERVED_SLACK 0.05
+
 enum request_kind { SIZE_MEM_PER_NODE, SIZE_MEM_PER_CPU, SIZE_TIME };
 
 /* All is missing, and `later_jobs` is 0, if there are too few jobs. */
@@ -12,7 +16,7 @@ struct right_size {
     double requested;    /* the later jobs' median */
     double suggested;    /* from the earlier two thirds alone; missing if too many were killed */
     double served_share; /* of the later jobs */
-    double holds;        /* 1 if that is within 5 points of right_size.share, or 0 */
+    double holds;        /* 1 if that is within SERVED_SLACK of right_size.share, or 0 */
     /* GB-hours, or CPU-hours of limit, that the later jobs would have asked for less. Those that it
      * would not have served, or that asked for less already, keep their request. */
     double saved;

@@ -175,12 +175,11 @@ int batch_commit(struct batch *batch, struct error *error)
         if (!job_is_identified(job))
             job->position = or_else(job->position, (double)source->job_rows);
     }
-    for (size_t i = 0; i < batch->orphans.count; i++) {
-        batch->orphans.items[i].line += input->lines;
-        PUSH(ingest->orphans, batch->orphans.items[i]);
+    EACH (orphan, batch->orphans) {
+        orphan->line += input->lines;
+        PUSH(ingest->orphans, *orphan);
     }
-    for (size_t i = 0; i < batch->faults.count; i++) {
-        const struct fault *fault = &batch->faults.items[i];
+    EACH (fault, batch->faults) {
         faults_add(&ingest->data->provenance.faults, fault, input->lines);
         source->rejected_rows += fault->severity == FAULT_REJECTED ? fault->count : 0;
     }

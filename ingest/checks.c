@@ -254,8 +254,7 @@ void check_time_zones(struct ingest *ingest)
     ARRAY(const struct job *) latest = {0};
     /* A long log is sampled by id, so that both copies of a sampled job are seen. */
     uint64_t every = 1 + ingest->jobs.count / SAMPLE_JOBS;
-    for (size_t i = 0; i < ingest->jobs.count; i++) {
-        const struct job *job = &ingest->jobs.items[i];
+    EACH (job, ingest->jobs) {
         if (!(job->raw_id >= 0 && job->raw_id < 1e18) || (uint64_t)job->raw_id % every ||
             !known(job->start - job->submit))
             continue;

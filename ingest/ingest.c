@@ -62,11 +62,9 @@ int ingest_check(const struct ingest *ingest, struct error *error)
         return -1;
     }
     /* Its format was probably mistaken, and going on would leave a silent gap in the history. */
-    for (size_t i = 0; i < provenance->sources.count; i++) {
-        const struct source *source = &provenance->sources.items[i];
+    EACH (source, provenance->sources)
         if (source->rejected_rows && !source->job_rows && !source->step_rows && !source->site_rows)
             return fail(error, "%s: no usable job row or description", source->name);
-    }
     return 0;
 }
 

@@ -28,21 +28,19 @@ static int find_period(const struct ingest *ingest, double last, struct window *
 static void keep_within(job_list *jobs, struct window period)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < jobs->count; i++) {
-        const struct job *job = &jobs->items[i];
+    EACH (job, *jobs)
         if (!(job->submit >= period.to) &&
             !(job_is_over(job) && record_last_time(job) < period.from))
             jobs->items[kept++] = *job;
-    }
     jobs->count = kept;
 }
 
 static void keep_samples_within(struct site *site, struct window period)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < site->gpu_samples.count; i++)
-        if (time_within(site->gpu_samples.items[i].time, period.from, period.to))
-            site->gpu_samples.items[kept++] = site->gpu_samples.items[i];
+    EACH (gpu_sample, site->gpu_samples)
+        if (time_within(gpu_sample->time, period.from, period.to))
+            site->gpu_samples.items[kept++] = *gpu_sample;
     site->gpu_samples.count = kept;
 }
 
@@ -51,9 +49,8 @@ static int add_stores(struct ingest *ingest, struct window period, struct error 
 {
     /* A merge needs every field. A store that is the only source needs none, so fewer will do. */
     bool lone = ingest->stores.count == 1 && !ingest->jobs.count && !ingest->orphans.count;
-    for (size_t i = 0; i < ingest->stores.count; i++)
-        if (store_load(ingest, ingest->stores.items[i], period,
-                       lone ? ingest->options->fields : EVERY_FIELD, error))
+    EACH (store, ingest->stores)
+        if (store_load(ingest, *store, period, lone ? ingest->options->fields : EVERY_FIELD, error))
             return -1;
     if (!lone)
         merge_records(ingest);
@@ -64,8 +61,8 @@ static bool has_several_logs(const struct ingest *ingest)
 {
     const struct provenance *provenance = &ingest->data->provenance;
     size_t logs = 0;
-    for (size_t i = 0; i < provenance->sources.count; i++)
-        logs += provenance->sources.items[i].job_rows > 0;
+    EACH (source, provenance->sources)
+        logs += source->job_rows > 0;
     return logs > 1 || ingest->stores.count;
 }
 

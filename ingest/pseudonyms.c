@@ -68,12 +68,12 @@ static int read_key(const char *given, uint64_t key[2], struct error *error)
 static void forget_free_text(struct dataset *data)
 {
     struct provenance *provenance = &data->provenance;
-    for (size_t i = 0; i < provenance->faults.count; i++)
-        provenance->faults.items[i].example[0] = '\0';
+    EACH (fault, provenance->faults)
+        fault->example[0] = '\0';
     for (size_t i = 0; i < provenance->sources.count; i++)
         provenance->sources.items[i].name = arena_format(&provenance->texts, "source-%zu", i + 1);
-    for (size_t i = 0; i < data->site.outages.count; i++)
-        data->site.outages.items[i].reason = "";
+    EACH (outage, data->site.outages)
+        outage->reason = "";
 }
 
 /* Moves a field's names to a new pool, as pseudonyms where they are private. The old pool is then

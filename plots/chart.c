@@ -22,8 +22,8 @@ static const char *copy_text(struct chart *chart, const char *text)
 
 static bool name_is_taken(const struct charts *charts, const char *name)
 {
-    for (size_t i = 0; i < charts->all.count; i++)
-        if (!strcasecmp(charts->all.items[i]->name, name))
+    EACH (chart, charts->all)
+        if (!strcasecmp((*chart)->name, name))
             return true;
     return false;
 }
@@ -84,9 +84,8 @@ void chart_add_row(struct chart *chart, struct chart_row row, const double *valu
 
 bool chart_is_empty(const struct chart *chart)
 {
-    for (size_t i = 0; i < chart->values.count; i++)
-        if (known(chart->values.items[i]) &&
-            (chart->values.items[i] != 0 || chart->kind == CHART_TIMELINE))
+    EACH (value, chart->values)
+        if (known(*value) && (*value != 0 || chart->kind == CHART_TIMELINE))
             return false;
     return true;
 }

@@ -58,8 +58,8 @@ static void add_value(struct strbuf *out, double value)
 static void add_data(struct strbuf *out, const struct chart *chart)
 {
     strbuf_adds(out, "\"label\"\t\"x\"\t\"note\"\t");
-    for (size_t i = 0; i < chart->series.count; i++)
-        add_quoted(out, chart->series.items[i].label);
+    EACH (sery, chart->series)
+        add_quoted(out, sery->label);
     out->data[out->length - 1] = '\n';
     for (size_t row = 0; row < chart->rows.count; row++) {
         add_quoted(out, chart->rows.items[row].label);
@@ -101,8 +101,8 @@ static struct extent extent_of(const struct chart *chart)
         extent.label_width = widest(extent.label_width, chart->rows.items[row].label);
         extent.note_width = widest(extent.note_width, chart->rows.items[row].note);
     }
-    for (size_t i = 0; i < chart->series.count; i++)
-        extent.series_width = widest(extent.series_width, chart->series.items[i].label);
+    EACH (sery, chart->series)
+        extent.series_width = widest(extent.series_width, sery->label);
     extent.x_from = or_else(chart->x_from, extent.x_from);
     extent.x_to = or_else(chart->x_to, extent.x_to);
     extent.high =

@@ -56,8 +56,8 @@ void capacity_groups_end(struct capacity_groups *all, enum resource end, struct 
     static const char *const nouns[TRES_COUNT] = {"CPUs", "GPUs", "memory", "nodes"};
     bool inferred[TRES_COUNT] = {false};
     struct strbuf what = {0};
-    for (size_t i = 0; i < all->parts.count; i++) {
-        struct part_use *use = all->parts.items[i];
+    EACH (part, all->parts) {
+        struct part_use *use = *part;
         for (int kind = 0; kind < TRES_COUNT; kind++)
             inferred[kind] |= use->capacity.basis[kind] == BASIS_INFERRED;
         capacity_release(&use->capacity);

@@ -183,16 +183,15 @@ static void list_members(struct divider *divider)
 {
     struct groups *groups = divider->groups;
     uint32_t *next = groups->members = xmalloc(divider->memberships.count, sizeof(uint32_t));
-    for (size_t i = 0; i < groups->all.count; i++) {
-        struct selection *selection = &groups->all.items[i].selection;
+    EACH (group, groups->all) {
+        struct selection *selection = &group->selection;
         selection->jobs = next;
         next += selection->count;
         selection->count = 0;
     }
-    for (size_t i = 0; i < divider->memberships.count; i++) {
-        struct selection *selection =
-            &groups->all.items[divider->memberships.items[i].group].selection;
-        ((uint32_t *)selection->jobs)[selection->count++] = divider->memberships.items[i].job;
+    EACH (membership, divider->memberships) {
+        struct selection *selection = &groups->all.items[membership->group].selection;
+        ((uint32_t *)selection->jobs)[selection->count++] = membership->job;
     }
 }
 
@@ -213,12 +212,12 @@ void groups_init(struct groups *groups, const struct selection *selection, const
         PUSH(groups->all, (struct group){.selection = *selection, .node = NO_INDEX});
         return;
     }
-    for (size_t i = 0; i < keys->count; i++) {
-        if (key_is_period(keys->items[i]))
-            find_edges(&divider, keys->items[i]);
-        else if (keys->items[i] == KEY_NODE)
+    EACH (key, *keys) {
+        if (key_is_period(*key))
+            find_edges(&divider, *key);
+        else if (*key == KEY_NODE)
             divider.cluster = cluster_of(divider.data);
-        else if (keys->items[i] == KEY_GROUP)
+        else if (*key == KEY_GROUP)
             map_groups(&divider);
     }
     RESERVE(divider.memberships, selection->count);

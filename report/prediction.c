@@ -284,8 +284,7 @@ static const struct predictor_partition *choose_partition(const struct question 
     const struct predictor_partition *best = NULL;
     struct suggestion suggestion = {.typed = name};
     double best_score = -1;
-    for (size_t i = 0; i < question->predictor->partitions.count; i++) {
-        const struct predictor_partition *partition = &question->predictor->partitions.items[i];
+    EACH (partition, question->predictor->partitions) {
         if (!in_cluster(partition, cluster))
             continue;
         suggestion_consider(&suggestion, partition->name);

@@ -21,8 +21,8 @@ static void name_entry(struct report *report, struct report_entry *entry, const 
 
 static bool has_entry(const struct report *report, const char *name)
 {
-    for (size_t i = 0; i < report->entries.count; i++)
-        if (!strcmp(report->entries.items[i].name, name))
+    EACH (entry, report->entries)
+        if (!strcmp(entry->name, name))
             return true;
     return false;
 }
@@ -108,8 +108,8 @@ void report_init(struct report *report, const struct query *query, const char *c
 
 void report_release(struct report *report)
 {
-    for (size_t i = 0; i < report->entries.count; i++)
-        table_release(&report->entries.items[i].table);
+    EACH (entry, report->entries)
+        table_release(&entry->table);
     for (size_t i = 0; i < report->charts.all.count; i++)
         strbuf_release(&report->svgs[i]);
     free(report->svgs);

@@ -56,8 +56,8 @@ char *provenance_describe(const struct provenance *provenance, const struct faul
 const char *provenance_foreign_format(const struct provenance *provenance)
 {
     const char *format = NULL;
-    for (size_t i = 0; i < provenance->job_formats.count; i++) {
-        format = provenance->job_formats.items[i];
+    EACH (job_format, provenance->job_formats) {
+        format = *job_format;
         if (list_has("sacct,Slurm JSON,jobcomp/filetxt", ',', span_of(format)))
             return NULL;
     }

@@ -52,9 +52,9 @@ void table_textf(struct table *table, const char *format, ...)
 
 static const char *label_of(const struct table *table, size_t column, const char *name)
 {
-    for (size_t i = 0; i < table->terms.count; i++)
-        if (table->terms.items[i].column == column && !strcmp(table->terms.items[i].name, name))
-            return table->terms.items[i].label;
+    EACH (term, table->terms)
+        if (term->column == column && !strcmp(term->name, name))
+            return term->label;
     return NULL;
 }
 
@@ -95,9 +95,9 @@ size_t table_rows(const struct table *table)
 
 static const struct column *find_column(const struct table *table, const char *name)
 {
-    for (size_t i = 0; i < table->columns.count; i++)
-        if (!strcmp(table->columns.items[i].name, name))
-            return &table->columns.items[i];
+    EACH (column, table->columns)
+        if (!strcmp(column->name, name))
+            return column;
     return NULL;
 }
 
@@ -111,8 +111,8 @@ int table_check_column(const struct table *table, const char *name, struct error
     struct suggestion suggestion = {.typed = span_of(name)};
     if (find_column(table, name))
         return 0;
-    for (size_t i = 0; i < table->columns.count; i++)
-        suggestion_consider(&suggestion, table->columns.items[i].name);
+    EACH (column, table->columns)
+        suggestion_consider(&suggestion, column->name);
     return suggestion_refuse(&suggestion, "column", error);
 }
 

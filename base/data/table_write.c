@@ -162,8 +162,8 @@ json_object *table_row_json(const struct table *table, size_t row, json_object *
 json_object *table_notes_json(const struct table *table)
 {
     json_object *notes = json_object_new_array();
-    for (size_t i = 0; i < table->notes.count; i++)
-        json_object_array_add(notes, json_of_text(table->notes.items[i]));
+    EACH (note, table->notes)
+        json_object_array_add(notes, json_of_text(*note));
     return notes;
 }
 

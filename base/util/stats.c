@@ -149,5 +149,5 @@ double correlation(const double *x, const double *y, size_t count)
     }
     double r = complete ? gsl_stats_correlation(*pairs, 2, *pairs + 1, 2, complete) : MISSING;
     free(pairs);
-    return r;
+    return fabs(r) < 1e-12 ? 0 : r; /* so that rounding error is not printed */
 }

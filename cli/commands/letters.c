@@ -20,8 +20,8 @@ static int explain(struct run *run, const struct letters *letters, const char *n
 static void print_summary(const struct letters *letters, const char *folder, bool wants_addresses)
 {
     double unaddressed = 0;
-    for (size_t i = 0; i < letters->all.count; i++)
-        unaddressed += !letters->all.items[i].address;
+    EACH (letter, letters->all)
+        unaddressed += !letter->address;
     if (wants_addresses && unaddressed > 0)
         console_say("no address is known for %s; set letters.domain, or [addresses], and "
                     "letters.from in the site file.",

@@ -7,8 +7,8 @@
 void reloader_init(struct reloader *reloader, const struct run *run)
 {
     *reloader = (struct reloader){.run = run};
-    for (size_t i = 0; i < run->reading.sources.count; i++) {
-        struct watched_store store = {.path = run->reading.sources.items[i]};
+    EACH (source, run->reading.sources) {
+        struct watched_store store = {.path = *source};
         struct store_summary summary;
         struct error ignored;
         if (!strcmp(store.path, "-") || stat(store.path, &store.file) ||
@@ -37,8 +37,7 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 static bool any_file_changed(struct reloader *reloader)
 {
     bool changed = false;
-    for (size_t i = 0; i < reloader->stores.count; i++) {
-        struct watched_store *store = &reloader->stores.items[i];
+    EACH (store, reloader->stores) {
         struct stat now;
         if (stat(store->path, &now) || is_same_file(&now, &store->file))
             continue;

@@ -30,8 +30,8 @@ struct table_result *result_new(struct snapshot *snapshot, const struct analysis
 
 void result_free(struct table_result *result)
 {
-    for (size_t i = 0; i < result->images.count; i++)
-        strbuf_release(&result->images.items[i].bytes);
+    EACH (image, result->images)
+        strbuf_release(&image->bytes);
     free(result->images.items);
     free(result->order);
     free(result->sort);

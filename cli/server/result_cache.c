@@ -10,8 +10,8 @@ void result_cache_init(struct result_cache *cache, struct dataset *data)
 
 void result_cache_release(struct result_cache *cache)
 {
-    for (size_t i = 0; i < cache->results.count; i++)
-        result_free(cache->results.items[i]);
+    EACH (result, cache->results)
+        result_free(*result);
     free(cache->results.items);
     snapshot_unref(cache->snapshot);
     pthread_mutex_destroy(&cache->lock);

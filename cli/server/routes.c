@@ -197,10 +197,9 @@ static const struct chart *standard_chart(const struct exchange *exchange, struc
 {
     const char *name = url_value(exchange->url, "chart");
     const struct charts *charts = &exchange->result->charts;
-    for (size_t i = 0; i < charts->all.count; i++)
-        if (!chart_is_empty(charts->all.items[i]) &&
-            (!name || !strcmp(name, charts->all.items[i]->name)))
-            return charts->all.items[i];
+    EACH (chart, charts->all)
+        if (!chart_is_empty(*chart) && (!name || !strcmp(name, (*chart)->name)))
+            return *chart;
     if (name)
         error_set(error, true, "chart: this view has none named '%s'", name);
     else
@@ -270,11 +269,9 @@ static int predict(const struct url *url, const struct query *query, struct resp
     struct arena texts = {0};
     ARRAY(const char *) words = {0};
     struct table table = {0};
-    for (size_t i = 0; i < url->parameters.count; i++) {
-        const struct url_parameter *parameter = &url->parameters.items[i];
+    EACH (parameter, url->parameters)
         if (*parameter->value && list_has(SBATCH_OPTIONS, ',', span_of(parameter->name)))
             PUSH(words, arena_format(&texts, "--%s=%s", parameter->name, parameter->value));
-    }
     int status = prediction_table(query, words.items, words.count, &table, error);
     if (!status)
         set_json_body(response, table_json("predict", &table, NULL, table_rows(&table),

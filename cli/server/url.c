@@ -34,9 +34,9 @@ int url_check(const struct url *url, const char *allowed, bool takes_request, st
 
 const char *url_value(const struct url *url, const char *name)
 {
-    for (size_t i = 0; i < url->parameters.count; i++)
-        if (!strcmp(url->parameters.items[i].name, name) && *url->parameters.items[i].value)
-            return url->parameters.items[i].value;
+    EACH (parameter, url->parameters)
+        if (!strcmp(parameter->name, name) && *parameter->value)
+            return parameter->value;
     return NULL;
 }
 
@@ -95,8 +95,7 @@ int url_request(const struct url *url, const struct request *command_line,
 {
     uint64_t fields;
     *request = *command_line;
-    for (size_t i = 0; i < url->parameters.count; i++) {
-        const struct url_parameter *parameter = &url->parameters.items[i];
+    EACH (parameter, url->parameters) {
         const char **slot = request_slot(request, parameter->name);
         if (slot && *parameter->value)
             *slot = parameter->value;

@@ -30,9 +30,9 @@ static bool has_node(const struct partition *partition, uint32_t node)
 static void drop_marked(struct partition *partition, const bool *marked)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < partition->nodes.count; i++)
-        if (!marked[partition->nodes.items[i]])
-            partition->nodes.items[kept++] = partition->nodes.items[i];
+    EACH (node, partition->nodes)
+        if (!marked[*node])
+            partition->nodes.items[kept++] = *node;
     partition->nodes.count = kept;
 }
 
@@ -293,8 +293,8 @@ static void merge_nodes(struct cluster *cluster, const struct change *change)
 {
     bool *marked = xcalloc(cluster->nodes.count, sizeof(*marked));
     EACH_MERGED (partition, cluster, change)
-        for (size_t i = 0; i < partition->nodes.count; i++)
-            marked[partition->nodes.items[i]] = true;
+        EACH (node, partition->nodes)
+            marked[*node] = true;
     EACH_MERGED (partition, cluster, change)
         add_marked(cluster, partition, marked);
     free(marked);

@@ -94,14 +94,14 @@ void excuses_init(struct excuses *excuses, const struct dataset *data)
     const setting_map *lines = &dataset_settings(data)->excused;
     struct error ignored;
     *excuses = (struct excuses){.data = data};
-    for (size_t i = 0; i < lines->count; i++)
-        parse_line(excuses, lines->items[i].value, &ignored);
+    EACH (line, *lines)
+        parse_line(excuses, line->value, &ignored);
 }
 
 void excuses_release(struct excuses *excuses)
 {
-    for (size_t i = 0; i < excuses->conditions.count; i++)
-        free(excuses->conditions.items[i].answers);
+    EACH (condition, excuses->conditions)
+        free(condition->answers);
     free(excuses->conditions.items);
     arena_release(&excuses->texts);
 }
@@ -126,8 +126,7 @@ static bool meets(const struct dataset *data, struct excuse_condition *condition
 bool excuses_cover(struct excuses *excuses, const struct job *job)
 {
     bool so_far = true;
-    for (size_t i = 0; i < excuses->conditions.count; i++) {
-        struct excuse_condition *condition = &excuses->conditions.items[i];
+    EACH (condition, excuses->conditions) {
         so_far = so_far && meets(excuses->data, condition, job);
         if (condition->ends_line && so_far)
             return true;

@@ -65,8 +65,7 @@ struct summaries {
 
 static void merge_summaries(const struct dataset *data, struct summaries *summaries)
 {
-    for (size_t i = 0; i < data->site.gpu_summaries.count; i++) {
-        const struct gpu_summary *row = &data->site.gpu_summaries.items[i];
+    EACH (row, data->site.gpu_summaries) {
         name_id cluster =
             dataset_has(data, HAS(CLUSTER)) ? names_add(&summaries->ids, span_of(row->cluster)) : 0;
         uint32_t number =

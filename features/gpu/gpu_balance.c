@@ -50,8 +50,7 @@ static void share_stranded(const struct node *node, holder_list *holders, struct
     }
     if (!(gpus > 0) || !(cpus < 1 || mem_bytes < BYTES_PER_GB))
         return;
-    for (size_t i = 0; i < holders->count; i++) {
-        struct holder *holder = &holders->items[i];
+    EACH (holder, *holders) {
         double share = cpus < 1 ? holder->cpus / node->cpus : holder->mem_bytes / node->mem_bytes;
         excess += holder->excess = greater(share - holder->gpus / node->gpus, 0);
     }

@@ -82,8 +82,7 @@ static void assign_samples(const struct dataset *data, struct gpu_polls *polls)
         node_of_host[host] = host == limit ? i : NO_INDEX;
     }
     size_t limit = names_limit(&hosts);
-    for (size_t i = 0; i < data->site.gpu_samples.count; i++) {
-        const struct gpu_sample *sample = &data->site.gpu_samples.items[i];
+    EACH (sample, data->site.gpu_samples) {
         if (sample->node != last_host) {
             name_id host = host_key(&hosts, last_host = sample->node);
             node = host && host < limit ? node_of_host[host] : NO_INDEX;

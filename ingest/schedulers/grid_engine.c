@@ -324,8 +324,8 @@ static void claim_tasks(struct accounting *accounting, const struct record *reco
         row_set(row, FIELD_CPU_USED, add_known(row_get(row, FIELD_CPU_USED), task->cpu_s));
         file->unclaimed--;
     }
-    for (size_t i = 0; i < peaks.count; i++)
-        row_set(row, FIELD_MEM_USED, add_known(row_get(row, FIELD_MEM_USED), peaks.items[i]));
+    EACH (peak, peaks)
+        row_set(row, FIELD_MEM_USED, add_known(row_get(row, FIELD_MEM_USED), *peak));
     file->latest.items[at] = NO_INDEX;
     numbering_release(&hosts);
     free(peaks.items);

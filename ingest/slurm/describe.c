@@ -33,9 +33,9 @@ void pairs_add(conf_pairs *pairs, const char *key, struct span value)
 
 struct span pairs_find(const conf_pairs *pairs, const char *keys)
 {
-    for (size_t i = 0; i < pairs->count; i++)
-        if (is_one_of(keys, pairs->items[i].key))
-            return pairs->items[i].value;
+    EACH (pair, *pairs)
+        if (is_one_of(keys, pair->key))
+            return pair->value;
     return (struct span){0};
 }
 
@@ -305,8 +305,7 @@ int description_finish(struct site_description *description, int status, struct 
     if (!status && past_limits(description))
         status = fail(error, "%s: past the limit of 1,000,000 hosts or 2,000 partitions",
                       description->input->name);
-    for (size_t i = 0; i < description->partitions.count; i++) {
-        struct gathered_partition *gathered = &description->partitions.items[i];
+    EACH (gathered, description->partitions) {
         strbuf_cut(&list, 0);
         if (!status)
             hostlist_compress_pool(&list, &gathered->hosts);

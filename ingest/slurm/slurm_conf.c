@@ -128,9 +128,9 @@ static void expand_sets(const struct conf *conf, struct span list, struct strbuf
     enum { LONGEST = 16 << 20 };
     while (list.length && out->length < LONGEST) {
         struct span item = span_take(&list, ',');
-        for (size_t i = 0; i < conf->sets.count; i++) {
-            if (span_equals(item, conf->sets.items[i].name)) {
-                item = span_of(conf->sets.items[i].hosts);
+        EACH (set, conf->sets) {
+            if (span_equals(item, set->name)) {
+                item = span_of(set->hosts);
                 break;
             }
         }
@@ -145,9 +145,9 @@ static void read_partition(struct conf *conf)
         return;
     struct span nodes = pairs_find(&conf->pairs, "Nodes");
     expand_sets(conf, nodes, &hosts);
-    for (size_t i = 0; i < conf->pairs.count; i++)
-        if (conf->pairs.items[i].value.at == nodes.at)
-            conf->pairs.items[i].value = span_of(strbuf_text(&hosts));
+    EACH (pair, conf->pairs)
+        if (pair->value.at == nodes.at)
+            pair->value = span_of(strbuf_text(&hosts));
     describe_partition(conf->description, conf->name, &conf->pairs);
     strbuf_release(&hosts);
 }

@@ -120,8 +120,8 @@ void database_open(struct database *database, const char *path, bool writing, do
 
 int database_close(struct database *database)
 {
-    for (size_t i = 0; i < database->statements.count; i++)
-        sqlite3_finalize(database->statements.items[i]);
+    EACH (statement, database->statements)
+        sqlite3_finalize(*statement);
     free(database->statements.items);
     database_run(database, QUERIES, "commit", NULL);
     sqlite3_close(database->sqlite);

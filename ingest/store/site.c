@@ -82,9 +82,9 @@ static void insert_table(struct database *database, const struct site_table *tab
 void store_add_site(struct database *database, struct site *site)
 {
     struct window period = {MISSING, MISSING};
-    for (size_t i = 0; i < site->gpu_samples.count; i++) {
-        period.from = lesser(period.from, site->gpu_samples.items[i].time);
-        period.to = greater(period.to, site->gpu_samples.items[i].time);
+    EACH (gpu_sample, site->gpu_samples) {
+        period.from = lesser(period.from, gpu_sample->time);
+        period.to = greater(period.to, gpu_sample->time);
     }
     for (const struct site_table *table = site_tables; table < site_tables + SITE_TABLE_COUNT;
          table++) {

@@ -149,8 +149,8 @@ static void find_same_ids(struct database *database, const struct ingest *ingest
                           number_list *submits)
 {
     struct numbering ids = {0};
-    for (size_t i = 0; i < ingest->orphans.count; i++)
-        numbering_add(&ids, strtoull(ingest->orphans.items[i].job_id, NULL, 10));
+    EACH (orphan, ingest->orphans)
+        numbering_add(&ids, strtoull(orphan->job_id, NULL, 10));
     for (size_t i = ingest->jobs.count; i-- && !known(ingest->jobs.items[i].submit);) {
         const struct job *job = &ingest->jobs.items[i];
         if (job_is_identified(job))
@@ -172,8 +172,8 @@ static void take_out_candidates(struct database *database, struct ingest *ingest
     struct loader loader;
     number_list submits = {0};
     RESERVE(submits, ingest->jobs.count);
-    for (size_t i = 0; i < ingest->jobs.count; i++)
-        PUSH(submits, ingest->jobs.items[i].submit);
+    EACH (job, ingest->jobs)
+        PUSH(submits, job->submit);
     find_same_ids(database, ingest, &submits);
     size_t count = sort_values(submits.items, submits.count);
     loader_init(&loader, database, ingest, EVERY_FIELD);

@@ -123,8 +123,8 @@ static void name_columns_from(struct detector *detector, const char *names)
 static bool describes_jobs(const struct table_layout *layout)
 {
     size_t when = 0, what = 0;
-    for (size_t i = 0; i < layout->job_columns.count; i++) {
-        struct span name = column_name(layout->job_columns.items[i].column);
+    EACH (job_column, layout->job_columns) {
+        struct span name = column_name(job_column->column);
         when += list_has("Submit,Elapsed,ElapsedRaw,CPUTimeRAW,CPUTime,WaitTime", ',', name);
         what += list_has("Start,End,State", ',', name);
     }
@@ -156,11 +156,11 @@ static int find_header(struct detector *detector, struct error *error)
         split_line(&layout->dialect, line, &detector->cells, &detector->scratch);
         name_columns(detector);
         const char *unused = NULL;
-        for (size_t i = 0; i < options->maps.count; i++) {
+        EACH (map, options->maps) {
             bool used = false;
-            if (apply_map(detector, options->maps.items[i], &used, error))
+            if (apply_map(detector, *map, &used, error))
                 return -1;
-            unused = used ? unused : options->maps.items[i];
+            unused = used ? unused : *map;
         }
         choose_columns(detector);
         if (!describes_jobs(layout))

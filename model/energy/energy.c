@@ -133,8 +133,8 @@ static enum estimator estimate(const struct estimation *work, size_t index, int 
     struct index_list nodes = cluster_job_nodes(work->cluster, index);
     double watts = 0, other_w = job_cards(work->gpus, job, index) * settings->gpu_w +
                                 or_else(job->mem_bytes, 0) / BYTES_PER_GB * settings->mem_gb_w;
-    for (size_t k = 0; k < nodes.count; k++)
-        watts += power_line_at(line_of(work, nodes.items[k], half), use->load);
+    EACH (node, nodes)
+        watts += power_line_at(line_of(work, *node, half), use->load);
     joules[ESTIMATOR_NODE_TYPE] = watts * job_held_s(job) * use->share;
     joules[ESTIMATOR_PARTITION] =
         fraction_value(work->cpu_w[job->partition][half]) * job->cpu_alloc_s;

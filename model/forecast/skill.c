@@ -52,10 +52,10 @@ struct skill backtest_skill(const struct backtest *backtest, const job_indices *
     double *errors = predicted + rows->count;
     struct total squared = {0}, covered = {0};
     size_t jobs = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        double bound = backtest->bound[rows->items[i]];
-        predicted[jobs] = backtest->predicted[rows->items[i]];
-        actual[jobs] = target_value(&backtest->target, backtest->jobs[rows->items[i]]);
+    EACH (row, *rows) {
+        double bound = backtest->bound[*row];
+        predicted[jobs] = backtest->predicted[*row];
+        actual[jobs] = target_value(&backtest->target, backtest->jobs[*row]);
         errors[jobs] = fabs(predicted[jobs] - actual[jobs]);
         total_add(&squared, errors[jobs] * errors[jobs]);
         total_add(&covered, known(bound) ? actual[jobs] <= bound : MISSING);

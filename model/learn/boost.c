@@ -220,11 +220,11 @@ enum { BLOCK_ROWS = 128 };
 static void predict_block(const struct boost *boost, const float *block, double *sums)
 {
     const struct boost_node *nodes = boost->nodes.items;
-    for (size_t t = 0; t < boost->roots.count; t++) {
+    EACH (root, boost->roots) {
         for (size_t from = 0; from < BLOCK_ROWS; from += LANES) {
             uint32_t at[LANES];
             for (size_t i = 0; i < LANES; i++)
-                at[i] = boost->roots.items[t];
+                at[i] = *root;
             for (int level = 0; level < boost->depth; level++)
 #pragma GCC unroll 8
                 for (size_t i = 0; i < LANES; i++)
@@ -261,8 +261,8 @@ double boost_explain(const struct boost *boost, const float *row, double *contri
 {
     const struct boost_node *nodes = boost->nodes.items;
     double sum = 0;
-    for (size_t t = 0; t < boost->roots.count; t++) {
-        const struct boost_node *node = &nodes[boost->roots.items[t]];
+    EACH (root, boost->roots) {
+        const struct boost_node *node = &nodes[*root];
         while (&nodes[node->left] != node) {
             const struct boost_node *next =
                 &nodes[node->left + (row[node->column] > node->threshold)];

@@ -91,8 +91,8 @@ static struct fit fit_shift(const struct shift_data *data, int shift_day, int sk
 
 static bool has_days(const struct shift_data *data, int from, int to)
 {
-    for (size_t i = 0; i < data->cells.count; i++)
-        if (data->cells.items[i].day >= from && data->cells.items[i].day < to)
+    EACH (cell, data->cells)
+        if (cell->day >= from && cell->day < to)
             return true;
     return false;
 }
@@ -122,9 +122,8 @@ static double margin_of(const struct shift_data *data, double shift, size_t test
 struct shift_estimate shift_estimate_of(const struct shift_data *data, size_t tests)
 {
     struct fraction sides[2] = {{0}};
-    for (size_t i = 0; i < data->cells.count; i++)
-        fraction_add(&sides[data->cells.items[i].day >= data->days], data->cells.items[i].value,
-                     data->cells.items[i].weight);
+    EACH (cell, data->cells)
+        fraction_add(&sides[cell->day >= data->days], cell->value, cell->weight);
     struct fit fit = fit_shift(data, data->days, 0, 0);
     struct shift_estimate estimate = {fraction_value(sides[0]),
                                       fraction_value(sides[1]),

@@ -130,8 +130,7 @@ static void set_expectations(struct study *study)
 {
     const struct baseline *baselines = study->baselines.items;
     update_baselines(study, ADD_TO_HERE);
-    for (size_t i = 0; i < study->observations.count; i++) {
-        struct observation *it = &study->observations.items[i];
+    EACH (it, study->observations) {
         const struct baseline *own = &baselines[it->like.baselines[STRATUM]];
         const struct baseline *day = &baselines[it->like.baselines[PARTITION_DAY]];
         double partition = rate_elsewhere(&baselines[it->like.baselines[PARTITION]], 0.5);
@@ -218,10 +217,10 @@ static struct node_failures test_node(struct study *study, const struct node *no
 static void sum_baselines(struct study *study, const struct cluster *cluster)
 {
     study->nodes = study->node_days = 0;
-    for (size_t i = 0; i < study->baselines.count; i++)
-        study->baselines.items[i].all = (struct scores){0};
-    for (size_t i = 0; i < cluster->nodes.count; i++) {
-        list_observations(study, &cluster->nodes.items[i]);
+    EACH (baseline, study->baselines)
+        baseline->all = (struct scores){0};
+    EACH (node, cluster->nodes) {
+        list_observations(study, node);
         update_baselines(study, ADD_TO_ALL);
         study->nodes += study->observations.count > 0;
     }

@@ -80,8 +80,7 @@ static void list_letters(const struct letters *letters, bool as_mail, struct tab
                   {"address", "Address", UNIT_TEXT}, {"topics", "Topics", UNIT_TEXT},
                   {"low_jobs", "Jobs of low use", UNIT_COUNT}, {"low_use", "Their use", UNIT_SHARE},
                   {"unused_hours", "Unused", UNIT_NUMBER}, {"unit", "Unit", UNIT_TEXT});
-    for (size_t i = 0; i < letters->all.count; i++) {
-        const struct letter *letter = &letters->all.items[i];
+    EACH (letter, letters->all) {
         strbuf_cut(&stem, 0);
         escape_file_name(&stem, letter->name);
         table_textf(list, "%s.%s", strbuf_text(&stem), as_mail ? "eml" : "txt");

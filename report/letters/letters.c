@@ -17,11 +17,10 @@ static int check_addresses(const struct settings *settings, struct error *error)
     if (*settings->letter_from && !mail_address_is_plain(settings->letter_from))
         return misuse(error, "letters.from takes one bare address, NAME@DOMAIN, not '%s'",
                       settings->letter_from);
-    for (size_t i = 0; i < settings->letter_addresses.count; i++)
-        if (!mail_address_is_plain(settings->letter_addresses.items[i].value))
+    EACH (letter_address, settings->letter_addresses)
+        if (!mail_address_is_plain(letter_address->value))
             return misuse(error, "addresses.%s takes one bare address, NAME@DOMAIN, not '%s'",
-                          settings->letter_addresses.items[i].key,
-                          settings->letter_addresses.items[i].value);
+                          letter_address->key, letter_address->value);
     return 0;
 }
 
@@ -53,9 +52,9 @@ static const char *address_of(struct letters *letters, const struct dataset *dat
     const struct settings *settings = dataset_settings(data);
     if (data->anonymous)
         return NULL;
-    for (size_t i = 0; i < settings->letter_addresses.count; i++)
-        if (!strcmp(settings->letter_addresses.items[i].key, name))
-            return settings->letter_addresses.items[i].value;
+    EACH (letter_address, settings->letter_addresses)
+        if (!strcmp(letter_address->key, name))
+            return letter_address->value;
     const char *address = arena_format(&letters->texts, "%s@%s", name, settings->letter_domain);
     return letters->key == KEY_USER && mail_address_is_plain(address) ? address : NULL;
 }

@@ -38,17 +38,17 @@ static void add_reasons(struct reasons *reasons, const struct report_entry *entr
 size_t count_missing_tables(const struct report *report)
 {
     size_t count = 0;
-    for (size_t i = 0; i < report->entries.count; i++)
-        count += report->entries.items[i].failure != NULL;
+    EACH (entry, report->entries)
+        count += entry->failure != NULL;
     return count;
 }
 
 void put_missing_tables(struct page *page)
 {
     struct reasons reasons = {.all = {0}};
-    for (size_t i = 0; i < page->report->entries.count; i++)
-        if (page->report->entries.items[i].failure)
-            add_reasons(&reasons, &page->report->entries.items[i], page->data);
+    EACH (entry, page->report->entries)
+        if (entry->failure)
+            add_reasons(&reasons, entry, page->data);
     double *sort_keys = xcalloc(reasons.all.count, sizeof(*sort_keys));
     for (size_t i = 0; i < reasons.all.count; i++)
         sort_keys[i] = -reasons.all.items[i].count;

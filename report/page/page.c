@@ -95,12 +95,12 @@ static void put_body(struct page *page, const struct report_entry *entry, bool o
 {
     const struct findings *findings = &page->report->findings;
     size_t rows = table_rows(&entry->table);
-    for (size_t i = 0; i < findings->all.count; i++)
-        if (!strcmp(findings->all.items[i].evidence, entry->name))
-            PUT(page, "table_finding", "text", findings->all.items[i].text);
+    EACH (finding, findings->all)
+        if (!strcmp(finding->evidence, entry->name))
+            PUT(page, "table_finding", "text", finding->text);
     size_t charts = put_charts(page, entry);
-    for (size_t i = 0; i < entry->table.notes.count; i++)
-        PUT(page, "note", "text", entry->table.notes.items[i]);
+    EACH (note, entry->table.notes)
+        PUT(page, "note", "text", *note);
     if (entry->analysis->flags & ANALYSIS_PER_JOB)
         PUT(page, "table_whole", "name", entry->name);
     else if (rows)

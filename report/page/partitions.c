@@ -51,9 +51,8 @@ void put_partitions(struct page *page)
                 say_counted((double)(count - n), "smaller partition").text);
         PUT(page, "partition", "title", group->labels[0], "jobs",
             say_counted((double)group->selection.count, "job").text);
-        for (size_t i = 0; i < page->report->entries.count; i++)
-            put_partition_rows(page, &page->report->entries.items[i], group->labels[0],
-                               n < FULL_SECTIONS);
+        EACH (entry, page->report->entries)
+            put_partition_rows(page, entry, group->labels[0], n < FULL_SECTIONS);
         put(page, "detail_end");
     }
     if (count > MOST_SECTIONS)

@@ -61,11 +61,9 @@ double *summary_totals(const struct query *report_query)
 /* The figure's table under its own grouping, or null if the log does not allow it. */
 static const struct table *table_of(const struct report *report, const struct figure *figure)
 {
-    for (size_t i = 0; i < report->entries.count; i++) {
-        const struct report_entry *entry = &report->entries.items[i];
+    EACH (entry, report->entries)
         if (entry->analysis == figure->analysis && !entry->extra_grouping && !entry->failure)
             return &entry->table;
-    }
     return NULL;
 }
 

@@ -152,9 +152,8 @@ void whatif_table(const struct whatif *whatif, const struct keys *keys, bool by_
     struct groups groups;
     groups_init(&groups, all, keys);
     TABLE_COLUMNS(table, {"scenario", "Scenario", UNIT_TEXT});
-    for (size_t i = 0; i < keys->count; i++)
-        TABLE_COLUMNS(table,
-                      {key_infos[keys->items[i]].name, key_infos[keys->items[i]].label, UNIT_TEXT});
+    EACH (key, *keys)
+        TABLE_COLUMNS(table, {key_infos[*key].name, key_infos[*key].label, UNIT_TEXT});
     if (by_size)
         TABLE_COLUMNS(table, {"size", "Size", UNIT_TEXT});
     table->key_count = table->columns.count;

@@ -7,10 +7,9 @@ static const char *lack_of(const struct cluster *cluster, const struct change *c
 {
     const struct policy *policy = &cluster->policy;
     bool limited = false, factors_differ = false;
-    for (size_t i = 0; i < cluster->partitions.count; i++) {
-        limited |= isfinite(cluster->partitions.items[i].max_time_s) != 0;
-        factors_differ |=
-            cluster->partitions.items[i].factor != cluster->partitions.items[0].factor;
+    EACH (partition, cluster->partitions) {
+        limited |= isfinite(partition->max_time_s) != 0;
+        factors_differ |= partition->factor != cluster->partitions.items[0].factor;
     }
     bool of_qos = change->kind->flags & CHANGE_OF_QOS, weighs = change->number > 0;
     const struct {

@@ -90,8 +90,8 @@ static void make_queues(struct simulation *sim)
         struct index_list units = cluster->on_nodes
                                       ? INDEX_LIST(partition->nodes)
                                       : (struct index_list){&partition->pools[POOL_CLUSTER], 1};
-        for (size_t k = 0; k < units.count; k++)
-            parents[root_of(parents, count + units.items[k])] = root_of(parents, i);
+        EACH (unit, units)
+            parents[root_of(parents, count + *unit)] = root_of(parents, i);
     }
     for (uint32_t i = 0; i < count; i++) {
         sim->queue_of_partition[i] = numbering_add(&roots, root_of(parents, i));

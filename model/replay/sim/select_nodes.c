@@ -141,9 +141,9 @@ static void close_nodes(void *self)
         count_unpowered(nodes, &nodes->states[i], INFINITY);
         free(nodes->states[i].reservations.items);
     }
-    for (size_t i = 0; i < nodes->usable_sets.count; i++) {
-        free(nodes->usable_sets.items[i].bits);
-        free(nodes->usable_sets.items[i].kinds);
+    EACH (usable_set, nodes->usable_sets) {
+        free(usable_set->bits);
+        free(usable_set->kinds);
     }
     numbering_release(&nodes->usable_numbers);
     free(nodes->usable_sets.items);
@@ -191,9 +191,9 @@ static struct usable find_usable(const struct nodes *nodes, const struct job_req
     const char *type = dataset_name(cluster->data, request->gpu_type);
     struct usable usable = {xcalloc(nodes->words, sizeof(uint64_t)), nodes->words, .most_cpus = 1};
     usable.kinds = request->amount.gpus > 0 ? xcalloc(cluster->nodes.count, 1) : NULL;
-    for (size_t i = 0; i < members->count; i++) {
-        const struct node *node = &cluster->nodes.items[members->items[i]];
-        uint32_t index = nodes->state_of_node[members->items[i]];
+    EACH (member, *members) {
+        const struct node *node = &cluster->nodes.items[*member];
+        uint32_t index = nodes->state_of_node[*member];
         for (int k = 0; usable.kinds && k < GPU_KINDS_PER_NODE; k++)
             usable.kinds[index] |= (uint8_t)(gpu_kind_serves(&node->gpu_kinds[k], type) << k);
         if (!node_suits(cluster, node, request))

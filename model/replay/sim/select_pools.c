@@ -153,10 +153,9 @@ static void build_profile(struct pool_state *pool, double now)
     RESERVE(pool->profile, pool->ends.count + 1);
     struct point *last = pool->profile.items;
     *last = (struct point){now, free_now};
-    for (size_t i = 0; i < pool->ends.count; i++) {
-        last += pool->ends.items[i].time > now;
-        *last = (struct point){greater(pool->ends.items[i].time, now),
-                               free_now += pool->ends.items[i].amount};
+    EACH (end, pool->ends) {
+        last += end->time > now;
+        *last = (struct point){greater(end->time, now), free_now += end->amount};
     }
     pool->profile.count = (size_t)(last - pool->profile.items) + 1;
 }

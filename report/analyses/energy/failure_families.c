@@ -72,9 +72,9 @@ static int run(const struct query *query, struct table *table, struct error *err
     TABLE_COLUMNS(table, {"share_of_reported_waste", "Share of reported waste", UNIT_SHARE},
                   {"cause", "Main cause", UNIT_TEXT}, {"conditions", "To excuse it", UNIT_TEXT});
     table->key_count = 1;
-    for (size_t i = 0; i < families.count; i++)
-        if (families.items[i].sums.any)
-            add_row(&failures, &families.items[i], table);
+    EACH (family, families)
+        if (family->sums.any)
+            add_row(&failures, family, table);
     table_sort(table, "wasted_kwh", true);
     failures_end(&failures, table);
     free(families.items);

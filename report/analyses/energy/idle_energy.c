@@ -93,8 +93,8 @@ static int run(const struct query *query, struct table *table, struct error *err
                           "keeps a node busy, whatever the filters.");
     if (!cluster->has_events)
         table_note(table, "Without node events, time that a node was down counts as idle.");
-    for (size_t i = 0; i < types.count; i++)
-        if (!node_size_is_stated(types.items[i].first))
+    EACH (type, types)
+        if (!node_size_is_stated(type->first))
             table_note(table, "Where no source describes a node, its nominal watts go by the most "
                               "that jobs held of it.");
     note_capacity_doubts(query, table);

@@ -33,8 +33,8 @@ static void add_row(const struct groups *groups, const struct group *group, stru
 static bool is_on_gpu_node(const struct cluster *cluster, size_t job)
 {
     struct index_list nodes = cluster_job_nodes(cluster, job);
-    for (size_t i = 0; i < nodes.count; i++)
-        if (node_is_described_gpu_node(&cluster->nodes.items[nodes.items[i]]))
+    EACH (node, nodes)
+        if (node_is_described_gpu_node(&cluster->nodes.items[*node]))
             return true;
     return false;
 }

@@ -20,12 +20,10 @@ static double *stranded_by_node(const struct query *query, const struct cluster 
 {
     const struct strandings *strandings = strandings_of(query->data);
     double *hours = xcalloc(cluster->nodes.count, sizeof(*hours));
-    for (size_t i = 0; i < strandings->all.count; i++) {
-        const struct stranding *one = &strandings->all.items[i];
+    EACH (one, strandings->all)
         hours[one->node] +=
             one->gpus * overlap(one->from, one->to, query->selection.from, query->selection.to) /
             HOUR_S;
-    }
     return hours;
 }
 

@@ -6,10 +6,10 @@ int gpu_check_log(const struct dataset *data, struct error *error)
 {
     const setting_map *sizes = &dataset_settings(data)->gpu_memory;
     double gb;
-    for (size_t i = 0; i < sizes->count; i++)
-        if (!span_number(span_of(sizes->items[i].value), &gb) || gb <= 0)
-            return misuse(error, "gpu_memory.%s takes a number of GB, not '%s'",
-                          sizes->items[i].key, sizes->items[i].value);
+    EACH (size, *sizes)
+        if (!span_number(span_of(size->value), &gb) || gb <= 0)
+            return misuse(error, "gpu_memory.%s takes a number of GB, not '%s'", size->key,
+                          size->value);
     if (gpu_uses_of(data)->all.count)
         return 0;
     return fail(error, "the log shows no GPU; if jobs had some, ask sacct for AllocTRES, which "

@@ -40,8 +40,7 @@ static int run_sources(const struct query *query, struct table *table, struct er
                   {"job_rows", "Job rows", UNIT_COUNT}, {"step_rows", "Step rows", UNIT_COUNT},
                   {"rejected_rows", "Rejected rows", UNIT_COUNT});
     table->key_count = 1;
-    for (size_t i = 0; i < provenance->sources.count; i++) {
-        const struct source *source = &provenance->sources.items[i];
+    EACH (source, provenance->sources) {
         table_text(table, source->name);
         table_text(table, source->format);
         TABLE_NUMBERS(table, source->bytes ? (double)source->bytes : MISSING);
@@ -58,8 +57,8 @@ static int run_sources(const struct query *query, struct table *table, struct er
         table_note(table, "They run from %s to %s.",
                    say_time(&data->context->zone, data->first).text,
                    say_time(&data->context->zone, data->last - 1).text);
-    for (size_t i = 0; i < provenance->notes.count; i++)
-        table_note(table, "%s", provenance->notes.items[i]);
+    EACH (note, provenance->notes)
+        table_note(table, "%s", *note);
     return 0;
 }
 
@@ -91,10 +90,10 @@ static int run_faults(const struct query *query, struct table *table, struct err
     const struct provenance *provenance = &query->data->provenance;
     TABLE_COLUMNS(table, {"outcome", "Outcome", UNIT_TEXT}, {"rows", "Rows", UNIT_COUNT},
                   {"description", "Where and why", UNIT_TEXT});
-    for (size_t i = 0; i < provenance->faults.count; i++) {
-        char *description = provenance_describe(provenance, &provenance->faults.items[i]);
-        table_text(table, outcomes[provenance->faults.items[i].severity]);
-        TABLE_NUMBERS(table, (double)provenance->faults.items[i].count);
+    EACH (fault, provenance->faults) {
+        char *description = provenance_describe(provenance, fault);
+        table_text(table, outcomes[fault->severity]);
+        TABLE_NUMBERS(table, (double)fault->count);
         table_textf(table, "%s", description);
         free(description);
     }

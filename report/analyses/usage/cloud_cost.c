@@ -41,9 +41,9 @@ static double cost_of(struct prices *prices, const struct group *group, const st
     bool unsized = !nodes.count;
     if (group->node != NO_INDEX)
         nodes = (struct index_list){&group->node, 1};
-    for (size_t i = 0; i < nodes.count; i++) {
-        hourly += prices->of_node[nodes.items[i]];
-        unsized |= !node_size_is_stated(&prices->cluster->nodes.items[nodes.items[i]]);
+    EACH (node, nodes) {
+        hourly += prices->of_node[*node];
+        unsized |= !node_size_is_stated(&prices->cluster->nodes.items[*node]);
     }
     prices->whole_nodes |= unsized && known(hourly);
     return hourly * job_node_share(data, job) * job_held_s(job) / HOUR_S;

@@ -64,7 +64,8 @@ static int fill(const struct query *query, enum request_kind memory, struct tabl
         "headroom of %s. It holds if it serves %s of the later third. There is none where "
         "over %s were killed for want of memory or time. Savings count only requests above it.",
         say_share(settings->size_share).text, say_share(settings->size_headroom - 1).text,
-        say_share(settings->size_share - 0.05).text, say_share(1 - settings->size_share).text);
+        say_share(settings->size_share - SERVED_SLACK).text,
+        say_share(1 - settings->size_share).text);
     if (!dataset_has(query->data, HAS(MEM_USED)))
         table_note(
             table,

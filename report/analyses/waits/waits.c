@@ -26,8 +26,8 @@ static int read_targets(const struct dataset *data, double *targets_s, struct er
     const struct settings *settings = dataset_settings(data);
     for (size_t id = 0; id < names_limit(&data->names); id++)
         targets_s[id] = settings->wait_target_minutes * MINUTE_S;
-    for (size_t i = 0; i < settings->wait_targets.count; i++) {
-        struct setting_pair target = settings->wait_targets.items[i];
+    EACH (wait_target, settings->wait_targets) {
+        struct setting_pair target = *wait_target;
         name_id partition = names_find(&data->names, span_of(target.key));
         double minutes;
         if (!span_number(span_of(target.value), &minutes))
