@@ -49,6 +49,7 @@ static const char *infer_id(struct parsed_row *row)
         if (tasks > MOST_ARRAY_TASKS)
             return "an array of over 10,000,000 tasks, which is the limit";
         row_set(row, FIELD_TASKS, tasks);
+        row_set(row, FIELD_ARRAY_THROTTLE, array_throttle_of(row_text(row, FIELD_ID)));
         /* Slurm keeps the pending tasks in one record, whose raw id is the array's. */
         if (row_get(row, FIELD_STATE) == STATE_PENDING)
             set_if_missing(row, FIELD_RAW_ID, (double)number);
@@ -166,6 +167,8 @@ static void infer_resources(struct parsed_row *row)
                 greater(row_get(row, FIELD_GPUS_REQ),
                         row->values[EXTRA_GPUS_PER_NODE] * or_else(nodes, 1)));
     }
+    if (row_has(row, FIELD_GPU_TYPE_REQ) && !row_has(row, FIELD_GPU_TYPE))
+        row_set_text(row, FIELD_GPU_TYPE, row_text(row, FIELD_GPU_TYPE_REQ));
     /* AllocTRES lists GPUs only where the site accounts for them. */
     if (row_get(row, FIELD_GPUS) == 0 && row_get(row, FIELD_GPUS_REQ) > 0)
         row_unset(row, HAS(GPUS));

@@ -35,7 +35,7 @@ struct parsed_row {
     double values[ROW_FIELD_COUNT]; /* numbers, and the state */
     double again[FIELD_COUNT];      /* the later instant that such a time could mean */
     struct span texts[FIELD_COUNT];
-    char gpu_types[96], id[64], exit_code[48]; /* storage for texts that are put together */
+    char gpu_types[2][96], id[64], exit_code[48]; /* storage for texts that are put together */
 };
 
 static inline void row_clear(struct parsed_row *row)

@@ -2,10 +2,13 @@
 
 #include "base/text/text.h"
 #include "base/time/timestamp.h"
+#include "ingest/slurm/sbatch_options.h"
 #include "ingest/slurm/values.h"
 
 /* How an option's value is read. */
 enum reading {
+    READ_IGNORED,
+    READ_UNMODELLED, /* it affects the wait, but the forecast does not look at it */
     READ_TEXT,
     READ_COUNT,
     READ_NODES,
@@ -13,55 +16,39 @@ enum reading {
     READ_GPUS,
     READ_GRES,
     READ_MEM,
-    READ_UNMODELLED, /* it affects the wait; from here on, the value is not looked at */
-    READ_IGNORED,
-    READ_UNMODELLED_SWITCH, /* from here on, a value must be joined to the option */
-    READ_SWITCH,
 };
 
 #define AT(member) offsetof(struct submission, member)
 
-static const struct sbatch_option {
-    const char *names;   /* a comma list */
-    const char *letters; /* their short forms */
+static const struct option_use {
     enum reading reading;
     size_t where; /* an offset, or for GPUs and memory an enum sbatch_unit */
-} options[] = {
-    {"partition", "p", READ_TEXT, AT(partition)},
-    {"clusters,cluster", "M", READ_TEXT, AT(cluster)},
-    {"uid", "", READ_TEXT, AT(user)},
-    {"account", "A", READ_TEXT, AT(account)},
-    {"qos", "q", READ_TEXT, AT(qos)},
-    {"job-name", "J", READ_TEXT, AT(name)},
-    {"nodes", "N", READ_NODES, AT(nodes)},
-    {"ntasks", "n", READ_COUNT, AT(ntasks)},
-    {"ntasks-per-node,tasks-per-node", "", READ_COUNT, AT(ntasks_per_node)},
-    {"cpus-per-task", "c", READ_COUNT, AT(cpus_per_task)},
-    {"cpus-per-gpu", "", READ_COUNT, AT(cpus_per_gpu)},
-    {"time", "t", READ_TIME, 0},
-    {"gpus", "G", READ_GPUS, PER_JOB},
-    {"gpus-per-node", "", READ_GPUS, PER_NODE},
-    {"gpus-per-task", "", READ_GPUS, PER_TASK},
-    {"gres", "", READ_GRES, PER_NODE},
-    {"mem", "", READ_MEM, PER_NODE},
-    {"mem-per-cpu", "", READ_MEM, PER_CPU},
-    {"mem-per-gpu", "", READ_MEM, PER_GPU},
-    {"array,begin,constraint,dependency,exclude,nodelist,nodefile,licenses,reservation,deadline,"
-     "prefer,priority,switches,time-min,tmp,mincpus,core-spec,thread-spec,extra-node-info,"
-     "sockets-per-node,cores-per-socket,threads-per-core,ntasks-per-core,ntasks-per-socket,"
-     "ntasks-per-gpu,gpus-per-socket,tres-per-task,cluster-constraint,bb,bbf,batch,segment",
-     "abCdxwFLSB", READ_UNMODELLED, 0},
-    {"output,error,input,chdir,workdir,distribution,mail-type,mail-user,comment,export,export-file,"
-     "open-mode,signal,wckey,wrap,hint,gpu-bind,gpu-freq,cpu-freq,mem-bind,tres-bind,gres-flags,"
-     "gid,profile,acctg-freq,network,container,container-id,kill-on-invalid-dep,wait-all-nodes,"
-     "extra,"
-     "mcs-label,delay-boot",
-     "oeiDm", READ_IGNORED, 0},
-    {"exclusive,hold,nice,contiguous,oversubscribe,overcommit,spread-job,use-min-nodes,reboot",
-     "HsO", READ_UNMODELLED_SWITCH, 0},
-    {"requeue,no-requeue,no-kill,parsable,quiet,verbose,wait,test-only,get-user-env,propagate,"
-     "ignore-pbs",
-     "kQvW", READ_SWITCH, 0},
+} uses[SBATCH_UNKNOWN] = {
+    [SBATCH_PARTITION] = {READ_TEXT, AT(partition)},
+    [SBATCH_CLUSTER] = {READ_TEXT, AT(cluster)},
+    [SBATCH_USER] = {READ_TEXT, AT(user)},
+    [SBATCH_ACCOUNT] = {READ_TEXT, AT(account)},
+    [SBATCH_QOS] = {READ_TEXT, AT(qos)},
+    [SBATCH_JOB_NAME] = {READ_TEXT, AT(name)},
+    [SBATCH_NODES] = {READ_NODES, AT(nodes)},
+    [SBATCH_NTASKS] = {READ_COUNT, AT(ntasks)},
+    [SBATCH_NTASKS_PER_NODE] = {READ_COUNT, AT(ntasks_per_node)},
+    [SBATCH_CPUS_PER_TASK] = {READ_COUNT, AT(cpus_per_task)},
+    [SBATCH_CPUS_PER_GPU] = {READ_COUNT, AT(cpus_per_gpu)},
+    [SBATCH_TIME] = {READ_TIME, 0},
+    [SBATCH_GPUS] = {READ_GPUS, PER_JOB},
+    [SBATCH_GPUS_PER_NODE] = {READ_GPUS, PER_NODE},
+    [SBATCH_GPUS_PER_TASK] = {READ_GPUS, PER_TASK},
+    [SBATCH_GRES] = {READ_GRES, PER_NODE},
+    [SBATCH_MEM] = {READ_MEM, PER_NODE},
+    [SBATCH_MEM_PER_CPU] = {READ_MEM, PER_CPU},
+    [SBATCH_MEM_PER_GPU] = {READ_MEM, PER_GPU},
+    [SBATCH_ARRAY] = {READ_UNMODELLED, 0},
+    [SBATCH_DEPENDENCY] = {READ_UNMODELLED, 0},
+    [SBATCH_OTHER_REQUEST] = {READ_UNMODELLED, 0},
+    [SBATCH_EXCLUSIVE] = {READ_UNMODELLED, 0},
+    [SBATCH_NICE] = {READ_UNMODELLED, 0},
+    [SBATCH_OTHER_REQUEST_SWITCH] = {READ_UNMODELLED, 0},
 };
 
 void submission_init(struct submission *submission)
@@ -111,14 +98,14 @@ static bool read_time(struct span text, double *seconds)
     return true;
 }
 
-static bool read_value(struct submission *submission, const struct sbatch_option *option,
+static bool read_value(struct submission *submission, const struct option_use *use,
                        const char *value)
 {
-    void *member = (char *)submission + option->where;
+    void *member = (char *)submission + use->where;
     struct span text = span_of(value);
     struct quantity quantity;
     double least, most = INFINITY;
-    switch (option->reading) {
+    switch (use->reading) {
     case READ_TEXT:
         *(const char **)member = value;
         return true;
@@ -133,11 +120,11 @@ static bool read_value(struct submission *submission, const struct sbatch_option
     case READ_TIME:
         return read_time(text, &submission->timelimit_s);
     case READ_GPUS:
-        return read_gpus(submission, text, (enum sbatch_unit)option->where);
+        return read_gpus(submission, text, (enum sbatch_unit)use->where);
     case READ_GRES:
         return read_gres(submission, text);
     default:
-        submission->mem_per = (enum sbatch_unit)option->where;
+        submission->mem_per = (enum sbatch_unit)use->where;
         if (!quantity_parse(text, 1024, BYTES_PER_MB, &quantity) || !(quantity.value >= 0))
             return false;
         submission->mem_bytes = quantity.value;
@@ -149,8 +136,8 @@ static int refuse_option(struct span name, struct error *error)
 {
     struct suggestion suggestion = {.typed = name};
     struct arena texts = {0};
-    for (size_t i = 0; i < COUNT_OF(options); i++) {
-        for (struct span rest = span_of(options[i].names); rest.length;) {
+    for (size_t i = 0; i < SBATCH_UNKNOWN; i++) {
+        for (struct span rest = span_of(sbatch_spellings[i].names); rest.length;) {
             struct span known_name = span_take(&rest, ',');
             suggestion_consider(&suggestion,
                                 arena_format(&texts, "--%.*s", SPAN_BRIEF(known_name)));
@@ -170,20 +157,18 @@ int submission_parse(struct submission *submission, const char *const *words, si
         bool is_long = word[1] == '-';
         struct span name = {word, is_long ? strcspn(word, "=") : 2};
         const char *value = word[name.length] ? word + name.length + is_long : NULL;
-        const struct sbatch_option *option = options;
-        while (option < options + COUNT_OF(options) &&
-               !(is_long ? list_has(option->names, ',', span_skip(name, 2))
-                         : strchr(option->letters, word[1]) != NULL))
-            option++;
-        if (option == options + COUNT_OF(options))
+        enum sbatch_option option =
+            is_long ? sbatch_option_by_name(span_skip(name, 2)) : sbatch_option_by_letter(word[1]);
+        if (option == SBATCH_UNKNOWN)
             return refuse_option(name, error);
-        if (!value && option->reading < READ_UNMODELLED_SWITCH && at + 1 < count)
+        if (!value && sbatch_needs_value(option) && at + 1 < count)
             value = words[++at];
-        if (option->reading < READ_UNMODELLED_SWITCH && (!value || !*value))
+        if (sbatch_needs_value(option) && (!value || !*value))
             return misuse(error, "sbatch's %.*s needs a value", SPAN_BRIEF(name));
-        if (option->reading == READ_UNMODELLED || option->reading == READ_UNMODELLED_SWITCH)
+        if (uses[option].reading == READ_UNMODELLED)
             submission->unmodelled = word;
-        if (option->reading < READ_UNMODELLED && !read_value(submission, option, value))
+        if (uses[option].reading > READ_UNMODELLED && value &&
+            !read_value(submission, &uses[option], value))
             return misuse(error, "sbatch's %.*s cannot take '%.60s'", SPAN_BRIEF(name), value);
     }
     if (script)

@@ -25,3 +25,10 @@ struct array_tasks array_tasks_of(struct span list, double task)
     } while (span_eat(&list, ','));
     return span_starts(list, "]") || span_starts(list, "%") ? tasks : unknown;
 }
+
+double array_throttle_of(struct span list)
+{
+    int64_t most;
+    span_take(&list, '%');
+    return span_take_whole(&list, &most) && most > 0 ? (double)most : MISSING;
+}

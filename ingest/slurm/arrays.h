@@ -11,5 +11,7 @@ struct array_tasks {
 
 /* `task` may be missing. */
 struct array_tasks array_tasks_of(struct span id, double task);
+/* How many tasks may run at once: the 5 of 12_[1-9%5] or of --array=1-9%5; else missing. */
+double array_throttle_of(struct span list);
 
 #endif

@@ -14,6 +14,7 @@ static const char *const texts[JSON_TEXT_COLUMNS][2] = {{"cluster", "Cluster"},
                                                         {"state.reason", "Reason"},
                                                         {"nodes", "NodeList"},
                                                         {"constraints", "Constraints"},
+                                                        {"submit_line", "SubmitLine"},
                                                         {"comment.administrator", "AdminComment"}};
 
 void json_find_columns(const struct input_column *columns[JSON_TEXT_COLUMNS])
@@ -87,6 +88,7 @@ static void read_ids(struct parsed_row *row, json_object *job, struct arena *scr
     struct span tasks = lookup_text(job, "array.task");
     struct strbuf id = {0};
     row_set(row, FIELD_RAW_ID, raw_id);
+    row_set(row, FIELD_ARRAY_THROTTLE, if_positive(if_count(throttle)));
     row_set(row, EXTRA_ARRAY_JOB, array);
     row_set(row, EXTRA_ARRAY_TASK, count_at(job, "array.task_id"));
     row_set(row, EXTRA_HET_JOB, lookup_number(job, "het.job_id"));

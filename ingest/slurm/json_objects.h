@@ -6,7 +6,7 @@
 #include "ingest/slurm/describe.h"
 #include "ingest/table/columns.h"
 
-enum { JSON_TEXT_COLUMNS = 11 };
+enum { JSON_TEXT_COLUMNS = 12 };
 
 /* A job's strings are parsed by the columns of sacct's text. This looks those up, once. */
 void json_find_columns(const struct input_column *columns[JSON_TEXT_COLUMNS]);

@@ -123,17 +123,16 @@ int32_t step_id_parse(struct span name, int32_t fallback)
     return is_word(name, "interactive") ? STEP_INTERACTIVE : fallback;
 }
 
-void row_add_gpu_type(struct parsed_row *row, struct span type, bool first)
+void row_add_gpu_type(struct parsed_row *row, struct span type, bool first, bool requested)
 {
-    if (first) {
-        row_set_text(row, FIELD_GPU_TYPE, type);
-        return;
+    enum field field = requested ? FIELD_GPU_TYPE_REQ : FIELD_GPU_TYPE;
+    if (!first) {
+        char both[sizeof(row->gpu_types[0])];
+        struct span earlier = row_text(row, field);
+        snprintf(both, sizeof(both), "%.*s+%.*s", SPAN_BRIEF(earlier), SPAN_BRIEF(type));
+        type = span_of(memcpy(row->gpu_types[requested], both, sizeof(both)));
     }
-    char both[sizeof(row->gpu_types)];
-    struct span earlier = row_text(row, FIELD_GPU_TYPE);
-    snprintf(both, sizeof(both), "%.*s+%.*s", SPAN_BRIEF(earlier), SPAN_BRIEF(type));
-    memcpy(row->gpu_types, both, sizeof(both));
-    row_set_text(row, FIELD_GPU_TYPE, span_of(row->gpu_types));
+    row_set_text(row, field, type);
 }
 
 static bool set_quantity(struct parsed_row *row, int field, struct span text, double step,
@@ -205,7 +204,7 @@ static bool take_resource(struct parsed_row *row, bool requested, struct span ke
     if (!typed) {
         gpus->untyped = count.value;
     } else if (count.value > 0) {
-        row_add_gpu_type(row, span_skip(key, strlen("gres/gpu:")), gpus->typed == 0);
+        row_add_gpu_type(row, span_skip(key, strlen("gres/gpu:")), gpus->typed == 0, requested);
         gpus->typed += count.value;
     }
     return true;

@@ -48,7 +48,7 @@ bool tres_parse(struct parsed_row *row, enum tres_kind kind, struct span list, b
 /* Takes entries off a GRES list such as gpu:a100:2(S:0-1),shard:8 up to the next that is of GPUs,
  * and gives its type and count. False if there is none. */
 bool gres_take_gpus(struct span *list, struct span *type, double *count);
-/* Adds to the row's GPU type; a job on two types has both, as a100+v100. */
-void row_add_gpu_type(struct parsed_row *row, struct span type, bool first);
+/* Adds to the row's requested or allocated GPU type; a job on two types has both, as a100+v100. */
+void row_add_gpu_type(struct parsed_row *row, struct span type, bool first, bool requested);
 
 #endif

@@ -1,6 +1,7 @@
 #include "ingest/table/columns.h"
 
 #include "base/text/hostlist.h"
+#include "ingest/slurm/submit_line.h"
 #include "ingest/slurm/values.h"
 
 #define PARSER(name)                                                                        \
@@ -29,7 +30,10 @@ PARSER(read_nothing)
  * that a later record's one partition wins the merge. */
 PARSER(read_partition)
 {
-    row->inexact[0] |= span_find(text, ',') ? HAS(PARTITION) : 0;
+    if (span_find(text, ',')) {
+        row->inexact[0] |= HAS(PARTITION);
+        row_set_text(row, FIELD_PARTITIONS_REQ, text);
+    }
     return read_name(row, column, text);
 }
 
@@ -200,7 +204,7 @@ PARSER(read_gres)
         return CELL_READ;
     for (bool first = true; gres_take_gpus(&text, &type, &count); total += count) {
         if (type.length)
-            row_add_gpu_type(row, type, first);
+            row_add_gpu_type(row, type, first, column->field == EXTRA_GPUS_PER_NODE);
         first &= !type.length;
     }
     row_set(row, for_job ? FIELD_GPUS_REQ : column->field, total);
@@ -234,6 +238,13 @@ PARSER(read_reason)
 PARSER(read_comment)
 {
     return span_starts(text, "JS1:") ? read_name(row, column, text) : CELL_READ;
+}
+
+PARSER(read_submit_line)
+{
+    (void)column;
+    submit_line_read(row, text);
+    return CELL_READ;
 }
 
 enum {
@@ -314,7 +325,7 @@ const struct input_column input_columns[] = {
      FIELD_ENERGY, 1, STEP | LAZY},
 
     {"TRESUsage*", read_tres, TRES_OTHER, 0, UNUSED | LIST},
-    {"Comment,SystemComment,SubmitLine,WorkDir,Extra,Container,StdIn,StdOut,StdErr,WCKey,command",
+    {"Comment,SystemComment,WorkDir,Extra,Container,StdIn,StdOut,StdErr,WCKey,command",
      read_nothing, 0, 0, UNUSED | FREE_TEXT},
     {"Licenses,QOSREQ", read_nothing, 0, 0, UNUSED | LIST},
     {"GID,AssocID,DBIndex,QOSRAW,WCKeyID,ReservationId,Restarts", read_number, FIELD_POSITION, 0,

@@ -72,6 +72,20 @@ static int cost_of(const struct table_layout *layout, size_t at, const struct sp
     return joined && (!key_of(text).length || !keys_rise(cells, joined)) ? COST_JOINED_LIST : 0;
 }
 
+/* Delimiters between a SubmitLine and the free text after it, such as the job's name, are the
+ * line's, unless the line quotes that text. */
+static int cost_after_submit_line(const struct table_layout *layout, size_t at,
+                                  const struct cell_list *row, const struct span *cells,
+                                  size_t joined)
+{
+    if (!joined || !at || !layout->columns[at - 1] || layout->dialect.quoted ||
+        layout->columns[at - 1]->field != FIELD_HAS_SUBMIT_LINE)
+        return 0;
+    struct span before = span_between(row->items[0].at, cells[0].at);
+    struct span text = span_between(cells[0].at, span_end(cells[joined]));
+    return memmem(before.at, before.length, text.at, text.length) ? -(int)joined : 1;
+}
+
 /* One step of the search. `costs` is the least cost of the columns before `at`, by how many extra
  * cells they use; `next` gets the same with this column, and `joins` how many of them it took. */
 static void add_column(const struct table_layout *layout, size_t at, const struct cell_list *cells,
@@ -92,7 +106,8 @@ static void add_column(const struct table_layout *layout, size_t at, const struc
                 (!can_hold_delimiter(layout, at) || !adjacent(layout, first + joined - 1) ||
                  (!(layout_traits(layout, at) & COLUMN_FREE_TEXT) && !extends_list(first, joined))))
                 break;
-            int cost = costs[used] + cost_of(layout, at, first, joined);
+            int cost = costs[used] + cost_of(layout, at, first, joined) +
+                       cost_after_submit_line(layout, at, cells, first, joined);
             if (cost < next[used + joined]) {
                 next[used + joined] = cost;
                 joins[used + joined] = (uint8_t)joined;
