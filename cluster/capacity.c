@@ -177,7 +177,7 @@ void mark_named_nodes(const struct cluster *cluster, const char *list, bool *mar
         for (int depth = 0; length < rest.length && (depth || rest.at[length] != ','); length++)
             depth += (rest.at[length] == '[') - (rest.at[length] == ']');
         struct span item = span_trim((struct span){rest.at, length});
-        if (span_starts(item, "partition:"))
+        if (span_starts_nocase(item, "partition:"))
             mark_partition(cluster, span_skip(item, strlen("partition:")), marks);
         else
             hostlist_each(item, mark_host, &hosts);

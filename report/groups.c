@@ -46,7 +46,7 @@ static void map_groups(struct divider *divider)
     for (size_t i = map->count; i--;) {
         for (struct span rest = span_of(map->items[i].value); rest.length;) {
             struct span member = span_trim(span_take(&rest, ','));
-            bool account = span_starts(member, "account:");
+            bool account = span_starts_nocase(member, "account:");
             struct words room;
             member = span_skip(member, account ? strlen("account:") : 0);
             const char *real = arena_text(&divider->groups->texts, member.at, member.length);

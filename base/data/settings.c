@@ -59,6 +59,19 @@ static int check_states(struct span list, struct error *error)
     return 0;
 }
 
+/* Gives `value` the spelling of the choice that it names, in any case. */
+static bool find_choice(const char *choices, struct span *value)
+{
+    for (struct span rest = span_of(choices); rest.length;) {
+        struct span choice = span_take(&rest, '|');
+        if (span_equals_nocase(choice, *value)) {
+            *value = choice;
+            return true;
+        }
+    }
+    return false;
+}
+
 static int assign(struct settings *settings, const struct setting *setting, struct span value,
                   struct error *error)
 {
@@ -72,7 +85,7 @@ static int assign(struct settings *settings, const struct setting *setting, stru
         *(double *)member_of(settings, setting) = number;
         return 0;
     }
-    if (setting->choices && !list_has(setting->choices, '|', value))
+    if (setting->choices && !find_choice(setting->choices, &value))
         return misuse(error, "%s takes %s, not '%.*s'", setting->key, setting->choices,
                       SPAN_BRIEF(value));
     if (setting->offset == AT(wasted_states) && check_states(value, error))
@@ -105,16 +118,19 @@ int settings_set(struct settings *settings, struct span key, struct span value, 
     struct suggestion suggestion = {.typed = key};
     for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++) {
         size_t length = strlen(setting->key);
-        if (setting->type == SETTING_MAP && span_starts(key, setting->key) &&
+        if (setting->type == SETTING_MAP && span_starts_nocase(key, setting->key) &&
             key.length > length + 1 && key.at[length] == '.') {
             map_put(settings, member_of(settings, setting), span_skip(key, length + 1), value);
-        } else if (setting->type == SETTING_MAP || !span_is(key, setting->key)) {
+        } else if (setting->type == SETTING_MAP || !span_is_nocase(key, setting->key)) {
             suggestion_consider(&suggestion, setting->key);
             continue;
         } else if (assign(settings, setting, value, error)) {
             return -1;
         }
-        map_put(settings, &settings->changed, key, value);
+        char *spelled =
+            xformat("%s%.*s", setting->key, (int)(key.length - length), key.at + length);
+        map_put(settings, &settings->changed, span_of(spelled), value);
+        free(spelled);
         return 0;
     }
     return suggestion_refuse(&suggestion, "setting", error);

@@ -25,7 +25,8 @@ struct settings {
 /* Every default. */
 void settings_init(struct settings *settings);
 void settings_release(struct settings *settings);
-/* An unknown key or a bad value is misuse. */
+/* An unknown key or a bad value is misuse. Keys and choices may be in any case, but the site's own
+ * names within a key keep theirs. */
 int settings_set(struct settings *settings, struct span key, struct span value,
                  struct error *error);
 int settings_load(struct settings *settings, const char *path, struct error *error);

@@ -1,4 +1,5 @@
-/* INI files: [section] lines, key = value lines, and comments that start with # or ;. */
+/* INI files: [section] lines, key = value lines, and comments that start with # or ;. Lines may
+ * end in LF, CRLF or CR, no-break spaces count as spaces, and UTF-16 is converted. */
 #ifndef BASE_TEXT_INI_H
 #define BASE_TEXT_INI_H
 

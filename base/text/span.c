@@ -69,9 +69,20 @@ bool span_number(struct span s, double *value)
     return span_take_number(&s, '.', value) && !s.length;
 }
 
+bool span_equals_nocase(struct span a, struct span b)
+{
+    return a.length == b.length && (!a.length || !strncasecmp(a.at, b.at, a.length));
+}
+
 bool span_is_nocase(struct span s, const char *text)
 {
-    return s.length == strlen(text) && (!s.length || !strncasecmp(s.at, text, s.length));
+    return span_equals_nocase(s, span_of(text));
+}
+
+bool span_starts_nocase(struct span s, const char *prefix)
+{
+    return s.length >= strlen(prefix) &&
+           span_is_nocase((struct span){s.at, strlen(prefix)}, prefix);
 }
 
 bool span_contains(struct span s, const char *text)

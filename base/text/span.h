@@ -156,7 +156,9 @@ bool span_take_number(struct span *rest, char point, double *value);
 /* The whole of `s` as a finite number. */
 bool span_number(struct span s, double *value);
 /* Equal but for the case of ASCII letters. */
+bool span_equals_nocase(struct span a, struct span b);
 bool span_is_nocase(struct span s, const char *text);
+bool span_starts_nocase(struct span s, const char *prefix);
 bool span_contains(struct span s, const char *text);
 /* As span_starts, where a 0 in `shape` stands for any digit. */
 bool span_starts_like(struct span s, const char *shape);

@@ -86,19 +86,25 @@ static int find_kind(struct change *change, struct arena *arena, struct error *e
 {
     struct span key = span_of(change->key);
     const char *dot = strrchr(change->key, '.');
+    const char *prefix = "";
     unsigned form = ALONE;
     for (size_t i = 0; i < COUNT_OF(subjects) && form == ALONE; i++) {
         const char *name = change->key + strlen(subjects[i].prefix);
-        if (span_starts(key, subjects[i].prefix) && dot > name) {
+        if (span_starts_nocase(key, subjects[i].prefix) && dot > name) {
             form = subjects[i].flag;
+            prefix = subjects[i].prefix;
             change->subject = arena_text(arena, name, (size_t)(dot - name));
             key = span_of(dot + 1);
         }
     }
     struct suggestion suggestion = {.typed = key};
     for (change->kind = kinds; change->kind < kinds + COUNT_OF(kinds); change->kind++) {
-        if (change->kind->flags & form && span_is(key, change->kind->key))
+        if (change->kind->flags & form && span_is_nocase(key, change->kind->key)) {
+            change->key = change->subject ? arena_format(arena, "%s%s.%s", prefix, change->subject,
+                                                         change->kind->key)
+                                          : change->kind->key;
             return 0;
+        }
         if (change->kind->flags & form)
             suggestion_consider(&suggestion, change->kind->key);
     }
@@ -118,7 +124,7 @@ bool change_parse_duration(struct span text, double *seconds)
 static bool read_value(struct change *change)
 {
     struct span value = span_of(change->value);
-    bool none = span_is(value, "none") || span_is_nocase(value, "unlimited");
+    bool none = span_is_nocase(value, "none") || span_is_nocase(value, "unlimited");
     change->number = none ? INFINITY : 0;
     change->rest = "";
     switch (change->kind->value) {
@@ -130,7 +136,7 @@ static bool read_value(struct change *change)
         return none || change_parse_duration(value, &change->number);
     case VALUE_CHOICE:
         for (struct span rest = span_of(change->kind->example); rest.length; change->number++)
-            if (span_equals(span_take(&rest, '|'), value))
+            if (span_equals_nocase(span_take(&rest, '|'), value))
                 return true;
         return false;
     case VALUE_AMOUNT:

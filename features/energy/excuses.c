@@ -38,7 +38,7 @@ static int parse_condition(struct excuses *excuses, struct span word, struct err
     struct excuse_condition condition = {.subject = NULL};
     for (size_t i = 0; i < COUNT_OF(subjects); i++) {
         condition.subject =
-            span_is(suggestion.typed, subjects[i].name) ? &subjects[i] : condition.subject;
+            span_is_nocase(suggestion.typed, subjects[i].name) ? &subjects[i] : condition.subject;
         suggestion_consider(&suggestion, subjects[i].name);
     }
     if (!condition.subject)
