@@ -183,15 +183,16 @@ void prediction_cache_save(const struct prediction_cache *cache, const char *at,
         return;
     mode_t mask = umask(S_IRWXG | S_IRWXO);
     bool usable = !folder_make(cache->folder, &ignored) && is_private(cache->folder, S_IFDIR);
-    char *path = locate(cache, at, &key), *temporary = xformat("%s.%ld", path, (long)getpid());
+    char *path = locate(cache, at, &key);
     if (usable) {
         drop_oldest(cache->folder);
         predictor_pack(predictor, span_of(key.data), &bytes);
-        if (file_write(temporary, &bytes, &ignored) || rename(temporary, path))
-            unlink(temporary);
+        /* A file that is not private would never be read, and its replacement would be as open. */
+        if (!is_private(path, S_IFREG))
+            unlink(path);
+        file_write(path, &bytes, &ignored);
     }
     umask(mask);
-    free(temporary);
     free(path);
     strbuf_release(&key);
     strbuf_release(&bytes);

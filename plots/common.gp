@@ -16,7 +16,7 @@ if (format eq "png") {
 if (format eq "pdf") {
     set terminal pdfcairo size width / 128.0, height / 128.0 noenhanced font "sans,13" fontscale 0.4
 }
-set output "{{name}}.".format
+if (!exists("to_stdout")) { set output "{{name}}.".format }
 set datafile separator "\t"
 set title "{{title}}" font ",15"
 set xlabel "{{x_label}}".(series > 1 && series < 100 ? "\n " : "")

@@ -3,7 +3,10 @@
 #include "base/text/template.h"
 #include "base/util/files.h"
 #include "base/util/process.h"
+
 #include "base/util/stats.h"
+#include <errno.h>
+#include <unistd.h>
 
 enum { WIDTH = 880, LONGEST_LABEL = 38, LONGEST_TITLE = 96, MOST_TICKS = 60 };
 /* In pixels: a heat map's top margin, a letter's width, and a slanted letter's drop and width. */
@@ -275,17 +278,27 @@ static void remove_date(struct strbuf *pdf)
         memset(from, ' ', to + 1 - from);
 }
 
+/* The image comes through a pipe, since gnuplot does not notice a full disk. */
 static int run_gnuplot(const struct chart *chart, const char *folder, const char *format,
-                       struct error *error)
+                       struct strbuf *image, struct error *error)
 {
     struct strbuf setup = {0};
     /* "./" keeps a folder's name from meaning anything to gnuplot, as a leading ~ would. */
-    template_fill(&setup, span_of("cd \"{{dot}}{{folder}}\"; format = \"{{format}}\""),
+    template_fill(&setup,
+                  span_of("cd \"{{dot}}{{folder}}\"; format = \"{{format}}\"; to_stdout = 1"),
                   escape_gnuplot,
                   VALUES("dot", folder[0] == '/' ? "" : "./", "folder", folder, "format", format));
     char *script = xformat("%s.gp", chart->name);
-    int status =
-        process_run((const char *[]){"gnuplot", "-d", "-e", setup.data, script, NULL}, error);
+    char chunk[1 << 14];
+    struct process process;
+    int status = process_start(
+        &process, (const char *[]){"gnuplot", "-d", "-e", setup.data, script, NULL}, NULL, error);
+    for (ssize_t got;
+         !status && (got = TEMP_FAILURE_RETRY(read(process.output, chunk, sizeof(chunk)))) > 0;)
+        strbuf_add(image, chunk, (size_t)got);
+    status = status ? status : process_finish(&process, error);
+    if (!status && !image->length)
+        status = fail(error, "gnuplot drew nothing");
     if (status)
         error_prefix(error, "%s", script);
     free(script);
@@ -293,21 +306,45 @@ static int run_gnuplot(const struct chart *chart, const char *folder, const char
     return status;
 }
 
-int chart_draw(const struct chart *chart, const char *folder, const char *format,
-               struct strbuf *image, struct error *error)
+int chart_render(const struct chart *chart, const char *folder, const char *format,
+                 struct strbuf *image, struct error *error)
 {
-    struct strbuf bytes = {0};
-    char *path = xformat("%s/%s.%s", folder, chart->name, format);
-    int status = run_gnuplot(chart, folder, format, error) || file_read(path, &bytes, error);
+    if (run_gnuplot(chart, folder, format, image, error)) {
+        strbuf_release(image);
+        return -1;
+    }
     if (chart->kind == CHART_TIMELINE && !strcmp(format, "svg"))
-        sharpen_image(&bytes);
+        sharpen_image(image);
     if (!strcmp(format, "pdf"))
-        remove_date(&bytes);
-    status = status || file_write(path, &bytes, error);
-    if (image && !status)
-        *image = bytes;
-    else
-        strbuf_release(&bytes);
+        remove_date(image);
+    return 0;
+}
+
+int chart_save(const struct chart *chart, const char *folder, const char *format,
+               const struct strbuf *image, struct error *error)
+{
+    char *path = xformat("%s/%s.%s", folder, chart->name, format);
+    int status = file_write(path, image, error);
     free(path);
+    return status;
+}
+
+int chart_draw(const struct chart *chart, const char *folder, const char *format,
+               struct error *error)
+{
+    struct strbuf image = {0};
+    int status = chart_render(chart, folder, format, &image, error) ||
+                 chart_save(chart, folder, format, &image, error);
+    strbuf_release(&image);
     return status ? -1 : 0;
+}
+
+bool chart_script_is_for(const char *script, const char *name)
+{
+    struct span model = span_of(asset_text("plots/common.gp")), rest = span_of(script);
+    struct strbuf line = {0};
+    template_fill(&line, span_take_line(&model), escape_gnuplot, VALUES("name", name));
+    bool same = span_is(span_take_line(&rest), strbuf_text(&line));
+    strbuf_release(&line);
+    return same;
 }

@@ -10,9 +10,16 @@ int gnuplot_check(struct error *error);
 int chart_formats_check(const char *formats, struct error *error);
 /* Writes NAME.tsv and NAME.gp in `folder`. */
 int chart_write(const struct chart *chart, const char *folder, struct error *error);
-/* Then makes NAME.svg, .png or .pdf there, as `format` says. On success an empty `image`, unless it
- * is null, gets the same bytes. */
+/* Then draws it from those files into an empty `image`, as svg, png or pdf. */
+int chart_render(const struct chart *chart, const char *folder, const char *format,
+                 struct strbuf *image, struct error *error);
+/* Writes that image as NAME.svg, .png or .pdf. */
+int chart_save(const struct chart *chart, const char *folder, const char *format,
+               const struct strbuf *image, struct error *error);
+/* Both of the above. */
 int chart_draw(const struct chart *chart, const char *folder, const char *format,
-               struct strbuf *image, struct error *error);
+               struct error *error);
+/* Whether a script opens as chart_write opens that of a chart of this name. */
+bool chart_script_is_for(const char *script, const char *name);
 
 #endif

@@ -35,8 +35,8 @@ void report_init(struct report *report, const struct query *query, const char *c
 void report_release(struct report *report);
 
 /* Writes index.html, report.md, tables/ and charts/ in `folder`. They replace an earlier report's
- * only once all are whole, and not if `*stop` gets set first. `formats` is a comma list of chart
- * formats to make besides SVG. */
+ * only once all are whole, and not if `*stop` gets set first. No other file is touched. `formats`
+ * is a comma list of chart formats to make besides SVG. */
 int report_write(struct report *report, const char *folder, const char *formats,
                  const volatile sig_atomic_t *stop, struct error *error);
 /* Fails if report_write would have to replace what is not a report's. */

@@ -2,32 +2,29 @@
 #include "report/report.h"
 
 #include "base/util/files.h"
+#include "base/util/output.h"
 #include "plots/gnuplot.h"
+#include "report/manifest.h"
 #include "report/page/page.h"
 
-#include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char *const parts[] = {"tables", "charts", "report.md", "index.html"};
 
 int report_check_folder(const char *folder, struct error *error)
 {
-    struct arena paths = {0};
-    struct strbuf page = {0};
-    struct stat status;
-    bool ours = !file_read(arena_format(&paths, "%s/index.html", folder), &page, error) &&
-                page_is_from_qwatt(strbuf_text(&page));
+    struct manifest earlier = {0};
     const char *foreign = NULL;
-    for (size_t i = 0; i < COUNT_OF(parts) && !ours; i++)
-        if (!lstat(arena_format(&paths, "%s/%s", folder, parts[i]), &status))
+    manifest_read(&earlier, folder);
+    for (size_t i = 0; i < COUNT_OF(parts) && !earlier.files.count; i++)
+        if (file_exists(arena_format(&earlier.texts, "%s/%s", folder, parts[i])))
             foreign = parts[i];
-    strbuf_release(&page);
-    arena_release(&paths);
-    return foreign ? fail(error,
-                          "'%s/%s' is not from a qwatt report, and would be replaced; choose "
-                          "another folder with -o",
-                          folder, foreign)
-                   : 0;
+    manifest_release(&earlier);
+    return foreign
+               ? fail(error, "'%s/%s' is not from a qwatt report; choose another folder with -o",
+                      folder, foreign)
+               : 0;
 }
 
 static int write_tables(struct report *report, const char *folder, struct error *error)
@@ -43,17 +40,24 @@ static int write_tables(struct report *report, const char *folder, struct error 
     return status;
 }
 
-static int draw(const struct chart *chart, const char *folder, const char *formats,
-                struct strbuf *svg, struct error *error)
+enum drawing { DRAWN, NOT_DRAWN, NOT_WRITTEN };
+
+static enum drawing draw(const struct chart *chart, const char *folder, const char *formats,
+                         struct strbuf *svg, struct error *error)
 {
-    static const char *const others[] = {"png", "pdf"};
-    int status = chart_draw(chart, folder, "svg", svg, error);
-    if (!status && !svg->length)
-        status = fail(error, "%s.gp drew nothing", chart->name);
-    for (size_t i = 0; i < COUNT_OF(others) && !status; i++)
-        if (list_has(formats, ',', span_of(others[i])))
-            status = chart_draw(chart, folder, others[i], NULL, error);
-    return status;
+    static const char *const all[] = {"svg", "png", "pdf"};
+    enum drawing outcome = DRAWN;
+    for (size_t i = 0; i < COUNT_OF(all) && outcome == DRAWN; i++) {
+        struct strbuf other = {0}, *image = i ? &other : svg;
+        if (i && !list_has(formats, ',', span_of(all[i])))
+            continue;
+        if (chart_render(chart, folder, all[i], image, error))
+            outcome = NOT_DRAWN;
+        else if (chart_save(chart, folder, all[i], image, error))
+            outcome = NOT_WRITTEN;
+        strbuf_release(&other);
+    }
+    return outcome;
 }
 
 /* A chart that gnuplot cannot draw is not an error: the report leaves it out, and says so. */
@@ -79,11 +83,14 @@ static int write_charts(struct report *report, const char *folder, const char *f
     for (size_t i = 0; i < count; i++) {
         struct error own;
         context_progress(context, "drawing charts", (double)i / (double)count);
-        if (*stop || chart_is_empty(charts[i]) ||
-            !draw(charts[i], folder, formats, &report->svgs[i], &own))
-            continue;
+        enum drawing outcome = *stop || chart_is_empty(charts[i])
+                                   ? DRAWN
+                                   : draw(charts[i], folder, formats, &report->svgs[i], &own);
 #pragma omp critical
-        if (i < first_failed) {
+        if (outcome == NOT_WRITTEN) {
+            status = -1;
+            *error = own;
+        } else if (outcome == NOT_DRAWN && i < first_failed) {
             first_failed = i;
             first_error = own;
         }
@@ -91,7 +98,7 @@ static int write_charts(struct report *report, const char *folder, const char *f
     if (first_failed < count)
         strbuf_addf(&report->chart_note, "Some charts could not be drawn (%s).",
                     first_error.message);
-    return 0;
+    return status;
 }
 
 static int write_pages(struct report *report, const char *folder, struct error *error)
@@ -106,17 +113,63 @@ static int write_pages(struct report *report, const char *folder, struct error *
     return status;
 }
 
+/* A name is a report's to write if nothing has it, or an earlier report wrote it. A link is
+ * followed only to what that report wrote. */
+static int check_place(const struct manifest *earlier, const char *name, const char *path,
+                       struct error *error)
+{
+    const struct manifest_file *listed = manifest_find(earlier, name);
+    struct stat status;
+    if (lstat(path, &status) ||
+        (listed && (S_ISREG(status.st_mode) || manifest_file_unchanged(listed, path))))
+        return 0;
+    return fail(error,
+                "'%s' is not from a qwatt report, and would be replaced; move it, or choose "
+                "another folder with -o",
+                path);
+}
+
+/* Removes the earlier files that the new report lacks. One that was changed stays, and stays
+ * listed. */
+static void remove_stale(const struct manifest *earlier, struct manifest *written,
+                         const char *folder)
+{
+    EACH (file, earlier->files) {
+        const char *path = arena_format(&written->texts, "%s/%s", folder, file->name);
+        if (!manifest_find(written, file->name) && file_exists(path) &&
+            (!manifest_file_unchanged(file, path) || unlink(path)))
+            PUSH(written->files, *file);
+    }
+}
+
+/* Both reports' files are listed while they are moved, so that a crash leaves none unlisted. */
 static int move_into_place(struct arena *paths, const char *staging, const char *folder,
                            struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        const char *place = arena_format(paths, "%s/%s", folder, parts[i]);
-        if (!strchr(parts[i], '.'))
-            rename(place, arena_format(paths, "%s/old-%s", staging, parts[i]));
-        if (rename(arena_format(paths, "%s/%s", staging, parts[i]), place))
-            return fail(error, "cannot write '%s': %s", place, strerror(errno));
-    }
-    return 0;
+    struct manifest earlier = {0}, written = {0};
+    manifest_read(&earlier, folder);
+    manifest_scan(&written, staging);
+    size_t count = written.files.count;
+    int status = 0;
+    EACH (file, written.files)
+        status = status || check_place(&earlier, file->name,
+                                       arena_format(paths, "%s/%s", folder, file->name), error);
+    status = status || folder_make(arena_format(paths, "%s/tables", folder), error) ||
+             folder_make(arena_format(paths, "%s/charts", folder), error);
+    EACH (file, earlier.files)
+        if (!manifest_find(&written, file->name))
+            PUSH(written.files, *file);
+    status = status || manifest_write(&written, folder, error);
+    written.files.count = count;
+    EACH (file, written.files)
+        status = status || output_move(arena_format(paths, "%s/%s", staging, file->name),
+                                       arena_format(paths, "%s/%s", folder, file->name), error);
+    if (!status)
+        remove_stale(&earlier, &written, folder);
+    status = status || manifest_write(&written, folder, error);
+    manifest_release(&earlier);
+    manifest_release(&written);
+    return status;
 }
 
 int report_write(struct report *report, const char *folder, const char *formats,

@@ -3,9 +3,8 @@
 
 #include "base/text/json_write.h"
 #include "base/text/text.h"
+#include "base/util/output.h"
 #include "base/util/stats.h"
-
-#include <errno.h>
 
 enum { FLUSH_BYTES = 1 << 16 };
 
@@ -214,11 +213,9 @@ int format_parse(const char *name, enum format *format, struct error *error)
 
 int table_save(const struct table *table, const char *path, struct error *error)
 {
-    FILE *file = fopen(path, "we");
-    if (file)
-        table_write(table, FORMAT_CSV, &zone_utc, file);
-    bool written = file && !ferror(file);
-    if ((file && fclose(file)) || !written)
-        return fail(error, "cannot write '%s': %s", path, strerror(errno));
-    return 0;
+    struct output output;
+    if (output_open(&output, path, error))
+        return -1;
+    table_write(table, FORMAT_CSV, &zone_utc, output.file);
+    return output_close(&output, error);
 }

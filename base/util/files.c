@@ -1,6 +1,7 @@
 #include "base/util/files.h"
 
 #include "base/util/memory.h"
+#include "base/util/output.h"
 
 #include <errno.h>
 #include <ftw.h>
@@ -23,11 +24,17 @@ int file_read(const char *path, struct strbuf *out, struct error *error)
 
 int file_write(const char *path, const struct strbuf *bytes, struct error *error)
 {
-    FILE *file = fopen(path, "wbe");
-    bool written = file && fwrite(strbuf_text(bytes), 1, bytes->length, file) == bytes->length;
-    if ((file && fclose(file)) || !written)
-        return fail(error, "cannot write '%s': %s", path, strerror(errno));
-    return 0;
+    struct output output;
+    if (output_open(&output, path, error))
+        return -1;
+    fwrite(strbuf_text(bytes), 1, bytes->length, output.file);
+    return output_close(&output, error);
+}
+
+bool file_exists(const char *path)
+{
+    struct stat status;
+    return !lstat(path, &status);
 }
 
 int folder_make(const char *path, struct error *error)

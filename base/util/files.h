@@ -6,7 +6,10 @@
 
 /* Appends the file's bytes to `out`. */
 int file_read(const char *path, struct strbuf *out, struct error *error);
+/* Whole or not at all, as base/util/output.h says. */
 int file_write(const char *path, const struct strbuf *bytes, struct error *error);
+/* Whether anything has this path, even a link that leads nowhere. */
+bool file_exists(const char *path);
 /* Makes the folder and its parents, unless they are there. */
 int folder_make(const char *path, struct error *error);
 /* Makes a new, private folder whose path starts with `prefix`, or is in TMPDIR if that is null.

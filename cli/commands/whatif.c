@@ -140,7 +140,7 @@ static int write_folder(const char *folder, const char *formats, const struct wh
         char *format = xformat("%.3s", span_trim(span_take(&rest, ',')).at);
         if (!chart_is_empty(charts.all.items[0]))
             status = gnuplot_check(error) || chart_write(charts.all.items[0], folder, error) ||
-                     chart_draw(charts.all.items[0], folder, format, NULL, error);
+                     chart_draw(charts.all.items[0], folder, format, error);
         free(format);
     }
     charts_release(&charts);

@@ -199,7 +199,7 @@ static int draw(const struct chart *chart, const char *format, struct strbuf *im
     if (!folder)
         return -1;
     bool failed =
-        chart_write(chart, folder, error) || chart_draw(chart, folder, format, image, error);
+        chart_write(chart, folder, error) || chart_render(chart, folder, format, image, error);
     folder_remove(folder);
     free(folder);
     return failed ? -1 : 0;

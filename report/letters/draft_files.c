@@ -1,27 +1,21 @@
 /* Writes the drafts to a folder, with letters.csv, which tells a later run what it may replace. */
 #include "base/util/files.h"
+#include "base/util/output.h"
 #include "report/letters/letters.h"
 #include "report/letters/mail.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define LIST_NAME "letters.csv"
 #define LIST_START "file,name,address,topics,"
 
-static bool exists(const char *path)
-{
-    struct stat status;
-    return !lstat(path, &status);
-}
-
 /* `list` stays empty if there is none. */
 static int read_list(const char *folder, struct strbuf *list, struct error *error)
 {
     char *path = xformat("%s/" LIST_NAME, folder);
-    int status = exists(path) ? file_read(path, list, error) : 0;
-    if (!status && exists(path) && !span_starts(span_of(strbuf_text(list)), LIST_START))
+    int status = file_exists(path) ? file_read(path, list, error) : 0;
+    if (!status && file_exists(path) && !span_starts(span_of(strbuf_text(list)), LIST_START))
         status =
             fail(error, "'%s' is not qwatt's, and would be replaced; choose another folder with -o",
                  path);
@@ -39,7 +33,7 @@ static bool take_draft(struct span *list, const char *folder, struct strbuf *pat
             continue;
         strbuf_cut(path, 0);
         strbuf_addf(path, "%s/%.*s", folder, (int)file.length, file.at);
-        if (exists(strbuf_text(path)))
+        if (file_exists(strbuf_text(path)))
             return true;
     }
     return false;
@@ -60,15 +54,23 @@ int letters_check_folder(const char *folder, bool replace, struct error *error)
     return status;
 }
 
-static int remove_earlier(const char *folder, struct error *error)
+static bool lists_draft(struct span list, const char *folder, const char *draft)
 {
-    struct strbuf list = {0}, path = {0};
-    int status = read_list(folder, &list, error);
-    for (struct span rest = span_of(strbuf_text(&list));
-         !status && take_draft(&rest, folder, &path);)
+    struct strbuf path = {0};
+    bool found = false;
+    while (!found && take_draft(&list, folder, &path))
+        found = !strcmp(strbuf_text(&path), draft);
+    strbuf_release(&path);
+    return found;
+}
+
+static int remove_drafts(struct span list, const char *folder, struct error *error)
+{
+    struct strbuf path = {0};
+    int status = 0;
+    while (!status && take_draft(&list, folder, &path))
         if (unlink(strbuf_text(&path)))
             status = fail(error, "cannot remove '%s': %s", strbuf_text(&path), strerror(errno));
-    strbuf_release(&list);
     strbuf_release(&path);
     return status;
 }
@@ -112,29 +114,60 @@ static int write_letter(const struct letters *letters, const struct letter *lett
 
 static int check_free(const char *path, struct error *error)
 {
-    return exists(path)
+    return file_exists(path)
                ? fail(error, "'%s' is in the way of a draft; choose another folder with -o", path)
                : 0;
 }
 
+static const char *draft_path(struct arena *paths, const char *folder, const struct table *list,
+                              size_t row)
+{
+    return arena_format(paths, "%s/%s", folder, table_text_at(list, row, "file"));
+}
+
+static int move_into_place(const struct table *list, const char *staging, const char *folder,
+                           struct arena *paths, struct error *error)
+{
+    struct strbuf earlier = {0};
+    int status = read_list(folder, &earlier, error);
+    for (size_t i = 0; i < table_rows(list) && !status; i++) {
+        const char *path = draft_path(paths, folder, list, i);
+        if (file_exists(path) && !lists_draft(strbuf_span(&earlier), folder, path))
+            status = check_free(path, error);
+    }
+    /* The list goes first, so that it names every draft even if the run is interrupted. */
+    status = status || remove_drafts(strbuf_span(&earlier), folder, error) ||
+             output_move(arena_format(paths, "%s/" LIST_NAME, staging),
+                         arena_format(paths, "%s/" LIST_NAME, folder), error);
+    for (size_t i = 0; i < table_rows(list) && !status; i++)
+        status = output_move(draft_path(paths, staging, list, i),
+                             draft_path(paths, folder, list, i), error);
+    strbuf_release(&earlier);
+    return status;
+}
+
+/* Earlier drafts are removed only once all the new ones are whole, in a hidden staging folder. */
 int letters_write(const struct letters *letters, const char *folder, bool as_mail,
                   struct error *error)
 {
     struct table list = {0};
     struct arena paths = {0};
     list_letters(letters, as_mail, &list);
-    int status = folder_make(folder, error) || remove_earlier(folder, error);
-    for (size_t i = 0; i < letters->all.count && !status; i++)
-        status = check_free(arena_format(&paths, "%s/%s", folder, table_text_at(&list, i, "file")),
-                            error);
-    /* The list is written first, so that it names every draft even if the run is interrupted. */
-    status = status || table_save(&list, arena_format(&paths, "%s/" LIST_NAME, folder), error);
+    char *staging = folder_make(folder, error)
+                        ? NULL
+                        : folder_make_temporary(arena_format(&paths, "%s/.qwatt-", folder), error);
+    int status =
+        !staging || table_save(&list, arena_format(&paths, "%s/" LIST_NAME, staging), error);
     for (size_t i = 0; i < letters->all.count && !status; i++) {
-        const char *path = arena_format(&paths, "%s/%s", folder, table_text_at(&list, i, "file"));
-        /* Checked again, since a file system that ignores case may take two names for one. */
+        const char *path = draft_path(&paths, staging, &list, i);
+        /* A file system that ignores case may take two names for one. */
         status = check_free(path, error) ||
                  write_letter(letters, &letters->all.items[i], as_mail, path, error);
     }
+    status = status || move_into_place(&list, staging, folder, &paths, error);
+    if (staging)
+        folder_remove(staging);
+    free(staging);
     table_release(&list);
     arena_release(&paths);
     return status ? -1 : 0;

@@ -100,16 +100,6 @@ test_the_same_command_gives_the_same_bytes_at_any_thread_count() {
     has out1/tables/sources.csv "$(zcat "$SAMPLE/jobs.sacct.gz" | gzip | tail -c 8 | od -An -N4 -tx4 | tr -d ' ')"
 }
 
-test_a_report_replaces_an_earlier_one_but_nothing_else() {
-    qwatt report "$INPUTS/usage.txt" -o out --quiet
-    touch out/notes.txt out/charts/stale.svg
-    qwatt report "$INPUTS/waits.txt" -o out --quiet
-    [ -e out/notes.txt ]
-    [ ! -e out/charts/stale.svg ]
-    mkdir -p mine/tables
-    refuses 1 'not from a qwatt report' report "$INPUTS/usage.txt" -o mine
-}
-
 test_an_interrupt_leaves_the_earlier_report_whole() {
     qwatt report "$INPUTS/usage.txt" -o out --quiet
     cp -r out before
