@@ -9,8 +9,9 @@
 struct batch {
     struct input *input;
     struct parsed_row row; /* clear it, fill it, then add it as a job or a step */
-    size_t line; /* the current line, counted from 1 after each commit; the reader updates it */
-    bool failed; /* batch_fail was called: stop reading */
+    size_t line;     /* the current line, counted from 1 after each commit; the reader updates it */
+    bool failed;     /* batch_fail was called: stop reading */
+    bool own_states; /* the reader sets this if an unknown state is no sign of a damaged row */
 
     /* The rest is for batch.c. */
     char fatal[400];

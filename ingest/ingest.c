@@ -7,6 +7,7 @@
 void ingest_init(struct ingest *ingest, const struct read_options *options, struct dataset *data)
 {
     *ingest = (struct ingest){.options = options, .data = data};
+    ingest->maps_used = xcalloc(options->maps.count, sizeof(*ingest->maps_used));
     pthread_mutex_init(&ingest->naming, NULL);
 }
 
@@ -15,6 +16,7 @@ void ingest_release(struct ingest *ingest)
     free(ingest->jobs.items);
     free(ingest->orphans.items);
     free(ingest->stores.items);
+    free(ingest->maps_used);
     arena_release(&ingest->steps);
     pthread_mutex_destroy(&ingest->naming);
 }
@@ -65,6 +67,12 @@ int ingest_check(const struct ingest *ingest, struct error *error)
     EACH (source, provenance->sources)
         if (source->rejected_rows && !source->job_rows && !source->step_rows && !source->site_rows)
             return fail(error, "%s: no usable job row or description", source->name);
+    for (size_t i = 0; i < ingest->options->maps.count; i++)
+        if (!ingest->maps_used[i])
+            return misuse(error,
+                          "--map %s applies to none of the sources; it can name a column of a "
+                          "table's header or of --input-columns, or a key in a PBS log",
+                          ingest->options->maps.items[i]);
     return 0;
 }
 

@@ -50,6 +50,7 @@ struct ingest {
     ARRAY(const char *) stores;  /* paths of the stores among the sources, which are read last */
     const char *fetched_cluster; /* with --sacct, the cluster's name or ""; else null */
     double fetched_until;        /* its history has been fetched without a gap up to this time */
+    bool *maps_used;             /* for each --map: whether some source was read by it */
     struct arena steps;
     pthread_mutex_t naming; /* guards data->names while blocks are parsed */
 };
@@ -62,7 +63,7 @@ uint32_t ingest_add_source(struct ingest *ingest, const char *name, const char *
 void ingest_fault(struct ingest *ingest, uint32_t source, size_t line, enum severity severity,
                   struct span example, const char *cause);
 /* Fails for a source of which every row was rejected, and with --strict for any rejected row or
- * value. */
+ * value. Fails too for a --map that no source obeyed. */
 int ingest_check(const struct ingest *ingest, struct error *error);
 
 /* One occurrence of a fault. */

@@ -26,8 +26,9 @@ enum extra_field {
 };
 
 struct parsed_row {
-    const struct zone *zone; /* these two say how to read times, and outlast row_clear */
+    const struct zone *zone; /* these three say how to read values, and outlast row_clear */
     enum date_order date_order;
+    bool from_database; /* it is a row of slurmdbd's job table */
 
     /* Sets of fields: [0] of a job's, and [1] of the extra ones. */
     uint64_t have[2], inexact[2];   /* inexact: rounded, truncated or inferred */

@@ -120,6 +120,9 @@ int settings_set(struct settings *settings, struct span key, struct span value, 
         size_t length = strlen(setting->key);
         if (setting->type == SETTING_MAP && span_starts_nocase(key, setting->key) &&
             key.length > length + 1 && key.at[length] == '.') {
+            if (setting->offset == AT(own_states) && !state_parse(value))
+                return misuse(error, "%.*s takes one of Slurm's job states, not '%.*s'",
+                              SPAN_BRIEF(key), SPAN_BRIEF(value));
             map_put(settings, member_of(settings, setting), span_skip(key, length + 1), value);
         } else if (setting->type == SETTING_MAP || !span_is_nocase(key, setting->key)) {
             suggestion_consider(&suggestion, setting->key);

@@ -47,7 +47,8 @@ static bool value_is_better(const struct job *a, const struct job *b, enum field
         const char *first = job_text(a, field, names), *second = job_text(b, field, names);
         if (field == FIELD_ID && !strpbrk(first, "_+") != !strpbrk(second, "_+"))
             return strpbrk(first, "_+");
-        return strcmp(first, second) > 0;
+        /* sacct's text may show as 9 what its JSON shows as 137. */
+        return (field == FIELD_EXIT_CODE ? strverscmp : strcmp)(first, second) > 0;
     }
     double more = job_number(a, field) - job_number(b, field);
     return field == FIELD_START || field == FIELD_POSITION ? more < 0 : more > 0;

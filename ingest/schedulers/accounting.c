@@ -101,7 +101,8 @@ void accounting_add_job(struct accounting *accounting, struct attempt_id id, str
     if (accounting->possible_gpus.length && !(row_get(row, FIELD_GPUS) > 0)) {
         row_unset(row, HAS(GPUS) | HAS(GPUS_REQ));
         batch_fault(batch, FAULT_NOTICE, accounting->possible_gpus,
-                    "a resource may be GPUs, and is not counted; rename it in the log if it is");
+                    "a resource may be GPUs, and is not counted; if it is, rename it in the log, "
+                    "or for PBS add --map NGPUS=NAME");
     }
     if (!id.rerun)
         earlier->plain_end = or_else(earlier->plain_end, end);

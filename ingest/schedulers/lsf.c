@@ -36,6 +36,9 @@ enum {
 /* Field positions from effectiveResReq. */
 enum { LIMIT_BEFORE = 3, RUN_TIME_AFTER = 10, NETWORKS_AFTER = 12 };
 
+/* The strings and numbers from effectiveResReq on, in LSF 9.1 and 10.1. */
+#define TAIL_SHAPE "ssnsnnsnnsnsn"
+
 enum { STATUS_DONE = 0x40 };
 
 struct token {
@@ -150,11 +153,15 @@ static void read_request(struct accounting *accounting, struct span request, str
 }
 
 /* What follows the fixed fields differs between versions, and is placed by effectiveResReq. Returns
- * that field's place; past the end if there is none. */
+ * that field's place; past the end if there is none. If it is empty, as it may be, it is known by
+ * the strings and numbers around it. */
 static size_t find_effective_request(const struct record *record, size_t at)
 {
-    while (at < record->tokens.count && !(has_shape(record, at - LIMIT_BEFORE, "nnnssn") &&
-                                          span_contains(text_at(record, at), "select[")))
+    for (size_t place = at; place < record->tokens.count; place++)
+        if (has_shape(record, place - LIMIT_BEFORE, "nnnssn") &&
+            span_contains(text_at(record, place), "select["))
+            return place;
+    while (at < record->tokens.count && !has_shape(record, at - LIMIT_BEFORE, "nnn" TAIL_SHAPE))
         at++;
     return at;
 }
@@ -165,7 +172,7 @@ static void read_tail(struct accounting *accounting, size_t at, struct parsed_ro
 {
     struct record *record = accounting->own;
     row_set(row, FIELD_TIMELIMIT, if_positive(number_at(record, at - LIMIT_BEFORE)));
-    if (!has_shape(record, at, "ssnsnnsnnsnsn"))
+    if (!has_shape(record, at, TAIL_SHAPE))
         return;
     accounting_set_running(row, number_at(record, at + RUN_TIME_AFTER));
     at = skip_list(record, at + NETWORKS_AFTER, 2);
@@ -270,9 +277,10 @@ static void parse_line(struct accounting *accounting, struct span line, struct b
                         : MISSING);
     row_set(row, FIELD_MEM_USED, peak_bytes(record, at + LSF_PEAK_KB - openlava));
     size_t effective = find_effective_request(record, at + LSF_REASON);
-    bool has_tail = effective < record->tokens.count;
-    read_request(accounting, text_at(record, has_tail ? effective : LSF_REQUEST), batch);
-    if (has_tail)
+    read_request(accounting,
+                 text_at(record, text_at(record, effective).length ? effective : LSF_REQUEST),
+                 batch);
+    if (effective < record->tokens.count)
         read_tail(accounting, effective, row);
     enum state state =
         state_of(number_at(record, at + LSF_STATUS), number_at(record, at + LSF_REASON), row);

@@ -1,6 +1,7 @@
 /* The accounting logs of PBS Professional, OpenPBS and Torque: time;type;job;key=value ... */
 #include "ingest/schedulers/accounting.h"
 #include "ingest/slurm/values.h"
+#include "ingest/table/columns.h"
 
 /* The keys that are read. */
 #define PBS_KEYS(KEY)                           \
@@ -29,6 +30,8 @@
     KEY(NODES, "Resource_List.nodes")           \
     KEY(NGPUS, "Resource_List.ngpus")           \
     KEY(GPUS, "Resource_List.gpus")             \
+    KEY(GPU, "Resource_List.gpu")               \
+    KEY(SELECT, "Resource_List.select")         \
     KEY(MEM, "Resource_List.mem")               \
     KEY(MEM_EACH, "Resource_List.pmem")         \
     KEY(LIMIT, "Resource_List.walltime")        \
@@ -47,6 +50,21 @@ struct record {
     char type;
     struct span id, message;
     struct span values[PBS_KEY_COUNT];
+    struct span possible_energy; /* the name of a site's own resource that may be energy */
+};
+
+/* One --map. */
+struct mapped_key {
+    const struct input_column *column;
+    struct span name;
+    struct span value; /* in the current record */
+    bool seen;         /* in any record */
+};
+
+/* The state of reading one file. */
+struct reader {
+    struct numbering deleted; /* the ids of the jobs that were */
+    ARRAY(struct mapped_key) maps;
 };
 
 /* The time at the start of a line is local, and repeats what the message has as epoch seconds. */
@@ -83,18 +101,32 @@ static struct span take_value(struct span *rest)
 
 static void split_message(struct accounting *accounting, struct record *record)
 {
+    struct reader *reader = accounting->own;
     for (int key = 0; key < PBS_KEY_COUNT; key++)
         record->values[key] = span_of("");
+    record->possible_energy = span_of("");
+    EACH (map, reader->maps)
+        map->value = span_of("");
     for (struct span rest = record->message; rest.length;) {
         struct span name = span_trim(span_take(&rest, '=')), value = take_value(&rest);
         int key = 0;
         while (key < PBS_KEY_COUNT &&
                !(name.length && *name.at == *keys[key] && span_is(name, keys[key])))
             key++;
+        bool mapped = false;
+        EACH (map, reader->maps) {
+            if (span_equals_nocase(map->name, name)) {
+                map->value = value;
+                map->seen = mapped = true;
+            }
+        }
         if (key < PBS_KEY_COUNT)
             record->values[key] = value;
-        else if (span_starts(name, "Resource_List."))
+        else if (!mapped && span_starts(name, "Resource_List."))
             accounting_unknown_resource(accounting, name, value);
+        else if (!mapped && (span_contains(name, "energy") || span_contains(name, "joule")) &&
+                 number_in(value) > 0)
+            record->possible_energy = name;
     }
 }
 
@@ -145,21 +177,35 @@ static double read_slots(struct accounting *accounting, struct span rest)
     return if_count(if_positive(slots));
 }
 
-/* Sums a property over Torque's 2:ppn=8:gpus=1+n5:ppn=4; `usual` is for parts that lack it. */
-static double sum_nodes(struct span rest, const char *property, double usual)
+/* Sums a property over Torque's 2:ppn=8:gpus=1+n5:ppn=4, or PBS Professional's 2:ncpus=8+ncpus=4 or
+ * (n1:ncpus=8)+(n2:ncpus=4). `names` is a comma list; `usual` is for parts that lack the property.
+ */
+static double sum_nodes(struct span rest, const char *names, double usual)
 {
     double sum = 0;
     while (rest.length) {
-        struct span part = span_take(&rest, '+');
-        double nodes = or_else(number_in(span_take(&part, ':')), 1), each = usual;
+        struct span part = span_take(&rest, '+'), ahead = part;
+        double nodes = or_else(number_in(span_take(&ahead, ':')), 1), each = usual;
         while (part.length) {
             struct span value = span_take(&part, ':');
-            if (span_is(span_take(&value, '='), property))
-                each = number_in(span_take(&value, '#'));
+            if (list_has(names, ',', span_take(&value, '=')) && value.length)
+                each = number_in(span_take(&value, span_find(value, '#') ? '#' : ')'));
         }
         sum += nodes * each;
     }
     return if_count(sum);
+}
+
+/* The GPUs in such a list. It also notes any other property that may be GPUs. */
+static double count_gpus(struct accounting *accounting, struct span list)
+{
+    for (struct span rest = list; rest.length;) {
+        for (struct span part = span_take(&rest, '+'); part.length;) {
+            struct span value = span_take(&part, ':'), name = span_take(&value, '=');
+            accounting_unknown_resource(accounting, name, span_take(&value, ')'));
+        }
+    }
+    return sum_nodes(list, "gpus,gpu,ngpus", 0);
 }
 
 /* Under Cray's ALPS, the hosts and what was used are those of the script on a login node. */
@@ -197,17 +243,28 @@ static void read_resources(struct accounting *accounting, const struct record *r
 {
     struct parsed_row *row = &batch->row;
     const struct span *texts = record->values;
+    /* Some sites log the list of nodes in place of their count. */
+    bool count_is_list = span_find(texts[PBS_NODE_COUNT], ':');
+    struct span nodes =
+        texts[count_is_list && !span_find(texts[PBS_NODES], ':') ? PBS_NODE_COUNT : PBS_NODES];
     double cpus =
         greater(greater(count_of(record, PBS_CPUS, batch), count_of(record, PBS_PROCS, batch)),
-                if_positive(sum_nodes(texts[PBS_NODES], "ppn", 1)));
-    double gpus = or_else(value_of(record, PBS_NGPUS, batch), value_of(record, PBS_GPUS, batch));
-    gpus = greater(if_count(gpus), sum_nodes(texts[PBS_NODES], "gpus", 0));
+                if_positive(sum_nodes(nodes, "ppn", 1)));
+    cpus = or_else(cpus, if_positive(sum_nodes(texts[PBS_SELECT], "ncpus", 1)));
+    double gpus = if_count(
+        or_else(value_of(record, PBS_NGPUS, batch),
+                or_else(value_of(record, PBS_GPUS, batch), value_of(record, PBS_GPU, batch))));
+    static const enum pbs_key lists[] = {PBS_NODES, PBS_NODE_COUNT, PBS_SELECT, PBS_VNODES};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        gpus = greater(gpus, count_gpus(accounting, texts[lists[i]]));
     row_set(row, FIELD_CPUS_REQ, cpus);
     row_set(row, FIELD_CPUS, greater(read_slots(accounting, texts[PBS_HOSTS]), cpus));
     accounting_set_hosts(accounting, batch);
     row_set(row, FIELD_GPUS_REQ, gpus);
     row_set(row, FIELD_GPUS, or_else(read_slots(NULL, texts[PBS_EXEC_GPUS]), gpus));
-    row_set(row, FIELD_NODES_REQ, count_of(record, PBS_NODE_COUNT, batch));
+    row_set(row, FIELD_NODES_REQ,
+            count_is_list ? if_positive(sum_nodes(texts[PBS_NODE_COUNT], "", 1))
+                          : count_of(record, PBS_NODE_COUNT, batch));
     row_set(row, FIELD_MEM_REQ,
             if_positive(or_else(value_of(record, PBS_MEM, batch),
                                 value_of(record, PBS_MEM_EACH, batch) * row_get(row, FIELD_CPUS))));
@@ -283,9 +340,24 @@ static bool read_id(struct span text, struct attempt_id *id, struct parsed_row *
     return true;
 }
 
+/* False if the row is rejected. A record without the key keeps what PBS's own keys gave. */
+static bool read_mapped_keys(const struct reader *reader, const struct record *record,
+                             struct batch *batch)
+{
+    EACH (map, reader->maps)
+        if (map->value.length && !column_read_mapped(batch, map->column, map->value, false))
+            return false;
+    if (record->possible_energy.length && !row_has(&batch->row, FIELD_ENERGY))
+        batch_fault(batch, FAULT_NOTICE, record->possible_energy,
+                    "a resource may be energy, and is not read; if it is the job's joules, add "
+                    "--map ConsumedEnergyRaw=NAME");
+    return true;
+}
+
 static void parse_line(struct accounting *accounting, struct span line, struct batch *batch)
 {
-    struct numbering *deleted = accounting->own;
+    struct reader *reader = accounting->own;
+    struct numbering *deleted = &reader->deleted;
     struct parsed_row *row = &batch->row;
     struct record record;
     struct attempt_id id;
@@ -331,14 +403,32 @@ static void parse_line(struct accounting *accounting, struct span line, struct b
     row_set(row, FIELD_STATE, state);
     row_set_exit(row, status > 256 ? 0 : status, status > 256 ? status - 256 : 0);
     id.rerun = record.type == 'R' || state == STATE_REQUEUED;
-    accounting_add_job(accounting, id, batch);
+    if (read_mapped_keys(reader, &record, batch))
+        accounting_add_job(accounting, id, batch);
+}
+
+static int find_maps(struct reader *reader, const struct input *input, struct error *error)
+{
+    EACH (map, input->ingest->options->maps) {
+        struct mapped_key key = {.seen = false};
+        if (column_of_map(*map, &key.column, &key.name, error))
+            return -1;
+        if (span_starts(column_name(key.column), "JobID"))
+            return misuse(error, "%s: --map cannot name the id of a PBS job", input->name);
+        PUSH(reader->maps, key);
+    }
+    return 0;
 }
 
 static int read_pbs(struct input *input, struct error *error)
 {
-    struct numbering deleted = {0};
-    int status = accounting_read(input, parse_line, &deleted, error);
-    numbering_release(&deleted);
+    struct reader reader = {.deleted = {0}};
+    int status = find_maps(&reader, input, error);
+    status = status ? status : accounting_read(input, parse_line, &reader, error);
+    for (size_t i = 0; i < reader.maps.count; i++)
+        input->ingest->maps_used[i] |= reader.maps.items[i].seen;
+    numbering_release(&reader.deleted);
+    free(reader.maps.items);
     return status;
 }
 

@@ -101,25 +101,17 @@ static int take_element(void *context, struct json_element element, struct error
     return status;
 }
 
-static int read_json(struct input *input, struct error *error)
+/* Each document describes its own cluster. With --clusters, `meta` may name the local one. */
+static int finish_document(void *context, struct span cluster, struct error *error)
 {
-    struct document *document = xcalloc(1, sizeof(*document));
-    int threads = input->ingest->data->context->threads;
-    document->input = input;
-    json_find_columns(document->columns);
-    document->block_count = threads < MOST_BLOCKS ? threads : MOST_BLOCKS;
-    description_init(&document->description, input);
-    for (int i = 0; i < document->block_count; i++)
-        batch_init(&document->blocks[i].batch, input);
-    int status = json_elements_read(input, take_element, document, error);
-    status = status ? status : parse_blocks(document, error);
-    status = description_finish(&document->description, status, error);
-    for (int i = 0; i < document->block_count; i++) {
-        batch_release(&document->blocks[i].batch);
-        strbuf_release(&document->blocks[i].text);
-        free(document->blocks[i].jobs.items);
-    }
-    free(document);
+    struct document *document = context;
+    struct site_description *description = &document->description;
+    size_t hosts = description->hosts;
+    if (cluster.length)
+        description->cluster = site_text(description->site, cluster);
+    int status = description_finish(description, 0, error);
+    description_init(description, document->input);
+    description->hosts = hosts;
     return status;
 }
 
@@ -133,15 +125,50 @@ static bool has_array(struct span head, const char *quoted_key)
     return false;
 }
 
-/* A bare array is what `jq .jobs` leaves. */
+/* Jobs without the document around them, as `jq .jobs` and `jq .jobs[]` leave them. */
+static bool has_bare_jobs(struct span head)
+{
+    return span_contains(head, "\"job_id\"") && span_contains(head, "\"submission\"") &&
+           !has_array(head, "\"jobs\"");
+}
+
+static int read_json(struct input *input, struct error *error)
+{
+    struct document *document = xcalloc(1, sizeof(*document));
+    int threads = input->ingest->data->context->threads;
+    document->input = input;
+    json_find_columns(document->columns);
+    document->block_count = threads < MOST_BLOCKS ? threads : MOST_BLOCKS;
+    description_init(&document->description, input);
+    for (int i = 0; i < document->block_count; i++)
+        batch_init(&document->blocks[i].batch, input);
+    int status = json_elements_read(
+        input,
+        (struct json_reader){take_element, finish_document, document, has_bare_jobs(input->head)},
+        error);
+    status = status ? status : parse_blocks(document, error);
+    status = description_finish(&document->description, status, error);
+    for (int i = 0; i < document->block_count; i++) {
+        batch_release(&document->blocks[i].batch);
+        strbuf_release(&document->blocks[i].text);
+        free(document->blocks[i].jobs.items);
+    }
+    free(document);
+    return status;
+}
+
 static bool recognise(const struct input *input)
 {
     struct span head = span_trim(input->head);
-    if (span_starts(head, "["))
-        return span_contains(head, "\"job_id\"") && span_contains(head, "\"submission\"");
-    return span_starts(head, "{") &&
-           (has_array(head, "\"jobs\"") || has_array(head, "\"nodes\"") ||
-            has_array(head, "\"sinfo\"") || has_array(head, "\"partitions\""));
+    if (span_starts(head, JSON_CLUSTER_LINE)) {
+        span_take_line(&head);
+        head = span_trim(head);
+    }
+    return (span_starts(head, "{") || span_starts(head, "[")) &&
+           (has_bare_jobs(head) ||
+            (span_starts(head, "{") &&
+             (has_array(head, "\"jobs\"") || has_array(head, "\"nodes\"") ||
+              has_array(head, "\"sinfo\"") || has_array(head, "\"partitions\""))));
 }
 
 const struct input_format slurm_json_format = {"Slurm JSON", recognise, read_json};

@@ -58,6 +58,31 @@ bool quantity_parse(struct span text, double step, double bare_unit, struct quan
     return !rest.length;
 }
 
+/* No CPU has 64 TB, and beyond that lie Slurm's NO_VAL and INFINITE. */
+enum { MOST_FLAGGED_MB = 1 << 26 };
+
+double flagged_bytes_per_cpu(double bytes)
+{
+    double megabytes = bytes / BYTES_PER_MB - 0x1p31;
+    return megabytes >= 0 && megabytes < MOST_FLAGGED_MB ? megabytes * BYTES_PER_MB : MISSING;
+}
+
+double flagged_text_bytes_per_cpu(struct span megabytes)
+{
+    const uint64_t flag = UINT64_C(1) << 63;
+    uint64_t number = 0;
+    megabytes.length -= span_ends(megabytes, "M");
+    if (megabytes.length < strlen("2147483648") || megabytes.length > strlen("9223372036854775808"))
+        return MISSING;
+    for (size_t i = 0; i < megabytes.length; i++) {
+        if (!is_digit(megabytes.at[i]))
+            return MISSING;
+        number = number * 10 + (uint64_t)(megabytes.at[i] - '0');
+    }
+    return flagged_bytes_per_cpu(
+        (number >= flag ? (double)(number - flag) + 0x1p31 : (double)number) * BYTES_PER_MB);
+}
+
 bool grouped_number(struct span text, bool whole, double *value)
 {
     struct span rest = text;

@@ -32,6 +32,12 @@ static inline double if_positive(double value)
     return value > 0 && value < 1e18 ? value : MISSING;
 }
 
+/* Slurm marks memory that is for each CPU by setting the top bit of its megabytes: bit 31, and from
+ * 17.02 bit 63. Some releases of sacct, and the database, show that bit. These give the bytes for
+ * each CPU, or missing if the bit is not set. The first takes an exact number of bytes. */
+double flagged_bytes_per_cpu(double bytes);
+double flagged_text_bytes_per_cpu(struct span megabytes);
+
 /* A count of CPUs, GPUs or nodes, or missing if it could not be one. */
 static inline double if_count(double value)
 {

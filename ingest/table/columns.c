@@ -56,9 +56,26 @@ PARSER(read_raw_id)
     return CELL_READ;
 }
 
+/* Words that other logs use, and whose meaning is not in doubt. */
+static enum state state_of_synonym(struct span text)
+{
+    static const char *const synonyms[STATE_COUNT] = {
+        [STATE_PENDING] = "queued,waiting,pend",
+        [STATE_RUNNING] = "run",
+        [STATE_COMPLETED] = "complete,done,pass,passed,success,succeeded,successful",
+        [STATE_FAILED] = "fail,failure,error",
+        [STATE_TIMEOUT] = "timed_out,timed out,timedout"};
+    for (int state = 0; state < STATE_COUNT; state++)
+        for (struct span rest = span_of(synonyms[state] ? synonyms[state] : ""); rest.length;)
+            if (span_equals_nocase(span_take(&rest, ','), text))
+                return state;
+    return STATE_UNKNOWN;
+}
+
 PARSER(read_state)
 {
     enum state state = state_parse(text);
+    state = state ? state : state_of_synonym(text);
     if (!state)
         return unless_missing(text);
     row_set(row, column->field, state);
@@ -186,6 +203,13 @@ PARSER(read_req_mem)
     if (field != column->field && means_missing(text))
         return CELL_READ;
     text.length -= field != column->field;
+    double flagged_bytes = flagged_text_bytes_per_cpu(text);
+    /* A bare number of that size may as well be bytes: 2 GB is 2^31 of them. */
+    if (known(flagged_bytes) && (span_ends(text, "M") || field != column->field ||
+                                 text.length > strlen("2147483648") || row->from_database)) {
+        row_set(row, EXTRA_MEM_PER_CPU, if_positive(flagged_bytes));
+        return CELL_READ;
+    }
     return read_positive(row, field, text, 1024, column->unit);
 }
 
@@ -374,6 +398,51 @@ bool column_is_time(const struct input_column *column)
     return column->parse == read_time;
 }
 
+bool column_is_state(const struct input_column *column)
+{
+    return column->parse == read_state || column->parse == read_state_code;
+}
+
+bool columns_compete(const struct input_column *a, const struct input_column *b)
+{
+    return a->field == b->field && (a->parse == read_tres) == (b->parse == read_tres) &&
+           !((a->traits | b->traits) & UNUSED);
+}
+
+int column_of_map(const char *map, const struct input_column **column, struct span *theirs,
+                  struct error *error)
+{
+    *theirs = span_of(map);
+    struct span ours = span_trim(span_take(theirs, '='));
+    *theirs = span_trim(*theirs);
+    *column = column_find(ours, NULL);
+    if (!theirs->length)
+        return misuse(error, "--map takes FIELD=COLUMN, not '%s'", map);
+    if (!*column || (*column)->traits & UNUSED)
+        return misuse(error,
+                      "--map names the field '%.*s', which is none of sacct's that qwatt reads",
+                      SPAN_BRIEF(ours));
+    return 0;
+}
+
+/* The site's own words come first, since a letter such as F may not mean what it does in Slurm. */
+static bool read_own_state(struct batch *batch, const struct input_column *column, struct span text)
+{
+    EACH (word, dataset_settings(batch->input->ingest->data)->own_states) {
+        if (span_is_nocase(text, word->key)) {
+            row_set(&batch->row, FIELD_STATE, state_parse(span_of(word->value)));
+            return true;
+        }
+    }
+    if (column->parse(&batch->row, column, text) == CELL_READ)
+        return true;
+    if (batch->own_states)
+        batch_fault(batch, FAULT_VALUE, text,
+                    "State is a word that Slurm does not use; say what it means, as in --set "
+                    "states.WORD=CANCELLED");
+    return batch->own_states;
+}
+
 static void report(struct batch *batch, const struct input_column *column, struct span text,
                    enum cell_status status)
 {
@@ -434,9 +503,19 @@ bool column_read(struct batch *batch, const struct input_column *column, struct 
     }
     if (truncated && read_truncated(batch, column, text))
         return true;
+    if (column_is_state(column) && read_own_state(batch, column, text))
+        return true;
     enum cell_status status = column->parse(&batch->row, column, text);
     if (status == CELL_READ)
         return true;
     report(batch, column, text, status);
     return !(column->traits & ESSENTIAL);
+}
+
+bool column_read_mapped(struct batch *batch, const struct input_column *column, struct span text,
+                        bool truncated)
+{
+    if (column->parse != read_tres && column->field < FIELD_COUNT)
+        row_unset(&batch->row, FIELD_BIT(column->field));
+    return column_read(batch, column, text, truncated);
 }

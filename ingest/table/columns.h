@@ -46,10 +46,19 @@ const struct input_column *column_find(struct span name, int *rank);
 /* sacct's spelling. */
 struct span column_name(const struct input_column *column);
 bool column_is_time(const struct input_column *column);
+bool column_is_state(const struct input_column *column);
+/* Whether they fill the same field. */
+bool columns_compete(const struct input_column *a, const struct input_column *b);
+/* Splits --map's FIELD=COLUMN into the column that reads FIELD and the log's own name for it. */
+int column_of_map(const char *map, const struct input_column **column, struct span *theirs,
+                  struct error *error);
 
 /* Reads one cell into the batch's row, and records any fault. False if the row is rejected.
  * `truncated`: fixed-width output cut the text, and ended it with '+'. */
 bool column_read(struct batch *batch, const struct input_column *column, struct span text,
                  bool truncated);
+/* The same for a cell that --map names, which replaces whatever else gave its field. */
+bool column_read_mapped(struct batch *batch, const struct input_column *column, struct span text,
+                        bool truncated);
 
 #endif

@@ -50,6 +50,20 @@ static inline struct span step_suffix(struct span id)
     return step ? suffix : span_skip(id, id.length);
 }
 
+/* For a row with a time limit: a step is submitted as it starts, and lacks what jobs have. */
+static bool is_step_with_limit(const struct table_layout *layout, const struct cell_list *cells)
+{
+    bool lacks = false;
+    for (size_t at = 0; at < layout->count; at++) {
+        if (layout->marks_jobs[at] && cell_at(cells, (int)at).length)
+            return false;
+        lacks |= layout->marks_jobs[at];
+    }
+    return lacks &&
+           (layout->submit_at < 0 || layout->start_at < 0 ||
+            span_equals(cell_at(cells, layout->submit_at), cell_at(cells, layout->start_at)));
+}
+
 /* If the id is absent or truncated, a step is known by its blanks in the columns that only jobs
  * fill. */
 static bool is_step(const struct table_layout *layout, const struct cell_list *cells)
@@ -60,7 +74,8 @@ static bool is_step(const struct table_layout *layout, const struct cell_list *c
     bool blank = false;
     for (size_t at = 0; at < layout->count; at++) {
         if (layout_traits(layout, at) & COLUMN_JOB_ONLY && cell_at(cells, (int)at).length)
-            return false;
+            return layout->columns[at]->field == FIELD_TIMELIMIT &&
+                   is_step_with_limit(layout, cells);
         blank |= layout_traits(layout, at) & COLUMN_JOB_ONLY;
     }
     struct span name = cell_at(cells, layout->name_at);
@@ -73,8 +88,8 @@ static bool read_cells(struct cursor *cursor, const struct column_list *list)
     for (size_t i = 0; i < list->count; i++) {
         size_t at = list->items[i].at;
         struct span text = span_trim(cursor->cells.items[at]);
-        if (!column_read(cursor->batch, list->items[i].column, text,
-                         is_truncated(cursor->layout, at, text)))
+        if (!(list->items[i].mapped ? column_read_mapped : column_read)(
+                cursor->batch, list->items[i].column, text, is_truncated(cursor->layout, at, text)))
             return false;
     }
     return true;
@@ -378,6 +393,8 @@ static void parse_block(const void *context, struct span block, struct batch *ba
     struct cursor cursor = {.layout = context, .batch = batch, .rest = block};
     if (!batch->row.date_order || cursor.layout->date_order == DATE_ORDER_DAYS)
         batch->row.date_order = cursor.layout->date_order;
+    batch->row.from_database = cursor.layout->from_database;
+    batch->own_states = cursor.layout->own_states;
     while (cursor.rest.length && !batch->failed) {
         cursor.text = span_take_line(&cursor.rest);
         cursor.more_lines = 0;

@@ -18,40 +18,65 @@ struct detector {
     struct cell_list cells; /* of the current line */
     struct arena scratch;
     int ranks[MOST_COLUMNS]; /* of each heading, as from column_find; -1 if --map names it */
+    int state_at;            /* the place of State, or -1 */
 };
 
-static int apply_map(struct detector *detector, const char *map, bool *used, struct error *error)
+static bool is_mapped(const struct detector *detector, size_t at)
 {
-    struct span theirs = span_of(map), ours = span_take(&theirs, '=');
-    const struct input_column *column = column_find(ours, NULL);
-    if (!theirs.length)
-        return misuse(error, "--map takes FIELD=COLUMN, not '%s'", map);
-    if (!column)
-        return misuse(error,
-                      "--map names the field '%.*s', which is none of sacct's that qwatt reads",
-                      SPAN_BRIEF(ours));
-    for (size_t at = 0; at < detector->layout->count; at++) {
-        if (span_is_nocase(span_trim(detector->cells.items[at]), theirs.at)) {
-            detector->layout->columns[at] = column;
-            detector->ranks[at] = -1;
-            *used = true;
-        }
-    }
-    return 0;
+    return detector->layout->columns[at] && detector->ranks[at] < 0;
 }
 
-static void add_column(struct column_list *list, const struct input_column *column, size_t at)
+/* Whether --map gives its field to some other column. */
+static bool is_overridden(const struct detector *detector, size_t at)
 {
-    list->items[list->count].column = column;
+    const struct table_layout *layout = detector->layout;
+    for (size_t other = 0; other < layout->count; other++)
+        if (other != at && is_mapped(detector, other) &&
+            columns_compete(layout->columns[other], layout->columns[at]))
+            return true;
+    return false;
+}
+
+static void add_column(struct column_list *list, const struct detector *detector, size_t at)
+{
+    list->items[list->count].column = detector->layout->columns[at];
+    list->items[list->count].mapped = is_mapped(detector, at);
     list->items[list->count++].at = at;
 }
 
-/* Lists the columns to read. Of several headings for one column, the lowest in rank is read. */
+static void choose_column(struct detector *detector, int at)
+{
+    struct table_layout *layout = detector->layout;
+    const struct input_column *column = layout->columns[at];
+    add_column(&layout->job_columns, detector, at);
+    if (column->traits & COLUMN_STEP)
+        add_column(&layout->step_columns, detector, at);
+    struct span name = column_name(column);
+    if (column_is_time(column) || column_is_state(column))
+        layout->times_and_state |= FIELD_BIT(column->field);
+    if (span_is(name, "JobID") || (span_is(name, "JobIDRaw") && layout->id_at < 0))
+        layout->id_at = at;
+    const struct {
+        const char *name;
+        int *at;
+    } places[] = {{"JobName", &layout->name_at},
+                  {"NodeList", &layout->hosts_at},
+                  {"Submit", &layout->submit_at},
+                  {"Start", &layout->start_at},
+                  {"State", &detector->state_at}};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (span_is(name, places[i].name))
+            *places[i].at = at;
+}
+
+/* Lists the columns to read. Of several headings for one column, the lowest in rank is read. Those
+ * that --map names come last, so that they win. */
 static void choose_columns(struct detector *detector)
 {
     struct table_layout *layout = detector->layout;
     layout->job_columns.count = layout->step_columns.count = 0;
     layout->id_at = layout->name_at = layout->hosts_at = -1;
+    layout->submit_at = layout->start_at = detector->state_at = -1;
     layout->times_and_state = 0;
     for (const struct input_column *column = input_columns;
          column < input_columns + input_column_count; column++) {
@@ -60,21 +85,65 @@ static void choose_columns(struct detector *detector)
             if (layout->columns[at] == column &&
                 (best < 0 || detector->ranks[at] < detector->ranks[best]))
                 best = (int)at;
-        if (best < 0 || column->traits & COLUMN_UNUSED)
-            continue;
-        add_column(&layout->job_columns, column, best);
-        if (column->traits & COLUMN_STEP)
-            add_column(&layout->step_columns, column, best);
-        struct span name = column_name(column);
-        if (column_is_time(column) || span_is(name, "State"))
-            layout->times_and_state |= FIELD_BIT(column->field);
-        if (span_starts(name, "JobID") && layout->id_at < 0)
-            layout->id_at = best;
-        if (span_is(name, "JobName"))
-            layout->name_at = best;
-        if (span_is(name, "NodeList"))
-            layout->hosts_at = best;
+        if (best >= 0 && !(column->traits & COLUMN_UNUSED) && !is_mapped(detector, best) &&
+            !is_overridden(detector, best))
+            choose_column(detector, best);
     }
+    for (size_t at = 0; at < layout->count; at++)
+        if (is_mapped(detector, at))
+            choose_column(detector, (int)at);
+}
+
+/* Applies each --map to the current cells, which are the headings. `unused` gets one whose column
+ * is not among them, or null. */
+static int apply_maps(struct detector *detector, const char **unused, struct error *error)
+{
+    struct table_layout *layout = detector->layout;
+    *unused = NULL;
+    EACH (map, detector->input->ingest->options->maps) {
+        const struct input_column *column;
+        struct span theirs;
+        size_t at = 0;
+        if (column_of_map(*map, &column, &theirs, error))
+            return -1;
+        while (at < layout->count &&
+               !span_equals_nocase(span_trim(detector->cells.items[at]), theirs))
+            at++;
+        if (at == layout->count) {
+            *unused = *map;
+            continue;
+        }
+        bool taken = is_mapped(detector, at) && layout->columns[at] != column;
+        layout->columns[at] = column;
+        detector->ranks[at] = -1;
+        if (taken || is_overridden(detector, at))
+            return misuse(error, "--map %s names the same field or column as another --map", *map);
+    }
+    choose_columns(detector);
+    return 0;
+}
+
+/* Refuses a --map that this table, at `line`, cannot obey. */
+static int check_maps(const struct detector *detector, const char *unused, int line,
+                      struct error *error)
+{
+    const struct table_layout *layout = detector->layout;
+    struct ingest *ingest = detector->input->ingest;
+    if (unused)
+        return misuse(error, "%s:%d: the header lacks the column that --map %s names",
+                      detector->input->name, line, unused);
+    EACH (it, layout->job_columns) {
+        int field = it->column->field;
+        if (it->mapped && layout->submit_at >= 0 && layout->start_at >= 0 &&
+            (field == FIELD_WAIT || field == EXTRA_SUBMIT_TO_START || field == EXTRA_WAIT_CPU))
+            return misuse(error,
+                          "%s:%d: --map names a column of waits, but this table's waits follow "
+                          "from its Submit and Start",
+                          detector->input->name, line);
+    }
+    for (size_t i = 0; i < ingest->options->maps.count; i++)
+        ingest->maps_used[i] = true;
+    return 0;
 }
 
 /* Takes the current cells as the headings. */
@@ -147,7 +216,6 @@ bool layout_is_header(const struct dialect *dialect, struct span line)
 static int find_header(struct detector *detector, struct error *error)
 {
     struct table_layout *layout = detector->layout;
-    const struct read_options *options = detector->input->ingest->options;
     struct span rest = detector->input->head;
     for (int number = 0; number < TITLE_LINES && rest.length; number++) {
         struct span line = span_take_line(&rest), body = rest;
@@ -155,19 +223,13 @@ static int find_header(struct detector *detector, struct error *error)
             continue;
         split_line(&layout->dialect, line, &detector->cells, &detector->scratch);
         name_columns(detector);
-        const char *unused = NULL;
-        EACH (map, options->maps) {
-            bool used = false;
-            if (apply_map(detector, *map, &used, error))
-                return -1;
-            unused = used ? unused : *map;
-        }
-        choose_columns(detector);
+        const char *unused;
+        if (apply_maps(detector, &unused, error))
+            return -1;
         if (!describes_jobs(layout))
             continue;
-        if (unused)
-            return misuse(error, "%s:%d: the header lacks the column that --map %s names",
-                          detector->input->name, number + 1, unused);
+        if (check_maps(detector, unused, number + 1, error))
+            return -1;
         if (detector->cells.count > MOST_COLUMNS)
             return fail(error, "%s:%d: more columns than the limit of %d", detector->input->name,
                         number + 1, MOST_COLUMNS);
@@ -194,6 +256,8 @@ static size_t fitting_lines(struct detector *detector)
         for (size_t at = 0; fits && at < layout->count; at++) {
             struct span text = span_trim(detector->cells.items[at]);
             const struct input_column *column = layout->columns[at];
+            if ((int)at == detector->state_at && layout->own_states)
+                continue;
             if (layout_traits(layout, at) & (COLUMN_ESSENTIAL | COLUMN_FILLED) && text.length)
                 fits = column->parse(&row, column, text) != CELL_UNREADABLE;
             else if (column && span_is(column_name(column), "State"))
@@ -227,9 +291,15 @@ static int use_given_columns(struct detector *detector, const char *names, struc
     struct table_layout *layout = detector->layout;
     struct dialect best = {0};
     size_t most = 0;
+    const char *unused;
     name_columns_from(detector, names);
+    if (apply_maps(detector, &unused, error))
+        return -1;
     if (!describes_jobs(layout))
         return misuse(error, "--input-columns names no times or states: '%s'", names);
+    if (check_maps(detector, unused, 1, error))
+        return -1;
+    layout->own_states = detector->state_at >= 0 && is_mapped(detector, detector->state_at);
     for (struct span rest = span_of("| \t \x1f ; , ^|^"); rest.length;) {
         struct span mark = span_take(&rest, ' ');
         layout->dialect =
@@ -248,14 +318,25 @@ static int use_given_columns(struct detector *detector, const char *names, struc
     return 1;
 }
 
+/* Whether sacct leaves it blank for every step. From Slurm 25.05 a step may have a time limit. */
+static bool is_blank_for_steps(const struct input_column *column)
+{
+    return column && column->field != FIELD_TIMELIMIT &&
+           (column->traits & COLUMN_JOB_ONLY ||
+            list_has("ReqMem,ReqTRES", ',', column_name(column)));
+}
+
 /* Learns from the first rows the order of day and month, whether a spreadsheet has turned the ids
- * into 12.0 and the like, and which values have no unit. */
+ * into 12.0 and the like, which values have no unit, and whether the states are Slurm's. */
 static void study_rows(struct detector *detector)
 {
     struct table_layout *layout = detector->layout;
     struct span rest = span_between(layout->body, span_end(detector->input->head));
     unsigned proven = 0;
-    size_t ids = 0, ids_with_point = 0;
+    size_t ids = 0, ids_with_point = 0, states = 0, unknown_states = 0;
+    bool of_jobs[MOST_COLUMNS];
+    for (size_t at = 0; at < layout->count; at++)
+        of_jobs[at] = is_blank_for_steps(layout->columns[at]);
     for (int number = 0; number < SAMPLE_LINES && rest.length; number++) {
         split_line(&layout->dialect, span_take_line(&rest), &detector->cells, &detector->scratch);
         if (detector->cells.count > layout->count)
@@ -271,6 +352,11 @@ static void study_rows(struct detector *detector)
                 ids++;
                 ids_with_point += span_ends(text, ".0");
             }
+            layout->marks_jobs[at] |= of_jobs[at] && text.length;
+            if ((int)at == detector->state_at && text.length) {
+                states++;
+                unknown_states += !state_parse(text);
+            }
             if (!layout->columns[at] || !column_is_time(layout->columns[at]))
                 continue;
             timestamp_parse(text, &zone_utc, DATE_ORDER_UNKNOWN, &time);
@@ -278,6 +364,9 @@ static void study_rows(struct detector *detector)
         }
     }
     layout->ids_have_point = layout->dialect.quoted && ids && ids == ids_with_point;
+    layout->own_states = layout->dialect.quoted || 2 * unknown_states > states ||
+                         (detector->state_at >= 0 && detector->ranks[detector->state_at]);
+    layout->own_states &= !layout->from_database;
     unsigned dates = proven & (DATE_ORDER_DMY | DATE_ORDER_MDY);
     if (proven == DATE_ORDER_DAYS)
         layout->date_order = DATE_ORDER_DAYS;

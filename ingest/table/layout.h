@@ -10,7 +10,8 @@ struct column_list {
     size_t count;
     struct {
         const struct input_column *column;
-        size_t at; /* its place in the row */
+        size_t at;   /* its place in the row */
+        bool mapped; /* --map names it */
     } items[MOST_COLUMNS];
 };
 
@@ -23,9 +24,12 @@ struct table_layout {
     const char *format;                               /* its name, for people */
     enum date_order date_order;                       /* as the first rows show it */
     struct column_list job_columns, step_columns;
-    int id_at;           /* the place of JobID, else JobIDRaw, else -1 */
-    int name_at;         /* JobName, or -1 */
-    int hosts_at;        /* NodeList, or -1 */
+    int id_at;                     /* the place of JobID, else JobIDRaw, else -1 */
+    int name_at;                   /* JobName, or -1 */
+    int hosts_at;                  /* NodeList, or -1 */
+    int submit_at, start_at;       /* Submit and Start, or -1 */
+    bool marks_jobs[MOST_COLUMNS]; /* steps leave this column blank, and some job fills it */
+    bool own_states;     /* it is not plain sacct, and may have words of its own for states */
     bool foreign_ids;    /* the ids may not be sacct's, and so may not be unique */
     bool ids_have_point; /* a spreadsheet made them decimals: 12.0 is job 12, and not its step 0 */
     bool from_database;  /* it is slurmdbd's job table, which has numbers for states and TRES */

@@ -66,6 +66,7 @@ static int cost_of(const struct table_layout *layout, size_t at, const struct sp
         return key_of(text).length ? COST_BLANK : 0;
     row_clear(&row);
     row.zone = &zone_utc;
+    row.from_database = layout->from_database;
     row.date_order = DATE_ORDER_DMY;
     if (column->parse(&row, column, text) == CELL_UNREADABLE)
         return COST_UNREADABLE;

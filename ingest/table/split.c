@@ -116,11 +116,44 @@ static void split_fixed(const struct dialect *dialect, struct span line, struct 
     }
 }
 
+/* Whether it has a blank between each two columns, as far as it reaches. */
+static bool is_aligned(const struct dialect *dialect, struct span line)
+{
+    for (size_t i = 1; i < dialect->width_count && dialect->starts[i] <= line.length; i++)
+        if (line.at[dialect->starts[i] - 1] != ' ')
+            return false;
+    return true;
+}
+
+/* Programs that rewrite sacct's rows may keep its fixed-width header. False unless the line has
+ * exactly one cell for each column, between tabs, other delimiters or blanks. */
+static bool split_unaligned(const struct dialect *dialect, struct span line,
+                            struct cell_list *cells)
+{
+    bool aligned = is_aligned(dialect, line);
+    if (aligned && line.length >= dialect->starts[dialect->width_count - 1])
+        return false;
+    /* A short line that is aligned may be the start of a row that a line break divided. */
+    aligned &= line.length >= dialect->starts[1];
+    for (const char *mark = aligned ? "\t" : "\t|;,"; *mark; mark++) {
+        if (count_byte(line, *mark) + 1 == dialect->width_count) {
+            split_on_byte(*mark, line, cells);
+            return true;
+        }
+    }
+    for (struct span word; !aligned && (word = span_take_word(&line)).length;)
+        add_cell(cells, word.at, span_end(word));
+    cells->count = cells->count == dialect->width_count ? cells->count : 0;
+    return cells->count;
+}
+
 void split_line(const struct dialect *dialect, struct span line, struct cell_list *cells,
                 struct arena *scratch)
 {
     cells->count = 0;
     cells->unclosed = false;
+    if (dialect->width_count && split_unaligned(dialect, line, cells))
+        return;
     if (dialect->width_count)
         split_fixed(dialect, line, cells);
     else if (dialect->delimiter.length == 1 && !(dialect->quoted && span_find(line, '"')))

@@ -22,7 +22,7 @@ struct cell_list {
 };
 
 /* Cells keep their blanks, and lose their quotes. Those in which a quote was doubled are copied to
- * `scratch`. A fixed-width line has as many cells as it reaches. */
+ * `scratch`. A fixed-width line has as many cells as it reaches, unless it is delimited instead. */
 void split_line(const struct dialect *dialect, struct span line, struct cell_list *cells,
                 struct arena *scratch);
 /* How often a delimiter occurs in the text, quoted or not. */

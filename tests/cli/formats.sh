@@ -325,3 +325,90 @@ test_a_point_that_may_mark_thousands_is_not_read_silently() {
     has errors "gpus:2: a point is read as a decimal mark"
     has errors "nodes:2: RealMemory is unreadable ('16.000')"
 }
+
+test_memory_that_still_has_slurms_per_cpu_flag_is_for_each_cpu() {
+    printf '%s\n' 'JobID|Submit|Start|End|NNodes|NCPUS|ReqMem' \
+        "1|1740787200|1740787200|1740790800|1|4|$((2 ** 31 + 2048))Mn" \
+        '2|1740787200|1740787200|1740790800|2|8|9223372036854776832Mn' >log
+    show jobs log --strict
+    expect job_id=1 mem_req_bytes=$((8 << 30))
+    expect job_id=2 mem_req_bytes=$((8 << 30))
+}
+
+test_a_tables_own_words_for_states_cost_no_job() {
+    printf '%s\n' job,state,cpu_num,submit_time,wait_time,run_time,outcome 1,0,16,1740787200,60,3600,Pass \
+        2,0,16,1740787200,60,7200,Killed 3,0,16,1740787200,60,3600,F >log
+    tr , '|' <log >piped
+    for file in log piped; do
+        show usage $file --by none
+        expect '' jobs=3 cpu_hours=64
+        show jobs $file --map State=outcome
+        expect job_id=1 state=COMPLETED
+        expect job_id=2 state=
+        has errors "$file:3: State is a word that Slurm does not use"
+    done
+    show jobs log --map State=outcome --set states.killed=CANCELLED --set states.F=COMPLETED --strict
+    expect job_id=2 state=CANCELLED
+    expect job_id=3 state=COMPLETED
+    refuses 2 "one of Slurm's job states" show jobs log --set states.Killed=gone
+}
+
+test_a_map_is_obeyed_or_refused() {
+    printf '%s\n' 'JobID|Submit|Start|ElapsedRaw|AllocTRES|took|slots' '1|1740787200|1740787200|60|cpu=8|3600|2' >log
+    show usage log --by none --map Elapsed=took --map NCPUS=slots
+    expect '' cpu_hours=2
+    tail -n 1 log >bare
+    show usage bare --by none --input-columns JobID,Submit,Start,a,b,c,d --map Elapsed=c --map NCPUS=d
+    expect '' cpu_hours=2
+    refuses 2 'same field or column' show jobs log --map NCPUS=slots --map AllocCPUS=took
+    refuses 2 'same field or column' show jobs log --map NCPUS=slots --map NNodes=slots
+    refuses 2 'follow from its Submit and Start' show jobs log --map WaitTime=took
+    refuses 2 'that qwatt reads' show jobs log --map UserCPU=took
+    qwatt ingest log --db store --quiet
+    for source in store "$INPUTS"/{two-jobs.swf,sacct-24.11.json,pbs.log,mini-cluster/jobcomp-filetxt.log}; do
+        refuses 2 'applies to none of the sources' show jobs "$source" --map NCPUS=slots
+    done
+}
+
+test_delimited_rows_under_a_fixed_width_header_are_read() {
+    {
+        printf '%12s %6s %19s %19s %8s\n' JobID UID Start End NNodes
+        echo '------------ ------ ------------------- ------------------- --------'
+        printf '%-12s %6s %19s %19s %8s\n' 1 7 2025-03-01T01:00:00 2025-03-01T02:00:00 1
+        printf '2\t7\t2025-03-01T01:00:00\t2025-03-01T02:00:00\t2\n'
+        echo '3|7|2025-03-01T01:00:00|2025-03-01T02:00:00|4'
+        echo '4 7 2025-03-01T01:00:00 2025-03-01T02:00:00 8'
+    } >log
+    show usage log --by none --strict
+    expect '' jobs=4 node_hours=15
+}
+
+test_each_json_document_describes_its_own_cluster() {
+    local node='"nodes": [{"name": "n1", "cpus": %d}], "meta": {"slurm": {"cluster": "%s"}}'
+    printf '%s\n' 'JobID|Cluster|Submit|Start|End|NCPUS|NodeList' \
+        '1|east|1740787200|1740787200|1740790800|1|n1' '1|west|1740787200|1740787200|1740790800|1|n1' >log
+    # shellcheck disable=SC2059
+    printf "CLUSTER: %s\n{$node}\n" east 8 east west 64 east >headed
+    # shellcheck disable=SC2059
+    printf "{$node}\n" 8 east 64 west >joined
+    for file in headed joined; do
+        show nodes log $file
+        expect cluster=east cpus=8
+        expect cluster=west cpus=64
+    done
+    echo 'CLUSTER: north' >>headed
+    refuses 1 'cut short' show nodes log headed
+    show jobs "$INPUTS/sacct-24.11.json"
+    mv table whole
+    jq -c '.jobs[]' "$INPUTS/sacct-24.11.json" >lines
+    show jobs lines
+    same table whole
+}
+
+test_a_step_with_a_time_limit_and_no_id_is_no_job() {
+    printf '%s\n' 'JobName|Submit|Start|End|NCPUS|Timelimit|User' \
+        'fit|1740960000|1740963600|1740967200|8|02:00:00|ann' 'solver|1740963600|1740963600|1740967200|8|01:30:00|' \
+        'nameless|1740960000|1740963600|1740967200|1|01:30:00|' >log
+    show usage log --by none
+    expect '' jobs=2 cpu_hours=9
+}

@@ -295,3 +295,39 @@ test_a_cut_line_is_rejected_by_file_and_line() {
         refuses 1 $file:2 show jobs $file --strict
     done
 }
+
+test_pbs_gpus_in_each_form_that_sites_log() {
+    {
+        pbs E 1 0 100 Resource_List.nodect=2:ppn=24:gpu=4
+        pbs E 2 0 100 Resource_List.nodes=1:ppn=4:gpu=2
+        pbs E 3 0 100 Resource_List.gpu=3
+        pbs E 4 0 100 Resource_List.select=2:ncpus=8:ngpus=2+ncpus=4:ngpus=1
+        pbs E 5 0 100 'exec_vnode=(n1:ncpus=8:ngpus=2)+(n2:ncpus=8:ngpus=4)'
+        pbs E 6 0 100 Resource_List.select=1:ncpus=8:v100_gpu=2
+        pbs E 7 0 100 Resource_List.nodect=1 Resource_List.nodes=gpu:ppn=2
+    } >log
+    show jobs log --strict
+    expect job_id=1 gpus=8 cpus=48 nodes=2
+    expect job_id=2 gpus=2
+    expect job_id=3 gpus=3
+    expect job_id=4 gpus=5 cpus=20
+    expect job_id=5 gpus=6
+    expect job_id=6 gpus=
+    expect job_id=7 gpus=0
+}
+
+test_a_sites_own_pbs_resources_can_be_mapped() {
+    pbs E 1 0 3600 resources_used.x-site-energy=1800000 Resource_List.a100_gpus=2 >log
+    show jobs log
+    expect '' energy_reported_j= gpus=
+    has errors "may be energy, and is not read"
+    show jobs log --map ConsumedEnergyRaw=resources_used.x-site-energy --map NGPUS=Resource_List.a100_gpus
+    expect '' energy_reported_j=1800000 gpus=2
+    lacks errors 'may be'
+}
+
+test_lsf_leaves_out_suspension_without_an_effective_request() {
+    lsf start=$T end=36000 ran=7200 hosts='1 "4*n1"' | sed 's/"select[^"]*"/""/' >log
+    show usage log --by none
+    expect '' cpu_hours=8
+}

@@ -156,6 +156,11 @@ test_exit_codes_are_split_and_explained() {
     expect exit_code=139:0 code=139 signal=0 'meaning=SIGSEGV: segmentation fault' wasted_kwh=1
     expect exit_code=0:9 signal=9 share_of_waste=0.25
     expect state=TIMEOUT 'meaning=ended by Slurm'
+    # Up to Slurm 25.05, sacct shows 139 as 11.
+    sed -i s/139:0/11:0/ log
+    show exit-codes log
+    expect exit_code=11:0 "meaning=the program's own error; or code 139 (SIGSEGV: segmentation fault)"
+    has errors 'takes 128 off'
 }
 
 test_a_requeue_costs_the_attempt_and_the_delay() {

@@ -44,6 +44,30 @@ static double number_in(struct span text)
     return span_number(text, &number) ? number : MISSING;
 }
 
+/* Up to Slurm 25.05, sacct's text shows a code of 128 or more with 128 taken off. Its JSON, jobcomp
+ * and other schedulers do not. Among tables, such a code shows that the release is a later one. */
+static bool codes_may_lack_128(const struct dataset *data)
+{
+    size_t tables = 0;
+    EACH (format, data->provenance.job_formats)
+        tables += span_starts(span_of(*format), "sacct") ||
+                  list_has("CSV,Open XDMoD export,table with given columns", ',', span_of(*format));
+    if (tables != 1 || data->provenance.job_formats.count != 1)
+        return tables;
+    for (size_t i = 0; i < data->count; i++)
+        if (strtol(dataset_name(data, data->jobs[i].exit_code), NULL, 10) >= 128)
+            return false;
+    return true;
+}
+
+/* For a code that may also stand for itself plus 128. */
+static void add_both_meanings(struct table *table, const char *meaning, double code)
+{
+    const char *signalled = signal_meaning(code);
+    table_textf(table, "%s; or code %.0f%s%s%s", meaning, code + 128, signalled ? " (" : "",
+                signalled ? signalled : "", signalled ? ")" : "");
+}
+
 static int run(const struct query *query, struct table *table, struct error *error)
 {
     struct failures failures;
@@ -53,6 +77,7 @@ static int run(const struct query *query, struct table *table, struct error *err
     TABLE_COLUMNS(table, {"code", "Code", UNIT_PLAIN}, {"signal", "Signal", UNIT_PLAIN},
                   {"meaning", "Usual meaning", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT});
     waste_columns(table);
+    bool may_lack_128 = codes_may_lack_128(query->data);
     EACH_GROUP (group, &failures.groups) {
         struct energy_sums sums = energy_sums_of(&failures.adder, group);
         struct span rest = span_of(group->labels[1]);
@@ -61,11 +86,20 @@ static int run(const struct query *query, struct table *table, struct error *err
             continue;
         group_row(&failures.groups, group, table);
         TABLE_NUMBERS(table, code, signal);
-        table_text(table, meaning_of(state_parse(span_of(group->labels[0])), code, signal));
+        enum state state = state_parse(span_of(group->labels[0]));
+        const char *meaning = meaning_of(state, code, signal);
+        if (may_lack_128 && signal == 0 && code < 128 && code >= (state == STATE_FAILED ? 1 : 2))
+            add_both_meanings(table, meaning, code);
+        else
+            table_text(table, meaning);
         TABLE_NUMBERS(table, sums.wasted_jobs);
         waste_cells(&failures, &sums, table);
     }
     table_sort(table, "wasted_kwh", true);
+    if (may_lack_128)
+        table_note(table,
+                   "Up to Slurm 25.05, sacct takes 128 off an exit code of 128 or more. So 9 "
+                   "may be 137, with which a shell reports a program killed by SIGKILL.");
     failures_end(&failures, table);
     return 0;
 }
