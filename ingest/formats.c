@@ -13,7 +13,7 @@ static int refuse(struct input *input, struct error *error)
 {
     bool empty = !span_trim(input->head).length;
     if (input->stream->optional) {
-        input->source = ingest_add_source(input->ingest, input->name, "not read");
+        input->source = ingest_add_source(input->ingest, input->name, NOT_READ_FORMAT);
         input_notice(input, empty ? "passed over, as it is empty"
                                   : "passed over, as it is in no format that qwatt reads");
         return 0;

@@ -17,6 +17,8 @@ void ingest_release(struct ingest *ingest)
     free(ingest->orphans.items);
     free(ingest->stores.items);
     free(ingest->maps_used);
+    free(ingest->conf_files.items);
+    arena_release(&ingest->conf_texts);
     arena_release(&ingest->steps);
     pthread_mutex_destroy(&ingest->naming);
 }

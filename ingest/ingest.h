@@ -37,6 +37,15 @@ struct orphan_step {
     struct step step;
 };
 
+/* A slurm.conf, or a part of one. It is kept until all sources have been seen, as it may include
+ * one of them. */
+struct conf_file {
+    uint32_t source;
+    const char *name; /* as it was opened; the provenance has a cleaned copy */
+    struct span text;
+    bool optional; /* it is one of many files in a folder or an archive */
+};
+
 typedef ARRAY(struct job) job_list;
 typedef ARRAY(struct orphan_step) orphan_list;
 typedef ARRAY(double) number_list;
@@ -51,6 +60,9 @@ struct ingest {
     const char *fetched_cluster; /* with --sacct, the cluster's name or ""; else null */
     double fetched_until;        /* its history has been fetched without a gap up to this time */
     bool *maps_used;             /* for each --map: whether some source was read by it */
+    double undated;              /* the date of rules that bear none: 0, or now for a store */
+    ARRAY(struct conf_file) conf_files;
+    struct arena conf_texts; /* owns their names and texts */
     struct arena steps;
     pthread_mutex_t naming; /* guards data->names while blocks are parsed */
 };

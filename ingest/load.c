@@ -124,6 +124,56 @@ int load_dataset(struct dataset *data, const struct read_options *options, struc
     return status;
 }
 
+static int refuse_job_logs(const struct ingest *ingest, struct error *error)
+{
+    const char *name = ingest->stores.count ? ingest->stores.items[0] : NULL;
+    EACH (source, ingest->data->provenance.sources)
+        if (!name && (source->job_rows || source->step_rows))
+            name = source->name;
+    return name ? misuse(error, "%s: a log of jobs, where only descriptions of the cluster belong",
+                         name)
+                : 0;
+}
+
+static int refuse_faults(const struct provenance *provenance, struct error *error)
+{
+    EACH (fault, provenance->faults) {
+        const char *name = provenance->sources.items[fault->source].name;
+        if (fault->severity != FAULT_NOTICE)
+            return fail(error, "%s:%zu: %s%s%s%s", name, fault->lines[0], fault->cause,
+                        *fault->example ? " ('" : "", fault->example, *fault->example ? "')" : "");
+    }
+    return 0;
+}
+
+int load_site(struct site *site, const struct context *context, const char *const *paths,
+              size_t count, struct error *error)
+{
+    struct read_options options = {0};
+    struct dataset data;
+    struct ingest ingest;
+    for (size_t i = 0; i < count; i++)
+        PUSH(options.sources, paths[i]);
+    dataset_init(&data, context);
+    ingest_init(&ingest, &options, &data);
+    int status = sources_read(&ingest, error) || refuse_job_logs(&ingest, error) ||
+                         refuse_faults(&data.provenance, error)
+                     ? -1
+                     : 0;
+    if (!status && !site_size(&data.site))
+        status = fail(error, "%s: no description of the cluster is there", count ? paths[0] : "");
+    *site = (struct site){0};
+    if (!status) {
+        site_merge(&data.site, &data.provenance);
+        *site = data.site;
+        data.site = (struct site){0};
+    }
+    ingest_release(&ingest);
+    dataset_release(&data);
+    free(options.sources.items);
+    return status;
+}
+
 /* Orphan steps are left for store_add, as their jobs may be in the store. */
 static int gather_for_store(struct ingest *ingest, const char *path, struct error *error)
 {
@@ -143,6 +193,7 @@ int load_into_store(struct dataset *data, const struct read_options *options, co
 {
     struct ingest ingest;
     ingest_init(&ingest, options, data);
+    ingest.undated = clock_now();
     int status = gather_for_store(&ingest, path, error);
     *change = (struct store_change){.read = ingest.jobs.count, .site_rows = site_size(&data->site)};
     if (!status)

@@ -8,6 +8,12 @@
  * either way. */
 int load_dataset(struct dataset *data, const struct read_options *options, struct error *error);
 
+/* Fills `site` from descriptions alone, files or folders, merged as in a dataset; release it with
+ * site_release. A job log or a store among them is misuse, and any malformed line is an error. Its
+ * names are real ones: for an anonymous dataset, follow it with pseudonyms_apply_to_rules. */
+int load_site(struct site *site, const struct context *context, const char *const *paths,
+              size_t count, struct error *error);
+
 struct store_change {
     size_t read;      /* jobs in the sources */
     size_t added;     /* of which the store had no record */

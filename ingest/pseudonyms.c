@@ -93,6 +93,61 @@ static void rename_field(struct dataset *data, struct names *pool, enum field fi
     free(renamed);
 }
 
+/* Appends the pseudonym of a name. In a reservation's list, a minus before it means "all but". */
+static void add_alias(const struct dataset *data, enum field field, struct span name,
+                      struct strbuf *out)
+{
+    struct words room;
+    strbuf_adds(out, span_eat(&name, '-') ? "-" : "");
+    char *real = xformat("%.*s", (int)name.length, name.at);
+    strbuf_adds(out, dataset_alias(data, field, real, &room));
+    free(real);
+}
+
+/* The field whose names a rule's value lists, or FIELD_COUNT. A group counts as an account. */
+static enum field field_of_value(const struct site_rule *rule, bool is_association)
+{
+    if (!strcmp(rule->key, "Name") && is_association)
+        return span_ends(span_of(rule->subject), "||") ? FIELD_ACCOUNT : FIELD_USER;
+    if (!strcmp(rule->key, "Name"))
+        return strcmp(rule->kind, "reservation") ? FIELD_COUNT : FIELD_RESERVATION;
+    if (list_has("Parent,Accounts,AllowAccounts,DenyAccounts,Groups,AllowGroups", ',',
+                 span_of(rule->key)))
+        return FIELD_ACCOUNT;
+    return strcmp(rule->key, "Users") ? FIELD_COUNT : FIELD_USER;
+}
+
+void pseudonyms_apply_to_rules(const struct dataset *data, struct site *site)
+{
+    struct strbuf text = {0};
+    if (!data->anonymous || !site->rules.count)
+        return;
+    EACH (rule, site->rules) {
+        bool is_association = list_has("association,usage", ',', span_of(rule->kind));
+        enum field field = field_of_value(rule, is_association);
+        strbuf_cut(&text, 0);
+        for (struct span rest = span_of(rule->value); field != FIELD_COUNT && rest.length;) {
+            strbuf_adds(&text, text.length ? "," : "");
+            add_alias(data, field, span_take(&rest, ','), &text);
+        }
+        rule->value = field == FIELD_COUNT ? rule->value : site_text(site, strbuf_span(&text));
+        if (!is_association && strcmp(rule->kind, "reservation") != 0)
+            continue;
+        struct span rest = span_of(rule->subject);
+        strbuf_cut(&text, 0);
+        add_alias(data, is_association ? FIELD_ACCOUNT : FIELD_RESERVATION, span_take(&rest, '|'),
+                  &text);
+        if (is_association) {
+            strbuf_addc(&text, '|');
+            add_alias(data, FIELD_USER, span_take(&rest, '|'), &text);
+        }
+        strbuf_addf(&text, "|%s", rest.at);
+        rule->subject = site_text(site, strbuf_span(&text));
+    }
+    qsort(site->rules.items, site->rules.count, sizeof(*site->rules.items), site_rule_order);
+    strbuf_release(&text);
+}
+
 int pseudonyms_apply(struct dataset *data, struct error *error)
 {
     struct names pool = {0};
@@ -108,6 +163,7 @@ int pseudonyms_apply(struct dataset *data, struct error *error)
     for (size_t i = 0; i < data->count; i++)
         job_renumber(&data->jobs[i], renumbered);
     free(renumbered);
+    pseudonyms_apply_to_rules(data, &data->site);
     forget_free_text(data);
     return 0;
 }

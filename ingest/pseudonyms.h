@@ -8,5 +8,8 @@
  * rows, paths and free text that could hold them. The key comes from the key file, which is made if
  * need be. Afterwards dataset_alias gives the pseudonym of a real name. */
 int pseudonyms_apply(struct dataset *data, struct error *error);
+/* Gives the users, accounts and reservations in a site's rules the pseudonyms that they have in the
+ * dataset, if that is anonymous. pseudonyms_apply does so for the dataset's own site. */
+void pseudonyms_apply_to_rules(const struct dataset *data, struct site *site);
 
 #endif

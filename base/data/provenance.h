@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #define STORE_FORMAT "qwatt store"
+#define NOT_READ_FORMAT "not read"
 
 /* One file, archive member, store or command that was read. */
 struct source {

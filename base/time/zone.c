@@ -176,3 +176,10 @@ struct civil civil_from(double local)
                           .second = seconds % 60,
                           .weekday = (int)((days % 7 + 10) % 7)};
 }
+
+double clock_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (double)now.tv_sec + floor((double)now.tv_nsec / 1e3) / 1e6;
+}

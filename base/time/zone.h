@@ -30,6 +30,9 @@ double zone_local(const struct zone *zone, double instant);
  * forward. */
 double zone_instant(const struct zone *zone, double local, double *again);
 
+/* The present instant, to the microsecond. */
+double clock_now(void);
+
 enum period { PERIOD_DAY, PERIOD_WEEK, PERIOD_MONTH };
 
 /* The instant at which the day, week (from Monday) or month around `instant` starts. */

@@ -2,6 +2,7 @@
 
 #include "base/text/strbuf.h"
 #include "ingest/formats.h"
+#include "ingest/slurm/slurm_conf.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -80,5 +81,5 @@ int sources_read(struct ingest *ingest, struct error *error)
                                 : read_fd(ingest, STDIN_FILENO, "standard input", false, error))
             return -1;
     }
-    return 0;
+    return slurm_conf_finish(ingest, error);
 }

@@ -2,9 +2,10 @@
 
 #include "base/text/hostlist.h"
 #include "base/text/say.h"
+#include "base/time/timestamp.h"
 #include "base/util/stats.h"
-
-#include <strings.h>
+#include "ingest/merge/site_rules.h"
+#include "ingest/slurm/values.h"
 
 /* Rising, with missing first. */
 static int compare_numbers(double a, double b)
@@ -74,8 +75,6 @@ static double seen_of(const struct site_table *table, const void *row)
 
 static int compare_keys(const struct site_table *table, const void *a, const void *b)
 {
-    if (table == &site_tables[SITE_OPTIONS])
-        return strcasecmp(member_text(table->members, a), member_text(table->members, b));
     int order = 0;
     for (size_t i = 0; i < table->key_count && !order; i++)
         order = compare_member(&table->members[i], a, b);
@@ -147,15 +146,55 @@ static void unite_members(struct site *site, struct site_partition *run, size_t 
         else
             all = true;
     }
-    for (size_t i = 0; all && i < site->nodes.count; i++) {
-        const struct site_node *node = &site->nodes.items[i];
-        if (!*node->cluster || !*run->cluster || !strcmp(node->cluster, run->cluster))
-            names_add(&hosts, span_of(node->name));
-    }
+    if (all)
+        site_add_all_nodes(site, 0, run->cluster, &hosts);
     hostlist_compress_pool(&list, &hosts);
     run->nodes = site_text(site, strbuf_span(&list));
     strbuf_release(&list);
     names_release(&hosts);
+}
+
+/* A partition's rule as a number, or as seconds if it is a duration; missing if it is unset. */
+static double number_in(struct site_rules rules, const char *key)
+{
+    const char *text = site_rule_value(rules, rules.items->subject, key);
+    double value;
+    return text && duration_parse(span_of(text), 1, &value) ? value : MISSING;
+}
+
+static bool rule_is(struct site_rules rules, const char *key, const char *value)
+{
+    const char *text = site_rule_value(rules, rules.items->subject, key);
+    return text && !strcmp(text, value);
+}
+
+/* Describes each partition once more, as the latest rules have it. In a store those have a date
+ * even where the descriptions have none. */
+static void add_latest_partitions(struct site *site)
+{
+    EACH (rule, site->rules) {
+        if (strcmp(rule->kind, "partition") != 0 || strcmp(rule->key, "Name") != 0)
+            continue;
+        struct site_rules own =
+            site_rules_of(site_rules_at(site, rule->cluster, "partition", INFINITY), rule->subject);
+        if (own.count && rules_share_snapshot(own.items, rule))
+            PUSH(site->partitions,
+                 (struct site_partition){
+                     rule->cluster, rule->subject, "", number_in(own, "MaxTime"),
+                     number_in(own, "DefaultTime"), number_in(own, "PriorityTier"),
+                     number_in(own, "PriorityJobFactor"),
+                     number_in(own, "DefMemPerCPU") * BYTES_PER_MB, rule_is(own, "Default", "YES"),
+                     rule_is(own, "OverSubscribe", "EXCLUSIVE"), rule->seen});
+    }
+}
+
+/* Whether a later and whole description of the partition has replaced this one, so that a limit
+ * which it lacks was lifted. */
+static bool is_replaced(const struct site *site, const struct site_partition *partition)
+{
+    struct site_rules latest = site_rules_of(
+        site_rules_at(site, partition->cluster, "partition", INFINITY), partition->name);
+    return latest.count && partition->seen < latest.items->seen;
 }
 
 static bool sizes_differ(const struct site_node *run, size_t count)
@@ -185,7 +224,8 @@ static void merge_table(struct site *site, const struct site_table *table,
             if (compare_keys(table, best, other) ||
                 compare_member(&table->members[table->key_count], best, other))
                 break;
-            fill_gaps(table, best, other);
+            if (table != &site_tables[SITE_PARTITIONS] || !is_replaced(site, other))
+                fill_gaps(table, best, other);
         }
         if (table == &site_tables[SITE_NODES] && sizes_differ(best, to - from) && !disputed++)
             example = ((struct site_node *)best)->name;
@@ -204,6 +244,8 @@ static void merge_table(struct site *site, const struct site_table *table,
 
 void site_merge(struct site *site, struct provenance *provenance)
 {
+    site_rules_merge(site, provenance);
+    add_latest_partitions(site);
     for (size_t i = 0; i < SITE_TABLE_COUNT; i++) {
         site_drop_repeats(site, &site_tables[i]);
         merge_table(site, &site_tables[i], provenance);

@@ -11,7 +11,6 @@
 // clang-format on
 #define NODE(name) MEMBER(site_node, name)
 #define PARTITION(name) MEMBER(site_partition, name)
-#define OPTION(name) MEMBER(site_option, name)
 #define OUTAGE(name) MEMBER(site_outage, name)
 #define SAMPLE(name) MEMBER(gpu_sample, name)
 #define SUMMARY(name) MEMBER(gpu_summary, name)
@@ -29,8 +28,6 @@ const struct site_table site_tables[SITE_TABLE_COUNT] = {
                                  PARTITION(priority_job_factor),
                                  PARTITION(default_mem_per_cpu_bytes), PARTITION(is_default),
                                  PARTITION(exclusive), PARTITION(nodes), PARTITION(seen))},
-    [SITE_OPTIONS] = {ROWS(options, site_option), 1, offsetof(struct site_option, seen),
-                      MEMBERS(OPTION(key), OPTION(cluster), OPTION(value), OPTION(seen))},
     [SITE_OUTAGES] = {ROWS(outages, site_outage), 2, 0,
                       MEMBERS(OUTAGE(node), OUTAGE(from), OUTAGE(cluster), OUTAGE(to),
                               OUTAGE(state), OUTAGE(reason))},
@@ -82,6 +79,11 @@ void site_label_new(struct site *site, const struct site *before, const char *cl
             member_set_text(&it->members[it->key_count], row, cluster);
             *(double *)(row + it->seen_offset) = seen;
         }
+    }
+    for (size_t i = before->rules.count; i < site->rules.count; i++) {
+        struct site_rule *rule = &site->rules.items[i];
+        rule->cluster = *rule->cluster ? rule->cluster : cluster;
+        rule->seen = seen;
     }
 }
 

@@ -1,5 +1,6 @@
-/* Describes each array of struct site as a table with named columns, so that one piece of code can
- * sort, merge or store any of them. A row added here is also a column or table in the store. */
+/* Describes each array of struct site, but the rules, as a table with named columns, so that one
+ * piece of code can sort, merge or store any of them. A row added here is also a column or table in
+ * the store. */
 #ifndef INGEST_MERGE_SITE_TABLES_H
 #define INGEST_MERGE_SITE_TABLES_H
 
@@ -18,7 +19,6 @@ struct site_member {
 enum site_table_id {
     SITE_NODES,
     SITE_PARTITIONS,
-    SITE_OPTIONS,
     SITE_OUTAGES,
     SITE_GPU_SAMPLES,
     SITE_GPU_SUMMARIES,
@@ -62,7 +62,7 @@ static inline void member_set_text(const struct site_member *member, void *row, 
 }
 
 /* In each dated table, sets the cluster and `seen` of the rows that were added since `before` was
- * copied from the site. */
+ * copied from the site. New rules get them too, but keep a cluster of their own. */
 void site_label_new(struct site *site, const struct site *before, const char *cluster, double seen);
 
 /* Fills a node's `gpu_kinds` from a GRES list such as gpu:a100:2(S:0-1),shard:8, and returns how

@@ -94,8 +94,8 @@ static double read_header(struct input *input)
         if (span_is(key, "UnixStartTime") && !span_number(value, &origin))
             origin = 0;
         if (span_is(key, "MaxProcs") || span_is(key, "MaxNodes"))
-            PUSH(site->options,
-                 (struct site_option){"", site_text(site, key), site_text(site, value), 0});
+            PUSH(site->rules, (struct site_rule){"", "header", "", site_text(site, key),
+                                                 site_text(site, value), 0});
     }
     return floor(origin);
 }

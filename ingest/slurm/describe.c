@@ -2,28 +2,17 @@
 
 #include "base/text/hostlist.h"
 #include "ingest/merge/site_tables.h"
+#include "ingest/slurm/dump_date.h"
 #include "ingest/slurm/values.h"
-
-#include <strings.h>
 
 enum { MOST_HOSTS_IN_FILE = 1000000, MOST_PARTITIONS = 2000, MOST_WHOLE_BYTES = 512 << 20 };
 
 struct gathered_partition {
     struct site_partition partition;
     struct names hosts;
-    bool all; /* Nodes=ALL */
+    bool all;   /* Nodes=ALL */
+    bool whole; /* it has rules */
 };
-
-static bool is_one_of(const char *keys, struct span key)
-{
-    for (struct span rest = span_of(keys); rest.length;) {
-        struct span spelling = span_take(&rest, ',');
-        if (key.at && spelling.length == key.length &&
-            !strncasecmp(spelling.at, key.at, key.length))
-            return true;
-    }
-    return false;
-}
 
 void pairs_add(conf_pairs *pairs, const char *key, struct span value)
 {
@@ -42,7 +31,8 @@ struct span pairs_find(const conf_pairs *pairs, const char *keys)
 void description_init(struct site_description *description, struct input *input)
 {
     struct site *site = &input->ingest->data->site;
-    *description = (struct site_description){input, site, .cluster = "", .before = *site};
+    *description =
+        (struct site_description){input, site, .cluster = "", .rules_cluster = "", .before = *site};
 }
 
 void description_fault(struct site_description *description, enum severity severity,
@@ -144,9 +134,11 @@ struct new_nodes {
 static void add_members(struct site_description *description, struct gathered_partition *gathered,
                         struct span hosts)
 {
-    if (span_is_nocase(hosts, "ALL"))
-        gathered->all = true;
-    else if (!means_missing(hosts) && admit_hosts(description, hosts))
+    bool all = false;
+    for (struct span rest = hosts; rest.length;)
+        all |= span_is_nocase(span_take(&rest, ','), "ALL");
+    gathered->all |= all;
+    if (!all && !means_missing(hosts) && admit_hosts(description, hosts))
         hostlist_add_to(hosts, &gathered->hosts);
 }
 
@@ -231,22 +223,6 @@ void describe_nodes(struct site_description *description, struct span hosts,
     }
 }
 
-/* Keys with no member in site_partition become options, such as partition.batch.QOS. */
-static void keep_other_keys(struct site_description *description, const char *partition,
-                            const conf_pairs *pairs)
-{
-    for (size_t i = pairs->count; i--;) {
-        struct conf_pair pair = pairs->items[i];
-        if (is_one_of("PartitionName,Nodes,Default,MaxTime,DefaultTime,Priority,PriorityTier,"
-                      "PriorityJobFactor,DefMemPerCPU,TotalCPUs,TotalNodes,TRES",
-                      pair.key))
-            continue;
-        char *key = xformat("partition.%.60s.%.*s", partition, SPAN_BRIEF(pair.key));
-        describe_option(description, span_of(key), pair.value);
-        free(key);
-    }
-}
-
 void describe_partition(struct site_description *description, struct span name,
                         const conf_pairs *pairs)
 {
@@ -255,71 +231,139 @@ void describe_partition(struct site_description *description, struct span name,
     struct gathered_partition *gathered = partition_named(description, name);
     struct site_partition *partition = &gathered->partition;
     struct span nodes = pairs_find(pairs, "Nodes");
-    /* The old key Priority sets both PriorityTier and PriorityJobFactor. */
-    double priority = number_for(description, pairs, "Priority", 1);
     partition->max_time_s = duration_for(description, pairs, "MaxTime");
     partition->default_time_s = duration_for(description, pairs, "DefaultTime");
-    partition->priority_tier = or_else(number_for(description, pairs, "PriorityTier", 1), priority);
-    partition->priority_job_factor =
-        or_else(number_for(description, pairs, "PriorityJobFactor", 1), priority);
+    partition->priority_tier = number_for(description, pairs, "PriorityTier", 1);
+    partition->priority_job_factor = number_for(description, pairs, "PriorityJobFactor", 1);
     partition->default_mem_per_cpu_bytes =
         size_for(description, pairs, "DefMemPerCPU", BYTES_PER_MB);
     partition->is_default |= is_one_of("YES,UP,TRUE,1", pairs_find(pairs, "Default"));
-    partition->exclusive |= is_one_of("EXCLUSIVE", pairs_find(pairs, "OverSubscribe,Shared")) ||
-                            is_one_of("NODE,TOPO", pairs_find(pairs, "Exclusive"));
+    partition->exclusive |= is_one_of("EXCLUSIVE", pairs_find(pairs, "OverSubscribe"));
     if (nodes.length)
         add_members(description, gathered, nodes);
-    keep_other_keys(description, partition->name, pairs);
 }
 
-void describe_option(struct site_description *description, struct span key, struct span value)
+static void add_partition_rule(struct site_description *description, struct rule_subject partition,
+                               struct span key, struct span value)
+{
+    describe_rule(description, partition, rule_key_find("partition", key), value);
+}
+
+/* Priority, Exclusive and JobDefaults each stand for other keys. */
+static void add_implied_rules(struct site_description *description, struct rule_subject partition,
+                              const conf_pairs *pairs)
+{
+    struct span priority = pairs_find(pairs, "Priority"),
+                exclusive = pairs_find(pairs, "Exclusive");
+    if (priority.length) {
+        add_partition_rule(description, partition, span_of("PriorityJobFactor"), priority);
+        add_partition_rule(description, partition, span_of("PriorityTier"), priority);
+    }
+    if (is_one_of("NODE,TOPO", exclusive))
+        description_set(description, partition, span_of("OverSubscribe"), span_of("EXCLUSIVE"));
+    if (is_one_of("USER,TOPO", exclusive))
+        description_set(description, partition,
+                        span_of(is_one_of("USER", exclusive) ? "ExclusiveUser" : "ExclusiveTopo"),
+                        span_of("YES"));
+    else if (exclusive.length && !is_one_of("NO,NODE", exclusive))
+        unreadable(description, "Exclusive", exclusive);
+    for (struct span rest = pairs_find(pairs, "JobDefaults"); rest.length;) {
+        struct span value = span_take(&rest, ','), key = span_take(&value, '=');
+        add_partition_rule(description, partition, key, value);
+    }
+}
+
+void describe_whole_partition(struct site_description *description, struct span name,
+                              const conf_pairs *pairs)
+{
+    static const char *const keys[] = {"MaxTime",           "DefaultTime",  "PriorityTier",
+                                       "PriorityJobFactor", "DefMemPerCPU", "Default",
+                                       "OverSubscribe"};
+    conf_pairs checked = {0};
+    if (!name.length)
+        description_fault(description, FAULT_REJECTED, NO_EXAMPLE, "a partition has no name");
+    if (!name.length || past_limits(description))
+        return;
+    struct gathered_partition *gathered = partition_named(description, name);
+    struct rule_subject partition =
+        describe_subject(description, "partition", span_of(gathered->partition.name));
+    gathered->whole = true;
+    for (size_t i = pairs->count; i--;)
+        add_partition_rule(description, partition, pairs->items[i].key, pairs->items[i].value);
+    add_implied_rules(description, partition, pairs);
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        pairs_add(&checked, keys[i],
+                  span_of(description_get(description, partition, span_of(keys[i]))));
+    pairs_add(&checked, "Nodes", pairs_find(pairs, "Nodes"));
+    describe_partition(description, name, &checked);
+    free(checked.items);
+}
+
+/* ALL stays as it is in a description that has no nodes, until all descriptions are merged. */
+static void add_partition(struct site_description *description, struct gathered_partition *gathered)
 {
     struct site *site = description->site;
-    uint64_t hash = 0;
-    /* Passwords such as StoragePass are dropped, as a store may be shared. */
-    bool secret = key.length >= 4 && span_is_nocase(span_skip(key, key.length - 4), "Pass");
-    if (secret || !value.length || span_is(value, "(null)") || span_is(value, "N/A"))
-        return;
-    for (size_t i = 0; i < key.length; i++)
-        hash = key_mix(hash, key.at[i] | 32);
-    size_t at =
-        description->before.options.count + numbering_add(&description->option_places, hash);
-    if (at == site->options.count)
-        PUSH(site->options, (struct site_option){0});
-    site->options.items[at] =
-        (struct site_option){"", site_text(site, key), site_text(site, value), 0};
-    if (span_is_nocase(key, "ClusterName")) {
-        /* Slurm turns it into lower case. */
-        char *lower = xstrdup(site->options.items[at].value);
-        for (char *c = lower; *c; c++)
-            *c = (char)(is_letter(*c) ? *c | 32 : *c);
-        description->cluster = site_text(site, span_of(lower));
-        free(lower);
-    }
+    struct strbuf list = {0};
+    if (gathered->all)
+        site_add_all_nodes(site, description->before.nodes.count, "", &gathered->hosts);
+    hostlist_compress_pool(&list, &gathered->hosts);
+    gathered->partition.nodes =
+        site_text(site, gathered->all ? span_of("ALL") : strbuf_span(&list));
+    if (gathered->whole)
+        description_set(
+            description,
+            (struct rule_subject){site_text(site, span_of("partition")), gathered->partition.name},
+            span_of("Nodes"),
+            list.length ? strbuf_span(&list) : span_of(gathered->partition.nodes));
+    PUSH(site->partitions, gathered->partition);
+    strbuf_release(&list);
+}
+
+static void add_dates(struct site_description *description)
+{
+    struct site *site = description->site;
+    double seen = description->seen ? description->seen : dump_date_in_name(description->input);
+    seen = seen ? seen : description->not_before;
+    site_label_new(site, &description->before, description->cluster, seen);
+    for (size_t i = description->before.rules.count; !seen && i < site->rules.count; i++)
+        site->rules.items[i].seen = description->input->ingest->undated;
 }
 
 int description_finish(struct site_description *description, int status, struct error *error)
 {
     struct site *site = description->site;
-    struct strbuf list = {0};
+    size_t kept = description->before.rules.count;
     if (!status && past_limits(description))
         status = fail(error, "%s: past the limit of 1,000,000 hosts or 2,000 partitions",
                       description->input->name);
     EACH (gathered, description->partitions) {
-        strbuf_cut(&list, 0);
         if (!status)
-            hostlist_compress_pool(&list, &gathered->hosts);
-        gathered->partition.nodes =
-            site_text(site, span_of(gathered->all ? "ALL" : strbuf_text(&list)));
-        PUSH(site->partitions, gathered->partition);
+            add_partition(description, gathered);
         names_release(&gathered->hosts);
     }
-    site_label_new(site, &description->before, description->cluster, description->seen);
-    strbuf_release(&list);
+    for (size_t i = kept; i < site->rules.count; i++)
+        if (*site->rules.items[i].value)
+            site->rules.items[kept++] = site->rules.items[i];
+    site->rules.count = kept;
+    add_dates(description);
     free(description->partitions.items);
     numbering_release(&description->partition_places);
-    numbering_release(&description->option_places);
+    numbering_release(&description->rule_places);
     return status;
+}
+
+int description_text(struct stream *stream, struct span *text, struct error *error)
+{
+    size_t size = HEAD_BYTES / 2;
+    do {
+        size *= 2;
+        if (stream_peek(stream, size + 1, text, error))
+            return -1;
+    } while (text->length > size && size < MOST_WHOLE_BYTES);
+    if (text->length > size)
+        return fail(error, "%s: a description of the cluster past the limit of %d MB", stream->name,
+                    MOST_WHOLE_BYTES >> 20);
+    return 0;
 }
 
 int description_read(struct input *input,
@@ -328,15 +372,8 @@ int description_read(struct input *input,
 {
     struct site_description description;
     struct span text;
-    size_t size = HEAD_BYTES / 2;
-    do {
-        size *= 2;
-        if (stream_peek(input->stream, size + 1, &text, error))
-            return -1;
-    } while (text.length > size && size < MOST_WHOLE_BYTES);
-    if (text.length > size)
-        return fail(error, "%s: a description of nodes past the limit of %d MB", input->name,
-                    MOST_WHOLE_BYTES >> 20);
+    if (description_text(input->stream, &text, error))
+        return -1;
     description_init(&description, input);
     parse(&description, text);
     return description_finish(&description, 0, error);

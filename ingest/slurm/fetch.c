@@ -90,24 +90,19 @@ static void read_optional(struct ingest *ingest, struct calls *calls, const char
 }
 
 /* Returns the cluster's name, or "". */
-static const char *fetch_site(struct ingest *ingest, struct calls *calls, double now)
+static const char *fetch_site(struct ingest *ingest, struct calls *calls)
 {
     struct site *site = &ingest->data->site;
     const struct site before = *site;
-    size_t options = before.options.count;
     read_optional(ingest, calls, "scontrol show config",
                   (struct call){{"scontrol", "show", "config"}});
-    const char *cluster = site->options.count > options ? site->options.items[options].cluster : "";
-    const char *private = *cluster ? site_option(site, "PrivateData") : NULL;
-    if (private && strstr(private, "jobs") && geteuid())
-        provenance_note(&ingest->data->provenance,
-                        "The cluster has PrivateData=jobs, so sacct gives everyone's jobs only to "
-                        "its operators and administrators.");
+    const char *cluster =
+        site->rules.count > before.rules.count ? site->rules.items[before.rules.count].cluster : "";
     read_optional(ingest, calls, "scontrol show nodes",
                   (struct call){{"scontrol", "--all", "show", "nodes"}});
     read_optional(ingest, calls, "scontrol show partitions",
                   (struct call){{"scontrol", "--all", "show", "partitions"}});
-    site_label_new(site, &before, cluster, now);
+    site_label_new(site, &before, cluster, clock_now());
     return cluster;
 }
 
@@ -213,7 +208,7 @@ int slurm_fetch(struct ingest *ingest, const char *store, struct error *error)
     number_list ids = {0};
     /* To the end of this second. */
     double now = (double)time(NULL) + 1, stopped = MISSING;
-    const char *cluster = fetch_site(ingest, &calls, now);
+    const char *cluster = fetch_site(ingest, &calls);
     int status = store ? store_find_unfinished(ingest, store, cluster, &stopped, &ids, error) : 0;
     if (!status && !(status = choose_window(ingest, store, stopped, now, &window, error))) {
         status = fetch_history(ingest, &calls, window, cluster, &ids, error);

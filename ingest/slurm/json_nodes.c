@@ -67,7 +67,7 @@ void json_read_node(json_object *node, struct site_description *description)
                                               {0}};
     double seen = fmax(lookup_number(node, "slurmd_start_time"), lookup_number(node, "last_busy"));
     if (seen < LAST_INSTANT)
-        description->seen = fmax(description->seen, seen);
+        description->not_before = fmax(description->not_before, seen);
     describe(node, "name", keys, describe_nodes, description);
 }
 

@@ -13,7 +13,8 @@
 /* A store's application_id, "QWAT", and the user_version that this program writes. Raise the
  * version when a view or the meaning of a column changes. */
 #define STORE_APPLICATION_ID 0x51574154
-#define STORE_VERSION 2
+#define STORE_VERSION 3
+#define FIRST_VERSION_WITH_RULES 3
 
 /* Once a call fails, later ones do nothing, and database_close reports the first failure. */
 struct database {

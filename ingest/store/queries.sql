@@ -61,3 +61,65 @@ DELETE FROM {{table}};
 SELECT {{columns}} FROM {{table}} WHERE time BETWEEN ?1 AND ?2 OR time IS NULL;
 -- @@ delete_samples
 DELETE FROM {{table}} WHERE time BETWEEN ?1 AND ?2 OR time IS NULL;
+-- @@ select_rules
+SELECT cluster, kind, subject, "key", value, seen, until FROM rules ORDER BY 1, 2, 3, 4, 6;
+-- @@ select_options
+-- The same of a store of version 1 or 2, in which a partition's keys are partly options, such as
+-- partition.batch.QOS, and partly columns of `partitions`.
+WITH described AS (
+    SELECT * FROM partitions AS p
+    WHERE EXISTS (SELECT 1 FROM options AS o WHERE o.seen = p.seen AND o.cluster IS p.cluster)
+), split AS (
+    SELECT cluster, "key", value, seen, "key" GLOB 'partition.*.*' AS of_partition,
+        rtrim("key", replace("key", '.', '')) AS prefix
+    FROM options
+)
+SELECT * FROM (
+    SELECT cluster, CASE WHEN "key" IN ('MaxProcs', 'MaxNodes') THEN 'header' ELSE 'config' END AS kind,
+        '' AS subject, "key", value, seen, NULL
+    FROM split WHERE NOT of_partition
+    UNION ALL SELECT cluster, 'partition', substr(prefix, 11, length(prefix) - 11),
+        substr("key", length(prefix) + 1), value, seen, NULL FROM split WHERE of_partition
+    UNION ALL SELECT cluster, 'partition', name, 'Name', name, seen, NULL FROM described
+    UNION ALL SELECT cluster, 'partition', name, 'Nodes', nodes, seen, NULL FROM described
+    UNION ALL SELECT cluster, 'partition', name, 'MaxTime', max_time_s / 60.0, seen, NULL FROM described
+    UNION ALL SELECT cluster, 'partition', name, 'DefaultTime', default_time_s / 60.0, seen, NULL FROM described
+    UNION ALL SELECT cluster, 'partition', name, 'PriorityTier', priority_tier, seen, NULL FROM described
+    UNION ALL SELECT cluster, 'partition', name, 'PriorityJobFactor', priority_job_factor, seen, NULL FROM described
+    UNION ALL SELECT cluster, 'partition', name, 'DefMemPerCPU', default_mem_per_cpu_bytes / 1048576, seen, NULL
+        FROM described
+    UNION ALL SELECT cluster, 'partition', name, 'Default', nullif(is_default, 0), seen, NULL FROM described
+) ORDER BY cluster, kind, subject, lower("key"), seen;
+-- @@ last_snapshot
+SELECT max(seen) FROM snapshots WHERE cluster = coalesce(?1, '') AND kind = ?2;
+-- @@ next_snapshot
+SELECT min(seen) FROM snapshots WHERE cluster = coalesce(?1, '') AND kind = ?2 AND seen > ?3;
+-- @@ has_snapshot
+SELECT count(*) FROM snapshots WHERE cluster = coalesce(?1, '') AND kind = ?2 AND seen = ?3;
+-- @@ add_snapshot
+INSERT INTO snapshots VALUES (coalesce(?1, ''), ?2, ?3);
+-- @@ select_rules_at
+SELECT cluster, kind, subject, "key", value, seen, until FROM rules
+WHERE cluster = coalesce(?1, '') AND kind = ?2 AND seen <= ?3 AND (until IS NULL OR until > ?3)
+ORDER BY subject, "key";
+-- @@ insert_rule
+-- In this and the next six, the parameters are the columns of `rules`.
+INSERT INTO rules VALUES (coalesce(?1, ''), ?2, coalesce(?3, ''), ?4, coalesce(?5, ''), ?6, ?7);
+-- @@ delete_rule
+DELETE FROM rules
+WHERE (cluster, kind, subject, "key", seen) = (coalesce(?1, ''), ?2, coalesce(?3, ''), ?4, ?6);
+-- @@ end_rule
+UPDATE rules SET until = ?7
+WHERE (cluster, kind, subject, "key", seen) = (coalesce(?1, ''), ?2, coalesce(?3, ''), ?4, ?6);
+-- @@ backdate_rule
+UPDATE rules SET seen = ?6
+WHERE (cluster, kind, subject, "key", value, seen) = (coalesce(?1, ''), ?2, coalesce(?3, ''), ?4, ?5, ?7);
+-- @@ delete_older_rule
+DELETE FROM rules WHERE (cluster, kind, subject, "key") = (coalesce(?1, ''), ?2, coalesce(?3, ''), ?4)
+    AND (seen, value) < (?6, ?5);
+-- @@ delete_other_value
+DELETE FROM rules WHERE (cluster, kind, subject, "key") = (coalesce(?1, ''), ?2, coalesce(?3, ''), ?4)
+    AND value != ?5;
+-- @@ insert_first_rule
+INSERT INTO rules SELECT coalesce(?1, ''), ?2, coalesce(?3, ''), ?4, coalesce(?5, ''), ?6, ?7 WHERE NOT EXISTS (
+    SELECT 1 FROM rules WHERE (cluster, kind, subject, "key") = (coalesce(?1, ''), ?2, coalesce(?3, ''), ?4));

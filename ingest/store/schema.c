@@ -2,6 +2,7 @@
 
 #include "base/data/job.h"
 #include "base/text/template.h"
+#include "ingest/store/rules.h"
 
 #define SCHEMA "ingest/store/schema.sql"
 #define QUOTED(word) #word
@@ -87,6 +88,18 @@ static bool migrate_table(struct database *database, struct store_table table)
     return count > before;
 }
 
+static void replace_options_by_rules(struct database *database)
+{
+    struct site site = {0};
+    struct provenance unheard = {0};
+    if (database->version)
+        store_load_rules(database, &site);
+    database_run(database, SCHEMA, "add_rules", NULL);
+    store_add_rules(database, &site, MISSING, &unheard);
+    provenance_release(&unheard);
+    site_release(&site);
+}
+
 void schema_migrate(struct database *database)
 {
     if (!database->version)
@@ -94,6 +107,8 @@ void schema_migrate(struct database *database)
     bool changed = migrate_table(database, schema_of_records(EVERY_FIELD, true));
     for (size_t i = 0; i < SITE_TABLE_COUNT; i++)
         changed |= migrate_table(database, schema_of_site_table(&site_tables[i]));
+    if (database->version < FIRST_VERSION_WITH_RULES)
+        replace_options_by_rules(database);
     if (changed || database->version < STORE_VERSION)
         database_run(
             database, SCHEMA, "finish",

@@ -17,6 +17,21 @@ CREATE TABLE sources (
 -- How far `ingest --sacct` has asked each cluster, without a gap.
 CREATE TABLE clusters (name TEXT PRIMARY KEY, asked_until INTEGER);
 
+-- @@ add_rules
+-- A rule held over [seen, until); until is NULL while it holds. An unknown cluster is ''.
+CREATE TABLE rules (
+    cluster TEXT NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL, "key" TEXT NOT NULL,
+    value TEXT NOT NULL, seen NUMERIC NOT NULL, until NUMERIC,
+    PRIMARY KEY (cluster, kind, subject, "key", seen)
+) WITHOUT ROWID;
+
+-- The date of every dated dump, also of one that changed nothing, as an earlier one may yet be added.
+CREATE TABLE snapshots (
+    cluster TEXT NOT NULL, kind TEXT NOT NULL, seen NUMERIC NOT NULL, PRIMARY KEY (cluster, kind, seen)
+) WITHOUT ROWID;
+
+DROP TABLE IF EXISTS options;
+
 -- @@ add_table
 CREATE TABLE {{table}} ("{{column}}" {{type}});
 
@@ -52,6 +67,14 @@ SELECT coalesce(id, raw_id) AS job_id, cluster, user, account, partition, qos, n
     nullif(cpu_used_s, 0) AS cpu_used_s,
     energy_reported_j, key
 FROM records;
+
+DROP VIEW IF EXISTS options;
+CREATE VIEW options AS
+SELECT CASE kind WHEN 'partition' THEN 'partition.' || subject || '.' ELSE '' END || "key" AS "key",
+    nullif(cluster, '') AS cluster, value,
+    (SELECT max(seen) FROM snapshots AS s WHERE s.cluster = r.cluster AND s.kind = r.kind
+        AND (r.until IS NULL OR s.seen < r.until)) AS seen
+FROM rules AS r WHERE kind IN ('config', 'partition', 'header');
 
 DROP VIEW IF EXISTS steps;
 CREATE VIEW steps AS

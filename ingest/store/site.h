@@ -1,4 +1,4 @@
-/* Loading and saving the site's tables: nodes, partitions, settings, outages and GPU telemetry. */
+/* Loading and saving the site's tables: nodes, partitions, outages and GPU telemetry. */
 #ifndef INGEST_STORE_SITE_H
 #define INGEST_STORE_SITE_H
 

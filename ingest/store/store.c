@@ -4,6 +4,7 @@
 #include "ingest/merge/finalize.h"
 #include "ingest/merge/merge.h"
 #include "ingest/store/records.h"
+#include "ingest/store/rules.h"
 #include "ingest/store/site.h"
 
 #include <sys/stat.h>
@@ -132,6 +133,7 @@ int store_load(struct ingest *ingest, const char *path, struct window period, ui
     load_rows(&loader, loader.range, record_first_key(MISSING), INT64_MAX);
     batch_release(&loader.batch);
     store_load_site(&database, &ingest->data->site, period);
+    store_load_rules(&database, &ingest->data->site);
     load_provenance(&database, &ingest->data->provenance);
     return database_close(&database);
 }
@@ -249,6 +251,7 @@ int store_add(struct ingest *ingest, const char *path, size_t *added, size_t *to
     if (!database.failed && ingest_check(ingest, error))
         database.failed = true;
     store_add_site(&database, &ingest->data->site);
+    store_add_rules(&database, &ingest->data->site, ingest->undated, &ingest->data->provenance);
     if (ingest->fetched_cluster)
         database_step(&database, QUERY(&database, "record_fetch", sql_text(ingest->fetched_cluster),
                                        sql_number(ingest->fetched_until)));

@@ -7,6 +7,7 @@
 #include "ingest/merge/finalize.h"
 #include "ingest/merge/merge.h"
 #include "ingest/merge/site_merge.h"
+#include "ingest/slurm/slurm_conf.h"
 #include "ingest/slurm/values.h"
 
 #include <stdio.h>
@@ -78,7 +79,8 @@ static void read_log(struct span text)
     dataset_init(&data, &context);
     ingest_init(&ingest, &options, &data);
     if (!(target->format ? read_as(target->format, &ingest, &stream, &error)
-                         : formats_read(&ingest, &stream, &error))) {
+                         : formats_read(&ingest, &stream, &error)) &&
+        !slurm_conf_finish(&ingest, &error)) {
         merge_records(&ingest);
         merge_orphans(&ingest);
         site_merge(&data.site, &data.provenance);

@@ -45,7 +45,13 @@ TEST(slurm_conf_applies_defaults_sets_and_continued_lines)
     assert_true(all->default_mem_per_cpu_bytes == 50 * MB && !all->exclusive);
     assert_true(quick->exclusive && quick->max_time_s == 1800 && !quick->is_default);
     assert_string_equal(site_option(site, "PriorityWeightAge"), "20");
-    assert_string_equal(site_option(site, "partition.all.QOS"), "small");
+    struct site_rules partitions = site_rules_at(site, "big", "partition", 0);
+    assert_string_equal(site_rule_value(partitions, "all", "QOS"), "small");
+    assert_string_equal(site_rule_value(partitions, "all", "Nodes"), "a[1-2],g1");
+    assert_string_equal(site_rule_value(partitions, "all", "MaxTime"), "2-00:00:00");
+    assert_string_equal(site_rule_value(partitions, "quick", "Nodes"), "a[1-2],g1");
+    assert_string_equal(site_rule_value(partitions, "quick", "MaxTime"), "00:30:00");
+    assert_string_equal(site_rule_value(partitions, "quick", "PriorityJobFactor"), "7");
     assert_null(site_option(site, "AccountingStoragePass"));
     fixture_release(&fixture);
 }
@@ -73,7 +79,7 @@ TEST(overlapping_descriptions_merge_in_any_order)
         assert_true(site->partitions.items->is_default &&
                     site->partitions.items->max_time_s == 600);
         assert_string_equal(site_option(site, "PriorityWeightAge"), "3");
-        assert_string_equal(site_option(site, "SchedulerTimeSlice"), "30 sec");
+        assert_string_equal(site_option(site, "SchedulerTimeSlice"), "00:00:30");
         fixture_release(&fixture);
     }
 }
