@@ -42,6 +42,8 @@ static void find_cluster_names(struct cluster *cluster)
     bool *seen = xcalloc(names_limit(&data->names), sizeof(*seen));
     for (size_t i = 0; i < data->count; i++)
         seen[data->jobs[i].cluster] = true;
+    for (name_id id = 1; id < names_limit(&data->sibling_clusters); id++)
+        seen[names_find(&data->names, span_of(names_text(&data->sibling_clusters, id)))] = true;
     for (name_id id = 1; id < names_limit(&data->names); id++)
         if (seen[id])
             PUSH(cluster->record.clusters, id);

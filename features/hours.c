@@ -30,13 +30,14 @@ double job_node_share(const struct dataset *data, const struct job *job)
 
 struct hours job_hours(const struct selection *window, const struct job *job)
 {
-    double part = job_ran(job) ? selection_part(window, job) : 0;
-    double held_h = job_held_s(job) * part / HOUR_S;
-    if (part == 0)
+    double held = job_ran(job) ? selection_held_part(window, job) : 0;
+    if (held == 0)
         return (struct hours){0};
+    double part = job->pauses ? selection_part(window, job) : held;
+    double held_h = job_held_s(job) * held / HOUR_S, run_h = job->elapsed_s * part / HOUR_S;
     return (struct hours){{{job->cpu_alloc_s * part / HOUR_S, job->gpus * held_h,
                             job->mem_bytes / BYTES_PER_GB * held_h,
-                            job->nodes * job_node_share(window->data, job) * held_h}}};
+                            job->nodes * job_node_share(window->data, job) * run_h}}};
 }
 
 struct interval job_waiting_within(const struct dataset *data, const struct job *job, double from,
@@ -65,8 +66,11 @@ static void add_hours(const struct dataset *data, uint32_t index, double weight,
     size_t at = count_below(edges, periods + 1, job->start + 0.5);
     for (at -= at > 0; at < periods && edges[at] <= job->stop; at++) {
         double part = weight * job_part_within(job, edges[at], edges[at + 1]);
+        double held =
+            job->pauses ? weight * job_held_part_within(job, edges[at], edges[at + 1]) : part;
         for (int r = 0; r < TRES_COUNT; r++)
-            sums[at].of[r] += or_else(hours.of[r] * part, 0);
+            sums[at].of[r] +=
+                or_else(hours.of[r] * (r == RESOURCE_GPUS || r == RESOURCE_MEM ? held : part), 0);
     }
 }
 

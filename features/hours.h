@@ -9,9 +9,9 @@ struct hours {
     union {
         struct {
             double cpu; /* allocated, not used; without suspension, as in sreport */
-            double gpu; /* the others go on during suspension */
+            double gpu; /* these two go on during suspension */
             double mem_gb;
-            double node; /* by job_node_share */
+            double node; /* by job_node_share, without suspension */
         };
         double of[TRES_COUNT];
     };
@@ -35,6 +35,19 @@ struct hours *allocated_hours(const struct cluster *cluster, const struct capaci
 static inline bool job_ended_within(const struct selection *window, const struct job *job)
 {
     return job_is_over(job) && selection_holds(window, job_booked_end(job));
+}
+
+/* Of a job that ran in the window: false for a part of a resized job whose previous part did too.
+ */
+static inline bool job_counts_as_running(const struct selection *window, const struct job *job)
+{
+    return !job_is_later_part(job) || job->start <= window->from;
+}
+
+/* As job_ended_within, but true for every part of a resized job that ended in the window. */
+static inline bool job_part_ended_within(const struct selection *window, const struct job *job)
+{
+    return job->resized ? selection_holds(window, job->stop) : job_ended_within(window, job);
 }
 
 /* The part of [from, to) for which it could have started and had not; empty if that is unknown. */

@@ -13,7 +13,8 @@ static struct need need_of(const struct job *job, enum request_kind kind)
 {
     if (kind == SIZE_TIME)
         return (struct need){job->submit,
-                             job->state == STATE_COMPLETED ? job->elapsed_s
+                             job->state == STATE_COMPLETED
+                                 ? job->elapsed_s + or_else(job->earlier_s, 0)
                              : job->state == STATE_TIMEOUT ? INFINITY
                                                            : MISSING,
                              job->timelimit_s, job->cpus / HOUR_S};

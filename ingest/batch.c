@@ -77,6 +77,7 @@ struct job *batch_add_blank(struct batch *batch)
     batch_close_job(batch);
     PUSH(batch->jobs, job_blank);
     batch->open = true;
+    batch_open_job(batch)->line = (uint32_t)batch->line;
     return batch_open_job(batch);
 }
 
@@ -170,7 +171,8 @@ int batch_commit(struct batch *batch, struct error *error)
     for (size_t i = 0; i < batch->jobs.count; i++) {
         struct job *job = &ingest->jobs.items[ingest->jobs.count++];
         *job = batch->jobs.items[i];
-        job->source = input->source;
+        job->source = job->origin = input->source;
+        job->line += job->line ? (uint32_t)input->lines : 0;
         source->job_rows++;
         if (!job_is_identified(job))
             job->position = or_else(job->position, (double)source->job_rows);

@@ -6,7 +6,8 @@
 
 void ingest_init(struct ingest *ingest, const struct read_options *options, struct dataset *data)
 {
-    *ingest = (struct ingest){.options = options, .data = data};
+    *ingest =
+        (struct ingest){.options = options, .data = data, .dense_period = {-INFINITY, INFINITY}};
     ingest->maps_used = xcalloc(options->maps.count, sizeof(*ingest->maps_used));
     pthread_mutex_init(&ingest->naming, NULL);
 }
@@ -47,6 +48,19 @@ void ingest_fault(struct ingest *ingest, uint32_t source, size_t line, enum seve
     struct fault fault = fault_at(source, line, severity, example, cause);
     faults_add(&ingest->data->provenance.faults, &fault, 0);
     ingest->data->provenance.sources.items[source].rejected_rows += severity == FAULT_REJECTED;
+}
+
+void job_fault(struct dataset *data, const struct job *job, enum severity severity,
+               const char *cause)
+{
+    char id[64] = "";
+    if (job->id)
+        snprintf(id, sizeof(id), "job %s", job->id);
+    else if (known(job->raw_id))
+        snprintf(id, sizeof(id), "job %.0f", job->raw_id);
+    struct fault fault = fault_at(job->origin, job->line, severity, span_of(id), cause);
+    faults_add(&data->provenance.faults, &fault, 0);
+    data->provenance.sources.items[job->origin].rejected_rows += severity == FAULT_REJECTED;
 }
 
 void input_notice(const struct input *input, const char *cause)

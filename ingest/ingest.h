@@ -4,6 +4,7 @@
 #define INGEST_INGEST_H
 
 #include "base/data/dataset.h"
+#include "base/time/window.h"
 #include "ingest/io/stream.h"
 
 #include <pthread.h>
@@ -59,6 +60,7 @@ struct ingest {
     ARRAY(const char *) stores;  /* paths of the stores among the sources, which are read last */
     const char *fetched_cluster; /* with --sacct, the cluster's name or ""; else null */
     double fetched_until;        /* its history has been fetched without a gap up to this time */
+    struct window dense_period;  /* the log, less a few jobs far from the rest; may be infinite */
     bool *maps_used;             /* for each --map: whether some source was read by it */
     double undated;              /* the date of rules that bear none: 0, or now for a store */
     ARRAY(struct conf_file) conf_files;
@@ -74,6 +76,9 @@ uint32_t ingest_add_source(struct ingest *ingest, const char *name, const char *
 /* Records one fault; `line` is from 1, or 0 for the source as a whole. */
 void ingest_fault(struct ingest *ingest, uint32_t source, size_t line, enum severity severity,
                   struct span example, const char *cause);
+/* Records a fault that shows only once the job's records are merged. */
+void job_fault(struct dataset *data, const struct job *job, enum severity severity,
+               const char *cause);
 /* Fails for a source of which every row was rejected, and with --strict for any rejected row or
  * value. Fails too for a --map that no source obeyed. */
 int ingest_check(const struct ingest *ingest, struct error *error);

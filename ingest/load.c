@@ -8,6 +8,7 @@
 #include "ingest/merge/merge.h"
 #include "ingest/merge/site_merge.h"
 #include "ingest/pseudonyms.h"
+#include "ingest/reconcile/reconcile.h"
 #include "ingest/slurm/fetch.h"
 #include "ingest/store/store.h"
 
@@ -66,27 +67,52 @@ static bool has_several_logs(const struct ingest *ingest)
     return logs > 1 || ingest->stores.count;
 }
 
+/* Sets `last` to the latest time in any source. `whole` is set unless only the window need be
+ * loaded from the stores. A wrong date can be told only from the whole log, and would move a window
+ * that counts back from its end. */
+static int survey_stores(const struct ingest *ingest, double *last, bool *whole,
+                         struct error *error)
+{
+    double logs_last = records_last_time(ingest), stores_last = MISSING;
+    *whole = !ingest->stores.count || (!ingest->options->since && !ingest->options->until);
+    EACH (path, ingest->stores) {
+        struct store_summary store;
+        bool gaps = false;
+        if (store_summarise(*path, dataset_settings(ingest->data)->store_patience_s, &store,
+                            error) ||
+            (!*whole && store_find_gaps(ingest, *path, &gaps, error)))
+            return -1;
+        stores_last = greater(stores_last, store.last);
+        *whole |= gaps;
+    }
+    *whole |= logs_last - stores_last >= DOUBTFUL_GAP_S;
+    *last = greater(logs_last, stores_last);
+    return 0;
+}
+
 /* Reads and merges all sources. `last` gets the latest time in any of them. */
 static int gather(struct ingest *ingest, double *last, struct error *error)
 {
     struct window period;
-    if (sources_read(ingest, error) || (ingest->options->sacct && slurm_fetch(ingest, NULL, error)))
-        return -1;
-    *last = records_last_time(ingest);
-    for (size_t i = 0; i < ingest->stores.count; i++) {
-        struct store_summary store;
-        if (store_summarise(ingest->stores.items[i],
-                            dataset_settings(ingest->data)->store_patience_s, &store, error))
-            return -1;
-        *last = greater(*last, store.last);
-    }
-    if (find_period(ingest, *last, &period, error) || add_stores(ingest, period, error))
+    bool whole;
+    if (sources_read(ingest, error) ||
+        (ingest->options->sacct && slurm_fetch(ingest, NULL, error)) ||
+        survey_stores(ingest, last, &whole, error) || find_period(ingest, *last, &period, error) ||
+        add_stores(ingest, whole ? (struct window){MISSING, MISSING} : period, error))
         return -1;
     merge_orphans(ingest);
     if (has_several_logs(ingest))
         check_time_zones(ingest);
     if (ingest_check(ingest, error))
         return -1;
+    federation_drop_copies(ingest);
+    if (!whole)
+        keep_within(&ingest->jobs, period);
+    if (dates_check(ingest, whole) && whole) {
+        *last = records_last_time(ingest);
+        if (find_period(ingest, *last, &period, error))
+            return -1;
+    }
     if (known(period.from) || known(period.to)) {
         keep_within(&ingest->jobs, period);
         keep_samples_within(&ingest->data->site, period);
@@ -98,7 +124,7 @@ static int gather(struct ingest *ingest, double *last, struct error *error)
 static int refuse_empty(const struct ingest *ingest, double last, struct error *error)
 {
     const struct provenance *provenance = &ingest->data->provenance;
-    if (known(last))
+    if (known(last) && (ingest->options->since || ingest->options->until))
         return fail(error, "no job is in or near the window; the log ends on %s",
                     say_date(&ingest->data->context->zone, last).text);
     if (ingest->fetched_cluster)
@@ -116,8 +142,10 @@ int load_dataset(struct dataset *data, const struct read_options *options, struc
     int status = gather(&ingest, &last, error);
     if (!status && !ingest.jobs.count)
         status = refuse_empty(&ingest, last, error);
-    if (!status)
+    if (!status) {
         finalize_dataset(&ingest, last);
+        status = ingest_check(&ingest, error);
+    }
     if (!status && options->anonymous)
         status = pseudonyms_apply(data, error);
     ingest_release(&ingest);

@@ -157,6 +157,8 @@ int pseudonyms_apply(struct dataset *data, struct error *error)
     for (int field = 0; field < FIELD_COUNT; field++)
         if (job_fields[field].type == TYPE_NAME)
             rename_field(data, &pool, field);
+    for (name_id id = 1; id < names_limit(&data->sibling_clusters); id++)
+        names_add(&pool, span_of(names_text(&data->sibling_clusters, id)));
     names_release(&data->names);
     data->names = pool;
     name_id *renumbered = names_sort(&data->names);

@@ -119,6 +119,8 @@ static void infer_times(struct parsed_row *row)
 static bool never_ran(const struct parsed_row *row)
 {
     double state = row_get(row, FIELD_STATE), ran_s = row_ran_s(row);
+    if (state == STATE_REVOKED)
+        return true;
     if (row_has(row, FIELD_RAN) && !(ran_s > 0))
         return row->values[FIELD_RAN] == 0;
     return state == STATE_PENDING ||

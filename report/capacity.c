@@ -168,12 +168,12 @@ double group_hours(const struct group *group, struct hours *hours)
     struct total totals[TRES_COUNT] = {{0}};
     double running = 0;
     EACH_JOB (job, &group->selection) {
-        if (!job_ran(job) || !(selection_part(&group->selection, job) > 0))
+        if (!job_ran(job) || !(selection_held_part(&group->selection, job) > 0))
             continue;
         struct hours own = job_hours(&group->selection, job);
         for (int kind = 0; kind < TRES_COUNT; kind++)
             total_add(&totals[kind], own.of[kind] * group_weight(group, job));
-        running++;
+        running += job_counts_as_running(&group->selection, job);
     }
     for (int kind = 0; kind < TRES_COUNT; kind++)
         hours->of[kind] =

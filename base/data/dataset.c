@@ -40,6 +40,7 @@ void dataset_release(struct dataset *data)
     free(data->memo);
     free(data->jobs);
     names_release(&data->names);
+    names_release(&data->sibling_clusters);
     site_release(&data->site);
     provenance_release(&data->provenance);
     arena_release(&data->texts);

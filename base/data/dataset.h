@@ -16,15 +16,18 @@ struct dataset {
     size_t count;
     struct names names; /* sorted, so comparing ids compares their texts */
     struct site site;
+    /* Clusters that are in the log, perhaps only by federated jobs that ran elsewhere. */
+    struct names sibling_clusters;
     struct provenance provenance;
     uint64_t fields;    /* the fields that at least one job has */
     double first, last; /* the log covers [first, last); missing if it has no times */
     /* The part of that period in which the log has every job, and so shows how full the machine
      * was. It leaves out a start that holds only long jobs, and an end that lacks them. */
     double complete_from, complete_to;
-    bool anonymous; /* users, accounts and job names are pseudonyms */
+    bool has_pauses; /* some job has */
+    bool anonymous;  /* users, accounts and job names are pseudonyms */
     uint64_t pseudonym_key[2];
-    struct arena texts; /* owns job ids and comments */
+    struct arena texts; /* owns the jobs' texts and pauses */
     struct memo *memo;  /* the cache of dataset_derived */
 };
 
@@ -108,10 +111,16 @@ static inline bool selection_holds(const struct selection *selection, double tim
     return time_within(time, selection->from, selection->to);
 }
 
-/* The part, 0 to 1, of a job's hours and energy that falls in the window. */
+/* The part, 0 to 1, of a job's run that falls in the window. */
 static inline double selection_part(const struct selection *selection, const struct job *job)
 {
     return job_part_within(job, selection->from, selection->to);
+}
+
+/* The same with its suspensions, in which it keeps its memory and GPUs. */
+static inline double selection_held_part(const struct selection *selection, const struct job *job)
+{
+    return job_held_part_within(job, selection->from, selection->to);
 }
 
 /* A hash of its jobs and window, as a key for dataset_derived. */

@@ -76,6 +76,7 @@ const struct job job_blank = {
 #define FIELD(number, name, type, member, ...) \
     .member = _Generic((type)0, double : NAN, float : NAN, default : (type)0),
 #include "base/data/fields.def"
+    .earlier_s = NAN,
     .gpu_peak_util = NAN,
     .gpu_mem_used_bytes = NAN,
     .gpu_util_ceiling = NAN,
@@ -169,13 +170,26 @@ double job_array_index(const struct job *job)
     return task ? (double)index : MISSING;
 }
 
-double job_part_within(const struct job *job, double from, double to)
+double job_held_part_within(const struct job *job, double from, double to)
 {
     if (!(job->stop > job->start))
         return time_within(job_booked_start(job), from, to);
     if (!(job->start < from) && !(job->stop > to))
         return 1;
     return overlap(job->start, job->stop, from, to) / (job->stop - job->start);
+}
+
+double job_part_within(const struct job *job, double from, double to)
+{
+    if (!job->pauses || (!(job->start < from) && !(job->stop > to)))
+        return job_held_part_within(job, from, to);
+    double within_s = overlap(job->start, job->stop, or_else(from, 0), or_else(to, INFINITY));
+    double all_s = job->stop - job->start;
+    EACH_PAUSE (pause, job) {
+        within_s -= overlap(pause->from, pause->to, or_else(from, 0), or_else(to, INFINITY));
+        all_s -= pause->to - pause->from;
+    }
+    return greater(within_s, 0) / all_s;
 }
 
 static double ratio_if_ended(const struct job *job, double used, double given)
@@ -195,10 +209,12 @@ double job_mem_eff(const struct job *job)
 
 double job_time_eff(const struct job *job)
 {
-    return ratio_if_ended(job, job->elapsed_s, job->timelimit_s);
+    return ratio_if_ended(job, job->resized ? MISSING : job->elapsed_s + or_else(job->earlier_s, 0),
+                          job->timelimit_s);
 }
 
 double job_expansion(const struct job *job)
 {
-    return ratio_if_ended(job, job->end - job->submit, job->elapsed_s);
+    bool whole = !job->submit_lost && !job->resized && !job_is_later_part(job);
+    return ratio_if_ended(job, whole ? job->end - job->submit : MISSING, job->elapsed_s);
 }

@@ -53,11 +53,19 @@ struct step {
     double values[STEP_VALUE_COUNT];
 };
 
+/* A time for which a job was suspended. */
+struct pause {
+    double from, to;
+};
+
 /* Its fields are listed and explained in fields.def. A missing number is NaN, a missing name 0 and
  * a missing text null. Readers and the store hold only what the log said. */
 struct job {
 #define FIELD(number, name, type, member, ...) type member;
 #include "base/data/fields.def"
+
+    /* The source and the line of its record, for faults. The line is 0 in a store. */
+    uint32_t origin, line;
 
     /* For merging records of the same job; of no use in a dataset. */
     uint32_t step_count;
@@ -68,16 +76,31 @@ struct job {
     uint32_t source;  /* which input it was read from */
 
     /* Computed when the dataset is made, in ingest/merge/finalize.c. */
-    bool cpus_allocated;  /* `cpus` is an allocation, not a request standing in for one */
-    bool energy_partial;  /* `energy_read_j` covers only some of its nodes or time */
-    bool mem_may_be_more; /* MaxRSS is of one task, and the log does not count a step's tasks */
-    float gpu_peak_util;  /* gres/gpuutil of its busiest step: percent, summed over GPUs */
+    bool cpus_allocated;    /* `cpus` is an allocation, not a request standing in for one */
+    bool nodes_allocated;   /* likewise for `nodes` */
+    bool energy_impossible; /* `energy_read_j` means more than energy.max_node_watts */
+    bool energy_partial;    /* `energy_read_j` covers only some of its nodes or time */
+    bool mem_may_be_more;   /* MaxRSS is of one task, and the log does not count a step's tasks */
+    /* A date was wrong. The job must still hold its nodes, so its start stands in for `submit`, and
+     * `stop` may be when others next had them. Its wait, or its run time, is missing. */
+    bool submit_lost, end_lost;
+    /* A job that changed size is one of these for each size, all in the state in which it ended.
+     * Each part has its own hours, but only the first waits and only the last ends. */
+    bool resized;        /* a later part follows, or would if the log went on */
+    float earlier_s;     /* the run time of the parts before it; missing if there are none */
+    float gpu_peak_util; /* gres/gpuutil of its busiest step: percent, summed over GPUs */
     float gpu_mem_used_bytes;
     /* Upper bounds on those two and on `mem_used_bytes`, reached if all its steps ran at once. */
     float gpu_util_ceiling, gpu_mem_ceiling_bytes, mem_ceiling_bytes;
     double energy_read_j; /* the best meter reading of its whole nodes, from its steps or its row */
     double stop; /* when it left its nodes, or the queue; the log's end if it had not; or missing */
+    /* When it is estimated to have been suspended, in order, up to an entry that is missing. Null
+     * if it never was, or if nothing shows when. */
+    const struct pause *pauses;
 };
+
+#define EACH_PAUSE(pause, job) \
+    for (const struct pause *pause = (job)->pauses; pause && known(pause->from); pause++)
 
 enum field {
 #define FIELD(number, name, ...) FIELD_##name = number,
@@ -149,6 +172,11 @@ static inline bool job_is_over(const struct job *job)
     return job->state == STATE_UNKNOWN || job->state > STATE_SUSPENDED;
 }
 
+static inline bool job_is_later_part(const struct job *job)
+{
+    return known(job->earlier_s);
+}
+
 /* When the scheduler could first have started it. */
 static inline double job_ready(const struct job *job)
 {
@@ -161,9 +189,12 @@ static inline double job_booked_start(const struct job *job)
     return or_else(job->start, or_else(job->submit, job->end));
 }
 
-/* The time that decides in which window or period the job and its efficiencies are counted. */
+/* The time that decides in which window or period the job and its efficiencies are counted. It is
+ * in none for a part of a resized job other than the last. */
 static inline double job_booked_end(const struct job *job)
 {
+    if (job->resized)
+        return INFINITY;
     return known(job->end) || !job_is_over(job) ? or_else(job->stop, job->submit)
                                                 : or_else(job->submit, job->start);
 }
@@ -171,6 +202,8 @@ static inline double job_booked_end(const struct job *job)
 /* When it left the queue, by starting or otherwise; the log's end if it had not; or missing. */
 static inline double job_dequeued(const struct job *job)
 {
+    if (job_is_later_part(job))
+        return job->submit;
     return job_ran(job) ? or_else(job->start, job->submit + job->wait_s) : job->stop;
 }
 
@@ -191,14 +224,23 @@ static inline bool job_is_placed(const struct job *job)
     return job_ran(job) && job->stop >= job->start;
 }
 
-/* Seconds for which it held memory, GPUs and nodes, which suspension does not give back. */
+/* Seconds for which it held memory and GPUs, which suspension does not give back. */
 static inline double job_held_s(const struct job *job)
 {
     return job->elapsed_s + or_else(job->suspended_s, 0);
 }
 
-/* The part, 0 to 1, of its hours and energy that falls in [from, to). */
+/* A suspension that cannot be placed in time is spread evenly: this is the share that is left. */
+static inline double job_unpaused_share(const struct job *job)
+{
+    return job->suspended_s > 0 && !job->pauses ? or_else(job->elapsed_s / job_held_s(job), 1) : 1;
+}
+
+/* The part, 0 to 1, of its run that falls in [from, to): of its CPU-hours, node-hours and energy.
+ */
 double job_part_within(const struct job *job, double from, double to);
+/* The same with its suspensions: of its hours of memory and GPUs. */
+double job_held_part_within(const struct job *job, double from, double to);
 
 /* Efficiencies, 0 to 1 as a rule. Each is missing while the job still runs. */
 double job_cpu_eff(const struct job *job);

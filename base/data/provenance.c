@@ -5,13 +5,19 @@
 
 void faults_add(fault_list *faults, const struct fault *fault, size_t line_offset)
 {
-    size_t at = faults->count;
-    for (size_t i = faults->count; i-- && faults->items[i].source == fault->source;)
+    size_t end = faults->count;
+    while (end && faults->items[end - 1].source > fault->source)
+        end--;
+    size_t at = end;
+    for (size_t i = end; i-- && faults->items[i].source == fault->source;)
         if (faults->items[i].severity == fault->severity &&
             !strcmp(faults->items[i].cause, fault->cause))
             at = i;
-    if (at == faults->count) {
+    if (at == end) {
         PUSH(*faults, *fault);
+        memmove(&faults->items[at + 1], &faults->items[at],
+                (faults->count - 1 - at) * sizeof(*fault));
+        faults->items[at] = *fault;
         faults->items[at].count = 0;
     }
     struct fault *kind = &faults->items[at];
@@ -62,6 +68,12 @@ const char *provenance_foreign_format(const struct provenance *provenance)
             return NULL;
     }
     return format;
+}
+
+bool format_is_sacct_text(const char *format)
+{
+    return list_has("sacct|sacct, fixed width|Open XDMoD export|table with given columns", '|',
+                    span_of(format));
 }
 
 void provenance_release(struct provenance *provenance)

@@ -51,14 +51,16 @@ struct provenance {
     struct arena texts;
 };
 
-/* Adds `fault` to the entry with the same source, severity and cause, or makes that entry.
- * `line_offset` is added to its line numbers. */
+/* Adds `fault` to the entry with the same source, severity and cause, or makes that entry
+ * among its source's. `line_offset` is added to its line numbers. */
 void faults_add(fault_list *faults, const struct fault *fault, size_t line_offset);
 void provenance_note(struct provenance *provenance, const char *format, ...) PRINTF_LIKE(2);
 /* A sentence that names the file, the lines and the cause, for the caller to free. */
 char *provenance_describe(const struct provenance *provenance, const struct fault *fault);
 /* The format of its jobs, such as "LSF", if none came from Slurm; else null. */
 const char *provenance_foreign_format(const struct provenance *provenance);
+/* Whether a source's format is a table as sacct prints it. */
+bool format_is_sacct_text(const char *format);
 void provenance_release(struct provenance *provenance);
 
 #endif

@@ -149,7 +149,8 @@ static void track(const struct dataset *data, struct outcomes *outcomes,
         .data = data, .outcomes = outcomes, .previous = xmalloc(data->count, sizeof(uint32_t))};
     for (uint32_t i = 0; i < data->count; i++) {
         const struct job *job = &data->jobs[i];
-        if (job_is_named(job) && job_ran(job) && known(job->end) && !(job->interactive > 0))
+        if (job_is_named(job) && job_ran(job) && known(job->end) && !job->resized &&
+            !(job->interactive > 0))
             follow(&tracker, i);
     }
     for (size_t i = 0; i < tracker.open.count; i++)

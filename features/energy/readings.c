@@ -3,6 +3,10 @@
 #include "cluster/events.h"
 #include "features/gpu/gpu.h"
 
+/* What a suspended job counts for: next to nothing beside a running one, but all of a node that has
+ * no other. */
+#define SUSPENDED_W 1e-6
+
 const char *energy_source_name(enum energy_source source)
 {
     static const char *const names[] = {"",         "metered", "shared",
@@ -44,6 +48,8 @@ static void describe_jobs(const struct cluster *cluster, struct node_use *uses)
             continue;
         double cores = or_else(job->cpus, 1) * job_cores_per_cpu(cluster, i) / nodes;
         double cards = job_cards(gpus, job, i) / nodes;
+        cores *= job_unpaused_share(job);
+        cards *= job_unpaused_share(job);
         uses[i].held_w = greater(cores * settings->core_w + cards * settings->gpu_w, 1e-3);
         uses[i].cores = cores * or_else(cpu_busy_share(job), cpu);
         uses[i].cards = cards > 0 ? cards * or_else(gpu_busy_share(gpus, i), gpu) : 0;
@@ -55,7 +61,7 @@ static void describe_jobs(const struct cluster *cluster, struct node_use *uses)
 /* A job's part of a node is the watts that it holds, times the integral over its run of 1 / (the
  * watts that all jobs hold). So one running integral serves every job; and likewise for the load.
  */
-static void share_node(const job_events *events, struct node_use *uses)
+static void share_node(const struct dataset *data, const job_events *events, struct node_use *uses)
 {
     struct running {
         double held_w, per_watt_s;
@@ -65,18 +71,21 @@ static void share_node(const job_events *events, struct node_use *uses)
     EACH (event, *events) {
         struct node_use *use = &uses[event->job];
         double weight = -event->sign / use->node_s;
+        double taken_w =
+            (double)event->running * use->held_w +
+            (data->has_pauses && data->jobs[event->job].pauses ? event->sign * SUSPENDED_W : 0);
         if (node.jobs) {
             double passed_s = event->time - event[-1].time;
             node.per_watt_s += passed_s / node.held_w;
             node.load_s.cores += passed_s * node.load.cores;
             node.load_s.cards += passed_s * node.load.cards;
         }
-        use->share += weight * use->held_w * node.per_watt_s;
+        use->share -= taken_w / use->node_s * node.per_watt_s;
         use->load.cores += weight * node.load_s.cores;
         use->load.cards += weight * node.load_s.cards;
-        node.held_w += (double)event->sign * use->held_w;
-        node.load.cores += (double)event->sign * use->cores;
-        node.load.cards += (double)event->sign * use->cards;
+        node.held_w += taken_w;
+        node.load.cores += (double)event->running * use->cores;
+        node.load.cards += (double)event->running * use->cards;
         node.jobs += event->sign;
         if (!node.jobs)
             node = (struct running){0};
@@ -90,25 +99,18 @@ struct node_use *node_uses_of(const struct dataset *data)
     job_events events = {0};
     describe_jobs(cluster, uses);
     EACH (node, cluster->nodes) {
-        job_events_of(data, node->jobs, &events);
-        share_node(&events, uses);
+        job_events_with_pauses(data, node->jobs, &events);
+        share_node(data, &events, uses);
     }
     free(events.items);
     return uses;
 }
 
-static struct job_energy from_reading(const struct settings *settings, const struct job *job,
-                                      double share)
+static struct job_energy from_reading(const struct job *job, double share)
 {
-    struct job_energy energy = {.joules = MISSING, .share = (float)share};
-    /* With no run time, the most it can have been is allocated CPU time over CPUs asked for. */
-    double held_s = greater(or_else(job_held_s(job), job->cpu_alloc_s / job->cpus), 1);
-    if (!known(job->energy_read_j))
-        return energy;
-    energy.set_aside =
-        job->energy_read_j / held_s / or_else(job->nodes, 1) > settings->max_node_w &&
-        (known(job->elapsed_s) || known(job->cpu_alloc_s));
-    if (energy.set_aside)
+    struct job_energy energy = {
+        .joules = MISSING, .share = (float)share, .set_aside = job->energy_impossible};
+    if (!known(job->energy_read_j) || energy.set_aside)
         return energy;
     bool alone = share > 1 - 1e-6;
     energy.joules = job->energy_read_j * (alone ? 1 : or_else(share, 1));
@@ -123,7 +125,7 @@ struct job_energy *energy_readings(const struct dataset *data, const struct node
 {
     struct job_energy *energies = xmalloc(data->count, sizeof(*energies));
     for (size_t i = 0; i < data->count; i++)
-        energies[i] = from_reading(dataset_settings(data), &data->jobs[i], uses[i].share);
+        energies[i] = from_reading(&data->jobs[i], uses[i].share);
     return energies;
 }
 

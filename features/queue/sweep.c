@@ -11,7 +11,7 @@ double job_arrival(const struct dataset *data, const struct job *job)
 
 struct job_ending job_ending_of(const struct job *job, const struct job_energy *energy)
 {
-    if (!job_ran(job) || !job_is_over(job))
+    if (!job_ran(job) || !job_is_over(job) || job->resized || job_is_later_part(job))
         return (struct job_ending){MISSING, MISSING, MISSING, MISSING};
     bool complete = energy && energy_is_metered(energy) && energy->source != ENERGY_PARTIAL;
     double joules = complete && energy->joules >= 0 ? energy->joules : MISSING;

@@ -3,6 +3,8 @@
 #include "base/text/hostlist.h"
 #include "base/text/say.h"
 #include "ingest/merge/complete_period.h"
+#include "ingest/reconcile/reconcile.h"
+#include "ingest/slurm/values.h"
 
 double record_last_time(const struct job *job)
 {
@@ -90,14 +92,28 @@ static void finalize_usage(struct job *job)
     }
 }
 
+/* A store may hold memory that was read with Slurm's per-CPU flag in it, as if for each node. */
+static void drop_memory_flag(struct job *job)
+{
+    if (job->mem_req_bytes >= 0x1p31 * BYTES_PER_MB) {
+        double each =
+            flagged_bytes_per_cpu(job->mem_req_bytes / or_else(job->nodes_req, job->nodes));
+        job->mem_req_bytes = or_else(each * or_else(job->cpus_req, job->cpus), job->mem_req_bytes);
+        if (known(each) && job->mem_bytes >= 0x1p31 * BYTES_PER_MB)
+            job->mem_bytes = each * job->cpus;
+    }
+}
+
 static void finalize_resources(struct job *job, const struct dataset *data)
 {
     job->cpus_allocated = known(job->cpus);
     if (!known(job->nodes) && job->node_list)
         job->nodes = (float)hostlist_count(span_of(dataset_name(data, job->node_list)));
+    job->nodes_allocated = known(job->nodes);
     job->cpus = (float)or_else(job->cpus, job->cpus_req);
     job->nodes = (float)or_else(job->nodes, job->nodes_req);
     job->gpus = (float)or_else(job->gpus, job->gpus_req);
+    drop_memory_flag(job);
     job->mem_bytes = or_else(job->mem_bytes, job->mem_req_bytes);
     if (!known(job->tasks) && !(job->id && strchr(job->id, '[')))
         job->tasks = 1;
@@ -125,10 +141,9 @@ static bool finalize_times(struct job *job, double last, bool from_submit)
     if (job_is_over(job))
         job->end = or_else(job->end, job->stop);
     job->wait_s = or_else(job->start - (from_submit ? job->submit : job_ready(job)), job->wait_s);
-    bool negative = job->wait_s < 0;
-    if (negative)
+    if (job->submit_lost && (from_submit || !known(job->eligible)))
         job->wait_s = MISSING;
-    return negative;
+    return job->wait_s < 0;
 }
 
 static uint64_t fields_of(const struct job *job, uint64_t wanted)
@@ -163,6 +178,40 @@ static bool *find_interactive_names(const struct dataset *data)
     return interactive;
 }
 
+enum { ODD_RESIZED = 1, ODD_IMPOSSIBLE = 2, ODD_RUNAWAY = 4, ODD_SUSPENDED = 8 };
+
+/* Which steps of reconciling a job may need. */
+static unsigned oddities_of(const struct job *job, const struct settings *settings)
+{
+    return (job->state == STATE_RESIZING ? ODD_RESIZED : 0) |
+           (job_exceeds_any_machine(job, settings) ? ODD_IMPOSSIBLE : 0) |
+           (job_may_have_run_away(job) || job->end_lost ? ODD_RUNAWAY : 0) |
+           (job_may_have_paused(job) ? ODD_SUSPENDED : 0);
+}
+
+static void reconcile(struct dataset *data, unsigned oddities)
+{
+    if (oddities & ODD_RESIZED)
+        resizes_link(data);
+    if (oddities & ODD_IMPOSSIBLE || data->site.nodes.count || site_option(&data->site, "MaxProcs"))
+        possible_check(data);
+    if (oddities & ODD_RUNAWAY)
+        runaways_cut(data);
+    if (oddities & ODD_SUSPENDED)
+        suspensions_place(data);
+}
+
+/* Returns how many there were. */
+static size_t drop_negative_waits(struct dataset *data)
+{
+    size_t negative = 0;
+    for (struct job *job = data->jobs; job < data->jobs + data->count; job++) {
+        negative += job->wait_s < 0;
+        job->wait_s = job->wait_s < 0 ? MISSING : job->wait_s;
+    }
+    return negative;
+}
+
 void finalize_dataset(struct ingest *ingest, double last)
 {
     struct dataset *data = ingest->data;
@@ -174,10 +223,12 @@ void finalize_dataset(struct ingest *ingest, double last)
     name_id *renumbered = names_sort(&data->names);
     bool *interactive = find_interactive_names(data);
     double first = INFINITY, first_stop = INFINITY, last_submit = -INFINITY;
+    struct window dense = ingest->dense_period;
     uint64_t fields = 0;
+    unsigned oddities = 0;
     size_t negative = 0, uncounted = 0;
 #pragma omp parallel for num_threads(data->context->threads) reduction(+ : negative, uncounted) \
-    reduction(| : fields) reduction(min : first, first_stop) reduction(max : last_submit)
+    reduction(| : fields, oddities) reduction(min : first, first_stop) reduction(max : last_submit)
     for (size_t i = 0; i < data->count; i++) {
         struct job *job = &data->jobs[i];
         job_renumber(job, renumbered);
@@ -187,13 +238,16 @@ void finalize_dataset(struct ingest *ingest, double last)
         uncounted += job->mem_may_be_more;
         job->interactive = job->interactive > 0 || interactive[job->name];
         job->steps = NULL;
-        fields |= fields_of(job, JOB_FIELDS & ~fields);
+        oddities |= oddities_of(job, settings);
+        fields |= fields_of(job, JOB_FIELDS & ~fields & ~(job->wait_s < 0 ? HAS(WAIT) : 0));
         fields |= known(job->energy_read_j) ? HAS(ENERGY) : 0;
         first = lesser(first, lesser(job->submit, lesser(job->start, job->end)));
-        first_stop = lesser(first_stop, job->stop);
-        last_submit = greater(last_submit, job->submit);
+        first_stop = lesser(first_stop, job->stop < dense.from ? MISSING : job->stop);
+        last_submit = greater(last_submit, job->submit < dense.to ? job->submit : MISSING);
     }
     data->fields = fields;
+    reconcile(data, oddities);
+    negative = negative ? drop_negative_waits(data) : 0;
     drop_unmeasured_cpu_time(data);
     if (isfinite(first)) {
         data->first = first;

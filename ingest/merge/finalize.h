@@ -10,8 +10,8 @@ double record_last_time(const struct job *job);
 double records_last_time(const struct ingest *ingest);
 
 /* Moves the ingest's jobs to its dataset. Sums up each one's steps and drops them, sorts the names,
- * and finds the period and the fields that the log covers. `last` is the latest time in the whole
- * log, which may not all be loaded. */
+ * reconciles the jobs, and finds the period and the fields that the log covers. `last` is the
+ * latest time in the whole log, which may not all be loaded. */
 void finalize_dataset(struct ingest *ingest, double last);
 
 #endif

@@ -91,6 +91,9 @@ static void absorb(struct merging *merging, struct job *job, struct job *other)
 
 static bool same_attempt(const struct job *a, const struct job *b)
 {
+    /* jobcomp gives all the parts of a resized job one submit time. */
+    if (a->state == STATE_RESIZING && b->start > a->start && b->start >= a->end)
+        return false;
     return (known(a->submit) && known(b->submit)) || !(a->start < b->start || a->start > b->start);
 }
 

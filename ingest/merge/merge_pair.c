@@ -7,6 +7,9 @@ enum phase { PHASE_PENDING, PHASE_RUNNING, PHASE_OVER };
 
 static enum phase phase_of(const struct job *job)
 {
+    /* In a log without clusters, a revoked copy must not hide the job that runs elsewhere. */
+    if (job->state == STATE_REVOKED)
+        return PHASE_PENDING;
     /* In a log without states, an unfinished job is one with no end. */
     bool unfinished =
         job->state ? !job_is_over(job) : !known(job->end) && (known(job->start) || !job_ran(job));

@@ -17,6 +17,19 @@ SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
 FROM pragma_application_id, pragma_user_version;
 -- @@ summary
 SELECT jobs, last_time, ingests FROM summary;
+-- @@ first_submit
+SELECT submit FROM records ORDER BY key LIMIT 1;
+-- @@ latest_submits
+SELECT submit FROM records WHERE key < ?1 ORDER BY key DESC LIMIT ?2;
+-- @@ late_overruns
+-- Jobs that last beyond the time ?1, and for longer than their limit or their elapsed time.
+SELECT count(*) FROM (
+    SELECT start, last_time AS stop, elapsed_s, timelimit_s FROM records INDEXED BY long_records
+    WHERE last_time - submit > 604800 AND last_time >= ?1
+    UNION ALL
+    SELECT start, start + elapsed_s, elapsed_s, timelimit_s FROM records INDEXED BY live_records
+    WHERE last_time IS NULL
+) WHERE stop >= ?1 AND (stop - start > timelimit_s OR stop - start > elapsed_s);
 -- @@ update_summary
 UPDATE summary SET jobs = ?1, last_time = ?2, ingests = ingests + 1;
 -- @@ add_source

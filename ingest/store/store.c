@@ -3,6 +3,7 @@
 #include "base/util/numbering.h"
 #include "ingest/merge/finalize.h"
 #include "ingest/merge/merge.h"
+#include "ingest/reconcile/reconcile.h"
 #include "ingest/store/records.h"
 #include "ingest/store/rules.h"
 #include "ingest/store/site.h"
@@ -11,10 +12,11 @@
 
 /* As in schema.sql: a job that lived longer than this is in an index. */
 #define LONG_LIFE_S (7 * DAY_S)
-/* Always loaded, to place a job in time, and for find_complete_period and check_time_zones. */
-#define TIME_FIELDS                                                                   \
-    (HAS(SUBMIT) | HAS(ELIGIBLE) | HAS(START) | HAS(END) | HAS(WAIT) | HAS(ELAPSED) | \
-     HAS(SUSPENDED) | HAS(STATE) | HAS(RAN) | HAS(RAW_ID) | HAS(CPUS) | HAS(CPUS_REQ))
+/* Always loaded, to place a job in time, and to check it against the others. */
+#define TIME_FIELDS                                                                               \
+    (HAS(SUBMIT) | HAS(ELIGIBLE) | HAS(START) | HAS(END) | HAS(WAIT) | HAS(ELAPSED) |             \
+     HAS(SUSPENDED) | HAS(STATE) | HAS(RAN) | HAS(RAW_ID) | HAS(CPUS) | HAS(CPUS_REQ) | HAS(ID) | \
+     HAS(TIMELIMIT))
 
 enum { ROWS_PER_BATCH = 2048 };
 
@@ -41,6 +43,29 @@ int store_summarise(const char *path, double timeout_s, struct store_summary *su
     struct database database;
     database_open(&database, path, false, timeout_s, error);
     *summary = read_summary(&database);
+    return database_close(&database);
+}
+
+int store_find_gaps(const struct ingest *ingest, const char *path, bool *gaps, struct error *error)
+{
+    struct database database;
+    open_for(&database, ingest, path, false, error);
+    struct store_summary summary = read_summary(&database);
+    double first = database_number(&database, database_prepare(&database, "first_submit", NULL));
+    double newest = MISSING, later = MISSING;
+    /* Each job has three times, of which any one may be among the last. */
+    sqlite3_stmt *latest =
+        QUERY(&database, "latest_submits", sql_integer(record_first_key(MISSING)),
+              sql_integer(3 * (int64_t)few_jobs(summary.jobs) + 1));
+    *gaps = summary.last - first >= ABSURD_GAP_S;
+    while (database_step(&database, latest)) {
+        *gaps |= later - sql_column_number(latest, 0) >= DOUBTFUL_GAP_S;
+        later = sql_column_number(latest, 0);
+        newest = or_else(newest, later);
+    }
+    *gaps |= summary.last - newest >= WRONG_GAP_S ||
+             database_number(&database, QUERY(&database, "late_overruns",
+                                              sql_number(newest + DOUBTFUL_GAP_S))) > 0;
     return database_close(&database);
 }
 

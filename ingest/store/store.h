@@ -15,6 +15,9 @@ struct store_summary {
 /* Waits up to `timeout_s` for another program's lock. */
 int store_summarise(const char *path, double timeout_s, struct store_summary *summary,
                     struct error *error);
+/* Whether the store's times have a gap in which dates_check might find a wrong date. It reads few
+ * of the jobs. */
+int store_find_gaps(const struct ingest *ingest, const char *path, bool *gaps, struct error *error);
 /* For resuming --sacct: sets `stopped` to how far the cluster's history goes, or missing, and adds
  * the raw ids of its unfinished jobs to `ids`. The store need not exist; one that cannot be written
  * to is an error. */

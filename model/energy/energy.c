@@ -140,7 +140,7 @@ static enum estimator estimate(const struct estimation *work, size_t index, int 
         fraction_value(work->cpu_w[job->partition][half]) * job->cpu_alloc_s;
     joules[ESTIMATOR_NOMINAL] =
         job->cpu_alloc_s * job_cores_per_cpu(work->cluster, index) * settings->core_w +
-        or_else(other_w * job_held_s(job), 0);
+        or_else(other_w * job->elapsed_s, 0);
     return known(joules[ESTIMATOR_NODE_TYPE])   ? ESTIMATOR_NODE_TYPE
            : known(joules[ESTIMATOR_PARTITION]) ? ESTIMATOR_PARTITION
                                                 : ESTIMATOR_NOMINAL;

@@ -331,3 +331,10 @@ test_lsf_leaves_out_suspension_without_an_effective_request() {
     show usage log --by none
     expect '' cpu_hours=8
 }
+
+test_a_job_may_use_more_than_its_slots_but_not_more_than_its_node() {
+    { ge slots=8 && ge job=2 cpu=6000 && ge job=3 cpu=60000; } >log
+    show jobs log
+    expect job_id=2 cpu_eff=6
+    expect job_id=3 cpu_eff=
+}

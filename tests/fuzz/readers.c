@@ -7,6 +7,7 @@
 #include "ingest/merge/finalize.h"
 #include "ingest/merge/merge.h"
 #include "ingest/merge/site_merge.h"
+#include "ingest/reconcile/reconcile.h"
 #include "ingest/slurm/slurm_conf.h"
 #include "ingest/slurm/values.h"
 
@@ -83,6 +84,8 @@ static void read_log(struct span text)
         !slurm_conf_finish(&ingest, &error)) {
         merge_records(&ingest);
         merge_orphans(&ingest);
+        federation_drop_copies(&ingest);
+        dates_check(&ingest, true);
         site_merge(&data.site, &data.provenance);
         finalize_dataset(&ingest, records_last_time(&ingest));
     }

@@ -50,8 +50,7 @@ static bool codes_may_lack_128(const struct dataset *data)
 {
     size_t tables = 0;
     EACH (format, data->provenance.job_formats)
-        tables += span_starts(span_of(*format), "sacct") ||
-                  list_has("CSV,Open XDMoD export,table with given columns", ',', span_of(*format));
+        tables += format_is_sacct_text(*format) || !strcmp(*format, "CSV");
     if (tables != 1 || data->provenance.job_formats.count != 1)
         return tables;
     for (size_t i = 0; i < data->count; i++)

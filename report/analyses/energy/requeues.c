@@ -20,7 +20,7 @@ static void find_restarts(const struct dataset *data, struct restarts *restarts)
     for (size_t i = 0; i < data->count; i++) {
         const struct job *job = &data->jobs[i];
         bool cut_off = was_cut_off(job);
-        if (!job_ran(job) || !job_is_identified(job) || (!cut_off && !ids.count))
+        if (!job_ran(job) || !job_is_identified(job) || job->resized || (!cut_off && !ids.count))
             continue;
         /* A requeue keeps the id; the user guards against ids that have wrapped round. */
         uint64_t key = key_pair(job->cluster, job->user);

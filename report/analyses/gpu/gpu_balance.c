@@ -12,7 +12,8 @@ static void add_row(const struct groups *groups, const struct group *group, stru
     bool any = false;
     double jobs = 0, hoarding = 0, without_gpu = 0, stranded = 0;
     EACH_JOB (job, &group->selection) {
-        double part = selection_part(&group->selection, job), own = job_balance(data, cluster, job),
+        double part = selection_held_part(&group->selection, job),
+               own = job_balance(data, cluster, job),
                node_hours = job_held_s(job) / HOUR_S * job->nodes * part * group_weight(group, job);
         bool counts = group_counts_job(group, job);
         any |= group_overlaps_job(group, job);

@@ -24,13 +24,13 @@ static inline bool group_counts_job(const struct group *group, const struct job 
 /* Whether it ended or ran in the group's window. */
 static inline bool group_overlaps_job(const struct group *group, const struct job *job)
 {
-    return group_counts_job(group, job) || selection_part(&group->selection, job) > 0;
+    return group_counts_job(group, job) || selection_held_part(&group->selection, job) > 0;
 }
 
 /* A job's GPU-hours in a group. */
 static inline double group_gpu_hours(const struct group *group, const struct job *job)
 {
-    return job->gpus * job_held_s(job) / HOUR_S * selection_part(&group->selection, job) *
+    return job->gpus * job_held_s(job) / HOUR_S * selection_held_part(&group->selection, job) *
            group_weight(group, job);
 }
 

@@ -51,9 +51,12 @@ static void add_job(const struct dataset *data, const struct job *job,
     table_job_id(table, job);
     TABLE_NUMBERS(table, job_array_index(job), job->tasks);
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        table_text(table, job_text(job, names[i], &data->names));
-    TABLE_NUMBERS(table, job->priority, job->submit, job->eligible, job->start, job->end,
-                  job->wait_s, job->eligible >= job->submit ? job->eligible - job->submit : MISSING,
+        table_text(table, names[i] == FIELD_STATE && job->resized
+                              ? state_name(STATE_RESIZING)
+                              : job_text(job, names[i], &data->names));
+    TABLE_NUMBERS(table, job->priority, job->submit_lost ? MISSING : job->submit, job->eligible,
+                  job->start, job->end, job->wait_s,
+                  job->eligible >= job->submit ? job->eligible - job->submit : MISSING,
                   job->elapsed_s, job->timelimit_s, job_expansion(job), job->nodes);
     table_text(table, dataset_name(data, job->node_list));
     TABLE_NUMBERS(table, job->cpus, job->gpus);
@@ -73,7 +76,7 @@ static int run(const struct query *query, struct table *table, struct error *err
     table->key_count = 1;
     RESERVE(table->cells, query->selection.count * COUNT_OF(columns));
     EACH_JOB (job, &query->selection)
-        if (selection_holds(&query->selection, job_booked_end(job)))
+        if (selection_holds(&query->selection, job->resized ? job->stop : job_booked_end(job)))
             add_job(query->data, job, &energies[job_index(query->data, job)], table);
     return 0;
 }

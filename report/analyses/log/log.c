@@ -159,6 +159,8 @@ static void fill_job_flow(const struct query *query, const struct groups *groups
     EACH_GROUP (group, groups) {
         double n[KINDS] = {0}, least = dataset_settings(query->data)->drivers_min_jobs;
         EACH_JOB (job, &group->selection) {
+            if (job_is_later_part(job))
+                continue;
             n[ALL]++;
             n[!job_ran(job)                                     ? NEVER_RAN
               : paper_uses(&group->selection, TARGET_WAIT, job) ? WAIT

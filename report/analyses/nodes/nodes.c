@@ -24,7 +24,7 @@ static void add_node(const struct query *query, const struct cluster *cluster,
     struct interval window = {query->capacity_from, query->capacity_to};
     struct empty_time empty = {0};
     struct fraction efficiency = {0};
-    double seconds = (window.to - window.from) * node_present_share(node, window), cpu_s = 0,
+    double seconds = (window.to - window.from) * node_present_share(node, window), cpu_s = MISSING,
            jobs = 0;
     node_each_gap(cluster_of(query->data), node, window, add_gap, &empty);
     struct selection on_it = {query->data, node->jobs.items, node->jobs.count, window.from,
@@ -33,7 +33,7 @@ static void add_node(const struct query *query, const struct cluster *cluster,
         double part = selection_part(&on_it, job);
         double allocated_s =
             part > 0 ? per_node(cluster, job_index(query->data, job), job->cpu_alloc_s * part) : 0;
-        cpu_s += allocated_s;
+        cpu_s = part > 0 ? add_known(cpu_s, allocated_s) : cpu_s;
         jobs += part > 0;
         fraction_add(&efficiency, job_cpu_eff(job) * allocated_s, allocated_s);
     }

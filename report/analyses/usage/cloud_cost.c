@@ -46,7 +46,7 @@ static double cost_of(struct prices *prices, const struct group *group, const st
         unsized |= !node_size_is_stated(&prices->cluster->nodes.items[*node]);
     }
     prices->whole_nodes |= unsized && known(hourly);
-    return hourly * job_node_share(data, job) * job_held_s(job) / HOUR_S;
+    return hourly * job_node_share(data, job) * job->elapsed_s / HOUR_S;
 }
 
 static int run(const struct query *query, struct table *table, struct error *error)
@@ -68,14 +68,19 @@ static int run(const struct query *query, struct table *table, struct error *err
         {"unpriced_jobs", "Jobs with no price", UNIT_COUNT});
     EACH_GROUP (group, &groups) {
         struct total cost = {0};
-        EACH_JOB (job, &group->selection)
-            if (job_ran(job) && job_ended_within(&group->selection, job))
-                total_add(&cost, cost_of(&prices, group, job));
+        double jobs = 0, unpriced = 0;
+        EACH_JOB (job, &group->selection) {
+            if (!job_ran(job) || !job_part_ended_within(&group->selection, job))
+                continue;
+            double own = cost_of(&prices, group, job);
+            total_add(&cost, own);
+            jobs += !job->resized;
+            unpriced += !job->resized && !known(own);
+        }
         if (!cost.count && !cost.missing && query->by.count)
             continue;
         group_row(&groups, group, table);
-        TABLE_NUMBERS(table, (double)(cost.count + cost.missing), total_sum(cost),
-                      (double)cost.missing);
+        TABLE_NUMBERS(table, jobs, total_sum(cost), unpriced);
     }
     table_note(table, "Costs are estimates in %s, and leave out idle time, storage and traffic.",
                settings->cloud_currency);

@@ -5,20 +5,23 @@
 
 struct efficiency {
     struct fraction cpu, mem, time, allocation;
-    double jobs;
+    double jobs, parts; /* a resized job has a part for each size */
 };
 
 static struct efficiency measure(const struct group *group)
 {
     struct efficiency sums = {.jobs = 0};
     EACH_JOB (job, &group->selection) {
-        if (!job_ran(job) || !job_ended_within(&group->selection, job))
+        if (!job_ran(job) || !job_part_ended_within(&group->selection, job))
             continue;
         double weight = group_weight(group, job), seconds = job->elapsed_s * weight;
-        sums.jobs++;
+        sums.jobs += !job->resized;
+        sums.parts++;
         fraction_add(&sums.cpu, job->cpu_used_s * weight, job->cpus * seconds);
         fraction_add(&sums.mem, job->mem_used_bytes * seconds, job->mem_bytes * seconds);
-        fraction_add(&sums.time, seconds, job->timelimit_s * weight);
+        if (!job->resized)
+            fraction_add(&sums.time, seconds + or_else(job->earlier_s, 0) * weight,
+                         job->timelimit_s * weight);
         if (job->cpus_allocated)
             fraction_add(&sums.allocation, job->cpus * seconds, job->cpus_req * seconds);
     }
@@ -36,13 +39,13 @@ static void fill(const struct query *query, const struct groups *groups, struct 
                   {"time_measured_share", "Limit known", UNIT_SHARE});
     EACH_GROUP (group, groups) {
         struct efficiency sums = measure(group);
-        if (sums.jobs == 0 && query->by.count)
+        if (sums.parts == 0 && query->by.count)
             continue;
         group_row(groups, group, table);
         TABLE_NUMBERS(
             table, fraction_value(sums.cpu), fraction_value(sums.mem), fraction_value(sums.time),
-            fraction_value(sums.allocation), sums.jobs, ratio((double)sums.cpu.count, sums.jobs),
-            ratio((double)sums.mem.count, sums.jobs), ratio((double)sums.time.count, sums.jobs));
+            fraction_value(sums.allocation), sums.jobs, ratio((double)sums.cpu.count, sums.parts),
+            ratio((double)sums.mem.count, sums.parts), ratio((double)sums.time.count, sums.jobs));
     }
     if (require_fields(query->data, HAS(CPU_USED) | HAS(MEM_USED) | HAS(TIMELIMIT), &lacking))
         table_note(table, "The %s.", lacking.message + strlen("the "));

@@ -132,7 +132,7 @@ static void findings(const struct query *query, const struct table *table,
         const struct job *job = &query->data->jobs[i];
         if (job_ran(job))
             all += or_else(job->mem_bytes / BYTES_PER_GB * job_held_s(job) / HOUR_S, 0) *
-                   selection_part(&query->selection, job);
+                   selection_held_part(&query->selection, job);
     }
     if (!(ratio(saved, all) >= LEAST_MEMORY_SAVING_SHARE))
         return;

@@ -85,8 +85,18 @@ static void add_group(const struct groups *groups, const struct group *group, st
         struct interval run = {greater(job->start, window->from), lesser(job->stop, window->to)};
         if (!job_is_placed(job) || job->interactive > 0 || !(slots > 0) || run.to <= run.from)
             continue;
-        job_days += periods_add(days, run, slots);
-        periods_add(divisions, run, slots);
+        slots *= job_unpaused_share(job);
+        for (const struct pause *pause = job->pauses; run.from < run.to; pause++) {
+            bool paused = pause && known(pause->from);
+            struct interval part = {run.from, paused ? lesser(pause->from, run.to) : run.to};
+            if (part.from < part.to) {
+                job_days += periods_add(days, part, slots);
+                periods_add(divisions, part, slots);
+            }
+            if (!paused)
+                break;
+            run.from = greater(run.from, pause->to);
+        }
     }
     struct mean_and_sd day = periods_summarise(days), division = periods_summarise(divisions);
     if (day.count == 0)

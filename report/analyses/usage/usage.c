@@ -13,9 +13,9 @@ static void add_job(const struct group *group, const struct job *job, struct usa
 {
     const struct selection *window = &group->selection;
     bool booked = selection_holds(window, job_booked_end(job));
-    bool running = job_ran(job) && selection_part(window, job) > 0;
+    bool running = job_ran(job) && selection_held_part(window, job) > 0;
     usage->jobs += booked;
-    usage->running += running;
+    usage->running += running && job_counts_as_running(window, job);
     usage->queueing += job_queued_s(job, window->from, window->to) > 0;
     if (job->user && (booked || running))
         numbering_add(&usage->users, job->user);
