@@ -123,6 +123,27 @@ bool job_has(const struct job *job, enum field field)
                                                : known(job_number(job, field));
 }
 
+static inline bool is_set(const void *text)
+{
+    return text != NULL;
+}
+
+static inline bool is_nonzero(uint32_t id)
+{
+    return id != 0;
+}
+
+#define IS_KNOWN(value) \
+    _Generic((value), double : known, float : known, const char * : is_set, default : is_nonzero)(value)
+
+uint64_t job_known_fields(const struct job *job)
+{
+    uint64_t fields = 0;
+#define FIELD(number, name, type, member, ...) fields |= (uint64_t)IS_KNOWN(job->member) << number;
+#include "base/data/fields.def"
+    return fields;
+}
+
 const char *job_text(const struct job *job, enum field field, const struct names *names)
 {
     if (job_fields[field].type == TYPE_TEXT)

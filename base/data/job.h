@@ -68,12 +68,16 @@ struct job {
     uint32_t origin, line;
 
     /* For merging records of the same job; of no use in a dataset. */
+    uint32_t source; /* which input it was read from, until it is merged */
     uint32_t step_count;
-    struct step *steps; /* by rising id */
-    uint64_t inexact;   /* the fields that were rounded, truncated or inferred */
-    uint64_t
-        inherited[2]; /* two bits a field: the phase of the earlier record that gave it, or 0 */
-    uint32_t source;  /* which input it was read from */
+    uint64_t inexact;      /* the fields that were rounded, truncated or inferred */
+    uint64_t inherited[2]; /* two bits a field: the phase of the record that gave it, or 0 */
+    union {
+        struct step *steps; /* by rising id */
+        /* In a dataset instead: when it is estimated to have been suspended, in order, up to an
+         * entry that is missing. Null if it never was, or if nothing shows when. */
+        const struct pause *pauses;
+    };
 
     /* Computed when the dataset is made, in ingest/merge/finalize.c. */
     bool cpus_allocated;    /* `cpus` is an allocation, not a request standing in for one */
@@ -94,9 +98,6 @@ struct job {
     float gpu_util_ceiling, gpu_mem_ceiling_bytes, mem_ceiling_bytes;
     double energy_read_j; /* the best meter reading of its whole nodes, from its steps or its row */
     double stop; /* when it left its nodes, or the queue; the log's end if it had not; or missing */
-    /* When it is estimated to have been suspended, in order, up to an entry that is missing. Null
-     * if it never was, or if nothing shows when. */
-    const struct pause *pauses;
 };
 
 #define EACH_PAUSE(pause, job) \
@@ -136,6 +137,8 @@ extern const struct field_info job_fields[FIELD_COUNT];
 extern const struct job job_blank;
 
 bool job_has(const struct job *job, enum field field);
+/* The set of all the fields that it has. */
+uint64_t job_known_fields(const struct job *job);
 /* A field that is not TYPE_TEXT, as a number: names by their id, missing as NaN. */
 double job_number(const struct job *job, enum field field);
 /* Sets a field that is a number or the state. */

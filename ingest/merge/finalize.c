@@ -146,15 +146,6 @@ static bool finalize_times(struct job *job, double last, bool from_submit)
     return job->wait_s < 0;
 }
 
-static uint64_t fields_of(const struct job *job, uint64_t wanted)
-{
-    uint64_t found = 0;
-    for (; wanted; wanted &= wanted - 1)
-        if (job_has(job, __builtin_ctzll(wanted)))
-            found |= FIELD_BIT(__builtin_ctzll(wanted));
-    return found;
-}
-
 /* A site that gathers no usage still prints TotalCPU, as zero. */
 static void drop_unmeasured_cpu_time(struct dataset *data)
 {
@@ -237,9 +228,9 @@ void finalize_dataset(struct ingest *ingest, double last)
         finalize_usage(job);
         uncounted += job->mem_may_be_more;
         job->interactive = job->interactive > 0 || interactive[job->name];
-        job->steps = NULL;
+        job->pauses = NULL;
         oddities |= oddities_of(job, settings);
-        fields |= fields_of(job, JOB_FIELDS & ~fields & ~(job->wait_s < 0 ? HAS(WAIT) : 0));
+        fields |= job_known_fields(job) & ~(job->wait_s < 0 ? HAS(WAIT) : 0);
         fields |= known(job->energy_read_j) ? HAS(ENERGY) : 0;
         first = lesser(first, lesser(job->submit, lesser(job->start, job->end)));
         first_stop = lesser(first_stop, job->stop < dense.from ? MISSING : job->stop);

@@ -227,14 +227,22 @@ static void trim_arrays(struct merging *merging, uint32_t *group, size_t count)
     }
 }
 
+static bool raw_ids_rise(const struct merging *merging, const uint32_t *group, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (!(merging->jobs[group[i - 1]].raw_id < merging->jobs[group[i]].raw_id))
+            return false;
+    return true;
+}
+
 /* Merges and sorts the records of one submit time. */
 static void merge_group(struct merging *merging, uint32_t *group, size_t count)
 {
-    bool distinct = true;
-    for (size_t i = 1; i < count && distinct; i++)
-        distinct = merging->jobs[group[i - 1]].raw_id < merging->jobs[group[i]].raw_id;
-    if (count == 1 ||
-        (distinct && known(merging->jobs[group[0]].submit) && !merging->has_pending_array))
+    /* Records whose raw ids differ are different jobs, and need only be in order. */
+    bool plain = known(merging->jobs[group[0]].submit) && !merging->has_pending_array;
+    if (count == 1 || (plain && raw_ids_rise(merging, group, count)) ||
+        (plain && pick_and_sort(merging, group, count, BY_RAW_ID) == count &&
+         raw_ids_rise(merging, group, count)))
         return;
     for (size_t i = 0; i < count; i++) {
         if (job_is_identified(&merging->jobs[group[i]]))

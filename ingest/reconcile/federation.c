@@ -28,7 +28,7 @@ static void revoke_copies(job_list *jobs)
         if (!is_federated(job))
             continue;
         uint32_t at = numbering_add(&ids, key_mix(job->user, job->raw_id));
-        if (at == kept.count)
+        if (at >= kept.count)
             PUSH(kept, job);
         struct job *other = kept.items[at];
         bool ahead = progress_of(job) > progress_of(other);

@@ -503,7 +503,7 @@ bool column_read(struct batch *batch, const struct input_column *column, struct 
     }
     if (truncated && read_truncated(batch, column, text))
         return true;
-    if (column_is_state(column) && read_own_state(batch, column, text))
+    if (column->field == FIELD_STATE && read_own_state(batch, column, text))
         return true;
     enum cell_status status = column->parse(&batch->row, column, text);
     if (status == CELL_READ)
