@@ -11,6 +11,11 @@
 #define SKILL_MIN_GAIN 0.05
 /* On fewer test jobs, one burst can decide the score. */
 #define SKILL_MIN_JOBS 30
+/* The gain's interval, at this customary confidence, must lie above 0. */
+#define SKILL_CONFIDENCE 0.95
+/* A model that knows nothing wins on all of fewer submissions too often, and no resampling shows
+ * it. */
+#define SKILL_MIN_SUBMISSIONS 10
 
 /* Drivers. */
 

@@ -208,7 +208,7 @@ static void add_row(const struct question *question, const struct predictor_part
     say_contributions(&forecast, question->zone, &contributions);
     TABLE_NUMBERS(table, asked, round(forecast.wait_s), ceil(forecast.wait_bound_s), round(joules));
     table_text(table, known(forecast.joules) ? "modelled" : known(joules) ? "estimated" : "");
-    TABLE_NUMBERS(table, familiar, familiar && forecaster_has_skill(&predictor->wait));
+    TABLE_NUMBERS(table, familiar, familiar && predictor->wait.info.has_skill);
     table_textf(table, "%s", strbuf_text(&contributions));
     strbuf_release(&contributions);
     if (asked)
@@ -230,7 +230,7 @@ static void note_skill(struct table *table, const struct forecaster *forecaster,
         table_note(table,
                    "The %s model %s: tried on the latest %s, it was off by a factor of %.1f on "
                    "average, and the median of earlier jobs by %.1f.",
-                   subject, forecaster_has_skill(forecaster) ? "has skill" : "has no skill",
+                   subject, info->has_skill ? "has skill" : "has no skill",
                    say_counted((double)info->validation_jobs, "submission").text,
                    exp(info->log_error), exp(info->baseline_log_error));
 }

@@ -1,7 +1,9 @@
 /* Correlations among features, and of the paper method's features with the wait. */
 #include "model/forecast/drivers.h"
+#include "model/forecast/submissions.h"
+#include "model/thresholds.h"
 
-enum { RANK_SAMPLE_ROWS = 5000 };
+enum { RANK_SAMPLE_ROWS = 5000, RESAMPLES = 2000 };
 
 /* `columns` has `count` of `rows` values each. Those from `first` on are paired with all others. */
 static void correlate(const double *columns, size_t rows, size_t count, size_t first,
@@ -25,8 +27,65 @@ void rank_correlations(const struct matrix *x, correlation_matrix out)
     free(ranks);
 }
 
+/* The sums from which a correlation follows, for each feature in each block of time. */
+struct block_moments {
+    size_t blocks, features;
+    struct moments {
+        double count, x, y, xx, yy, xy;
+    } sums[MAX_DRIVERS][MAX_TIME_BLOCKS];
+};
+
+static void moments_add(struct moments *to, struct moments more, double times)
+{
+    *to = (struct moments){to->count + times * more.count, to->x + times * more.x,
+                           to->y + times * more.y,         to->xx + times * more.xx,
+                           to->yy + times * more.yy,       to->xy + times * more.xy};
+}
+
+/* A resample in which either side never varies shows no relation, and so counts as 0. */
+static void correlate_blocks(const void *data, size_t resample, const double *weights,
+                             double *values)
+{
+    (void)resample;
+    const struct block_moments *moments = data;
+    for (size_t k = 0; k < moments->features; k++) {
+        struct moments m = {0};
+        for (size_t block = 0; block < moments->blocks; block++)
+            moments_add(&m, moments->sums[k][block], weights[block]);
+        double xx = m.count * m.xx - m.x * m.x, yy = m.count * m.yy - m.y * m.y;
+        bool varies = xx > 1e-9 * m.count * m.xx && yy > 1e-9 * m.count * m.yy;
+        values[k] = varies ? (m.count * m.xy - m.x * m.y) / sqrt(xx * yy) : 0;
+    }
+}
+
+/* `ranks` has a column for each feature, and then the wait's. */
+static void find_intervals(const struct dataset *data, const job_indices *jobs, const double *ranks,
+                           size_t features, struct confidence_interval *intervals)
+{
+    struct time_blocks blocks;
+    time_blocks_init(&blocks, data, jobs->items, jobs->count);
+    struct block_moments moments = {.blocks = blocks.count, .features = features};
+    for (size_t k = 0; k < features; k++) {
+        intervals[k] = (struct confidence_interval){MISSING, MISSING};
+        for (size_t i = 0; i < jobs->count; i++) {
+            double x = ranks[k * jobs->count + i], y = ranks[features * jobs->count + i];
+            if (known(x))
+                moments_add(&moments.sums[k][blocks.of_job[i]],
+                            (struct moments){1, x, y, x * x, y * y, x * y}, 1);
+        }
+    }
+    struct random random = random_stream(data->context->seed, 0);
+    if (blocks.count == MAX_TIME_BLOCKS)
+        bootstrap_intervals(
+            &(struct bootstrap){blocks.count, RESAMPLES, features,
+                                expanded_confidence(DRIVERS_CONFIDENCE, blocks.count),
+                                correlate_blocks, &moments},
+            &random, intervals);
+    time_blocks_release(&blocks);
+}
+
 size_t wait_correlations(const struct selection *selection, size_t most, correlation_matrix pearson,
-                         correlation_matrix spearman)
+                         correlation_matrix spearman, struct confidence_interval *intervals)
 {
     const struct dataset *data = selection->data;
     struct feature_set set = paper_features(data, TARGET_WAIT);
@@ -47,6 +106,7 @@ size_t wait_correlations(const struct selection *selection, size_t most, correla
         for (size_t k = 0; k <= set.count; k++)
             rank_values(columns + k * x.rows, x.rows);
         correlate(columns, x.rows, set.count + 1, set.count, spearman);
+        find_intervals(data, &jobs, columns, set.count, intervals);
     }
     free(columns);
     free(x.values);

@@ -4,6 +4,7 @@
 #define MODEL_FORECAST_DRIVERS_H
 
 #include "model/forecast/targets.h"
+#include "model/stats/bootstrap.h"
 
 /* Both methods judge skill by training on this share of the jobs, and testing on the later rest. */
 #define DRIVERS_TRAINING_SHARE 0.7
@@ -53,10 +54,6 @@ struct ranking {
     size_t array_tasks;
     /* On later jobs. The baseline is the earlier median. */
     double r2, log_error, baseline_log_error;
-    /* Both methods judge skill by training on this share of the jobs, and testing on the later
-     * rest. */
-#define DRIVERS_TRAINING_SHARE 0.7
-
     enum ranking_verdict verdict;
     struct driver drivers[MAX_DRIVERS]; /* most important first */
     size_t count;
@@ -90,9 +87,10 @@ typedef double correlation_matrix[MAX_DRIVERS][MAX_DRIVERS];
 
 /* Correlations among the wait's paper_features and, last, the wait itself, over up to `most` evenly
  * spaced jobs. Returns how many that was. If `spearman` is null, it gives Pearson's r for all
- * pairs; otherwise both measures, for the pairs with the wait alone. */
+ * pairs; otherwise both measures, for the pairs with the wait alone, and each feature's interval
+ * for Spearman's, which is missing if the jobs are of too few submissions. */
 size_t wait_correlations(const struct selection *selection, size_t most, correlation_matrix pearson,
-                         correlation_matrix spearman);
+                         correlation_matrix spearman, struct confidence_interval *intervals);
 
 /* The rest is for the methods themselves. */
 
@@ -114,7 +112,13 @@ void rank_by_holdout(struct ranking *ranking, const struct target *target,
 struct time_split {
     struct feature_set set;
     struct examples earlier, later;
+    job_indices later_jobs;
 };
+
+/* Divides jobs that are in order of time. No submission is on both sides, since a model could then
+ * recognise its jobs. */
+void divide_in_time(const struct dataset *data, const job_indices *jobs, job_indices *earlier,
+                    job_indices *later);
 
 struct feature_effect effect_of(const struct boost *model, const struct time_split *split,
                                 size_t column);

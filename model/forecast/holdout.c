@@ -1,10 +1,11 @@
 /* The holdout method of ranking drivers: permutation importance (Breiman, 2001) on later jobs. */
 #include "model/forecast/drivers.h"
 #include "model/forecast/skill.h"
+#include "model/forecast/submissions.h"
 #include "model/stats/bootstrap.h"
 #include "model/thresholds.h"
 
-enum { MAX_JOBS = 15000, BLOCKS = 20, RESAMPLES = 600, PERMUTED_ROWS = 3000 };
+enum { MAX_JOBS = 15000, RESAMPLES = 2000, PERMUTED_ROWS = 3000 };
 
 #define REQUEST "mem_req,gpus,cpus,nodes,timelimit,hour,weekday,qos_code,account_code,burst_place,"
 
@@ -32,10 +33,10 @@ static struct feature_set candidates_of(const struct dataset *data, enum target_
 
 /* How much the squared error rose in each block of later jobs when features were shuffled. */
 struct error_rises {
-    size_t columns;
-    size_t group[MAX_DRIVERS];            /* the first column of each one's group */
-    double alone[MAX_DRIVERS][BLOCKS];    /* by column */
-    double together[MAX_DRIVERS][BLOCKS]; /* by a group's first column */
+    size_t columns, blocks;
+    size_t group[MAX_DRIVERS];                     /* the first column of each one's group */
+    double alone[MAX_DRIVERS][MAX_TIME_BLOCKS];    /* by column */
+    double together[MAX_DRIVERS][MAX_TIME_BLOCKS]; /* by a group's first column */
 };
 
 /* Groups the features that are of one kind or strongly correlated, directly or through others. */
@@ -60,9 +61,10 @@ static void find_groups(struct error_rises *rises, const struct feature_set *set
 struct permutation {
     const struct boost *model;
     const struct examples *later;
-    uint32_t *rows;   /* of `later`, each up to four times if they are few */
-    uint32_t *donors; /* for each of those, the row from which it takes shuffled values */
-    struct matrix x;  /* of `rows` */
+    const uint8_t *blocks; /* of each row of `later` */
+    uint32_t *rows;        /* of `later`, each up to four times if they are few */
+    uint32_t *donors;      /* for each of those, the row from which it takes shuffled values */
+    struct matrix x;       /* of `rows` */
     double *unshuffled, *shuffled; /* predictions */
 };
 
@@ -82,12 +84,13 @@ static void shuffle(struct permutation *test, uint32_t columns, double *rises)
     for (size_t i = 0; i < test->x.rows; i++) {
         double actual = test->later->y[test->rows[i]];
         double before = test->unshuffled[i] - actual, after = test->shuffled[i] - actual;
-        rises[i * BLOCKS / test->x.rows] += after * after - before * before;
+        rises[test->blocks[test->rows[i]]] += after * after - before * before;
     }
 }
 
 static void measure_rises(struct error_rises *rises, const struct boost *model,
-                          const struct examples *later, struct random *random)
+                          const struct examples *later, const struct time_blocks *blocks,
+                          struct random *random)
 {
     size_t count = 4 * later->x.rows < PERMUTED_ROWS ? 4 * later->x.rows : PERMUTED_ROWS;
     uint32_t rows[PERMUTED_ROWS], donors[PERMUTED_ROWS], used = 0;
@@ -96,8 +99,9 @@ static void measure_rises(struct error_rises *rises, const struct boost *model,
         rows[i] = (uint32_t)(i * later->x.rows / count);
         donors[i] = random_below(random, (uint32_t)later->x.rows);
     }
-    struct permutation test = {
-        model, later, rows, donors, matrix_rows(&later->x, rows, count), unshuffled, shuffled};
+    struct permutation test = {model,      later,   blocks->of_job,
+                               rows,       donors,  matrix_rows(&later->x, rows, count),
+                               unshuffled, shuffled};
     boost_predict(model, &test.x, 1, unshuffled);
     /* Shuffling a column on which no tree splits would change nothing. */
     for (size_t i = 0; i < model->nodes.count; i++)
@@ -116,10 +120,10 @@ static void measure_rises(struct error_rises *rises, const struct boost *model,
     free(test.x.values);
 }
 
-static double rise_of(const double *blocks, const double *weights)
+static double rise_of(const double *blocks, size_t count, const double *weights)
 {
     double sum = 0;
-    for (size_t block = 0; block < BLOCKS; block++)
+    for (size_t block = 0; block < count; block++)
         sum += blocks[block] * weights[block];
     return greater(sum, 0);
 }
@@ -131,11 +135,11 @@ static void find_shares(const void *data, size_t resample, const double *weights
     const struct error_rises *rises = data;
     double sums[MAX_DRIVERS] = {0}, total = 0;
     for (size_t k = 0; k < rises->columns; k++)
-        sums[rises->group[k]] += shares[k] = rise_of(rises->alone[k], weights);
+        sums[rises->group[k]] += shares[k] = rise_of(rises->alone[k], rises->blocks, weights);
     for (size_t k = 0; k < rises->columns; k++) {
         size_t group = rises->group[k];
-        shares[k] =
-            or_else(ratio(shares[k], sums[group]), 0) * rise_of(rises->together[group], weights);
+        shares[k] = or_else(ratio(shares[k], sums[group]), 0) *
+                    rise_of(rises->together[group], rises->blocks, weights);
         total += shares[k];
     }
     for (size_t k = 0; k < rises->columns; k++)
@@ -145,12 +149,13 @@ static void find_shares(const void *data, size_t resample, const double *weights
 static void set_importances(struct ranking *ranking, const struct error_rises *rises,
                             struct random *random)
 {
-    double weights[BLOCKS], shares[MAX_DRIVERS];
+    double weights[MAX_TIME_BLOCKS], shares[MAX_DRIVERS];
     struct confidence_interval intervals[MAX_DRIVERS];
-    bootstrap_intervals(&(struct bootstrap){BLOCKS, RESAMPLES, rises->columns, DRIVERS_CONFIDENCE,
+    bootstrap_intervals(&(struct bootstrap){rises->blocks, RESAMPLES, rises->columns,
+                                            expanded_confidence(DRIVERS_CONFIDENCE, rises->blocks),
                                             find_shares, rises},
                         random, intervals);
-    for (size_t block = 0; block < BLOCKS; block++)
+    for (size_t block = 0; block < rises->blocks; block++)
         weights[block] = 1;
     find_shares(rises, 0, weights, shares);
     for (size_t k = 0; k < rises->columns; k++) {
@@ -167,8 +172,8 @@ static void set_importances(struct ranking *ranking, const struct error_rises *r
     }
 }
 
-static void judge_skill(struct ranking *ranking, const struct boost *model,
-                        const struct time_split *split)
+static void judge_skill(struct ranking *ranking, const struct dataset *data,
+                        const struct boost *model, const struct time_split *split)
 {
     size_t count = split->later.x.rows;
     const double *actual = split->later.y;
@@ -183,9 +188,10 @@ static void judge_skill(struct ranking *ranking, const struct boost *model,
         ranking->log_error = error * (double)count > 1e-9 ? error : 0;
         ranking->baseline_log_error = constant_error(actual, median, count);
     }
+    struct predictions predictions = {data, split->later_jobs.items, actual, predicted, count};
     if (ranking->verdict != RANKING_NO_QUEUE &&
-        (ranking->r2 >= SKILL_MIN_R2 ||
-         beats_constants(ranking->log_error, ranking->baseline_log_error, actual, count)))
+        (explains_variance(&predictions) ||
+         (!split->later.binary && beats_constants(&predictions, ranking->baseline_log_error))))
         ranking->verdict = RANKING_TRUSTED;
     free(predicted);
 }
@@ -211,14 +217,15 @@ static void add_effects(struct ranking *ranking, const struct boost *model,
 static void split_in_time(struct time_split *split, const struct target *target,
                           const struct feature_cache *cache, const job_indices *jobs)
 {
-    size_t at = (size_t)((double)jobs->count * DRIVERS_TRAINING_SHARE);
-    double cut = job_arrival(target->data, &target->data->jobs[jobs->items[at]]);
-    job_indices earlier = {0};
-    for (size_t i = 0; i < at; i++)
-        if (!(target_known_at(target, jobs->items[i]) >= cut))
-            PUSH(earlier, jobs->items[i]);
-    split->earlier = target_examples(target, cache, &split->set, earlier.items, earlier.count);
-    split->later = target_examples(target, cache, &split->set, jobs->items + at, jobs->count - at);
+    job_indices earlier = {0}, *later = &split->later_jobs;
+    divide_in_time(target->data, jobs, &earlier, later);
+    double cut = job_arrival(target->data, &target->data->jobs[later->items[0]]);
+    size_t kept = 0;
+    for (size_t i = 0; i < earlier.count; i++)
+        if (!(target_known_at(target, earlier.items[i]) >= cut))
+            earlier.items[kept++] = earlier.items[i];
+    split->earlier = target_examples(target, cache, &split->set, earlier.items, kept);
+    split->later = target_examples(target, cache, &split->set, later->items, later->count);
     free(earlier.items);
 }
 
@@ -227,7 +234,9 @@ static void rank_split(struct ranking *ranking, const struct target *target,
 {
     uint64_t seed = target->data->context->seed;
     struct random random = random_stream(seed, target->kind);
-    struct error_rises rises = {.columns = split->set.count};
+    struct time_blocks blocks;
+    time_blocks_init(&blocks, target->data, split->later_jobs.items, split->later_jobs.count);
+    struct error_rises rises = {.columns = split->set.count, .blocks = blocks.count};
     correlation_matrix correlations;
     struct boost model;
     struct boost_options options = {.trees = 80,
@@ -239,15 +248,16 @@ static void rank_split(struct ranking *ranking, const struct target *target,
                                     .seed = seed};
     boost_fit(&model, &split->earlier.x, split->earlier.y, &options);
     ranking_begin(ranking, &split->set, &split->earlier, correlations);
-    judge_skill(ranking, &model, split);
+    judge_skill(ranking, target->data, &model, split);
     find_groups(&rises, &split->set, correlations);
-    measure_rises(&rises, &model, &split->later, &random);
+    measure_rises(&rises, &model, &split->later, &blocks, &random);
     set_importances(ranking, &rises, &random);
     ranking_sort(ranking);
     if (ranking->verdict == RANKING_TRUSTED)
         add_effects(ranking, &model, split);
     if (ranking->verdict == RANKING_TRUSTED && target->kind == TARGET_WAIT)
         ranking->rule_count = rules_of(split, ranking->rules);
+    time_blocks_release(&blocks);
     boost_release(&model);
 }
 
@@ -282,5 +292,6 @@ void rank_by_holdout(struct ranking *ranking, const struct target *target,
         rank_split(ranking, target, &split);
     examples_release(&split.earlier);
     examples_release(&split.later);
+    free(split.later_jobs.items);
     free(jobs.items);
 }

@@ -31,30 +31,25 @@ bool paper_uses(const struct selection *selection, enum target_kind target, cons
                                            : job->state == STATE_COMPLETED);
 }
 
-/* Up to `most` of the jobs, evenly spaced. As in the paper, a missing feature counts as 0. */
-static struct examples paper_examples(const struct target *target, const uint32_t *from,
-                                      size_t count, size_t most)
+/* As in the paper, a missing feature counts as 0. */
+static struct examples paper_examples(const struct target *target, job_indices jobs)
 {
     const struct dataset *data = target->data;
     struct feature_set set = paper_features(data, target->kind);
-    job_indices jobs = evenly_spaced(from, count, most);
     struct examples examples = {.x = features_matrix(data, &set, jobs.items, jobs.count),
                                 .y = xmalloc(jobs.count, sizeof(double))};
     for (size_t i = 0; i < jobs.count; i++)
         examples.y[i] = paper_value(target->kind, &data->jobs[jobs.items[i]]);
     for (size_t i = 0; i < jobs.count * set.count; i++)
         examples.x.values[i] = (float)or_else(examples.x.values[i], 0);
-    free(jobs.items);
     return examples;
 }
 
-static void judge_skill(struct ranking *ranking, const struct target *target,
-                        const job_indices *jobs, struct forest_options options)
+static void judge_skill(struct ranking *ranking, const struct target *target, job_indices training,
+                        job_indices test, struct forest_options options)
 {
-    size_t split = (size_t)((double)jobs->count * DRIVERS_TRAINING_SHARE);
-    struct examples earlier = paper_examples(target, jobs->items, split, SKILL_ROWS);
-    struct examples later =
-        paper_examples(target, jobs->items + split, jobs->count - split, SKILL_ROWS);
+    struct examples earlier = paper_examples(target, training),
+                    later = paper_examples(target, test);
     size_t count = later.x.rows;
     double *predicted = xmalloc(count, sizeof(*predicted));
     struct forest forest;
@@ -63,7 +58,9 @@ static void judge_skill(struct ranking *ranking, const struct target *target,
     forest_predict(&forest, &later.x, options.threads, predicted);
     /* The importances are shares of squared error, so only R² can vouch for them. */
     ranking->r2 = r_squared(later.y, predicted, count);
-    if (ranking->verdict == RANKING_NO_SKILL && ranking->r2 >= SKILL_MIN_R2)
+    if (ranking->verdict == RANKING_NO_SKILL &&
+        explains_variance(
+            &(struct predictions){target->data, test.items, later.y, predicted, count}))
         ranking->verdict = RANKING_TRUSTED;
     for (size_t i = 0; i < count; i++) {
         predicted[i] = log1p(predicted[i]);
@@ -78,6 +75,21 @@ static void judge_skill(struct ranking *ranking, const struct target *target,
     examples_release(&later);
 }
 
+static void test_on_later_jobs(struct ranking *ranking, const struct target *target,
+                               const job_indices *jobs, struct forest_options options)
+{
+    job_indices earlier = {0}, later = {0};
+    divide_in_time(target->data, jobs, &earlier, &later);
+    job_indices training = evenly_spaced(earlier.items, earlier.count, SKILL_ROWS);
+    job_indices test = evenly_spaced(later.items, later.count, SKILL_ROWS);
+    if (training.count >= DRIVERS_MIN_TRAINING_JOBS)
+        judge_skill(ranking, target, training, test, options);
+    free(earlier.items);
+    free(later.items);
+    free(training.items);
+    free(test.items);
+}
+
 void rank_by_paper(struct ranking *ranking, const struct target *target, const job_indices *members,
                    size_t most)
 {
@@ -88,7 +100,7 @@ void rank_by_paper(struct ranking *ranking, const struct target *target, const j
                                      data->context->threads};
     job_indices jobs = evenly_spaced(members->items, members->count, most);
     struct feature_set set = paper_features(data, target->kind);
-    struct examples all = paper_examples(target, jobs.items, jobs.count, SIZE_MAX);
+    struct examples all = paper_examples(target, jobs);
     double importances[MAX_DRIVERS];
     correlation_matrix correlations;
     struct forest forest;
@@ -100,7 +112,7 @@ void rank_by_paper(struct ranking *ranking, const struct target *target, const j
     ranking_sort(ranking);
     forest_release(&forest);
     examples_release(&all);
-    judge_skill(ranking, target, &jobs, options);
+    test_on_later_jobs(ranking, target, &jobs, options);
     ranking->sampled = jobs.count;
     for (size_t i = 0; target->kind == TARGET_WAIT && i < members->count; i++) {
         const char *id = data->jobs[members->items[i]].id;

@@ -2,6 +2,7 @@
 
 #include "base/util/random.h"
 #include "model/forecast/skill.h"
+#include "model/forecast/submissions.h"
 
 enum { MAX_VALIDATION_JOBS = 20000 };
 
@@ -17,22 +18,17 @@ struct fitting {
 static void keep_submissions(job_indices *jobs, const struct dataset *data)
 {
     job_indices firsts = {0};
-    struct numbering arrays = {0};
-    for (size_t i = 0; i < jobs->count; i++) {
-        const struct job *job = &data->jobs[jobs->items[i]];
-        const struct job *before = &data->jobs[jobs->items[i - (i > 0)]];
-        double array = job_array_id(job);
-        uint32_t seen = arrays.count;
-        bool follows = known(array)
-                           ? numbering_add(&arrays, key_mix(job->cluster, array)) < seen
-                           : i && job_follows(data, job, before) && job->cpus == before->cpus;
-        if (!follows)
-            PUSH(firsts, jobs->items[i]);
+    const uint32_t *submissions = submissions_of(data);
+    bool *seen = xcalloc(data->count, sizeof(*seen));
+    EACH (job, *jobs) {
+        if (!seen[submissions[*job]])
+            PUSH(firsts, *job);
+        seen[submissions[*job]] = true;
     }
     bool enough = firsts.count >= FORECAST_MIN_SUBMISSIONS;
     free(enough ? jobs->items : firsts.items);
     *jobs = enough ? firsts : *jobs;
-    numbering_release(&arrays);
+    free(seen);
 }
 
 static void choose_jobs(struct fitting *fitting, double moment)
@@ -110,6 +106,9 @@ static void validate(const struct fitting *fitting, const struct feature_cache *
         values[i] = greater(values[i], 0);
     info->log_error = mean_absolute_error(latest.y, values, count);
     info->baseline_log_error = constant_error(latest.y, fitting->provisional.median.base, count);
+    info->has_skill = beats_constants(
+        &(struct predictions){cache->data, fitting->latest.items, latest.y, values, count},
+        info->baseline_log_error);
     for (size_t i = 0; i < count; i++)
         values[i] = values[i] > log1p(MINUTE_S) ? latest.y[i] - values[i] : MISSING;
     info->min_margin = greater(percentile_of(values, count, margin_quantile), 0);

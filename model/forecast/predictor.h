@@ -44,6 +44,7 @@ struct forecaster {
         size_t training_jobs;   /* 0 if there are no models */
         size_t validation_jobs; /* the latest, on which models of the earlier ones were scored */
         double log_error, baseline_log_error; /* there; the baseline is the training median */
+        bool has_skill;
         /* Both are on the scale of ln(1 + value), and from the validation jobs too. */
         double bound_shift; /* added to the bound, so that it covers enough */
         double min_margin;  /* from a median of over a minute up to its bound */
@@ -95,10 +96,5 @@ struct job_forecast {
 struct job_forecast predictor_forecast(const struct predictor *predictor,
                                        struct queue_request request, bool any_user,
                                        const struct zone *zone, double at);
-
-static inline bool forecaster_has_skill(const struct forecaster *forecaster)
-{
-    return forecaster->info.log_error <= (1 - SKILL_MIN_GAIN) * forecaster->info.baseline_log_error;
-}
 
 #endif

@@ -1,6 +1,7 @@
 /* What the two methods of ranking drivers share: the division into partitions, and the result. */
 #include "model/forecast/drivers.h"
 #include "model/forecast/job_sample.h"
+#include "model/forecast/submissions.h"
 #include "model/thresholds.h"
 
 void ranking_begin(struct ranking *ranking, const struct feature_set *set,
@@ -37,6 +38,22 @@ void ranking_sort(struct ranking *ranking)
             ranking->drivers[k] = ranking->drivers[k - 1];
         ranking->drivers[k] = moved;
     }
+}
+
+void divide_in_time(const struct dataset *data, const job_indices *jobs, job_indices *earlier,
+                    job_indices *later)
+{
+    const uint32_t *submissions = submissions_of(data);
+    size_t at = (size_t)((double)jobs->count * DRIVERS_TRAINING_SHARE);
+    struct numbering tested = {0};
+    for (size_t i = at; i < jobs->count; i++) {
+        numbering_add(&tested, submissions[jobs->items[i]]);
+        PUSH(*later, jobs->items[i]);
+    }
+    for (size_t i = 0; i < at; i++)
+        if (numbering_find(&tested, submissions[jobs->items[i]]) == NO_INDEX)
+            PUSH(*earlier, jobs->items[i]);
+    numbering_release(&tested);
 }
 
 struct arguments {

@@ -1,8 +1,12 @@
 #include "model/forecast/skill.h"
 
+#include "model/forecast/submissions.h"
+#include "model/stats/bootstrap.h"
 #include "model/thresholds.h"
 
 #include <gsl/gsl_statistics_double.h>
+
+enum { RESAMPLES = 2000 };
 
 double r_squared(const double *actual, const double *predicted, size_t count)
 {
@@ -26,10 +30,71 @@ double constant_error(const double *actual, double constant, size_t count)
     return count ? gsl_stats_absdev_m(actual, 1, count, constant) : MISSING;
 }
 
-bool beats_constants(double error, double baseline_error, const double *actual, size_t count)
+/* By how much a model's loss was below a constant's, in each block of time. */
+struct gains {
+    size_t blocks;
+    double sums[MAX_TIME_BLOCKS];
+};
+
+static void sum_gains(const void *data, size_t resample, const double *weights, double *sum)
 {
-    double best = constant_error(actual, percentile_of(actual, count, 0.5), count);
-    return error < (1 - SKILL_MIN_GAIN) * lesser(baseline_error, best);
+    (void)resample;
+    const struct gains *gains = data;
+    *sum = 0;
+    for (size_t block = 0; block < gains->blocks; block++)
+        *sum += weights[block] * gains->sums[block];
+}
+
+static double weighted_median(const double *values, const double *weights, size_t count)
+{
+    uint32_t *order = order_by(values, count);
+    double left = gsl_stats_mean(weights, 1, count) * (double)count / 2;
+    size_t at = 0;
+    while ((left -= weights[order[at]]) > 0 && at + 1 < count)
+        at++;
+    double median = values[order[at]];
+    free(order);
+    return median;
+}
+
+enum loss { LOSS_ABSOLUTE, LOSS_SQUARED };
+
+/* A paired test against the constant that suits these very jobs best. */
+static bool gain_is_significant(const struct predictions *p, enum loss loss)
+{
+    struct time_blocks blocks;
+    time_blocks_init(&blocks, p->data, p->jobs, p->count);
+    double constant = loss == LOSS_SQUARED
+                          ? gsl_stats_wmean(blocks.weights, 1, p->actual, 1, p->count)
+                          : weighted_median(p->actual, blocks.weights, p->count);
+    struct gains gains = {.blocks = blocks.count};
+    for (size_t i = 0; i < p->count; i++) {
+        double own = fabs(p->actual[i] - p->predicted[i]), other = fabs(p->actual[i] - constant);
+        gains.sums[blocks.of_job[i]] +=
+            blocks.weights[i] * (loss == LOSS_SQUARED ? other * other - own * own : other - own);
+    }
+    struct random random = random_stream(p->data->context->seed, loss);
+    struct confidence_interval interval;
+    bootstrap_intervals(
+        &(struct bootstrap){blocks.count, RESAMPLES, 1, SKILL_CONFIDENCE, sum_gains, &gains},
+        &random, &interval);
+    bool significant = blocks.submissions >= SKILL_MIN_SUBMISSIONS && interval.low > 0;
+    time_blocks_release(&blocks);
+    return significant;
+}
+
+bool explains_variance(const struct predictions *p)
+{
+    return p->count && r_squared(p->actual, p->predicted, p->count) >= SKILL_MIN_R2 &&
+           gain_is_significant(p, LOSS_SQUARED);
+}
+
+bool beats_constants(const struct predictions *p, double baseline_error)
+{
+    double best = constant_error(p->actual, percentile_of(p->actual, p->count, 0.5), p->count);
+    return mean_absolute_error(p->actual, p->predicted, p->count) <
+               (1 - SKILL_MIN_GAIN) * lesser(baseline_error, best) &&
+           gain_is_significant(p, LOSS_ABSOLUTE);
 }
 
 /* The chance that a failed job was ranked above a completed one, by Mann and Whitney's U. It
@@ -50,10 +115,12 @@ struct skill backtest_skill(const struct backtest *backtest, const job_indices *
 {
     double *actual = xmalloc(3 * rows->count, sizeof(double)), *predicted = actual + rows->count;
     double *errors = predicted + rows->count;
+    uint32_t *scored = xmalloc(rows->count, sizeof(*scored));
     struct total squared = {0}, covered = {0};
     size_t jobs = 0;
     EACH (row, *rows) {
         double bound = backtest->bound[*row];
+        scored[jobs] = backtest->jobs[*row];
         predicted[jobs] = backtest->predicted[*row];
         actual[jobs] = target_value(&backtest->target, backtest->jobs[*row]);
         errors[jobs] = fabs(predicted[jobs] - actual[jobs]);
@@ -61,6 +128,7 @@ struct skill backtest_skill(const struct backtest *backtest, const job_indices *
         total_add(&covered, known(bound) ? actual[jobs] <= bound : MISSING);
         jobs += known(predicted[jobs]);
     }
+    struct predictions predictions = {backtest->target.data, scored, actual, predicted, jobs};
     struct skill skill = {.jobs = jobs,
                           .median_error = percentile_of(errors, jobs, 0.5),
                           .mean_error = mean_absolute_error(actual, predicted, jobs),
@@ -70,8 +138,8 @@ struct skill backtest_skill(const struct backtest *backtest, const job_indices *
                           .auc = MISSING};
     if (backtest->target.kind == TARGET_FAILURE) {
         skill.error = total_mean(squared);
+        skill.trusted = explains_variance(&predictions);
         skill.auc = auc_of(actual, predicted, jobs);
-        skill.trusted = skill.r2 >= SKILL_MIN_R2;
     } else {
         for (size_t i = 0; i < jobs; i++) {
             actual[i] = log1p(actual[i]);
@@ -79,9 +147,10 @@ struct skill backtest_skill(const struct backtest *backtest, const job_indices *
         }
         skill.error = mean_absolute_error(actual, predicted, jobs);
         skill.log_r2 = r_squared(actual, predicted, jobs);
-        skill.trusted = beats_constants(skill.error, baseline_error, actual, jobs);
+        skill.trusted = beats_constants(&predictions, baseline_error);
     }
     skill.trusted &= jobs >= SKILL_MIN_JOBS;
+    free(scored);
     free(actual);
     return skill;
 }

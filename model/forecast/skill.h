@@ -9,9 +9,23 @@ double r_squared(const double *actual, const double *predicted, size_t count);
 double mean_absolute_error(const double *actual, const double *predicted, size_t count);
 /* The mean absolute error of predicting one constant for all. */
 double constant_error(const double *actual, double constant, size_t count);
-/* Whether a mean absolute error is clearly below both a baseline's and that of the best constant
- * for these values. Beating the baseline alone may only show that the level has drifted. */
-bool beats_constants(double error, double baseline_error, const double *actual, size_t count);
+
+/* Predictions for later jobs, which are in order of time. */
+struct predictions {
+    const struct dataset *data;
+    const uint32_t *jobs;
+    const double *actual, *predicted;
+    size_t count;
+};
+
+/* The two tests of skill. Each asks for a gain over the best constant that is large enough to
+ * matter, and that holds over enough separate submissions not to be luck. */
+
+/* By the squared error. */
+bool explains_variance(const struct predictions *predictions);
+/* By the mean absolute error, which must be below a baseline's too. Beating the baseline alone may
+ * only show that the level has drifted. */
+bool beats_constants(const struct predictions *predictions, double baseline_error);
 
 struct skill {
     size_t jobs;

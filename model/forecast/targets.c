@@ -84,7 +84,8 @@ double target_unscale(const struct target *target, double scaled)
     return value < 0 ? 0 : value;
 }
 
-bool job_follows(const struct dataset *data, const struct job *job, const struct job *before)
+/* Whether it came within a minute of the one before, from the same user to the same partition. */
+static bool job_follows(const struct dataset *data, const struct job *job, const struct job *before)
 {
     return job->user == before->user && job->partition == before->partition &&
            job_arrival(data, job) - job_arrival(data, before) <= MINUTE_S;

@@ -36,8 +36,6 @@ struct examples target_examples(const struct target *target, const struct featur
 /* From the models' scale back to the target's unit. */
 double target_unscale(const struct target *target, double scaled);
 
-/* Whether it came within a minute of the one before, from the same user to the same partition. */
-bool job_follows(const struct dataset *data, const struct job *job, const struct job *before);
 /* Up to `most` of the `usable` jobs, which are in order of arrival, from those whose values were
  * known before `cut`. It prefers recent jobs and thins long bursts. Nothing later affects it. */
 job_indices training_sample(const struct target *target, const job_indices *usable, double cut,

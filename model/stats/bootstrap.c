@@ -3,6 +3,7 @@
 #include "base/util/memory.h"
 #include "base/util/stats.h"
 
+#include <gsl/gsl_cdf.h>
 #include <string.h>
 
 void bootstrap_intervals(const struct bootstrap *bootstrap, struct random *random,
@@ -29,4 +30,13 @@ void bootstrap_intervals(const struct bootstrap *bootstrap, struct random *rando
     free(sorted);
     free(values);
     free(weights);
+}
+
+double expanded_confidence(double confidence, size_t blocks)
+{
+    double n = (double)blocks;
+    if (blocks < 2)
+        return confidence;
+    return 1 - 2 * gsl_cdf_ugaussian_Q(sqrt(n / (n - 1)) *
+                                       gsl_cdf_tdist_Qinv((1 - confidence) / 2, n - 1));
 }

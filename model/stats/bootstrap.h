@@ -23,5 +23,8 @@ struct bootstrap {
 /* Writes an interval for each statistic. It is missing if every value was. */
 void bootstrap_intervals(const struct bootstrap *bootstrap, struct random *random,
                          struct confidence_interval *intervals);
+/* With few blocks a percentile interval is too narrow. This is the confidence to ask for instead,
+ * so that it is as wide as Student's: the expanded percentile interval (Hesterberg, 2015). */
+double expanded_confidence(double confidence, size_t blocks);
 
 #endif

@@ -38,4 +38,13 @@ TEST(the_interval_of_a_count_of_blocks_is_the_binomial_one)
     assert_false(known(intervals[2].low) || known(intervals[2].high));
 }
 
-RUN_TESTS(CASE(the_interval_of_a_count_of_blocks_is_the_binomial_one))
+/* Student's t for 95% and 9 degrees of freedom is 2.262, and the normal tails beyond
+ * 2.262 * sqrt(10 / 9) = 2.384 hold 1.71%. */
+TEST(few_blocks_expand_the_confidence)
+{
+    assert_near(expanded_confidence(0.95, 10), 1 - 0.0171, 1e-4);
+    assert_near(expanded_confidence(0.95, 100000), 0.95, 1e-4);
+}
+
+RUN_TESTS(CASE(few_blocks_expand_the_confidence),
+          CASE(the_interval_of_a_count_of_blocks_is_the_binomial_one))

@@ -1,7 +1,7 @@
 /* How each of the paper method's features goes with the wait, and with the others. */
 #include "model/forecast/drivers.h"
+#include "model/thresholds.h"
 #include "report/charting.h"
-
 #include "report/thresholds.h"
 
 enum { TABLE_JOBS = 250000, CHART_JOBS = 100000 };
@@ -13,14 +13,21 @@ static int run(const struct query *query, struct table *table, struct error *err
     struct groups groups;
     groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"feature", "Feature", UNIT_TEXT}, {"pearson", "Pearson", UNIT_NUMBER},
-                  {"spearman", "Spearman", UNIT_NUMBER}, {"jobs", "Jobs", UNIT_COUNT});
+                  {"spearman", "Spearman", UNIT_NUMBER}, {"jobs", "Jobs", UNIT_COUNT},
+                  {"spearman_low", "Spearman, low", UNIT_NUMBER},
+                  {"spearman_high", "High", UNIT_NUMBER});
     EACH_GROUP (group, &groups) {
         correlation_matrix pearson, spearman;
-        size_t jobs = wait_correlations(&group->selection, TABLE_JOBS, pearson, spearman);
+        struct confidence_interval intervals[MAX_DRIVERS];
+        size_t jobs =
+            wait_correlations(&group->selection, TABLE_JOBS, pearson, spearman, intervals);
         for (size_t i = 0; i < set.count && jobs >= CORRELATION_MIN_JOBS; i++) {
             group_row(&groups, group, table);
             table_term(table, set.items[i]->name, feature_label(query->data, set.items[i]));
             TABLE_NUMBERS(table, pearson[i][set.count], spearman[i][set.count], (double)jobs);
+            bool varies = known(spearman[i][set.count]);
+            TABLE_NUMBERS(table, varies ? intervals[i].low : MISSING,
+                          varies ? intervals[i].high : MISSING);
         }
         if (jobs < CORRELATION_MIN_JOBS)
             table_note(table, "Groups of under %d started jobs are left out.",
@@ -29,6 +36,10 @@ static int run(const struct query *query, struct table *table, struct error *err
             table_note(table, "Larger groups are sampled evenly in time, to %s jobs.",
                        say_count(TABLE_JOBS).text);
     }
+    table_note(table,
+               "A few arrays can make a correlation by chance. Spearman's has a %g%% interval "
+               "that allows for that, where there are enough submissions.",
+               100 * DRIVERS_CONFIDENCE);
     groups_release(&groups);
     return 0;
 }
@@ -41,7 +52,7 @@ static void chart(const struct query *query, const struct table *table, struct c
                                     "Correlation matrix (Pearson's r), all partitions together");
     size_t shown[MAX_DRIVERS] = {set.count}, count = 1;
     correlation_matrix matrix;
-    wait_correlations(&query->selection, CHART_JOBS, matrix, NULL);
+    wait_correlations(&query->selection, CHART_JOBS, matrix, NULL, NULL);
     heat->signed_scale = true;
     heat->caption = "A correlation over all partitions can come from differences between them. "
                     "Features that never vary are left out.";

@@ -57,14 +57,15 @@ static void note_verdicts(const struct view *view, struct table *table)
     }
     char or_log_error[64] = "";
     if (!view->paper && view->target != TARGET_FAILURE)
-        snprintf(or_log_error, sizeof(or_log_error),
-                 ", and a log error not %g%% below a constant's", 100 * SKILL_MIN_GAIN);
+        snprintf(or_log_error, sizeof(or_log_error), " or a log error %g%% below a constant's",
+                 100 * SKILL_MIN_GAIN);
     if (names[RANKING_NO_SKILL].length)
         table_note(table,
-                   "No skill in %s: a model fitted to the earlier %g%% of jobs has an R² under %g "
-                   "on the later %g%%%s, so the ranking means nothing.",
-                   names[RANKING_NO_SKILL].data, 100 * DRIVERS_TRAINING_SHARE, SKILL_MIN_R2,
-                   100 * (1 - DRIVERS_TRAINING_SHARE), or_log_error);
+                   "No skill in %s, so the ranking means nothing. Skill takes an R² of %g%s on the "
+                   "later %g%% of jobs, and a gain that holds over separate submissions, not in a "
+                   "few arrays or bursts.",
+                   names[RANKING_NO_SKILL].data, SKILL_MIN_R2, or_log_error,
+                   100 * (1 - DRIVERS_TRAINING_SHARE));
     if (names[RANKING_NO_QUEUE].length)
         table_note(table,
                    "No queue to explain in %s: under %s waited over a minute. The table "

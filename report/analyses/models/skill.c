@@ -70,6 +70,8 @@ static void add_notes(struct table *table, enum target_kind target, const struct
                    "A log error of 0.69 is a factor of 2. A model has skill when its log error is "
                    "%g%% below that of any constant.",
                    100 * SKILL_MIN_GAIN);
+    table_note(table,
+               "Its gain must also hold over separate submissions, not in a few arrays or bursts.");
     if (target == TARGET_ENERGY || target == TARGET_WATTS)
         table_note(table, "Only metered jobs count, by their corrected energy.");
     if (backtest->sample)
