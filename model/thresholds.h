@@ -48,6 +48,15 @@
 
 /* One or two users' failures on a node may be their own doing. */
 #define SUSPECT_MIN_USERS 3
+/* A fault of the whole cluster can be over in half an hour, so a job is compared with those that
+ * started or ended within this of it. */
+#define SUSPECT_SAME_TIME_S 900
+/* If this share of the users fail on other nodes at that time, the fault is the cluster's. A lower
+ * share comes by chance too often, and allowing for it would hide bad nodes. */
+#define SUSPECT_CLUSTER_FAULT_SHARE 0.5
+/* All who fail on a node between two successes on other nodes count as this many users, which is
+ * too few to make a suspect: they may all have met one fault of the cluster. */
+#define SUSPECT_UNCOMPARED_USERS (SUSPECT_MIN_USERS - 1)
 
 /* Before and after a change. */
 

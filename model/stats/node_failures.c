@@ -1,6 +1,7 @@
 #include "model/stats/node_failures.h"
 
 #include "features/energy/outcomes.h"
+#include "model/stats/concurrent_jobs.h"
 #include "model/thresholds.h"
 
 enum { MAX_ROUNDS = 3, AHEAD = 16 };
@@ -14,6 +15,7 @@ enum { STRATUM, PARTITION, PARTITION_DAY, LEVELS };
 
 struct tested_job {
     uint32_t baselines[LEVELS]; /* indices */
+    uint32_t partition;         /* a number, and not a name */
     int32_t day;
     bool counts, failed;
 };
@@ -24,6 +26,7 @@ struct observation {
     uint32_t first_job, user;
     double jobs, failed;
     double expected, expected_that_day; /* shares */
+    double weight;                      /* as evidence, up to 1 */
 };
 
 /* Sums over observations: `failed` and `expected` add up their shares. */
@@ -37,12 +40,20 @@ struct baseline {
     uint32_t observation;    /* a stratum's latest, if that is on the node under test */
 };
 
+struct node_job {
+    uint32_t job, observation; /* indices */
+};
+
+enum { AT_START, AT_END, EVENT_KINDS };
+
 struct study {
     const struct dataset *data;
     struct tested_job *jobs; /* parallel to the dataset's */
     ARRAY(struct baseline) baselines;
     struct scores *of_user;                 /* zero between tests */
     ARRAY(struct observation) observations; /* of the node under test, by day */
+    ARRAY(struct node_job) node_jobs;       /* of the node under test */
+    struct timeline timelines[EVENT_KINDS]; /* of all jobs that count; empty until first needed */
     double nodes, node_days;                /* with an observation: the number of tests */
 };
 
@@ -50,7 +61,7 @@ static void list_jobs(struct study *study, const struct selection *selection)
 {
     const struct dataset *data = study->data;
     const uint8_t *outcomes = outcomes_of(data)->of_job;
-    struct numbering keys = {0}, users = {0};
+    struct numbering keys = {0}, users = {0}, partitions = {0};
     study->jobs = xcalloc(data->count, sizeof(*study->jobs));
     RESERVE(study->baselines, LEVELS);
     EACH_JOB (job, selection) {
@@ -63,8 +74,11 @@ static void list_jobs(struct study *study, const struct selection *selection)
         int32_t day = (int32_t)floor(zone_local(&data->context->zone, job->start) / DAY_S);
         const double within[LEVELS] = {
             [STRATUM] = 2.0 * job->user + (job->nodes > 1), [PARTITION_DAY] = day};
-        *tested =
-            (struct tested_job){.day = day, .counts = true, .failed = node_may_cause(job->state)};
+        *tested = (struct tested_job){
+            .partition = numbering_add(&partitions, key_pair(job->cluster, job->partition)),
+            .day = day,
+            .counts = true,
+            .failed = node_may_cause(job->state)};
         for (int level = 0; level < LEVELS; level++) {
             uint64_t key =
                 key_mix(key_mix(key_pair(job->cluster, job->partition), level), within[level]);
@@ -76,11 +90,12 @@ static void list_jobs(struct study *study, const struct selection *selection)
     study->of_user = xcalloc(users.count, sizeof(*study->of_user));
     numbering_release(&keys);
     numbering_release(&users);
+    numbering_release(&partitions);
 }
 
 static void list_observations(struct study *study, const struct node *node)
 {
-    study->observations.count = 0;
+    study->observations.count = study->node_jobs.count = 0;
     for (size_t i = 0; i < node->jobs.count; i++) {
         struct tested_job job = study->jobs[node->jobs.items[i]];
         if (i + AHEAD < node->jobs.count)
@@ -97,6 +112,7 @@ static void list_observations(struct study *study, const struct node *node)
                                                            .first_job = node->jobs.items[i],
                                                            .user = stratum->user});
         }
+        PUSH(study->node_jobs, (struct node_job){node->jobs.items[i], at});
         study->observations.items[at].jobs++;
         study->observations.items[at].failed += job.failed;
     }
@@ -137,8 +153,71 @@ static void set_expectations(struct study *study)
         it->expected = own->all.count > own->here.count ? rate_elsewhere(own, partition)
                                                         : own->here.failed / own->here.count;
         it->expected_that_day = greater(it->expected, rate_elsewhere(day, it->expected));
+        it->weight = 1;
     }
     update_baselines(study, CLEAR_HERE);
+}
+
+static struct job_event event_of(const struct study *study, uint32_t index, int kind)
+{
+    const struct job *job = &study->data->jobs[index];
+    const struct tested_job *tested = &study->jobs[index];
+    return (struct job_event){tested->partition,
+                              study->baselines.items[tested->baselines[STRATUM]].user,
+                              kind == AT_START ? job->start : job->stop, tested->failed};
+}
+
+/* For each of the node's jobs, for the caller to free. */
+static struct concurrent_jobs *find_concurrent(struct study *study, int kind)
+{
+    ARRAY(struct job_event) events = {0};
+    if (!study->timelines[kind].count) {
+        for (uint32_t i = 0; i < study->data->count; i++)
+            if (study->jobs[i].counts)
+                PUSH(events, event_of(study, i, kind));
+        timeline_init(&study->timelines[kind], events.items, events.count);
+    }
+    events.count = 0;
+    EACH (it, study->node_jobs)
+        PUSH(events, event_of(study, it->job, kind));
+    struct concurrent_jobs *found = xmalloc(events.count, sizeof(*found));
+    concurrent_jobs_of(&study->timelines[kind], events.items, events.count, found);
+    free(events.items);
+    return found;
+}
+
+/* The rate of failure elsewhere at that time if it shows a fault of the cluster, and otherwise 0.
+ */
+static double cluster_fault_rate(struct concurrent_jobs others, double prior)
+{
+    double rate = (others.failed + prior_count * prior) / (others.users + prior_count);
+    return rate >= SUSPECT_CLUSTER_FAULT_SHARE ? rate : 0;
+}
+
+/* In a fault of the cluster, a job is expected to fail as those did that started or ended with it
+ * on other nodes. Failures weigh less where there were no successes to compare them with. */
+static void allow_for_cluster_faults(struct study *study)
+{
+    struct concurrent_jobs *starts = find_concurrent(study, AT_START),
+                           *ends = find_concurrent(study, AT_END);
+    double *rises = xcalloc(study->observations.count, sizeof(*rises));
+    for (size_t i = 0; i < study->node_jobs.count; i++) {
+        struct node_job job = study->node_jobs.items[i];
+        struct observation *it = &study->observations.items[job.observation];
+        double rate = greater(cluster_fault_rate(starts[i], it->expected),
+                              cluster_fault_rate(ends[i], it->expected));
+        rises[job.observation] += greater(rate - it->expected, 0) / it->jobs;
+        if (study->jobs[job.job].failed)
+            it->weight -= (1 - lesser(starts[i].weight, ends[i].weight)) / it->failed;
+    }
+    for (size_t i = 0; i < study->observations.count; i++) {
+        struct observation *it = &study->observations.items[i];
+        it->expected += rises[i];
+        it->expected_that_day = greater(it->expected_that_day, it->expected);
+    }
+    free(starts);
+    free(ends);
+    free(rises);
 }
 
 /* A bound on the chance of so many failures, by theorem 1 of Hoeffding (1963). The scores are any
@@ -160,9 +239,9 @@ static double test_observations(struct study *study, const struct observation *f
     struct scores all = {0}, worst = {0};
     for (const struct observation *it = first; it < end; it++) {
         struct scores *user = &study->of_user[it->user];
-        user->count++;
-        user->failed += it->failed / it->jobs;
-        user->expected += one_day ? it->expected_that_day : it->expected;
+        user->count += it->weight;
+        user->failed += it->weight * it->failed / it->jobs;
+        user->expected += it->weight * (one_day ? it->expected_that_day : it->expected);
     }
     *users = 0;
     for (const struct observation *it = first; it < end; it++) {
@@ -182,41 +261,61 @@ static double test_observations(struct study *study, const struct observation *f
 
 /* Tests the node over the whole window, and on each day. The Bonferroni correction gives half of
  * the false alarm rate to each kind of test. */
-static struct node_failures test_node(struct study *study, const struct node *node)
+static void test_window_and_days(struct study *study, struct node_failures *result)
 {
-    struct node_failures result = {.p_value = MISSING, .day = MISSING};
-    list_observations(study, node);
     const struct observation *all = study->observations.items;
     size_t count = study->observations.count;
-    if (!count)
-        return result;
-    set_expectations(study);
-    for (size_t i = 0; i < count; i++) {
-        result.jobs += all[i].jobs;
-        result.failed += all[i].failed;
-        result.expected += all[i].jobs * all[i].expected;
-    }
-    double whole = test_observations(study, all, all + count, false, &result.users);
-    result.p_value = lesser(2 * study->nodes * whole, 1);
+    double whole = test_observations(study, all, all + count, false, &result->users);
+    result->p_value = lesser(2 * study->nodes * whole, 1);
+    result->day = MISSING;
     for (size_t from = 0, to = 0; from < count; from = to) {
         double users;
         while (to < count && all[to].like.day == all[from].like.day)
             to++;
         double p_value =
             2 * study->node_days * test_observations(study, all + from, all + to, true, &users);
-        if (p_value < result.p_value) {
-            result.p_value = p_value;
-            result.users = users;
-            result.day = study->data->jobs[all[from].first_job].start;
+        if (p_value < result->p_value) {
+            result->p_value = p_value;
+            result->users = users;
+            result->day = study->data->jobs[all[from].first_job].start;
         }
+    }
+}
+
+static struct node_failures test_node(struct study *study, const struct node *node)
+{
+    struct node_failures result = {.p_value = MISSING, .day = MISSING};
+    list_observations(study, node);
+    if (!study->observations.count)
+        return result;
+    set_expectations(study);
+    EACH (it, study->observations) {
+        result.jobs += it->jobs;
+        result.failed += it->failed;
+        result.expected += it->jobs * it->expected;
+    }
+    test_window_and_days(study, &result);
+    /* The second test is the slower, and can only clear a node, so few nodes need it. */
+    if (result.p_value < 1) {
+        double first = result.p_value;
+        allow_for_cluster_faults(study);
+        test_window_and_days(study, &result);
+        result.p_value = greater(result.p_value, first);
     }
     result.suspect = result.p_value < dataset_settings(study->data)->node_false_alarm;
     return result;
 }
 
+static void forget_timelines(struct study *study)
+{
+    for (int kind = 0; kind < EVENT_KINDS; kind++)
+        timeline_release(&study->timelines[kind]);
+}
+
 static void sum_baselines(struct study *study, const struct cluster *cluster)
 {
     study->nodes = study->node_days = 0;
+    forget_timelines(study);
     EACH (baseline, study->baselines)
         baseline->all = (struct scores){0};
     EACH (node, cluster->nodes) {
@@ -264,6 +363,8 @@ struct node_failures *node_failures_of(const struct selection *selection)
     for (int round = 0; round < MAX_ROUNDS; round++)
         if (!find_suspects(&study, cluster, results))
             break;
+    forget_timelines(&study);
+    free(study.node_jobs.items);
     free(study.jobs);
     free(study.baselines.items);
     free(study.of_user);

@@ -2,7 +2,8 @@
  *
  * The jobs of one user's burst fail or succeed together, so they count as one observation: the jobs
  * of one user and partition that started on one node on one day, scored by the share that failed.
- * Its expected score is that of the user's observations on the partition's other nodes. */
+ * Its expected score is that of the user's observations on the partition's other nodes, or of
+ * the jobs that started or ended there at the same time, if more of those failed. */
 #ifndef MODEL_STATS_NODE_FAILURES_H
 #define MODEL_STATS_NODE_FAILURES_H
 

@@ -73,10 +73,10 @@ static int run(const struct query *query, struct table *table, struct error *err
             "No node is suspect. The test cannot see a fault that hits fewer than three users.");
     else
         table_note(table, "A job that ran on a suspect counts for no other node.");
-    table_note(table,
-               "Failed means FAILED, NODE_FAIL or BOOT_FAIL. Each user's jobs are compared "
-               "with theirs on the partition's other nodes, a day's jobs count once, and the "
-               "chance allows for the number of nodes and days tested.");
+    table_note(table, "Failed means FAILED, NODE_FAIL or BOOT_FAIL. Each user's jobs are compared "
+                      "with theirs on the partition's other nodes, and with the jobs that started "
+                      "or ended there at the same time. A day's jobs count once, and the "
+                      "chance allows for the number of nodes and days tested.");
     failures_end(&failures, table);
     return 0;
 }
