@@ -35,6 +35,30 @@ void shift_data_release(struct shift_data *data)
     free(data->cells.items);
 }
 
+/* The cells of one window, whose days count from its start. */
+struct window_data {
+    int days; /* on each side */
+    uint32_t strata;
+    ARRAY(struct shift_cell) cells;
+};
+
+static struct window_data cut_window(const struct shift_data *all, struct shift_window window)
+{
+    struct window_data data = {.days = window.days};
+    struct numbering strata = {0};
+    EACH (cell, all->cells) {
+        struct shift_cell copy = *cell;
+        copy.day -= window.day - window.days;
+        if (copy.day < 0 || copy.day >= 2 * window.days)
+            continue;
+        copy.stratum = numbering_add(&strata, cell->stratum);
+        PUSH(data.cells, copy);
+    }
+    data.strata = strata.count;
+    numbering_release(&strata);
+    return data;
+}
+
 struct fit {
     double shift;
     double explained; /* the fall in squared error from the shift, given the load */
@@ -53,10 +77,10 @@ static double slope_of(double (*rows)[WIDTH], size_t count, int x, int y, double
 
 /* With the shift on `shift_day`, and without the days in [skip_from, skip_to). By the theorem of
  * Frisch and Waugh, the strata's means and then the load can be taken out one after the other. */
-static struct fit fit_shift(const struct shift_data *data, int shift_day, int skip_from,
+static struct fit fit_shift(const struct window_data *data, int shift_day, int skip_from,
                             int skip_to)
 {
-    struct fraction(*means)[TERMS] = xcalloc(data->strata.count, sizeof(*means));
+    struct fraction(*means)[TERMS] = xcalloc(data->strata, sizeof(*means));
     double(*rows)[WIDTH] = xmalloc(data->cells.count, sizeof(*rows));
     double squares[TERMS] = {0}, variance;
     const struct shift_cell *cells = data->cells.items;
@@ -89,7 +113,7 @@ static struct fit fit_shift(const struct shift_data *data, int shift_day, int sk
     return identified ? (struct fit){shift, shift * shift / variance} : (struct fit){MISSING, 0};
 }
 
-static bool has_days(const struct shift_data *data, int from, int to)
+static bool has_days(const struct window_data *data, int from, int to)
 {
     EACH (cell, data->cells)
         if (cell->day >= from && cell->day < to)
@@ -98,7 +122,7 @@ static bool has_days(const struct shift_data *data, int from, int to)
 }
 
 /* Student's t times the jackknife's standard error. */
-static double margin_of(const struct shift_data *data, double shift, size_t tests)
+static double margin_of(const struct window_data *data, double shift, size_t tests)
 {
     int each_side =
         data->days / BLOCK_DAYS < MAX_BLOCKS_A_SIDE ? data->days / BLOCK_DAYS : MAX_BLOCKS_A_SIDE;
@@ -119,7 +143,7 @@ static double margin_of(const struct shift_data *data, double shift, size_t test
            gsl_cdf_tdist_Qinv(SHIFT_FALSE_ALARM / 2 / (double)tests, blocks - 2);
 }
 
-struct shift_estimate shift_estimate_of(const struct shift_data *data, size_t tests)
+static struct shift_estimate estimate_in(const struct window_data *data, size_t tests)
 {
     struct fraction sides[2] = {{0}};
     EACH (cell, data->cells)
@@ -145,4 +169,30 @@ struct shift_estimate shift_estimate_of(const struct shift_data *data, size_t te
     if (abs(estimate.best_day - data->days) > SHIFT_SAME_DAY_WITHIN)
         estimate.verdict = SHIFT_ON_OTHER_DAY;
     return estimate;
+}
+
+struct shift_estimate shift_estimate_of(const struct shift_data *data, struct shift_window window,
+                                        size_t tests)
+{
+    struct window_data cut = cut_window(data, window);
+    struct shift_estimate estimate = estimate_in(&cut, tests);
+    estimate.best_day += window.day - window.days;
+    free(cut.cells.items);
+    return estimate;
+}
+
+double shift_size_of(const struct shift_data *data, struct shift_window window, size_t tests)
+{
+    struct window_data cut = cut_window(data, window);
+    double shift = fit_shift(&cut, cut.days, 0, 0).shift;
+    double size = ratio(fabs(shift), margin_of(&cut, shift, tests));
+    free(cut.cells.items);
+    return size;
+}
+
+void shift_estimate_widen(struct shift_estimate *estimate, double factor)
+{
+    estimate->margin *= factor;
+    if (estimate->verdict != SHIFT_UNKNOWN && !(fabs(estimate->shift) > estimate->margin))
+        estimate->verdict = SHIFT_NONE;
 }

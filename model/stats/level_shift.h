@@ -9,11 +9,16 @@
 #include "base/util/memory.h"
 #include "base/util/numbering.h"
 
-/* Observations, summed by stratum and day. Set `days` and zero the rest to start. */
+/* Observations, summed by stratum and day. Zero it to start. */
 struct shift_data {
-    int days; /* on each side: days count from 0, and day `days` is the first after the change */
     struct numbering strata, cell_numbers;
     ARRAY(struct shift_cell) cells;
+};
+
+/* The days that are compared. */
+struct shift_window {
+    int day;  /* the first after the change */
+    int days; /* on each side */
 };
 
 struct shift_estimate {
@@ -33,7 +38,12 @@ struct shift_estimate {
 void shift_data_add(struct shift_data *data, uint64_t stratum, int day, double weight, double value,
                     double load);
 /* The margin is widened (Bonferroni) so that the intervals of so many `tests` hold together. */
-struct shift_estimate shift_estimate_of(const struct shift_data *data, size_t tests);
+struct shift_estimate shift_estimate_of(const struct shift_data *data, struct shift_window window,
+                                        size_t tests);
+/* Only |shift| / margin of that estimate; missing if it has no margin, or one of 0. */
+double shift_size_of(const struct shift_data *data, struct shift_window window, size_t tests);
+/* Multiplies the margin, and takes back a verdict that then no longer holds. */
+void shift_estimate_widen(struct shift_estimate *estimate, double factor);
 void shift_data_release(struct shift_data *data);
 
 #endif

@@ -113,7 +113,8 @@ test_waits_are_laid_out_by_weekday_and_hour() {
 test_before_and_after_finds_the_planted_change_and_no_other() {
     show before-after "$SAMPLE" --at 2025-03-17
     # The sample's mean wait in batch falls from 3.1 to 1.3 hours.
-    expect 'partition=batch measure=wait_mean_hours' verdict=fell low=-3..-1.8 high=-1.8..-0.8
+    expect 'partition=batch measure=wait_mean_hours' verdict=fell low=-3..-1.8 high=-1.8..-0.8 placebo_share=0
+    has errors 'finds a change at 0 of 10 placebo dates'
     [ "$(grep -v '^batch' table | grep -cE 'rose|fell|nearer')" = 0 ]
     show before-after "$SAMPLE" --at 2025-02-10
     [ "$(grep -cE 'rose|fell|nearer' table)" = 0 ]

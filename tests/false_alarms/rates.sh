@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# How often qwatt makes each claim on generated logs. Each function takes a list of seeds first, works in
+# the current folder, and prints how many claims were made and how many could have been.
+
+# generate NAME SEED VARIABLE=VALUE...
+generate() {
+    local folder=$ROOT/tests/false_alarms name=$1 setting variables=(-v "seed=$2")
+    for setting in "${@:3}"; do variables+=(-v "$setting"); done
+    awk "${variables[@]}" -f "$folder/draws.awk" -f "$folder/$name.awk"
+}
+
+csv() { "$BUILD/qwatt" "$1" --tz UTC --format csv --quiet "${@:2}"; }
+
+# pick COLUMN...: those columns of CSV rows, which have no quoted comma before them.
+pick() {
+    awk -F, -v wanted="$*" 'NR == 1 { n = split(wanted, names, " "); for (i = 1; i <= NF; i++) at[$i] = i; next }
+        { for (k = 1; k <= n; k++) printf "%s%s", $at[names[k]], k < n ? "," : "\n" }'
+}
+
+tally() { awk -v pattern="$1" '$0 ~ pattern { hits++ } END { print hits + 0, NR }'; }
+
+# on_arrays SEEDS PLANTED COMMAND...: runs it with ./log made for each seed, of varying kind and size.
+on_arrays() {
+    local seed kinds=(arrays bursts) counts=(80 200 400)
+    for seed in $1; do
+        generate arrays "$seed" kind="${kinds[seed % 2]}" count="${counts[seed % 3]}" planted="$2" >log
+        "${@:3}"
+    done
+}
+
+rankings_of() { csv show "$1" log | pick partition trusted | uniq; }
+models_of() { csv show "$1" log | pick model trusted | grep -vE '^(median|base_rate),'; }
+forecast_of() { csv predict log -- -p p0 -c 2 --mem 8G -t 1440 | pick trusted | sed -n 1p; }
+correlations_of() {
+    csv show correlations log | pick feature spearman_low spearman_high |
+        awk -F, '$1 == "mem_req" && $2 != "" { print ($2 > 0 || $3 < 0) ? "true" : "false" }'
+}
+
+# rate_of_rankings SEEDS PLANTED TABLE, and so on.
+rate_of_rankings() { on_arrays "$1" "$2" rankings_of "$3" | tally true; }
+rate_of_models() { on_arrays "$1" "$2" models_of "$3" | tally true; }
+rate_of_forecasts() { on_arrays "$1" "$2" forecast_of | tally true; }
+rate_of_correlations() { on_arrays "$1" "$2" correlations_of | tally true; }
+
+# suspects_in SEEDS FAULT BUSY: a line for each log, with its suspects.
+suspects_in() {
+    local seed
+    for seed in $1; do
+        generate cluster "$seed" days=30 fault="$2" busy="$3" >log
+        csv show bad-nodes log | pick node suspect | awk -F, '$2 == "true" { printf "%s ", $1 } END { print "" }'
+    done
+}
+
+rate_of_blame() { suspects_in "$@" | tally n; }
+rate_of_finding_the_node() { suspects_in "$@" | tally '^n05 $'; }
+
+# verdicts_in SEEDS CHANGE_DAY DATE...: a line for each log of 40 weeks and each date. Day 140 is 2025-05-21.
+verdicts_in() {
+    local seed date
+    for seed in $1; do
+        generate cluster "$seed" days=280 drift=1 busy=0.8 change="$2" >log
+        for date in "${@:3}"; do
+            csv show before-after log --at "$date" | pick measure verdict | tr '\n' ' '
+            echo
+        done
+    done
+}
+
+rate_of_false_changes() { verdicts_in "$1" 0 2025-0{2,3,4,5,6,7,8,9}-05 | tally 'rose|fell|nearer'; }
+rate_of_finding_the_change() { verdicts_in "$1" 140 2025-05-21 | tally '(wait_mean_hours|over_minute_share),fell'; }
