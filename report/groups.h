@@ -32,6 +32,12 @@ void groups_begin(struct groups *groups, const struct query *query, struct table
 /* Starts a row with the group's keys. */
 void group_row(const struct groups *groups, const struct group *group, struct table *table);
 
+/* Beside a count of the jobs that ended in the window: all whose hours or energy are in the row. */
+#define RUNNING_COLUMN                              \
+    {                                               \
+        "running_jobs", "Jobs that ran", UNIT_COUNT \
+    }
+
 #define EACH_GROUP(group, groups)                         \
     for (const struct group *group = (groups)->all.items; \
          group && group < (groups)->all.items + (groups)->all.count; group++)

@@ -177,6 +177,27 @@ static bool judge_familiar(const struct question *question,
     return within && typed && used;
 }
 
+static bool uses_nominal_watts(const struct predictor *predictor)
+{
+    bool nominal = false;
+    EACH (partition, predictor->partitions)
+        nominal |= known(partition->nominal_factors.low);
+    return nominal && !predictor->energy.info.training_jobs;
+}
+
+static void add_energy_range(const struct question *question,
+                             const struct predictor_partition *partition, double joules)
+{
+    struct energy_range factors = partition->nominal_factors;
+    if (!uses_nominal_watts(question->predictor))
+        return;
+    TABLE_NUMBERS(question->table, round(joules * factors.low), round(joules * factors.high));
+    if (known(joules * factors.low))
+        table_note(question->table,
+                   "The energy is estimated from nominal watts. Its range allows for their "
+                   "error, and not for that of the run time.");
+}
+
 static void add_row(const struct question *question, const struct predictor_partition *partition,
                     bool asked)
 {
@@ -197,6 +218,7 @@ static void add_row(const struct question *question, const struct predictor_part
         table_text(table, "");
         TABLE_NUMBERS(table, false, false);
         table_text(table, "");
+        add_energy_range(question, partition, MISSING);
         return;
     }
     struct job_forecast forecast = predictor_forecast(
@@ -211,6 +233,7 @@ static void add_row(const struct question *question, const struct predictor_part
     TABLE_NUMBERS(table, familiar, familiar && predictor->wait.info.has_skill);
     table_textf(table, "%s", strbuf_text(&contributions));
     strbuf_release(&contributions);
+    add_energy_range(question, partition, joules);
     if (asked)
         table_note(table, "Taken%s%s as %s, %s and %s, with %s of memory and a time limit of %s.",
                    *partition->name ? " in " : "", partition->name,
@@ -317,6 +340,9 @@ int prediction_answer(const struct predictor *predictor, const struct submission
                   {"energy_source", "Energy is", UNIT_TEXT}, {"familiar", "Familiar", UNIT_FLAG},
                   {"trusted", "Trusted", UNIT_FLAG},
                   {"weighs_most", "What weighs most", UNIT_TEXT});
+    if (uses_nominal_watts(predictor))
+        TABLE_COLUMNS(table, {"energy_low_j", "Energy, low", UNIT_JOULES},
+                      {"energy_high_j", "Energy, high", UNIT_JOULES});
     bool named = submission->partition && predictor->info.fields & HAS(PARTITION);
     bool *shown = xcalloc(predictor->partitions.count, sizeof(*shown));
     const char *cluster = submission->cluster;

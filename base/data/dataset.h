@@ -123,6 +123,13 @@ static inline double selection_held_part(const struct selection *selection, cons
     return job_held_part_within(job, selection->from, selection->to);
 }
 
+/* Whether the job ran at some time in the window, or is booked to it. */
+static inline bool selection_saw_run(const struct selection *selection, const struct job *job)
+{
+    return job_ran(job) &&
+           (selection_part(selection, job) > 0 || selection_holds(selection, job_booked_end(job)));
+}
+
 /* A hash of its jobs and window, as a key for dataset_derived. */
 uint64_t selection_key(const struct selection *selection);
 

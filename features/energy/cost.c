@@ -174,31 +174,104 @@ void tariff_describe(const struct dataset *data, struct strbuf *out)
     strbuf_addc(out, '.');
 }
 
-struct energy_words say_job_energy(const struct dataset *data, double kwh, double estimated_kwh)
+/* A smaller part from nominal watts moves a figure by only a few percent, as meters do. */
+static const double least_nominal_share = 0.01;
+
+struct energy_range nominal_range(const struct settings *settings, double amount, double nominal)
 {
-    const struct tariff *tariff = tariff_of(data);
-    const char *currency = dataset_settings(data)->currency;
-    double money = kwh * tariff->money_per_kwh, kg = kwh * tariff->kg_per_kwh,
-           estimated = ratio(estimated_kwh, kwh);
-    struct strbuf aside = {0};
-    struct energy_words words;
-    if (estimated > 0.995)
-        strbuf_adds(&aside, "estimated");
-    else if (estimated >= 0.05)
-        strbuf_addf(&aside, "%s estimated", say_share(estimated).text);
-    if (known(money))
-        strbuf_addf(&aside, *currency ? "%s%s %.24s" : "%scosting %s%.24s",
-                    aside.length ? ", " : "", say_money(money).text, currency);
-    if (known(kg))
-        strbuf_addf(&aside, "%sabout %s %s CO2e", aside.length ? ", " : "",
-                    say_number(kg < 1000 ? kg : kg / 1000).text, kg < 1000 ? "kg" : "t");
-    snprintf(words.text, sizeof(words.text), aside.length ? "%s (%.100s)" : "%s%.100s",
-             say_kwh(kwh).text, strbuf_text(&aside));
-    strbuf_release(&aside);
+    return (struct energy_range){amount + nominal * (settings->nominal_low - 1),
+                                 amount + nominal * (settings->nominal_high - 1)};
+}
+
+bool energy_is_range(struct energy_figure figure)
+{
+    return figure.nominal_kwh > least_nominal_share * figure.kwh;
+}
+
+static struct words say_co2(double kg)
+{
+    struct words words;
+    snprintf(words.text, sizeof(words.text), "%.40s %s",
+             say_number(kg < 1000 ? kg : kg / 1000).text, kg < 1000 ? "kg" : "t");
     return words;
 }
 
-struct energy_words say_energy(const struct dataset *data, double kwh)
+/* Appends the figure's kWh times `rate`, or their range. A unit that both ends have is said once.
+ */
+static void add_amount(struct strbuf *out, const struct settings *settings,
+                       struct energy_figure figure, double rate, struct words (*say)(double))
 {
-    return say_job_energy(data, kwh, 0);
+    struct energy_range range =
+        nominal_range(settings, figure.kwh * rate, figure.nominal_kwh * rate);
+    struct words low = say(range.low), high = say(range.high);
+    char *unit = strchr(low.text, ' ');
+    if (!energy_is_range(figure) || !strcmp(low.text, high.text)) {
+        strbuf_adds(out, say(figure.kwh * rate).text);
+        return;
+    }
+    if (unit && span_ends(span_of(high.text), unit))
+        *unit = '\0';
+    strbuf_addf(out, "%s to %s", low.text, high.text);
+}
+
+static void add_basis(struct strbuf *aside, struct energy_figure figure)
+{
+    bool range = energy_is_range(figure);
+    double share = ratio(range ? figure.nominal_kwh : figure.estimated_kwh, figure.kwh);
+    const char *basis = range ? "estimated from nominal watts" : "estimated";
+    if (share > 0.995)
+        strbuf_adds(aside, basis);
+    else if (range || share >= 0.05)
+        strbuf_addf(aside, "%s %s", say_share(share).text, basis);
+}
+
+static void add_cost(struct strbuf *aside, const struct dataset *data, struct energy_figure figure)
+{
+    const struct tariff *tariff = tariff_of(data);
+    const struct settings *settings = dataset_settings(data);
+    if (known(figure.kwh * tariff->money_per_kwh)) {
+        strbuf_join(aside, ", ", *settings->currency ? "" : "costing ");
+        add_amount(aside, settings, figure, tariff->money_per_kwh, say_money);
+        strbuf_addf(aside, "%s%.24s", *settings->currency ? " " : "", settings->currency);
+    }
+    if (known(figure.kwh * tariff->kg_per_kwh)) {
+        strbuf_join(aside, ", ", "about ");
+        add_amount(aside, settings, figure, tariff->kg_per_kwh, say_co2);
+        strbuf_adds(aside, " CO2e");
+    }
+}
+
+/* Releases `aside`. */
+static struct energy_words words_of(const struct dataset *data, struct energy_figure figure,
+                                    struct strbuf *aside)
+{
+    struct strbuf text = {0};
+    struct energy_words words;
+    add_amount(&text, dataset_settings(data), figure, 1, say_kwh);
+    if (aside->length)
+        strbuf_addf(&text, " (%s)", aside->data);
+    snprintf(words.text, sizeof(words.text), "%s", strbuf_text(&text));
+    strbuf_release(&text);
+    strbuf_release(aside);
+    return words;
+}
+
+struct energy_words say_energy_amount(const struct dataset *data, struct energy_figure figure)
+{
+    return words_of(data, figure, &(struct strbuf){0});
+}
+
+struct energy_words say_energy(const struct dataset *data, struct energy_figure figure)
+{
+    struct strbuf aside = {0};
+    add_basis(&aside, figure);
+    return words_of(data, figure, &aside);
+}
+
+struct energy_words say_energy_and_cost(const struct dataset *data, struct energy_figure figure)
+{
+    struct strbuf aside = {0};
+    add_basis(&aside, figure);
+    add_cost(&aside, data, figure);
+    return words_of(data, figure, &aside);
 }

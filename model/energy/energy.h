@@ -26,6 +26,11 @@ static inline bool energy_is_excused(const struct job_energy *energy)
     return energy->outcome == OUTCOME_EXCUSED || energy->outcome == OUTCOME_CHAINED;
 }
 
+static inline bool energy_is_nominal(const struct job_energy *energy)
+{
+    return energy->source == ENERGY_ESTIMATED && energy->estimator == ESTIMATOR_NOMINAL;
+}
+
 /* For a single job. In a loop use energy_is_wasted, which looks nothing up. */
 bool job_is_wasted(const struct dataset *data, const struct job *job);
 

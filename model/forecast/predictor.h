@@ -4,6 +4,7 @@
 #define MODEL_FORECAST_PREDICTOR_H
 
 #include "cluster/request.h"
+#include "features/energy/cost.h"
 #include "model/forecast/targets.h"
 #include "model/thresholds.h"
 
@@ -26,12 +27,13 @@ struct predictor_partition {
     char gpu_types[256];                    /* that its jobs used, as a comma list */
     uint64_t cluster_hash, hash, usual_qos; /* by name_hash */
     bool is_default;
-    double jobs, gpu_jobs, last_start; /* of those that started */
-    double seen[MEASURE_COUNT];        /* the greatest among them */
-    double allowed[MEASURE_COUNT];     /* by the description of the nodes; or missing */
-    struct node_types node_types;      /* likewise; or none */
-    double timelimit_s, mem_per_cpu;   /* the defaults, or else what is usual */
-    double joules_per_cpu_s;           /* from readings and estimates alike */
+    double jobs, gpu_jobs, last_start;   /* of those that started */
+    double seen[MEASURE_COUNT];          /* the greatest among them */
+    double allowed[MEASURE_COUNT];       /* by the description of the nodes; or missing */
+    struct node_types node_types;        /* likewise; or none */
+    double timelimit_s, mem_per_cpu;     /* the defaults, or else what is usual */
+    double joules_per_cpu_s;             /* from readings and estimates alike */
+    struct energy_range nominal_factors; /* on that, if it rests on nominal watts; or missing */
 };
 
 struct predictor_user {

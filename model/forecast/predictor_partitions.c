@@ -13,7 +13,8 @@ struct tally {
     const struct partition *described; /* by the cluster */
     double order;                      /* sorts it by cluster and name */
     struct fraction energy;
-    size_t qos_lead; /* of `usual_qos`, in the vote */
+    double nominal_j; /* of that energy */
+    size_t qos_lead;  /* of `usual_qos`, in the vote */
     name_id last_gpu_type;
     double limits[USUAL_JOBS], mems_per_cpu[USUAL_JOBS]; /* ring buffers */
 };
@@ -120,6 +121,9 @@ static struct predictor_partition finish_partition(struct tally *tally,
         partition->mem_per_cpu =
             percentile(tally->mems_per_cpu, sort_values(tally->mems_per_cpu, count), 0.5);
     partition->joules_per_cpu_s = fraction_value(tally->energy);
+    partition->nominal_factors =
+        nominal_range(dataset_settings(cluster->data), 1,
+                      tally->nominal_j > 0 ? tally->nominal_j / tally->energy.above : MISSING);
     return *partition;
 }
 
@@ -141,8 +145,10 @@ void predictor_add_partitions(struct predictor *predictor, const struct dataset 
             PUSH(predictor->users, (struct predictor_user){request.user, 0});
         predictor->users.items[user].last_account = request.account;
         tally_job(tallies.items[at], data, job, &request);
-        if (job_ending_known(job) < predictor->info.moment)
-            fraction_add(&tallies.items[at]->energy, energies[i].joules, job->cpu_alloc_s);
+        if (!(job_ending_known(job) < predictor->info.moment))
+            continue;
+        fraction_add(&tallies.items[at]->energy, energies[i].joules, job->cpu_alloc_s);
+        tallies.items[at]->nominal_j += energy_is_nominal(&energies[i]) ? energies[i].joules : 0;
     }
     double *keys = xmalloc(tallies.count, sizeof(*keys));
     for (size_t i = 0; i < tallies.count; i++)

@@ -59,7 +59,8 @@ static double weighted_median(const double *values, const double *weights, size_
 
 enum loss { LOSS_ABSOLUTE, LOSS_SQUARED };
 
-/* A paired test against the constant that suits these very jobs best. */
+/* A paired test against the constant that suits these very jobs best. A model may know nothing but
+ * how a burst's earlier jobs fared, so it must gain on the first jobs of submissions too. */
 static bool gain_is_significant(const struct predictions *p, enum loss loss)
 {
     struct time_blocks blocks;
@@ -68,17 +69,20 @@ static bool gain_is_significant(const struct predictions *p, enum loss loss)
                           ? gsl_stats_wmean(blocks.weights, 1, p->actual, 1, p->count)
                           : weighted_median(p->actual, blocks.weights, p->count);
     struct gains gains = {.blocks = blocks.count};
+    double on_firsts = 0;
     for (size_t i = 0; i < p->count; i++) {
         double own = fabs(p->actual[i] - p->predicted[i]), other = fabs(p->actual[i] - constant);
-        gains.sums[blocks.of_job[i]] +=
-            blocks.weights[i] * (loss == LOSS_SQUARED ? other * other - own * own : other - own);
+        double gain = loss == LOSS_SQUARED ? other * other - own * own : other - own;
+        gains.sums[blocks.of_job[i]] += blocks.weights[i] * gain;
+        on_firsts += blocks.firsts[i] ? gain : 0;
     }
     struct random random = random_stream(p->data->context->seed, loss);
     struct confidence_interval interval;
     bootstrap_intervals(
         &(struct bootstrap){blocks.count, RESAMPLES, 1, SKILL_CONFIDENCE, sum_gains, &gains},
         &random, &interval);
-    bool significant = blocks.submissions >= SKILL_MIN_SUBMISSIONS && interval.low > 0;
+    bool significant =
+        blocks.submissions >= SKILL_MIN_SUBMISSIONS && interval.low > 0 && on_firsts > 0;
     time_blocks_release(&blocks);
     return significant;
 }

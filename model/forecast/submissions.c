@@ -45,11 +45,15 @@ void time_blocks_init(struct time_blocks *blocks, const struct dataset *data, co
     const uint32_t *submissions = submissions_of(data);
     uint32_t *places = xmalloc(count, sizeof(*places)), *sizes = xcalloc(count, sizeof(*sizes));
     struct numbering seen = {0};
-    for (size_t i = 0; i < count; i++)
-        sizes[places[i] = numbering_add(&seen, submissions[jobs[i]])]++;
-    *blocks = (struct time_blocks){seen.count < MAX_TIME_BLOCKS ? seen.count : MAX_TIME_BLOCKS,
-                                   seen.count, xmalloc(count, sizeof(*blocks->of_job)),
-                                   xmalloc(count, sizeof(*blocks->weights))};
+    *blocks = (struct time_blocks){.of_job = xmalloc(count, sizeof(*blocks->of_job)),
+                                   .weights = xmalloc(count, sizeof(*blocks->weights)),
+                                   .firsts = xmalloc(count, sizeof(*blocks->firsts))};
+    for (size_t i = 0; i < count; i++) {
+        places[i] = numbering_add(&seen, submissions[jobs[i]]);
+        blocks->firsts[i] = sizes[places[i]]++ == 0;
+    }
+    blocks->submissions = seen.count;
+    blocks->count = seen.count < MAX_TIME_BLOCKS ? seen.count : MAX_TIME_BLOCKS;
     for (size_t i = 0; i < count; i++) {
         blocks->of_job[i] = (uint8_t)(places[i] * blocks->count / seen.count);
         blocks->weights[i] = 1 / sqrt(sizes[places[i]]);
@@ -63,4 +67,5 @@ void time_blocks_release(struct time_blocks *blocks)
 {
     free(blocks->of_job);
     free(blocks->weights);
+    free(blocks->firsts);
 }

@@ -18,6 +18,7 @@ struct time_blocks {
     /* For each job, 1 / sqrt(the jobs of its submission). An array then counts for more than one
      * job, as its tasks differ somewhat, but no large one decides a test alone. */
     double *weights;
+    bool *firsts; /* whether each job is the first of its submission */
 };
 
 /* `jobs` are in order of time. */

@@ -68,7 +68,7 @@ static void list_jobs(struct study *study, const struct selection *selection)
         bool ended = node_may_cause(job->state) || job->state == STATE_COMPLETED ||
                      job->state == STATE_TIMEOUT || job->state == STATE_OUT_OF_MEMORY;
         if (!ended || !job_is_placed(job) || outcomes[job_index(data, job)] == OUTCOME_EXCUSED ||
-            !selection_holds(selection, job_booked_end(job)))
+            !selection_saw_run(selection, job))
             continue;
         struct tested_job *tested = &study->jobs[job_index(data, job)];
         int32_t day = (int32_t)floor(zone_local(&data->context->zone, job->start) / DAY_S);

@@ -1,4 +1,5 @@
 /* The key figures at the top of a report. Each is a cell of a table further down. */
+#include "report/analyses/energy/energy_sums.h"
 #include "report/capacity.h"
 #include "report/page/parts.h"
 
@@ -77,6 +78,10 @@ static void put_totals(struct page *page, const double *totals)
     const struct query *query = page->report->query;
     double metered = totals[FIGURE_COUNT - 1];
     const char *source = metered >= 1 ? "metered" : metered > 0 ? "partly estimated" : "estimated";
+    struct energy_figure energy = energy_sums_corrected(energy_sums_in_all(query));
+    if (energy_is_range(energy))
+        source = energy.nominal_kwh < energy.kwh ? "partly estimated from nominal watts"
+                                                 : "estimated from nominal watts";
     put(page, "figures");
     PUT(page, "figure", "label", "Jobs", "value", say_count((double)query->selection.count).text,
         "name", "usage", "remark",
@@ -86,8 +91,10 @@ static void put_totals(struct page *page, const double *totals)
         const struct table *table = table_of(page->report, figure);
         if (table && known(totals[i]))
             PUT(page, "figure", "label", figure->label, "value",
-                say_value(unit_of(table, figure), totals[i], NULL).text, "name",
-                figure->analysis->name, "remark", figure->remark ? figure->remark : source);
+                unit_of(table, figure) == UNIT_KWH
+                    ? say_energy_amount(query->data, energy).text
+                    : say_value(unit_of(table, figure), totals[i], NULL).text,
+                "name", figure->analysis->name, "remark", figure->remark ? figure->remark : source);
     }
     put(page, "figures_end");
 }
@@ -100,6 +107,12 @@ static double partition_value(const struct table *table, const char *partition, 
     return MISSING;
 }
 
+/* Whether the figure is energy that its table gives as a range, whose two ends are then shown. */
+static bool is_ranged(const struct table *table, const struct figure *figure)
+{
+    return table && unit_of(table, figure) == UNIT_KWH && table_has_column(table, "energy_low_kwh");
+}
+
 static void put_partition_summary(struct page *page, const double *totals)
 {
     const struct table *sources[FIGURE_COUNT];
@@ -109,7 +122,10 @@ static void put_partition_summary(struct page *page, const double *totals)
     for (size_t i = 0; i < FIGURE_COUNT; i++) {
         bool wanted = figures[i].by_partition && known(totals[i]);
         sources[i] = wanted ? table_of(page->report, &figures[i]) : NULL;
-        if (sources[i])
+        if (is_ranged(sources[i], &figures[i]))
+            TABLE_COLUMNS(&summary, {"energy_low_kwh", "Energy of jobs, from", UNIT_KWH},
+                          {"energy_high_kwh", "to", UNIT_KWH});
+        else if (sources[i])
             TABLE_COLUMNS(&summary,
                           {figures[i].column, figures[i].label, unit_of(sources[i], &figures[i])});
     }
@@ -119,7 +135,11 @@ static void put_partition_summary(struct page *page, const double *totals)
         table_text(&summary, group->labels[0]);
         TABLE_NUMBERS(&summary, (double)group->selection.count);
         for (size_t i = 0; i < FIGURE_COUNT; i++)
-            if (sources[i])
+            if (is_ranged(sources[i], &figures[i]))
+                TABLE_NUMBERS(&summary,
+                              partition_value(sources[i], group->labels[0], "energy_low_kwh"),
+                              partition_value(sources[i], group->labels[0], "energy_high_kwh"));
+            else if (sources[i])
                 TABLE_NUMBERS(&summary,
                               partition_value(sources[i], group->labels[0], figures[i].column));
     }

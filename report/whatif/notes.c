@@ -1,8 +1,17 @@
 /* What goes with the table of a what-if: its notes and its chart. */
+#include "report/analyses/energy/energy_sums.h"
 #include "report/charting.h"
 #include "report/thresholds.h"
 #include "report/whatif/describe.h"
 #include "report/whatif/whatif.h"
+
+static bool rests_on_nominal_watts(const struct cluster *cluster)
+{
+    bool nominal = false;
+    EACH (node, cluster->nodes)
+        nominal |= cluster->on_nodes && node_idle_basis(cluster->data, node) == IDLE_NOMINAL;
+    return nominal;
+}
 
 static void note_scenario(const struct whatif *whatif, size_t index, struct table *table)
 {
@@ -67,6 +76,8 @@ void whatif_notes(const struct whatif *whatif, struct table *table)
                    say_date(zone, period.from).text, say_date(zone, period.to - 1).text);
     else
         table_note(table, "Energy needs real nodes: ask sacct for NodeList, or name slurm.conf.");
+    if (rests_on_nominal_watts(&whatif->experiment.replay->cluster))
+        note_nominal_watts(dataset_settings(whatif->experiment.replay->cluster.data), table);
     replay_note_model(whatif->experiment.replay, table);
 }
 

@@ -151,3 +151,40 @@ test_without_counts_of_cpus_the_readings_do_not_show_idle_power() {
     show idle-energy log
     expect '' idle_w=87.5 'basis=assumed share of readings' # 35% of 250
 }
+
+# Thirty jobs of 100 cores for an hour, which is 1 kWh each by nominal watts. One in three fails.
+kilowatt_log() {
+    awk 'BEGIN { print "JobID|User|Partition|State|Submit|Start|End|NCPUS|NodeList|Timelimit|ConsumedEnergyRaw"
+        for (i = 0; i < 30; i++) { at = 1740787200 + i * 4 * 3600
+            print i "|ann|old|" (i % 3 ? "COMPLETED" : "FAILED") "|" at "|" at "|" at + 3600 "|100|n1|01:00:00|" } }'
+}
+
+test_a_figure_from_nominal_watts_is_a_range_wherever_it_is_said() {
+    local tariff=(--set energy.price=0.5 --set energy.currency=EUR --set energy.carbon_intensity=200)
+    kilowatt_log >log
+    show energy log "${tariff[@]}"
+    expect '' energy_kwh=30 nominal_kwh=30 energy_low_kwh=3 energy_high_kwh=90 wasted_low_kwh=1 \
+        avoidable_high_kwh=19.5 cost_low=1.5 cost_high=45 wasted_cost_high=15 co2_low_kg=0.6 wasted_co2_high_kg=6
+    has errors 'taken to be 0.1 to 3 times'
+    show failure-families log --set energy.nominal_low=0.5 --set energy.nominal_high=2
+    expect '' wasted_kwh=10 wasted_low_kwh=5 wasted_high_kwh=20
+    show jobs log
+    expect job_id=1 energy_j=3600000 energy_low_j=360000 energy_high_j=10800000
+    qwatt predict log --format csv -- -n 100 -t 60 >table
+    expect '' energy_j=3600000 energy_low_j=360000 energy_high_j=10800000
+    qwatt report log -o out "${tariff[@]}" --quiet
+    has out/report.md '3 to 90 kWh'
+    has out/report.md 'used 1 to 30 kWh (estimated from nominal watts, 0.50 to 15.00 EUR, about 0.200 to 6 kg CO2e)'
+    # No headline or finding has a bare figure.
+    grep -E '^(1\.|-) ' out/report.md | sed -E 's/[0-9.,]+ to [0-9.,]+ (kWh|EUR|kg)//g' >bare
+    has bare 'If they stayed powered on'
+    if grep -E '[0-9] (kWh|EUR|kg)' bare; then die 'a figure has no range'; fi
+}
+
+test_only_the_part_from_nominal_watts_widens_a_range() {
+    { kilowatt_log && echo '99|bob|new|COMPLETED|1740787200|1740787200|1740790800|4|m1|01:00:00|36000000'; } >log
+    show energy log --by none
+    expect '' energy_kwh=40 nominal_kwh=30 energy_low_kwh=13 energy_high_kwh=100
+    show energy log --partition new
+    lacks table _low
+}

@@ -310,7 +310,7 @@ test_a_job_is_counted_once_however_the_window_cuts_it() {
     job 1 a 09 11 g1 cpu=8,gres/gpu:a100_80gb=1,node=1 cpu=04:00:00,gres/gpuutil=50,gres/gpumem=5G
     for name in gpu gpu-coverage gpu-fit gpu-balance unused-requests; do
         show $name log slurm.conf --until 2025-03-01T10:00
-        expect '' jobs=0
+        expect '' jobs=0 running_jobs=1
         show $name log slurm.conf --since 2025-03-01T10:00
         expect '' jobs=1
     done

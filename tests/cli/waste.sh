@@ -188,7 +188,7 @@ test_a_failure_is_counted_in_one_day_and_its_energy_in_both() {
     { header && row 1 ann PREEMPTED 1425 1425; } >log
     for name in energy waste waste-owners time-to-failure; do
         show $name log --by day
-        expect day=2025-03-01 jobs=0 wasted_kwh=0.25
+        expect day=2025-03-01 jobs=0 running_jobs=1 wasted_kwh=0.25
         expect day=2025-03-02 jobs=1 wasted_kwh=0.75
     done
 }
@@ -225,4 +225,25 @@ test_a_restart_that_the_log_cannot_show_is_not_none() {
     { header && row 1 ann REQUEUED 0 0; } | cut -d'|' -f1-5,9- >log
     show requeues log
     expect '' attempts=1 restarted=
+}
+
+test_a_job_that_fails_after_the_window_is_counted_with_its_energy() {
+    # Half of the job's hour, and so half of its 1 kWh, is in the window.
+    { header && row 1 ann NODE_FAIL 30 30 && row 2 ann COMPLETED 30 30; } | sed '1s/$/|ExitCode/; 2,$s/$/|1:0/' >log
+    local window=(log --since 2025-03-01T00:00 --until 2025-03-01T01:00)
+    show failure-families "${window[@]}"
+    expect '' failed=1 completed=1 wasted_kwh=0.5
+    has errors '1 job ran in the window and failed after it'
+    for name in waste-owners exit-codes time-to-failure; do
+        show $name "${window[@]}"
+        expect '' jobs=1 wasted_kwh=0.5
+    done
+    show requeues "${window[@]}"
+    expect '' attempts=1 wasted_kwh=0.5
+    show bad-nodes "${window[@]}"
+    expect node=n1 failed=1 wasted_kwh=0.5
+    show waste "${window[@]}"
+    expect '' jobs=0 running_jobs=1 wasted_kwh=0.5
+    show energy "${window[@]}"
+    expect '' jobs=0 running_jobs=2 energy_kwh=1
 }

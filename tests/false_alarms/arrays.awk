@@ -11,7 +11,7 @@ BEGIN {
             now += int(-2 * HOUR * log(uniform()))
             user = below(12); gb = 2 ^ (1 + below(6)); cpus = 2 ^ below(4); limit = 1440 * (1 + below(4))
             effect = planted && gb > 8
-            wait = exp(5 + 1.5 * normal() + 4 * effect)
+            wait = exp(5 + 1.5 * normal()) + 2 * HOUR * effect
             watts = exp(5 + 0.3 * normal() + 0.8 * effect)
             state_name = uniform() < (planted ? (effect ? 0.8 : 0.05) : 0.25) ? "FAILED" : "COMPLETED"
             length_s = 120 + exp(7.5 + 0.7 * normal())

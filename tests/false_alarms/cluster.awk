@@ -1,4 +1,4 @@
-# A first-come queue on 24 nodes of 4 slots, for `days` at a share `busy` of their capacity. A job takes
+# A first-come queue on `nodes` of 4 slots, for `days` at a share `busy` of their capacity. A job takes
 # the first free slot, and a submission fails as a whole, at its user's own rate.
 #   fault=outage    four times, for up to an hour, every job that starts fails at once
 #   fault=flaky     the same for 4 in 5 of those jobs
@@ -14,7 +14,7 @@ function in_outage(time,    k) {
 }
 
 function first_free_slot(    slot, soonest, slots) {
-    slots = change && clock >= change * DAY ? 144 : 96
+    slots = change && clock >= change * DAY ? 6 * nodes : 4 * nodes
     for (slot = soonest = 0; slot < slots; slot++) {
         if (free_at[slot] <= clock) return slot
         if (free_at[slot] < free_at[soonest]) soonest = slot
@@ -44,10 +44,10 @@ BEGIN {
     for (user = 0; user < 30; user++) rate[user] = 0.25 * uniform() ^ 2
     for (k = 0; k < 4; k++) { outage[k] = int((2 + (days - 4) * uniform()) * DAY); outage_s[k] = 600 + below(3000) }
     # A submission has 3.2 jobs of 2.75 hours on average, and 92% of them do not fail at once.
-    gap = 3.2 * 2.75 * HOUR * 0.92 / (96 * busy)
+    gap = 3.2 * 2.75 * HOUR * 0.92 / (4 * nodes * busy)
     while ((now += int(-gap * exp(-demand) * log(uniform()))) < days * DAY) {
         for (; drift && day < int(now / DAY); day++) {
-            demand = 0.95 * demand + 0.05 * normal()
+            demand = 0.95 * demand + 0.04 * normal()
             trouble = 0.95 * trouble + 0.2 * normal()
         }
         user = below(30); doomed = uniform() < rate[user] * exp(trouble); length_s = 2 * HOUR * exp(0.8 * normal())

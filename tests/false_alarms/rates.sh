@@ -9,7 +9,7 @@ generate() {
     awk "${variables[@]}" -f "$folder/draws.awk" -f "$folder/$name.awk"
 }
 
-csv() { "$BUILD/qwatt" "$1" --tz UTC --format csv --quiet "${@:2}"; }
+csv() { "$BUILD/qwatt" "$1" --tz UTC --format csv --threads 1 --quiet "${@:2}"; }
 
 # pick COLUMN...: those columns of CSV rows, which have no quoted comma before them.
 pick() {
@@ -46,7 +46,7 @@ rate_of_correlations() { on_arrays "$1" "$2" correlations_of | tally true; }
 suspects_in() {
     local seed
     for seed in $1; do
-        generate cluster "$seed" days=30 fault="$2" busy="$3" >log
+        generate cluster "$seed" nodes=24 days=30 fault="$2" busy="$3" >log
         csv show bad-nodes log | pick node suspect | awk -F, '$2 == "true" { printf "%s ", $1 } END { print "" }'
     done
 }
@@ -58,7 +58,7 @@ rate_of_finding_the_node() { suspects_in "$@" | tally '^n05 $'; }
 verdicts_in() {
     local seed date
     for seed in $1; do
-        generate cluster "$seed" days=280 drift=1 busy=0.8 change="$2" >log
+        generate cluster "$seed" nodes=6 days=280 drift=1 busy=0.6 change="$2" >log
         for date in "${@:3}"; do
             csv show before-after log --at "$date" | pick measure verdict | tr '\n' ' '
             echo

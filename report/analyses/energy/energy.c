@@ -1,18 +1,47 @@
 /* Energy as reported and as corrected, and how much of it was wasted. */
 #include "report/analyses/energy/waste_table.h"
 
-static void add_cells(const struct energy_sums *sums, struct table *table)
+static void add_columns(const struct query *query, struct table *table)
+{
+    TABLE_COLUMNS(table, {"jobs", "Jobs that ended", UNIT_COUNT},
+                  {"reported_kwh", "Reported", UNIT_KWH});
+    ranged_column(uses_nominal_watts(query), (struct column){"energy_kwh", "Corrected", UNIT_KWH},
+                  table);
+    nominal_column(uses_nominal_watts(query), table);
+    TABLE_COLUMNS(table, {"completed_kwh", "Completed", UNIT_KWH});
+    ranged_column(uses_nominal_watts(query), (struct column){"wasted_kwh", "Wasted", UNIT_KWH},
+                  table);
+    TABLE_COLUMNS(table, APART_COLUMN, {"other_kwh", "Cancelled or running", UNIT_KWH},
+                  {"wasted_share", "Wasted share", UNIT_SHARE},
+                  {"reported_wasted_kwh", "Reported waste", UNIT_KWH});
+    ranged_column(uses_nominal_watts(query),
+                  (struct column){"avoidable_kwh", "Avoidable", UNIT_KWH}, table);
+    TABLE_COLUMNS(table, {"metered_jobs", "Metered jobs", UNIT_COUNT},
+                  {"metered_share", "Metered", UNIT_SHARE},
+                  {"estimated_share", "Estimated", UNIT_SHARE},
+                  {"set_aside_share", "Set aside", UNIT_SHARE});
+    cost_columns(query, true, table);
+    TABLE_COLUMNS(table, RUNNING_COLUMN);
+}
+
+static void add_cells(const struct query *query, const struct energy_sums *sums,
+                      struct table *table)
 {
     double all = total_sum(sums->corrected);
     double wasted = energy_sums_part(sums, total_sum(sums->wasted)),
            completed = energy_sums_part(sums, total_sum(sums->completed));
     double other = all - or_else(wasted, 0) - or_else(completed, 0) - energy_sums_apart(sums);
-    TABLE_NUMBERS(table, sums->jobs, total_sum(sums->reported), all, completed, wasted,
-                  energy_sums_part(sums, energy_sums_apart(sums)), other < 1e-9 * all ? 0 : other,
-                  ratio(wasted, all),
-                  known(total_sum(sums->reported)) ? total_sum(sums->wasted_reported) : MISSING,
-                  energy_sums_part(sums, total_sum(sums->avoidable)), sums->metered_jobs,
-                  ratio(sums->metered_cpu_s, sums->cpu_s),
+    TABLE_NUMBERS(table, sums->jobs, total_sum(sums->reported));
+    ranged_cell(table, query, all, sums->nominal.corrected);
+    nominal_cell(table, energy_sums_part(sums, sums->nominal.corrected));
+    TABLE_NUMBERS(table, completed);
+    ranged_cell(table, query, wasted, sums->nominal.wasted);
+    TABLE_NUMBERS(table, energy_sums_part(sums, energy_sums_apart(sums)),
+                  other < 1e-9 * all ? 0 : other, ratio(wasted, all),
+                  known(total_sum(sums->reported)) ? total_sum(sums->wasted_reported) : MISSING);
+    ranged_cell(table, query, energy_sums_part(sums, total_sum(sums->avoidable)),
+                sums->nominal.avoidable);
+    TABLE_NUMBERS(table, sums->metered_jobs, ratio(sums->metered_cpu_s, sums->cpu_s),
                   ratio(sums->estimated_cpu_s, sums->cpu_s),
                   ratio(sums->set_aside_cpu_s, sums->cpu_s));
 }
@@ -23,8 +52,10 @@ static void add_notes(const struct query *query, struct table *table)
     const struct energy_sums *all = energy_sums_in_all(query);
     struct estimator_error trial = estimator_errors(data)[ESTIMATOR_COUNT];
     if (dataset_has(data, HAS(ENERGY)) && all->estimated > 0)
-        table_note(table, "Jobs without a reading are estimated from those with one. The metered, "
-                          "estimated and set-aside shares are of allocated CPU-hours.");
+        table_note(table,
+                   "Jobs without a reading are estimated from those with one%s. The metered, "
+                   "estimated and set-aside shares are of allocated CPU-hours.",
+                   uses_nominal_watts(query) ? ", or else from nominal watts" : "");
     if (all->estimated > 0 && trial.metered_j > 0)
         table_note(table,
                    "Tried on %s that it had not seen, the estimate was off by %s job by job, and "
@@ -62,24 +93,15 @@ static int run(const struct query *query, struct table *table, struct error *err
     if (energy_adder_init(&adder, query->data, error))
         return -1;
     groups_begin(&groups, query, table);
-    TABLE_COLUMNS(
-        table, {"jobs", "Jobs", UNIT_COUNT}, {"reported_kwh", "Reported", UNIT_KWH},
-        {"energy_kwh", "Corrected", UNIT_KWH}, {"completed_kwh", "Completed", UNIT_KWH},
-        {"wasted_kwh", "Wasted", UNIT_KWH}, APART_COLUMN,
-        {"other_kwh", "Cancelled or running", UNIT_KWH},
-        {"wasted_share", "Wasted share", UNIT_SHARE},
-        {"reported_wasted_kwh", "Reported waste", UNIT_KWH},
-        {"avoidable_kwh", "Avoidable", UNIT_KWH}, {"metered_jobs", "Metered jobs", UNIT_COUNT},
-        {"metered_share", "Metered", UNIT_SHARE}, {"estimated_share", "Estimated", UNIT_SHARE},
-        {"set_aside_share", "Set aside", UNIT_SHARE});
-    cost_columns(query->data, true, table);
+    add_columns(query, table);
     EACH_GROUP (group, &groups) {
         struct energy_sums sums = energy_sums_of(&adder, group);
         if (!sums.any && query->by.count)
             continue;
         group_row(&groups, group, table);
-        add_cells(&sums, table);
-        cost_cells(adder.tariff, &sums, true, table);
+        add_cells(query, &sums, table);
+        cost_cells(query, &sums, true, table);
+        TABLE_NUMBERS(table, sums.running_jobs);
     }
     groups_release(&groups);
     add_notes(query, table);
@@ -99,19 +121,20 @@ static void chart(const struct query *query, const struct table *table, struct c
     }
     chart_table(query, table, charts,
                 (struct table_chart){.title = "Energy, completed against wasted,",
-                                     .axis = metered ? "kWh, with estimates" : "kWh, estimated",
+                                     .axis = kwh_axis(query),
                                      .columns = table_sum(table, "apart_kwh") > 0
                                                     ? "completed_kwh,wasted_kwh,other_kwh,apart_kwh"
                                                     : "completed_kwh,wasted_kwh,other_kwh",
                                      .stacked = true,
                                      .additive = true});
     if (metered && query->by.count == 1 && query->by.items[0] == KEY_PARTITION)
-        chart_table(query, table, charts,
-                    (struct table_chart){.title = "Energy, reported against corrected,",
-                                         .subject = "reported",
-                                         .axis = "kWh",
-                                         .columns = "reported_kwh,energy_kwh",
-                                         .additive = true});
+        chart_table(
+            query, table, charts,
+            (struct table_chart){.title = "Energy, reported against corrected,",
+                                 .subject = "reported",
+                                 .axis = uses_nominal_watts(query) ? kwh_axis(query) : "kWh",
+                                 .columns = "reported_kwh,energy_kwh",
+                                 .additive = true});
 }
 
 static void find_waste(const struct query *query, const struct table *table,
@@ -120,6 +143,10 @@ static void find_waste(const struct query *query, const struct table *table,
     const struct energy_sums *all = energy_sums_in_all(query);
     double wasted = total_sum(all->wasted), share = share_of_energy(query, wasted);
     long top = table_top_row(table, "wasted_kwh");
+    /* A sentence of its own says how much is estimated. */
+    struct energy_figure waste = {wasted, 0, all->nominal.wasted},
+                         whole = {total_sum(all->corrected), 0, all->nominal.corrected},
+                         saving = {total_sum(all->avoidable), 0, all->nominal.avoidable};
     struct strbuf more = {0};
     if (!(share >= LEAST_ENERGY_SHARE))
         return;
@@ -128,9 +155,11 @@ static void find_waste(const struct query *query, const struct table *table,
                     table_text_at(table, top, "partition"),
                     say_share(table_number_at(table, top, "wasted_kwh") / wasted).text);
     if (all->estimated >= all->corrected.sum)
-        strbuf_addf(&more, " Nothing is metered: this is an estimate from %s.",
-                    dataset_has(query->data, HAS(ENERGY)) ? "other jobs' readings or nominal watts"
-                                                          : "nominal watts");
+        strbuf_adds(
+            &more,
+            all->nominal.corrected < all->corrected.sum
+                ? " None of these jobs is metered: this is an estimate from other jobs' readings."
+                : " Nothing is metered.");
     else if (all->estimated_cpu_s > 0)
         strbuf_addf(&more,
                     " Meters cover %s of allocated CPU-hours, and %s of the waste is estimated.",
@@ -138,7 +167,10 @@ static void find_waste(const struct query *query, const struct table *table,
                     say_share(all->wasted_estimated / wasted).text);
     if (energy_sums_apart(all) > 0)
         strbuf_addf(&more, " Checkpoint chains and excused jobs, %s more, are not counted.",
-                    say_kwh(energy_sums_apart(all)).text);
+                    say_energy_amount(query->data, (struct energy_figure){energy_sums_apart(all), 0,
+                                                                          all->nominal.chained +
+                                                                              all->nominal.excused})
+                        .text);
     /* Where shared nodes were divided, the reported figure may be the greater, and is then no lower
      * bound. */
     if (all->wasted_reported.count && all->wasted_reported.sum < wasted)
@@ -146,9 +178,9 @@ static void find_waste(const struct query *query, const struct table *table,
                     say_kwh(all->wasted_reported.sum).text);
     findings_add(findings, share + WASTE_BASE_WEIGHT,
                  "Jobs that failed used %s, %s of the %s that %s jobs used.%s",
-                 say_energy(query->data, wasted).text, say_share(share).text,
-                 say_kwh(total_sum(all->corrected)).text, query->filtered ? "the selected" : "all",
-                 strbuf_text(&more));
+                 say_energy_and_cost(query->data, waste).text, say_share(share).text,
+                 (energy_is_range(waste) ? say_energy_amount : say_energy)(query->data, whole).text,
+                 query->filtered ? "the selected" : "all", strbuf_text(&more));
     findings_advise(findings,
                     "Start with the greatest causes and families of failures. Nodes draw power "
                     "when idle too, so ending every failure could save %s%s, unless other jobs "
@@ -157,7 +189,7 @@ static void find_waste(const struct query *query, const struct table *table,
                             ROUGH_ESTIMATE_SHARE * wasted
                         ? "roughly "
                         : "",
-                    say_energy(query->data, total_sum(all->avoidable)).text);
+                    say_energy_and_cost(query->data, saving).text);
     strbuf_release(&more);
 }
 
@@ -171,7 +203,8 @@ static void find_miscount(const struct query *query, struct findings *findings)
     findings_add(
         findings, fmin(fabs(reported / corrected - 1), 1) * MISCOUNT_FACTOR,
         "Slurm reports %s for these jobs, and the corrected figure is %s: %s.",
-        say_kwh(reported).text, say_kwh(corrected).text,
+        say_kwh(reported).text,
+        say_energy(query->data, (struct energy_figure){corrected, 0, all->nominal.corrected}).text,
         reported < corrected           ? "many job rows have no reading"
         : all->set_aside_readings == 0 ? "Slurm charges each job its nodes' whole power"
         : !divided

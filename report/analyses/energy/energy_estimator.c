@@ -27,7 +27,7 @@ static int run(const struct query *query, struct table *table, struct error *err
     for (int i = 0; i <= ESTIMATOR_COUNT; i++) {
         struct estimator_error missed = estimator_errors(query->data)[i];
         table_text(table, names[i]);
-        TABLE_NUMBERS(table, sums[i].jobs, total_sum(sums[i].corrected), missed.jobs,
+        TABLE_NUMBERS(table, sums[i].running_jobs, total_sum(sums[i].corrected), missed.jobs,
                       ratio(missed.missed_j, missed.metered_j),
                       ratio(missed.estimated_j, missed.metered_j) - 1);
     }
@@ -35,6 +35,8 @@ static int run(const struct query *query, struct table *table, struct error *err
                       "whatever the filters. Alternate "
                       "tenths of the jobs are estimated from the others. Jobs that lack a reading "
                       "may differ from those that have one.");
+    if (uses_nominal_watts(query))
+        note_nominal_watts(dataset_settings(query->data), table);
     return 0;
 }
 

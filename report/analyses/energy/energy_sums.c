@@ -11,6 +11,20 @@ int energy_adder_init(struct energy_adder *adder, const struct dataset *data, st
     return energy_check(data, error);
 }
 
+static void add_nominal(struct nominal_parts *parts, const struct job_energy *energy, double kwh,
+                        double kg)
+{
+    parts->corrected += kwh;
+    parts->kg += kg;
+    parts->chained += energy->outcome == OUTCOME_CHAINED ? kwh : 0;
+    parts->excused += energy->outcome == OUTCOME_EXCUSED ? kwh : 0;
+    if (energy_is_wasted(energy)) {
+        parts->wasted += kwh;
+        parts->avoidable += kwh * energy->above_idle;
+        parts->wasted_kg += kg;
+    }
+}
+
 void energy_sums_add(struct energy_sums *sums, const struct energy_adder *adder,
                      const struct group *group, const struct job *job)
 {
@@ -30,6 +44,7 @@ void energy_sums_add(struct energy_sums *sums, const struct energy_adder *adder,
     double estimated_kwh = energy->source == ENERGY_ESTIMATED ? kwh : 0;
     sums->any = true;
     sums->jobs += booked;
+    sums->running_jobs++;
     sums->metered_jobs += booked && energy_is_metered(energy);
     sums->set_aside_readings += energy->set_aside;
     sums->partial_readings += energy->source == ENERGY_PARTIAL;
@@ -43,8 +58,11 @@ void energy_sums_add(struct energy_sums *sums, const struct energy_adder *adder,
     total_add(&sums->reported, reported_kwh);
     total_add(&sums->corrected, kwh);
     total_add(&sums->kg, kg);
+    if (energy_is_nominal(energy))
+        add_nominal(&sums->nominal, energy, kwh, kg);
     if (energy_is_wasted(energy)) {
         sums->wasted_jobs += booked;
+        sums->running_wasted_jobs++;
         sums->wasted_estimated += estimated_kwh;
         sums->wasted_by_state[job->state] += (float)or_else(kwh, 0);
         sums->idle_assumed += energy->idle_assumed ? or_else(kwh, 0) : 0;
@@ -115,35 +133,156 @@ struct query query_of_failures(const struct query *query)
     return failures;
 }
 
-void cost_columns(const struct dataset *data, bool of_all, struct table *table)
+void count_columns(const struct query *query, const char *name, const char *label,
+                   struct table *table)
 {
-    const struct tariff *tariff = tariff_of(data);
+    bool by_period = false;
+    for (size_t i = 0; i < query->by.count; i++)
+        by_period |= key_is_period(query->by.items[i]);
+    TABLE_COLUMNS(table, {name, label, UNIT_COUNT});
+    if (by_period)
+        TABLE_COLUMNS(table, RUNNING_COLUMN);
+}
+
+void count_cells(struct table *table, double ended, double ran)
+{
+    if (table_has_column(table, "running_jobs"))
+        TABLE_NUMBERS(table, ended);
+    TABLE_NUMBERS(table, ran);
+}
+
+bool uses_nominal_watts(const struct query *query)
+{
+    return energy_sums_in_all(query)->nominal.corrected > 0;
+}
+
+void ranged_column(bool nominal, struct column column, struct table *table)
+{
+    table_columns(table, &column, 1);
+    if (!nominal)
+        return;
+    const char *unit =
+        column.unit == UNIT_MONEY ? strchr(column.name, '\0') : strrchr(column.name, '_');
+    int stem = (int)(unit - column.name);
+    TABLE_COLUMNS(table,
+                  {arena_format(&table->texts, "%.*s_low%s", stem, column.name, unit),
+                   arena_format(&table->texts, "%s, low", column.label), column.unit},
+                  {arena_format(&table->texts, "%.*s_high%s", stem, column.name, unit),
+                   arena_format(&table->texts, "%s, high", column.label), column.unit});
+}
+
+/* Asks the table, which is quicker for each row than asking the query. */
+static bool has_ranges(const struct table *table)
+{
+    return table_has_column(table, "nominal_kwh");
+}
+
+void ranged_cell(struct table *table, const struct query *query, double amount, double nominal)
+{
+    struct energy_range range = nominal_range(dataset_settings(query->data), amount, nominal);
+    TABLE_NUMBERS(table, amount);
+    if (has_ranges(table))
+        TABLE_NUMBERS(table, range.low, range.high);
+}
+
+void nominal_column(bool nominal, struct table *table)
+{
+    if (nominal)
+        TABLE_COLUMNS(table, {"nominal_kwh", "From nominal watts", UNIT_KWH});
+}
+
+void nominal_cell(struct table *table, double kwh)
+{
+    if (has_ranges(table))
+        TABLE_NUMBERS(table, kwh);
+}
+
+void figure_columns(const struct query *query, const char *name, struct table *table)
+{
+    ranged_column(uses_nominal_watts(query),
+                  (struct column){name, strcmp(name, "wasted_kwh") ? "Energy" : "Wasted", UNIT_KWH},
+                  table);
+    TABLE_COLUMNS(table, {"estimated_kwh", "Of that, estimated", UNIT_KWH});
+    nominal_column(uses_nominal_watts(query), table);
+}
+
+void figure_cells(struct table *table, const struct query *query, struct energy_figure figure)
+{
+    ranged_cell(table, query, figure.kwh, figure.nominal_kwh);
+    TABLE_NUMBERS(table, figure.estimated_kwh);
+    nominal_cell(table, figure.nominal_kwh);
+}
+
+struct energy_figure figure_of_rows(const struct table *table, const char *name, size_t from,
+                                    size_t to)
+{
+    struct energy_figure sum = {MISSING, 0, 0};
+    for (size_t row = from; row < to; row++) {
+        sum.kwh = add_known(sum.kwh, table_number_at(table, row, name));
+        sum.estimated_kwh =
+            add_known(sum.estimated_kwh, table_number_at(table, row, "estimated_kwh"));
+        if (has_ranges(table))
+            sum.nominal_kwh =
+                add_known(sum.nominal_kwh, table_number_at(table, row, "nominal_kwh"));
+    }
+    return sum;
+}
+
+void cost_columns(const struct query *query, bool of_all, struct table *table)
+{
+    const struct tariff *tariff = tariff_of(query->data);
     struct strbuf assumed = {0};
     if (of_all && known(tariff->money_per_kwh))
-        TABLE_COLUMNS(table, {"cost", "Cost", UNIT_MONEY});
+        ranged_column(uses_nominal_watts(query), (struct column){"cost", "Cost", UNIT_MONEY},
+                      table);
     if (known(tariff->money_per_kwh))
-        TABLE_COLUMNS(table, {"wasted_cost", "Cost of waste", UNIT_MONEY});
+        ranged_column(uses_nominal_watts(query),
+                      (struct column){"wasted_cost", "Cost of waste", UNIT_MONEY}, table);
     if (of_all && known(tariff->kg_per_kwh))
-        TABLE_COLUMNS(table, {"co2_kg", "kg CO2e", UNIT_NUMBER});
+        ranged_column(uses_nominal_watts(query), (struct column){"co2_kg", "kg CO2e", UNIT_NUMBER},
+                      table);
     if (known(tariff->kg_per_kwh))
-        TABLE_COLUMNS(table, {"wasted_co2_kg", "kg CO2e of waste", UNIT_NUMBER});
-    tariff_describe(data, &assumed);
+        ranged_column(uses_nominal_watts(query),
+                      (struct column){"wasted_co2_kg", "kg CO2e of waste", UNIT_NUMBER}, table);
+    tariff_describe(query->data, &assumed);
     if (assumed.length)
         table_note(table, "%s", assumed.data);
     strbuf_release(&assumed);
 }
 
-void cost_cells(const struct tariff *tariff, const struct energy_sums *sums, bool of_all,
+void cost_cells(const struct query *query, const struct energy_sums *sums, bool of_all,
                 struct table *table)
 {
-    if (of_all && known(tariff->money_per_kwh))
-        TABLE_NUMBERS(table, total_sum(sums->corrected) * tariff->money_per_kwh);
-    if (known(tariff->money_per_kwh))
-        TABLE_NUMBERS(table, total_sum(sums->wasted) * tariff->money_per_kwh);
+    const struct tariff *tariff = tariff_of(query->data);
+    double price = tariff->money_per_kwh;
+    if (of_all && known(price))
+        ranged_cell(table, query, total_sum(sums->corrected) * price,
+                    sums->nominal.corrected * price);
+    if (known(price))
+        ranged_cell(table, query, total_sum(sums->wasted) * price, sums->nominal.wasted * price);
     if (of_all && known(tariff->kg_per_kwh))
-        TABLE_NUMBERS(table, total_sum(sums->kg));
+        ranged_cell(table, query, total_sum(sums->kg), sums->nominal.kg);
     if (known(tariff->kg_per_kwh))
-        TABLE_NUMBERS(table, total_sum(sums->wasted_kg));
+        ranged_cell(table, query, total_sum(sums->wasted_kg), sums->nominal.wasted_kg);
+}
+
+void note_nominal_watts(const struct settings *settings, struct table *table)
+{
+    table_note(
+        table,
+        "Nominal watts are %g for a core, %g for a GPU and %g for a GB. The true energy is taken "
+        "to be %g to %g times a figure from them; for a single partition or job it can be further "
+        "off.",
+        settings->core_w, settings->gpu_w, settings->mem_gb_w, settings->nominal_low,
+        settings->nominal_high);
+}
+
+const char *kwh_axis(const struct query *query)
+{
+    struct energy_figure all = energy_sums_corrected(energy_sums_in_all(query));
+    return !energy_is_range(all)       ? "kWh, with estimates"
+           : all.nominal_kwh < all.kwh ? "kWh, partly from nominal watts"
+                                       : "kWh from nominal watts: a rough guide";
 }
 
 void note_energy_basis(const struct query *query, struct table *table)
@@ -156,6 +295,8 @@ void note_energy_basis(const struct query *query, struct table *table)
     else if (!energy_can_be_divided(query->data))
         table_note(table, "Without NodeList, Start and End, shared nodes cannot be divided, so "
                           "totals may count a node more than once.");
+    if (uses_nominal_watts(query))
+        note_nominal_watts(dataset_settings(query->data), table);
     if (all->corrected.missing)
         table_note(table, "Left out of the energy: %s with no reading and no allocated CPU time.",
                    say_counted((double)all->corrected.missing, "job").text);

@@ -8,12 +8,16 @@
 
 /* Energy in kWh, clipped to a group's window and node. Zero it to start. */
 struct energy_sums {
-    bool any;                               /* some job ran or ended there */
-    double jobs, metered_jobs, wasted_jobs; /* counted where they end, so that periods add up */
+    bool any;                                 /* some job ran or ended there */
+    double jobs, metered_jobs, wasted_jobs;   /* counted where they end, so that periods add up */
+    double running_jobs, running_wasted_jobs; /* all whose energy is in the sums */
     double set_aside_readings, partial_readings; /* impossible ones, and those of part of a job */
     struct total reported, corrected, completed;
     struct total wasted, wasted_reported, avoidable;
     double estimated, wasted_estimated; /* the parts of `corrected` and `wasted` with no reading */
+    struct nominal_parts {
+        double corrected, wasted, avoidable, chained, excused, kg, wasted_kg;
+    } nominal; /* the parts of those sums that are from nominal watts */
     float wasted_by_state[STATE_COUNT];
     double chained, excused;    /* failures that are not in `wasted`; together, apart_kwh */
     double idle_assumed;        /* the part of `wasted` for which idle power is only assumed */
@@ -46,6 +50,20 @@ static inline double energy_sums_part(const struct energy_sums *sums, double kwh
     return known(total_sum(sums->corrected)) ? kwh : MISSING;
 }
 
+static inline struct energy_figure energy_sums_corrected(const struct energy_sums *sums)
+{
+    return (struct energy_figure){total_sum(sums->corrected),
+                                  energy_sums_part(sums, sums->estimated),
+                                  energy_sums_part(sums, sums->nominal.corrected)};
+}
+
+static inline struct energy_figure energy_sums_wasted(const struct energy_sums *sums)
+{
+    return (struct energy_figure){energy_sums_part(sums, total_sum(sums->wasted)),
+                                  energy_sums_part(sums, sums->wasted_estimated),
+                                  energy_sums_part(sums, sums->nominal.wasted)};
+}
+
 /* `kwh` as a share of all that the query selects: a finding's weight. */
 double share_of_energy(const struct query *query, double kwh);
 
@@ -57,17 +75,45 @@ struct query query_of_failures(const struct query *query);
     {                                               \
         "apart_kwh", "Chains and excused", UNIT_KWH \
     }
-#define ESTIMATED_COLUMN                                \
-    {                                                   \
-        "estimated_kwh", "Of that, estimated", UNIT_KWH \
-    }
+
+/* A row counts all the jobs that `ran`, whose energy it has. By period it counts those that
+ * `ended`, so that periods add up, and the others are in a column running_jobs. */
+void count_columns(const struct query *query, const char *name, const char *label,
+                   struct table *table);
+void count_cells(struct table *table, double ended, double ran);
+
+/* Whether any of the energy that the query selects is from nominal watts. Its tables then have more
+ * columns, for the range. */
+bool uses_nominal_watts(const struct query *query);
+
+/* The column nominal_kwh, in such a table. The functions for cells know by it that a table has
+ * ranges. */
+void nominal_column(bool nominal, struct table *table);
+void nominal_cell(struct table *table, double kwh);
+
+/* The columns and cells of a figure: `name`, which is wasted_kwh or energy_kwh, then estimated_kwh,
+ * and any for its range. */
+void figure_columns(const struct query *query, const char *name, struct table *table);
+void figure_cells(struct table *table, const struct query *query, struct energy_figure figure);
+/* The figure in the column `name` of some rows, added up. */
+struct energy_figure figure_of_rows(const struct table *table, const char *name, size_t from,
+                                    size_t to);
+
+/* A column, and then if some is `nominal` its range: wasted_low_kwh and wasted_high_kwh for
+ * wasted_kwh, or cost_low and cost_high for cost. */
+void ranged_column(bool nominal, struct column column, struct table *table);
+void ranged_cell(struct table *table, const struct query *query, double amount, double nominal);
 
 /* Columns and cells for the money and CO2 of the waste, and with `of_all` of all energy too; only
  * those that the site file allows. The first also notes the assumptions. */
-void cost_columns(const struct dataset *data, bool of_all, struct table *table);
-void cost_cells(const struct tariff *tariff, const struct energy_sums *sums, bool of_all,
+void cost_columns(const struct query *query, bool of_all, struct table *table);
+void cost_cells(const struct query *query, const struct energy_sums *sums, bool of_all,
                 struct table *table);
 /* Adds notes on the limits of any sum of energy: estimates, and undivided shared nodes. */
 void note_energy_basis(const struct query *query, struct table *table);
+/* The note of those that says what nominal watts are, and how far off they may be. */
+void note_nominal_watts(const struct settings *settings, struct table *table);
+/* The label of an axis of kWh. */
+const char *kwh_axis(const struct query *query);
 
 #endif

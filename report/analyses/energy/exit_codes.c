@@ -75,7 +75,7 @@ static int run(const struct query *query, struct table *table, struct error *err
         return -1;
     TABLE_COLUMNS(table, {"code", "Code", UNIT_PLAIN}, {"signal", "Signal", UNIT_PLAIN},
                   {"meaning", "Usual meaning", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT});
-    waste_columns(table);
+    waste_columns(query, table);
     bool may_lack_128 = codes_may_lack_128(query->data);
     EACH_GROUP (group, &failures.groups) {
         struct energy_sums sums = energy_sums_of(&failures.adder, group);
@@ -91,7 +91,7 @@ static int run(const struct query *query, struct table *table, struct error *err
             add_both_meanings(table, meaning, code);
         else
             table_text(table, meaning);
-        TABLE_NUMBERS(table, sums.wasted_jobs);
+        TABLE_NUMBERS(table, sums.running_wasted_jobs);
         waste_cells(&failures, &sums, table);
     }
     table_sort(table, "wasted_kwh", true);
@@ -103,6 +103,11 @@ static int run(const struct query *query, struct table *table, struct error *err
     return 0;
 }
 
+static void chart(const struct query *query, const struct table *table, struct charts *charts)
+{
+    chart_waste(query, table, charts, "Wasted energy by state and exit code");
+}
+
 const struct analysis exit_codes_analysis = {
     .name = "exit-codes",
     .title = "Exit codes and signals",
@@ -112,5 +117,5 @@ const struct analysis exit_codes_analysis = {
     .flags = ANALYSIS_DETAIL,
     .needs = HAS(STATE) | HAS(EXIT_CODE),
     .run = run,
-    .table_charts = WASTE_CHART("Wasted energy by state and exit code"),
+    .chart = chart,
 };

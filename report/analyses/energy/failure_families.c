@@ -36,7 +36,7 @@ static void add_row(const struct failures *failures, const struct family *family
     const struct energy_sums *sums = &family->sums, *all = energy_sums_in_all(failures->query);
     struct strbuf excuse = {0};
     describe(data, family->example, table);
-    TABLE_NUMBERS(table, sums->wasted_jobs, family->completed);
+    TABLE_NUMBERS(table, sums->running_wasted_jobs, family->completed);
     waste_cells(failures, sums, table);
     TABLE_NUMBERS(table, ratio(total_sum(sums->wasted_reported), total_sum(all->wasted_reported)));
     table_cause(table, main_cause(sums));
@@ -62,13 +62,12 @@ static int run(const struct query *query, struct table *table, struct error *err
     EACH_JOB (job, &query->selection) {
         uint32_t number =
             job->state == STATE_COMPLETED ? numbering_find(&numbers, job_family(job)) : NO_INDEX;
-        if (number < families.count && job_ran(job))
-            families.items[number].completed +=
-                selection_holds(&query->selection, job_booked_end(job));
+        if (number < families.count)
+            families.items[number].completed += selection_saw_run(&query->selection, job);
     }
     TABLE_COLUMNS(table, {"family", "Family", UNIT_TEXT}, {"failed", "Failed", UNIT_COUNT},
                   {"completed", "Completed", UNIT_COUNT});
-    waste_columns(table);
+    waste_columns(query, table);
     TABLE_COLUMNS(table, {"share_of_reported_waste", "Share of reported waste", UNIT_SHARE},
                   {"cause", "Main cause", UNIT_TEXT}, {"conditions", "To excuse it", UNIT_TEXT});
     table->key_count = 1;
@@ -140,6 +139,11 @@ static void findings(const struct query *query, const struct table *table,
         find_family(query, table, reported, findings);
 }
 
+static void chart(const struct query *query, const struct table *table, struct charts *charts)
+{
+    chart_waste(query, table, charts, "Wasted energy by family of jobs");
+}
+
 const struct analysis failure_families_analysis = {
     .name = "failure-families",
     .title = "Families of failures",
@@ -147,6 +151,6 @@ const struct analysis failure_families_analysis = {
     .section = SECTION_WASTE,
     .needs = HAS(STATE),
     .run = run,
-    .table_charts = WASTE_CHART("Wasted energy by family of jobs"),
+    .chart = chart,
     .findings = findings,
 };

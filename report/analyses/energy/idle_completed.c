@@ -34,11 +34,11 @@ static int run(const struct query *query, struct table *table, struct error *err
               held_idle(query->data, job) && !exemptions_cover(&exemptions, job));
     exemptions_release(&exemptions);
     groups_begin(&groups, &idle, table);
-    TABLE_COLUMNS(table, {"jobs", "Jobs", UNIT_COUNT},
-                  {"cpu_hours", "Allocated CPU-hours", UNIT_NUMBER},
-                  {"cpu_eff", "CPU use", UNIT_SHARE}, {"gpu_hours", "GPU-hours", UNIT_NUMBER},
-                  {"energy_kwh", "Energy", UNIT_KWH}, ESTIMATED_COLUMN,
-                  {"share_of_energy", "Share of all energy", UNIT_SHARE});
+    count_columns(query, "jobs", "Jobs", table);
+    TABLE_COLUMNS(table, {"cpu_hours", "Allocated CPU-hours", UNIT_NUMBER},
+                  {"cpu_eff", "CPU use", UNIT_SHARE}, {"gpu_hours", "GPU-hours", UNIT_NUMBER});
+    figure_columns(query, "energy_kwh", table);
+    TABLE_COLUMNS(table, {"share_of_energy", "Share of all energy", UNIT_SHARE});
     EACH_GROUP (group, &groups) {
         struct energy_sums sums = energy_sums_of(&adder, group);
         struct total used_s = {0}, gpu_s = {0};
@@ -50,10 +50,11 @@ static int run(const struct query *query, struct table *table, struct error *err
             total_add(&gpu_s, job->gpus * job_held_s(job) * part);
         }
         group_row(&groups, group, table);
-        TABLE_NUMBERS(table, sums.jobs, sums.cpu_s / HOUR_S, ratio(total_sum(used_s), sums.cpu_s),
-                      total_sum(gpu_s) / HOUR_S, total_sum(sums.corrected),
-                      energy_sums_part(&sums, sums.estimated),
-                      ratio(total_sum(sums.corrected), all));
+        count_cells(table, sums.jobs, sums.running_jobs);
+        TABLE_NUMBERS(table, sums.cpu_s / HOUR_S, ratio(total_sum(used_s), sums.cpu_s),
+                      total_sum(gpu_s) / HOUR_S);
+        figure_cells(table, query, energy_sums_corrected(&sums));
+        TABLE_NUMBERS(table, ratio(total_sum(sums.corrected), all));
     }
     groups_release(&groups);
     query_release(&idle);
@@ -76,7 +77,7 @@ static void chart(const struct query *query, const struct table *table, struct c
     if (table_rows(table) > 1)
         chart_table(query, table, charts,
                     (struct table_chart){.title = "Energy of completed jobs that sat idle",
-                                         .axis = "kWh, with estimates",
+                                         .axis = kwh_axis(query),
                                          .columns = "energy_kwh",
                                          .additive = true});
 }
@@ -88,14 +89,16 @@ static void findings(const struct query *query, const struct table *table,
     long top = table_top_row(table, "energy_kwh");
     if (top < 0 || !*table_text_at(table, top, "user") || !(share >= LEAST_SINGLED_OUT_SHARE))
         return;
-    findings_add(findings, share,
-                 "Jobs that completed but left what they held idle took %s allocated CPU-hours and "
-                 "%s; %s of that "
-                 "energy is %s's.",
-                 say_number(table_sum(table, "cpu_hours")).text,
-                 say_job_energy(query->data, kwh, table_sum(table, "estimated_kwh")).text,
-                 say_share(table_number_at(table, top, "energy_kwh") / kwh).text,
-                 table_text_at(table, top, "user"));
+    findings_add(
+        findings, share,
+        "Jobs that completed but left what they held idle took %s allocated CPU-hours and "
+        "%s; %s of that "
+        "energy is %s's.",
+        say_number(table_sum(table, "cpu_hours")).text,
+        say_energy_and_cost(query->data, figure_of_rows(table, "energy_kwh", 0, table_rows(table)))
+            .text,
+        say_share(table_number_at(table, top, "energy_kwh") / kwh).text,
+        table_text_at(table, top, "user"));
     findings_advise(findings, "Ask whether these programs run in parallel at all; if not, one CPU "
                               "will do. Work started outside Slurm, as by ssh, also looks idle.");
 }

@@ -10,7 +10,8 @@ struct node_type {
     const struct node *first, *last;
     double nodes, idle_s;
     struct total watts, idle_j, sleep_j;
-    enum idle_basis basis; /* the weakest among its nodes */
+    double nominal_idle_j, nominal_sleep_j; /* the parts of those that are from nominal watts */
+    enum idle_basis basis;                  /* the weakest among its nodes */
 };
 
 struct idle_sums {
@@ -41,9 +42,13 @@ static void add_node(const struct query *query, const struct node *node, struct 
     total_add(&type->watts, watts);
     total_add(&type->idle_j, watts * gaps.idle_s);
     total_add(&type->sleep_j, watts * gaps.sleep_s);
+    if (basis == IDLE_NOMINAL && known(watts)) {
+        type->nominal_idle_j += watts * gaps.idle_s;
+        type->nominal_sleep_j += watts * gaps.sleep_s;
+    }
 }
 
-static void add_row(const struct node_type *type, struct table *table)
+static void add_row(const struct query *query, const struct node_type *type, struct table *table)
 {
     static const char *const bases[] = {[IDLE_GIVEN] = "site file",
                                         [IDLE_FITTED] = "readings",
@@ -53,8 +58,14 @@ static void add_row(const struct node_type *type, struct table *table)
                 type->nodes > 1 ? type->last->name : "");
     TABLE_NUMBERS(table, type->nodes, total_mean(type->watts));
     table_text(table, bases[type->basis]);
-    TABLE_NUMBERS(table, type->idle_s / HOUR_S, total_sum(type->idle_j) / JOULES_PER_KWH,
-                  total_sum(type->sleep_j) / JOULES_PER_KWH);
+    TABLE_NUMBERS(table, type->idle_s / HOUR_S);
+    ranged_cell(table, query, total_sum(type->idle_j) / JOULES_PER_KWH,
+                type->nominal_idle_j / JOULES_PER_KWH);
+    nominal_cell(table, type->nominal_idle_j / JOULES_PER_KWH);
+    ranged_cell(table, query, total_sum(type->sleep_j) / JOULES_PER_KWH,
+                type->nominal_sleep_j / JOULES_PER_KWH);
+    if (table_has_column(table, "nominal_kwh"))
+        TABLE_NUMBERS(table, type->nominal_sleep_j / JOULES_PER_KWH);
 }
 
 static int run(const struct query *query, struct table *table, struct error *error)
@@ -76,11 +87,21 @@ static int run(const struct query *query, struct table *table, struct error *err
     }
     TABLE_COLUMNS(table, {"node_type", "Node type", UNIT_TEXT}, {"nodes", "Nodes", UNIT_COUNT},
                   {"idle_w", "Idle watts", UNIT_NUMBER}, {"basis", "Watts from", UNIT_TEXT},
-                  {"idle_hours", "Idle node-hours", UNIT_NUMBER}, {"idle_kwh", "Idle", UNIT_KWH},
-                  {"sleep_kwh", "Of that, spared by sleep", UNIT_KWH});
+                  {"idle_hours", "Idle node-hours", UNIT_NUMBER});
+    bool nominal = false;
+    EACH (type, types)
+        nominal |= type->nominal_idle_j > 0;
+    ranged_column(nominal, (struct column){"idle_kwh", "Idle", UNIT_KWH}, table);
+    nominal_column(nominal, table);
+    ranged_column(nominal, (struct column){"sleep_kwh", "Of that, spared by sleep", UNIT_KWH},
+                  table);
+    if (nominal) {
+        TABLE_COLUMNS(table, {"nominal_sleep_kwh", "From nominal watts", UNIT_KWH});
+        note_nominal_watts(dataset_settings(data), table);
+    }
     table->key_count = 1;
     for (size_t i = 0; i < types.count; i++)
-        add_row(&types.items[i], table);
+        add_row(query, &types.items[i], table);
     table_note(table,
                "An estimate for %s to %s, which no job's energy holds. It takes every idle node to "
                "be powered on, and the log to hold every job. Sleep is what follows the first %s "
@@ -108,7 +129,9 @@ static void chart(const struct query *query, const struct table *table, struct c
 {
     chart_table(query, table, charts,
                 (struct table_chart){.title = "Energy of nodes with no job",
-                                     .axis = "kWh, estimated",
+                                     .axis = table_has_column(table, "nominal_kwh")
+                                                 ? "kWh, estimated with nominal watts"
+                                                 : "kWh, estimated",
                                      .columns = "idle_kwh,sleep_kwh",
                                      .additive = true});
 }
@@ -121,17 +144,21 @@ static void findings(const struct query *query, const struct table *table,
     /* Under a filter the jobs shown are not all that those nodes ran. */
     if (query->filtered || !(sleep > FINDING_SLEEP_SHARE * (jobs + idle)))
         return;
+    bool nominal = table_has_column(table, "nominal_kwh");
+    struct energy_figure drawn = {idle, 0, nominal ? table_sum(table, "nominal_kwh") : 0},
+                         spared = {sleep, 0, nominal ? table_sum(table, "nominal_sleep_kwh") : 0},
+                         used = {jobs, 0, energy_sums_in_all(query)->nominal.corrected};
     findings_add(
         findings, sleep / (jobs + idle),
         "If they stayed powered on, nodes that were %s drew an estimated %s, beside the %s "
         "that jobs used.",
         cluster_of(query->data)->has_events ? "idle" : "idle or down",
-        say_energy(query->data, idle).text, say_kwh(jobs).text);
+        say_energy_and_cost(query->data, drawn).text, say_energy(query->data, used).text);
     findings_advise(findings,
                     "Turning a node off after %s without a job (SuspendTime in slurm.conf) could "
                     "save up to %s; jobs would then wait for it to boot.",
                     say_seconds(dataset_settings(query->data)->sleep_after_s).text,
-                    say_energy(query->data, sleep).text);
+                    say_energy_and_cost(query->data, spared).text);
 }
 
 const struct analysis idle_energy_analysis = {

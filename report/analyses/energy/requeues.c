@@ -40,17 +40,20 @@ static void find_restarts(const struct dataset *data, struct restarts *restarts)
     numbering_release(&ids);
 }
 
-static void add_rows(const struct energy_adder *adder, const struct restarts *restarts,
-                     const struct groups *groups, const struct group *group, struct table *table)
+static void add_rows(const struct query *query, const struct energy_adder *adder,
+                     const struct restarts *restarts, const struct groups *groups,
+                     const struct group *group, struct table *table)
 {
     struct energy_sums sums[STATE_COUNT] = {{0}};
+    bool by_period = table_has_column(table, "running_jobs");
     struct total delay_s[STATE_COUNT] = {{0}};
     EACH_JOB (job, &group->selection) {
         uint32_t attempt =
             numbering_find(&restarts->attempts, job_index(group->selection.data, job));
         energy_sums_add(&sums[job->state], adder, group, job);
-        if (attempt < restarts->times.count &&
-            selection_holds(&group->selection, job_booked_end(job)))
+        bool counted = by_period ? selection_holds(&group->selection, job_booked_end(job))
+                                 : selection_saw_run(&group->selection, job);
+        if (attempt < restarts->times.count && counted)
             total_add(&delay_s[job->state], restarts->times.items[attempt] - job->end);
     }
     for (int state = 0; state < STATE_COUNT; state++) {
@@ -58,11 +61,10 @@ static void add_rows(const struct energy_adder *adder, const struct restarts *re
             continue;
         group_row(groups, group, table);
         table_cause(table, state);
-        TABLE_NUMBERS(table, sums[state].jobs,
-                      sums[state].cpu_s > 0 ? sums[state].cpu_s / HOUR_S : MISSING,
-                      total_sum(sums[state].wasted),
-                      energy_sums_part(&sums[state], sums[state].wasted_estimated),
-                      energy_sums_part(&sums[state], energy_sums_apart(&sums[state])),
+        count_cells(table, sums[state].jobs, sums[state].running_jobs);
+        TABLE_NUMBERS(table, sums[state].cpu_s > 0 ? sums[state].cpu_s / HOUR_S : MISSING);
+        figure_cells(table, query, energy_sums_wasted(&sums[state]));
+        TABLE_NUMBERS(table, energy_sums_part(&sums[state], energy_sums_apart(&sums[state])),
                       restarts->times.count ? (double)delay_s[state].count : MISSING,
                       total_mean(delay_s[state]));
     }
@@ -80,14 +82,15 @@ static int run(const struct query *query, struct table *table, struct error *err
     if (cut_off.selection.count && dataset_has(query->data, HAS(START)))
         find_restarts(query->data, &restarts);
     groups_begin(&groups, &cut_off, table);
-    TABLE_COLUMNS(table, {"cause", "Cause", UNIT_TEXT}, {"attempts", "Attempts", UNIT_COUNT},
-                  {"cpu_hours", "Allocated CPU-hours", UNIT_NUMBER},
-                  {"wasted_kwh", "Wasted", UNIT_KWH}, ESTIMATED_COLUMN, APART_COLUMN,
-                  {"restarted", "Started again", UNIT_COUNT},
+    TABLE_COLUMNS(table, {"cause", "Cause", UNIT_TEXT});
+    count_columns(query, "attempts", "Attempts", table);
+    TABLE_COLUMNS(table, {"cpu_hours", "Allocated CPU-hours", UNIT_NUMBER});
+    figure_columns(query, "wasted_kwh", table);
+    TABLE_COLUMNS(table, APART_COLUMN, {"restarted", "Started again", UNIT_COUNT},
                   {"restart_mean_s", "Mean time until then", UNIT_SECONDS});
     table->key_count++;
     EACH_GROUP (group, &groups)
-        add_rows(&adder, &restarts, &groups, group, table);
+        add_rows(query, &adder, &restarts, &groups, group, table);
     groups_release(&groups);
     table_note(table, "sacct shows a requeued job's earlier attempts only with --duplicates. The "
                       "log cannot tell whether an attempt saved its work.");
@@ -102,24 +105,27 @@ static int run(const struct query *query, struct table *table, struct error *err
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
-    double kwh = 0, preempted = 0, estimated = 0, cpu_hours = 0;
+    double kwh = 0, preempted = 0, estimated = 0, nominal = 0, cpu_hours = 0;
     for (size_t row = 0; row < table_rows(table); row++) {
-        double own = table_number_at(table, row, "wasted_kwh");
-        if (row_cause(table, row) == STATE_NODE_FAIL || !(own > 0))
+        struct energy_figure own = figure_of_rows(table, "wasted_kwh", row, row + 1);
+        if (row_cause(table, row) == STATE_NODE_FAIL || !(own.kwh > 0))
             continue;
-        kwh += own;
-        preempted += row_cause(table, row) == STATE_PREEMPTED ? own : 0;
-        estimated += table_number_at(table, row, "estimated_kwh");
+        kwh += own.kwh;
+        preempted += row_cause(table, row) == STATE_PREEMPTED ? own.kwh : 0;
+        estimated += own.estimated_kwh;
+        nominal += own.nominal_kwh;
         cpu_hours += table_number_at(table, row, "cpu_hours");
     }
     if (!(share_of_energy(query, kwh) >= LEAST_ENERGY_SHARE))
         return;
     const char *held =
         arena_format(&findings->texts, " held %s CPU-hours and", say_number(cpu_hours).text);
-    findings_add(findings, share_of_energy(query, kwh),
-                 "Attempts that were preempted or requeued had%s used %s. The log cannot tell "
-                 "whether they saved their work.",
-                 known(cpu_hours) ? held : "", say_job_energy(query->data, kwh, estimated).text);
+    findings_add(
+        findings, share_of_energy(query, kwh),
+        "Attempts that were preempted or requeued had%s used %s. The log cannot tell "
+        "whether they saved their work.",
+        known(cpu_hours) ? held : "",
+        say_energy_and_cost(query->data, (struct energy_figure){kwh, estimated, nominal}).text);
     findings_advise(findings, "%s",
                     cause_of(preempted >= kwh / 2 ? STATE_PREEMPTED : STATE_REQUEUED).advice);
 }

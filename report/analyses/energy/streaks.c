@@ -35,17 +35,19 @@ static void add_change(const struct job *last, const struct job *finisher, struc
     strbuf_release(&change);
 }
 
-static void add_row(const struct dataset *data, const struct streak *streak,
+static void add_row(const struct query *query, const struct streak *streak,
                     const struct energy_sums *sums, struct table *table)
 {
+    const struct dataset *data = query->data;
     const struct job *last = &data->jobs[streak->last];
     const struct job *finisher =
         streak->finisher == NO_INDEX ? &job_blank : &data->jobs[streak->finisher];
     table_text(table, dataset_name(data, last->user));
     table_text(table, dataset_name(data, last->name));
     table_text(table, dataset_name(data, last->partition));
-    TABLE_NUMBERS(table, data->jobs[streak->first].submit, last->end, streak->attempts, sums->jobs,
-                  total_sum(sums->corrected), energy_sums_part(sums, sums->estimated));
+    TABLE_NUMBERS(table, data->jobs[streak->first].submit, last->end, streak->attempts,
+                  sums->running_jobs);
+    figure_cells(table, query, energy_sums_corrected(sums));
     if (streak->is_chain) {
         TABLE_NUMBERS(table, last->timelimit_s);
     } else {
@@ -67,8 +69,8 @@ static int list_streaks(const struct query *query, bool chains, struct table *ta
     TABLE_COLUMNS(table, {"user", "User", UNIT_TEXT}, {"name", "Job name", UNIT_TEXT},
                   {"partition", "Partition", UNIT_TEXT}, {"from", "From", UNIT_TIME},
                   {"to", "To", UNIT_TIME}, {"attempts", "In a row", UNIT_COUNT},
-                  {"jobs", "Jobs", UNIT_COUNT}, {energy, chains ? "Energy" : "Wasted", UNIT_KWH},
-                  ESTIMATED_COLUMN);
+                  {"jobs", "Jobs", UNIT_COUNT});
+    figure_columns(query, energy, table);
     if (chains)
         TABLE_COLUMNS(table, {"timelimit_s", "Limit", UNIT_SECONDS});
     else
@@ -81,7 +83,7 @@ static int list_streaks(const struct query *query, bool chains, struct table *ta
     struct energy_sums *sums = add_up(query, &adder);
     for (size_t i = 0; i < outcomes->streaks.count; i++)
         if (outcomes->streaks.items[i].is_chain == chains && sums[i].any)
-            add_row(query->data, &outcomes->streaks.items[i], &sums[i], table);
+            add_row(query, &outcomes->streaks.items[i], &sums[i], table);
     free(sums);
     table_sort(table, energy, true);
     if (table_rows(table))
@@ -109,11 +111,12 @@ static void loop_findings(const struct query *query, const struct table *table,
         findings, share,
         "Jobs that were resubmitted and failed again wasted %s, in %s. The greatest is %s's "
         "%s, which failed %s in a row and wasted %s.",
-        say_job_energy(query->data, kwh, table_sum(table, "estimated_kwh")).text,
+        say_energy_and_cost(query->data, figure_of_rows(table, "wasted_kwh", 0, table_rows(table)))
+            .text,
         say_counted((double)table_rows(table), "loop").text, table_text_at(table, 0, "user"),
         table_text_at(table, 0, "name"),
         say_counted(table_number_at(table, 0, "attempts"), "time").text,
-        say_kwh(table_number_at(table, 0, "wasted_kwh")).text);
+        say_energy_amount(query->data, figure_of_rows(table, "wasted_kwh", 0, 1)).text);
     findings_advise(findings, "Offer help at the second failure. Where a changed request "
                               "finally worked, the table shows it.");
 }

@@ -11,8 +11,9 @@ static int run(const struct query *query, struct table *table, struct error *err
     struct failures failures;
     if (failures_begin(&failures, query, query->by, table, error))
         return -1;
-    TABLE_COLUMNS(table, {"bucket", "Ran for", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT});
-    waste_columns(table);
+    TABLE_COLUMNS(table, {"bucket", "Ran for", UNIT_TEXT});
+    count_columns(query, "jobs", "Jobs", table);
+    waste_columns(query, table);
     EACH_GROUP (group, &failures.groups) {
         struct energy_sums sums[COUNT_OF(buckets)] = {{0}};
         EACH_JOB (job, &group->selection)
@@ -24,7 +25,7 @@ static int run(const struct query *query, struct table *table, struct error *err
                 continue;
             group_row(&failures.groups, group, table);
             table_text(table, buckets[i].label);
-            TABLE_NUMBERS(table, sums[i].wasted_jobs);
+            count_cells(table, sums[i].wasted_jobs, sums[i].running_wasted_jobs);
             waste_cells(&failures, &sums[i], table);
         }
     }
@@ -39,7 +40,7 @@ static void chart(const struct query *query, const struct table *table, struct c
     struct chart *energy = chart_buckets(query, table, charts, buckets, "wasted_kwh",
                                          "Wasted energy by how long the job ran");
     energy->x_label = "Run time";
-    energy->y_label = "kWh, with estimates";
+    energy->y_label = kwh_axis(query);
 }
 
 const struct analysis time_to_failure_analysis = {

@@ -6,12 +6,14 @@ static int run(const struct query *query, struct table *table, struct error *err
     struct failures failures;
     if (failures_begin(&failures, query, query->by, table, error))
         return -1;
-    TABLE_COLUMNS(table, {"cause", "Cause", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT});
-    waste_columns(table);
-    TABLE_COLUMNS(table, {"reported_wasted_kwh", "Reported waste", UNIT_KWH},
-                  {"avoidable_kwh", "Avoidable", UNIT_KWH},
-                  {"metered_share", "Metered", UNIT_SHARE});
-    cost_columns(query->data, false, table);
+    TABLE_COLUMNS(table, {"cause", "Cause", UNIT_TEXT}, {"jobs", "Jobs that ended", UNIT_COUNT});
+    waste_columns(query, table);
+    TABLE_COLUMNS(table, {"reported_wasted_kwh", "Reported waste", UNIT_KWH});
+    ranged_column(uses_nominal_watts(query),
+                  (struct column){"avoidable_kwh", "Avoidable", UNIT_KWH}, table);
+    TABLE_COLUMNS(table, {"metered_share", "Metered", UNIT_SHARE});
+    cost_columns(query, false, table);
+    TABLE_COLUMNS(table, RUNNING_COLUMN);
     table->key_count++;
     EACH_GROUP (group, &failures.groups) {
         struct energy_sums by_state[STATE_COUNT] = {{0}};
@@ -25,9 +27,11 @@ static int run(const struct query *query, struct table *table, struct error *err
             table_cause(table, state);
             TABLE_NUMBERS(table, sums->wasted_jobs);
             waste_cells(&failures, sums, table);
-            TABLE_NUMBERS(table, sums->reported.count ? total_sum(sums->wasted_reported) : MISSING,
-                          total_sum(sums->avoidable), ratio(sums->metered_cpu_s, sums->cpu_s));
-            cost_cells(failures.adder.tariff, sums, false, table);
+            TABLE_NUMBERS(table, sums->reported.count ? total_sum(sums->wasted_reported) : MISSING);
+            ranged_cell(table, query, total_sum(sums->avoidable), sums->nominal.avoidable);
+            TABLE_NUMBERS(table, ratio(sums->metered_cpu_s, sums->cpu_s));
+            cost_cells(query, sums, false, table);
+            TABLE_NUMBERS(table, sums->running_wasted_jobs);
         }
     }
     note_reported_waste(table);
@@ -83,7 +87,7 @@ static void chart(const struct query *query, const struct table *table, struct c
     pivot_by_cause(query, table, &pivot, &causes, colours);
     chart_table(query, &pivot, charts,
                 (struct table_chart){.title = "Wasted energy and its cause",
-                                     .axis = "kWh, with estimates",
+                                     .axis = kwh_axis(query),
                                      .columns = strbuf_text(&causes),
                                      .colours = colours,
                                      .stacked = true,

@@ -35,21 +35,24 @@ static int run(const struct query *query, struct table *table, struct error *err
     struct failures failures;
     if (failures_begin(&failures, query, query->by, table, error))
         return -1;
-    TABLE_COLUMNS(table, {"jobs", "Failed jobs", UNIT_COUNT});
-    waste_columns(table);
-    TABLE_COLUMNS(table, {"cumulative_share", "Share with those above", UNIT_SHARE},
-                  {"avoidable_kwh", "Avoidable", UNIT_KWH}, {"cause", "Main cause", UNIT_TEXT});
-    cost_columns(query->data, false, table);
+    count_columns(query, "jobs", "Failed jobs", table);
+    waste_columns(query, table);
+    TABLE_COLUMNS(table, {"cumulative_share", "Share with those above", UNIT_SHARE});
+    ranged_column(uses_nominal_watts(query),
+                  (struct column){"avoidable_kwh", "Avoidable", UNIT_KWH}, table);
+    TABLE_COLUMNS(table, {"cause", "Main cause", UNIT_TEXT});
+    cost_columns(query, false, table);
     EACH_GROUP (group, &failures.groups) {
         struct energy_sums sums = energy_sums_of(&failures.adder, group);
         if (!sums.any)
             continue;
         group_row(&failures.groups, group, table);
-        TABLE_NUMBERS(table, sums.wasted_jobs);
+        count_cells(table, sums.wasted_jobs, sums.running_wasted_jobs);
         waste_cells(&failures, &sums, table);
-        TABLE_NUMBERS(table, MISSING, total_sum(sums.avoidable));
+        TABLE_NUMBERS(table, MISSING);
+        ranged_cell(table, query, total_sum(sums.avoidable), sums.nominal.avoidable);
         table_cause(table, main_cause(&sums));
-        cost_cells(failures.adder.tariff, &sums, false, table);
+        cost_cells(query, &sums, false, table);
     }
     rank_rows(query, table);
     failures_end(&failures, table);
@@ -62,30 +65,31 @@ static void findings(const struct query *query, const struct table *table,
     size_t rows = table_rows(table), few = count_few(table);
     const char *first = table_text_at(table, 0, "user");
     struct waste_cause cause = cause_of(row_cause(table, 0));
-    double kwh = 0, estimated = 0;
-    for (size_t row = 0; row < few; row++) {
-        kwh += table_number_at(table, row, "wasted_kwh");
-        estimated += table_number_at(table, row, "estimated_kwh");
-    }
+    struct energy_figure theirs = figure_of_rows(table, "wasted_kwh", 0, few);
     if (few * FEW_USERS_ONE_IN > rows || !*first ||
-        !(share_of_energy(query, kwh) >= LEAST_SINGLED_OUT_SHARE))
+        !(share_of_energy(query, theirs.kwh) >= LEAST_SINGLED_OUT_SHARE))
         return;
     const char *who =
         few == 1 ? arena_format(&findings->texts, "It is %s's", first)
                  : arena_format(&findings->texts, "The first is %s, with %s", first,
                                 say_share(table_number_at(table, 0, "share_of_waste")).text);
-    findings_add(findings, share_of_energy(query, kwh),
+    findings_add(findings, share_of_energy(query, theirs.kwh),
                  "Of %s with failures, %s ha%s %s of the waste: %s. %s, chiefly in jobs that %s.",
                  say_counted((double)rows, "user").text, say_count((double)few).text,
                  few == 1 ? "s" : "ve",
                  say_share(table_number_at(table, few - 1, "cumulative_share")).text,
-                 say_job_energy(query->data, kwh, estimated).text, who, cause.what);
+                 say_energy_and_cost(query->data, theirs).text, who, cause.what);
     if (cause.by_user || !cause.advice)
         findings_advise(findings, "Look at the main causes, then offer help. Heavy users "
                                   "fail more because they run more, and a job that failed may "
                                   "still have given results.");
     else
         findings_advise(findings, "That need not be the user's doing. %s", cause.advice);
+}
+
+static void chart(const struct query *query, const struct table *table, struct charts *charts)
+{
+    chart_waste(query, table, charts, "Wasted energy");
 }
 
 const struct analysis waste_owners_analysis = {
@@ -96,6 +100,6 @@ const struct analysis waste_owners_analysis = {
     .needs = HAS(STATE),
     .by = "user",
     .run = run,
-    .table_charts = WASTE_CHART("Wasted energy"),
+    .chart = chart,
     .findings = findings,
 };

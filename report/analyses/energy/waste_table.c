@@ -19,18 +19,18 @@ void failures_end(struct failures *failures, struct table *table)
     note_waste(failures->query, table);
 }
 
-void waste_columns(struct table *table)
+void waste_columns(const struct query *query, struct table *table)
 {
-    TABLE_COLUMNS(table, {"wasted_kwh", "Wasted", UNIT_KWH}, ESTIMATED_COLUMN,
-                  {"share_of_waste", "Share of waste", UNIT_SHARE}, APART_COLUMN);
+    figure_columns(query, "wasted_kwh", table);
+    TABLE_COLUMNS(table, {"share_of_waste", "Share of waste", UNIT_SHARE}, APART_COLUMN);
 }
 
 void waste_cells(const struct failures *failures, const struct energy_sums *sums,
                  struct table *table)
 {
-    double wasted = energy_sums_part(sums, total_sum(sums->wasted));
-    TABLE_NUMBERS(table, wasted, energy_sums_part(sums, sums->wasted_estimated),
-                  ratio(wasted, failures->wasted_kwh),
+    struct energy_figure wasted = energy_sums_wasted(sums);
+    figure_cells(table, failures->query, wasted);
+    TABLE_NUMBERS(table, ratio(wasted.kwh, failures->wasted_kwh),
                   energy_sums_part(sums, energy_sums_apart(sums)));
 }
 
@@ -61,19 +61,26 @@ void note_waste(const struct query *query, struct table *table)
     const struct dataset *data = query->data;
     const struct energy_sums *all = energy_sums_in_all(query);
     note_energy_basis(query, table);
+    if (all->running_wasted_jobs > all->wasted_jobs)
+        table_note(table,
+                   "%s ran in the window and failed after it. Only the energy within the window is "
+                   "counted.",
+                   say_counted(all->running_wasted_jobs - all->wasted_jobs, "job").text);
     if (dataset_has(data, HAS(ENERGY)) && all->wasted_estimated > 0)
         table_note(table, "%s of all the waste is estimated, for jobs with no reading.",
                    say_share(all->wasted_estimated / all->wasted.sum).text);
     if (all->chained > 0)
-        table_note(table, "Not counted as waste: %s of timeouts that look like checkpoint chains.",
-                   say_kwh(all->chained).text);
+        table_note(
+            table, "Not counted as waste: %s of timeouts that look like checkpoint chains.",
+            say_energy(data, (struct energy_figure){all->chained, 0, all->nominal.chained}).text);
     if (all->wasted_by_state[STATE_TIMEOUT] > 0 &&
         !dataset_has(data, HAS(USER) | HAS(NAME) | HAS(SUBMIT) | HAS(END)))
         table_note(table, "Without User, JobName, Submit and End, timeouts in deliberate "
                           "checkpoint chains cannot be told from the rest, and count as waste.");
     if (all->excused > 0)
-        table_note(table, "Not counted as waste: %s of failures that the site file excuses.",
-                   say_kwh(all->excused).text);
+        table_note(
+            table, "Not counted as waste: %s of failures that the site file excuses.",
+            say_energy(data, (struct energy_figure){all->excused, 0, all->nominal.excused}).text);
     if (data->anonymous && excuses_have_wildcards(dataset_settings(data)))
         table_note(table, "Under --anonymous, wildcards in [excused] match no user, account or job "
                           "name, so those jobs count as waste.");
@@ -81,8 +88,16 @@ void note_waste(const struct query *query, struct table *table)
 
 struct energy_words say_row_waste(const struct query *query, const struct table *table, size_t row)
 {
-    return say_job_energy(query->data, table_number_at(table, row, "wasted_kwh"),
-                          table_number_at(table, row, "estimated_kwh"));
+    return say_energy_and_cost(query->data, figure_of_rows(table, "wasted_kwh", row, row + 1));
+}
+
+void chart_waste(const struct query *query, const struct table *table, struct charts *charts,
+                 const char *title)
+{
+    chart_table(
+        query, table, charts,
+        (struct table_chart){
+            .title = title, .axis = kwh_axis(query), .columns = "wasted_kwh", .additive = true});
 }
 
 struct waste_cause cause_of(enum state state)

@@ -21,7 +21,7 @@ int failures_begin(struct failures *failures, const struct query *query, struct 
 void failures_end(struct failures *failures, struct table *table);
 
 /* Wasted kWh, the part of that which is estimated, its share of the waste, and apart_kwh. */
-void waste_columns(struct table *table);
+void waste_columns(const struct query *query, struct table *table);
 void waste_cells(const struct failures *failures, const struct energy_sums *sums,
                  struct table *table);
 /* Call it once all rows are added. Explains reported_wasted_kwh, and labels it "at least" unless it
@@ -29,10 +29,9 @@ void waste_cells(const struct failures *failures, const struct energy_sums *sums
 void note_reported_waste(struct table *table);
 /* Adds notes on how much of the waste is estimated, and on failures not counted as waste. */
 void note_waste(const struct query *query, struct table *table);
-/* An analysis's `table_charts`: bars of the column wasted_kwh. */
-#define WASTE_CHART(name) \
-    TABLE_CHARTS(         \
-        {.title = name, .axis = "kWh, with estimates", .columns = "wasted_kwh", .additive = true})
+/* Bars of the column wasted_kwh. */
+void chart_waste(const struct query *query, const struct table *table, struct charts *charts,
+                 const char *title);
 /* A row's wasted kWh in words, with how much of it is estimated. */
 struct energy_words say_row_waste(const struct query *query, const struct table *table, size_t row);
 

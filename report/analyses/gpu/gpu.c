@@ -4,7 +4,7 @@
 #include "report/thresholds.h"
 
 struct gpu_sums {
-    double jobs;
+    double jobs, running_jobs;
     struct total hours, slice_hours, unmeasured_hours;
     struct fraction util, mem;
     double bound_hours;  /* measured only by gres/gpuutil, an upper bound */
@@ -21,6 +21,7 @@ static struct gpu_sums measure(const struct group *group, bool with_unreliable)
         if (!use || !group_overlaps_job(group, job))
             continue;
         sums.jobs += group_counts_job(group, job);
+        sums.running_jobs++;
         double hours = group_gpu_hours(group, job),
                util = use->caveat && !with_unreliable ? MISSING : use->util;
         sums.gaps[use->gap]++;
@@ -108,7 +109,7 @@ static void fill(const struct query *query, const struct groups *groups, struct 
         {"gpu_util", "Compute used", UNIT_SHARE}, {"gpu_mem_eff", "Memory used", UNIT_SHARE},
         {"used_gpu_hours", "Used", UNIT_NUMBER}, {"unused_gpu_hours", "Unused", UNIT_NUMBER},
         {"unmeasured_gpu_hours", "Not measured", UNIT_NUMBER},
-        {"upper_bound_share", "Use is an upper bound for", UNIT_SHARE});
+        {"upper_bound_share", "Use is an upper bound for", UNIT_SHARE}, RUNNING_COLUMN);
     EACH_GROUP (group, groups) {
         struct gpu_sums sums = measure(group, true);
         if (!sums.hours.count && !sums.hours.missing && query->by.count)
@@ -118,7 +119,7 @@ static void fill(const struct query *query, const struct groups *groups, struct 
         TABLE_NUMBERS(table, sums.jobs, total_sum(sums.hours), total_sum(sums.slice_hours),
                       fraction_value(sums.util), fraction_value(sums.mem), used,
                       sums.util.below - used, total_sum(sums.unmeasured_hours),
-                      ratio(sums.bound_hours, sums.util.below));
+                      ratio(sums.bound_hours, sums.util.below), sums.running_jobs);
     }
     note_caveats(query, table);
 }

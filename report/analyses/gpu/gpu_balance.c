@@ -9,14 +9,13 @@ static void add_row(const struct groups *groups, const struct group *group, stru
     const struct cluster *cluster = cluster_of(data);
     const struct strandings *strandings = strandings_of(data);
     struct fraction balance = {0};
-    bool any = false;
-    double jobs = 0, hoarding = 0, without_gpu = 0, stranded = 0;
+    double running = 0, jobs = 0, hoarding = 0, without_gpu = 0, stranded = 0;
     EACH_JOB (job, &group->selection) {
         double part = selection_held_part(&group->selection, job),
                own = job_balance(data, cluster, job),
                node_hours = job_held_s(job) / HOUR_S * job->nodes * part * group_weight(group, job);
         bool counts = group_counts_job(group, job);
-        any |= group_overlaps_job(group, job);
+        running += group_overlaps_job(group, job);
         jobs += counts;
         hoarding += counts && own > HOARDING_BALANCE;
         without_gpu += counts && job->gpus == 0;
@@ -25,10 +24,10 @@ static void add_row(const struct groups *groups, const struct group *group, stru
                                        group->by_node ? group->node : NO_INDEX,
                                        group->selection.from, group->selection.to);
     }
-    if (!any)
+    if (running == 0)
         return;
     group_row(groups, group, table);
-    TABLE_NUMBERS(table, jobs, without_gpu, fraction_value(balance), hoarding, stranded);
+    TABLE_NUMBERS(table, jobs, without_gpu, fraction_value(balance), hoarding, stranded, running);
 }
 
 static bool is_on_gpu_node(const struct cluster *cluster, size_t job)
@@ -63,7 +62,7 @@ static int run(const struct query *query, struct table *table, struct error *err
                   {"jobs_without_gpu", "With no GPU", UNIT_COUNT},
                   {"balance", "Balance", UNIT_NUMBER},
                   {"hoarding_jobs", "Jobs over +0.25", UNIT_COUNT},
-                  {"stranded_gpu_hours", "Stranded GPU-hours", UNIT_NUMBER});
+                  {"stranded_gpu_hours", "Stranded GPU-hours", UNIT_NUMBER}, RUNNING_COLUMN);
     EACH_GROUP (group, &groups)
         add_row(&groups, group, table);
     groups_release(&groups);

@@ -21,7 +21,7 @@ static void fill(const struct query *query, const struct groups *groups, struct 
     const struct gpu_uses *uses = gpu_uses_of(query->data);
     TABLE_COLUMNS(table, {"source", "Source", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT},
                   {"gpu_hours", "GPU-hours", UNIT_NUMBER},
-                  {"zero_jobs", "Measured at zero", UNIT_COUNT});
+                  {"zero_jobs", "Measured at zero", UNIT_COUNT}, RUNNING_COLUMN);
     table->key_count++;
     EACH_GROUP (group, groups) {
         struct total hours[KINDS] = {{0}};
@@ -41,7 +41,8 @@ static void fill(const struct query *query, const struct groups *groups, struct 
             group_row(groups, group, table);
             table_term(table, kinds[kind].name, kinds[kind].label);
             TABLE_NUMBERS(table, jobs[kind], total_sum(hours[kind]),
-                          kind < GPU_SOURCE_COUNT ? zeros[kind] : MISSING);
+                          kind < GPU_SOURCE_COUNT ? zeros[kind] : MISSING,
+                          (double)(hours[kind].count + hours[kind].missing));
         }
     }
 }

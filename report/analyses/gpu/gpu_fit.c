@@ -3,7 +3,7 @@
 #include "report/thresholds.h"
 
 struct fit {
-    double jobs, fitting, hours, fitting_hours, peak_bytes;
+    double jobs, running_jobs, fitting, hours, fitting_hours, peak_bytes;
     struct total idle_card_hours;
     const struct gpu_model *model; /* the one that would take the most hours */
 };
@@ -24,6 +24,7 @@ static struct fit measure(const struct group *group)
         const struct gpu_model *model = gpu_smaller_model(data, uses, job);
         double hours = group_gpu_hours(group, job);
         fit.jobs += group_counts_job(group, job);
+        fit.running_jobs++;
         fit.hours += hours;
         if (job->gpus > 1)
             total_add(&fit.idle_card_hours, use->idle_cards * hours / job->gpus);
@@ -51,7 +52,7 @@ static int run(const struct query *query, struct table *table, struct error *err
         {"fitting_share", "Share of hours judged", UNIT_SHARE},
         {"peak_bytes", "Their peak on a card, at most", UNIT_BYTES},
         {"idle_card_hours", "GPU-hours of cards never used, in jobs of several", UNIT_NUMBER},
-        {"smaller_type", "Type that most would fit", UNIT_TEXT});
+        {"smaller_type", "Type that most would fit", UNIT_TEXT}, RUNNING_COLUMN);
     EACH_GROUP (group, &groups) {
         struct fit fit = measure(group);
         if (fit.jobs == 0 && fit.hours == 0)
@@ -61,6 +62,7 @@ static int run(const struct query *query, struct table *table, struct error *err
                       ratio(fit.fitting_hours, fit.hours), fit.peak_bytes,
                       total_sum(fit.idle_card_hours));
         table_text(table, fit.model ? fit.model->type : "");
+        TABLE_NUMBERS(table, fit.running_jobs);
     }
     groups_release(&groups);
     table_note(table, "A fit is by memory, and for a MIG slice also by compute. A smaller card may "

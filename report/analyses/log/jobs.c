@@ -73,11 +73,25 @@ static int run(const struct query *query, struct table *table, struct error *err
     (void)error;
     const struct job_energy *energies = energy_of(query->data);
     table_columns(table, columns, COUNT_OF(columns));
+    bool nominal = false;
+    for (size_t i = 0; i < query->selection.count && !nominal; i++)
+        nominal = energy_is_nominal(&energies[query->selection.jobs[i]]);
+    if (nominal)
+        TABLE_COLUMNS(table, {"energy_low_j", "Nominal energy, low", UNIT_JOULES},
+                      {"energy_high_j", "Nominal energy, high", UNIT_JOULES});
     table->key_count = 1;
-    RESERVE(table->cells, query->selection.count * COUNT_OF(columns));
-    EACH_JOB (job, &query->selection)
-        if (selection_holds(&query->selection, job->resized ? job->stop : job_booked_end(job)))
-            add_job(query->data, job, &energies[job_index(query->data, job)], table);
+    RESERVE(table->cells, query->selection.count * table->columns.count);
+    EACH_JOB (job, &query->selection) {
+        const struct job_energy *energy = &energies[job_index(query->data, job)];
+        if (!selection_holds(&query->selection, job->resized ? job->stop : job_booked_end(job)))
+            continue;
+        add_job(query->data, job, energy, table);
+        struct energy_range range =
+            nominal_range(dataset_settings(query->data), energy->joules,
+                          energy_is_nominal(energy) ? energy->joules : MISSING);
+        if (nominal)
+            TABLE_NUMBERS(table, range.low, range.high);
+    }
     return 0;
 }
 

@@ -15,7 +15,7 @@ static int run(const struct query *query, struct table *table, struct error *err
     TABLE_COLUMNS(table, {"feature", "Feature", UNIT_TEXT}, {"pearson", "Pearson", UNIT_NUMBER},
                   {"spearman", "Spearman", UNIT_NUMBER}, {"jobs", "Jobs", UNIT_COUNT},
                   {"spearman_low", "Spearman, low", UNIT_NUMBER},
-                  {"spearman_high", "High", UNIT_NUMBER});
+                  {"spearman_high", "Spearman, high", UNIT_NUMBER});
     EACH_GROUP (group, &groups) {
         correlation_matrix pearson, spearman;
         struct confidence_interval intervals[MAX_DRIVERS];

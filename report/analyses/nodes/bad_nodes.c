@@ -15,7 +15,7 @@ static bool ran_on_suspect(const struct cluster *cluster, const struct node_fail
 }
 
 /* Adds the cells that tell of a node's failed jobs: their commonest exit code, and their energy. */
-static void add_failures(const struct energy_adder *adder, const struct group *group,
+static void add_failures(const struct failures *failures, const struct group *group,
                          const struct node_failures *records, uint32_t *counts, struct table *table)
 {
     const struct dataset *data = group->selection.data;
@@ -27,14 +27,14 @@ static void add_failures(const struct energy_adder *adder, const struct group *g
         if (!node_may_cause(job->state) ||
             (!suspect && ran_on_suspect(cluster, records, job_index(data, job))))
             continue;
-        energy_sums_add(&sums, adder, group, job);
+        energy_sums_add(&sums, &failures->adder, group, job);
         counts[job->exit_code]++;
         commonest = counts[job->exit_code] > counts[commonest] ? job->exit_code : commonest;
     }
     EACH_JOB (job, &group->selection)
         counts[job->exit_code] = 0;
     table_text(table, dataset_name(data, commonest));
-    TABLE_NUMBERS(table, total_sum(sums.wasted), energy_sums_part(&sums, sums.wasted_estimated));
+    figure_cells(table, failures->query, energy_sums_wasted(&sums));
 }
 
 static int run(const struct query *query, struct table *table, struct error *error)
@@ -49,8 +49,9 @@ static int run(const struct query *query, struct table *table, struct error *err
                   {"failed", "Failed", UNIT_COUNT}, {"failed_share", "Failed share", UNIT_SHARE},
                   {"expected_share", "Expected from its job mix", UNIT_SHARE},
                   {"users", "Users hit", UNIT_COUNT}, {"p_value", "Chance, at most", UNIT_NUMBER},
-                  {"day", "On one day", UNIT_TEXT}, {"exit_code", "Commonest exit code", UNIT_TEXT},
-                  {"wasted_kwh", "Wasted", UNIT_KWH}, ESTIMATED_COLUMN);
+                  {"day", "On one day", UNIT_TEXT},
+                  {"exit_code", "Commonest exit code", UNIT_TEXT});
+    figure_columns(query, "wasted_kwh", table);
     EACH_GROUP (group, &failures.groups) {
         if (group->node == NO_INDEX || records[group->node].failed == 0)
             continue;
@@ -61,7 +62,7 @@ static int run(const struct query *query, struct table *table, struct error *err
                       record->p_value);
         table_textf(table, "%s",
                     known(record->day) ? say_date(&data->context->zone, record->day).text : "");
-        add_failures(&failures.adder, group, records, counts, table);
+        add_failures(&failures, group, records, counts, table);
     }
     free(counts);
     free(records);
@@ -105,7 +106,7 @@ static void chart(const struct query *query, const struct table *table, struct c
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
-    double suspects = table_sum(table, "suspect"), kwh = 0, estimated = 0;
+    double suspects = table_sum(table, "suspect");
     const char *day = table_text_at(table, 0, "day"), *code = table_text_at(table, 0, "exit_code");
     struct strbuf text = {0};
     if (!(suspects > 0))
@@ -125,16 +126,16 @@ static void findings(const struct query *query, const struct table *table,
     if (*code)
         strbuf_addf(&text, " The commonest exit code is %s.", code);
     for (size_t row = 0; (double)row < suspects; row++) {
-        kwh += or_else(table_number_at(table, row, "wasted_kwh"), 0);
-        estimated += or_else(table_number_at(table, row, "estimated_kwh"), 0);
         if (row && row <= MOST_NAMED)
             strbuf_addf(&text, "%s%s", row == 1 ? " Also suspect: " : ", ",
                         row < MOST_NAMED ? table_text_at(table, row, "node") : "and more");
     }
     /* It harms everyone who lands there, and is quick to mend. */
-    findings_add(findings, 0.2 + suspects / (double)cluster_of(query->data)->nodes.count,
-                 "%s%s Failures there wasted %s.", text.data, suspects > 1 ? "." : "",
-                 say_job_energy(query->data, kwh, estimated).text);
+    findings_add(
+        findings, 0.2 + suspects / (double)cluster_of(query->data)->nodes.count,
+        "%s%s Failures there wasted %s.", text.data, suspects > 1 ? "." : "",
+        say_energy_and_cost(query->data, figure_of_rows(table, "wasted_kwh", 0, (size_t)suspects))
+            .text);
     findings_advise(findings, "%s",
                     *day ? "Read its logs for that day; a health check (HealthCheckProgram in "
                            "slurm.conf) can drain such a node at once."

@@ -24,26 +24,25 @@ static int run(const struct query *query, struct table *table, struct error *err
         table, {"jobs", "Jobs", UNIT_COUNT}, {"cpu_hours", "CPU-hours measured", UNIT_NUMBER},
         {"cpu_eff", "CPU used", UNIT_SHARE}, {"unused_cpu_hours", "Unused CPU-hours", UNIT_NUMBER},
         {"mem_gb_hours", "GB-hours measured", UNIT_NUMBER}, {"mem_eff", "Memory used", UNIT_SHARE},
-        {"unused_gb_hours", "Unused GB-hours", UNIT_NUMBER});
+        {"unused_gb_hours", "Unused GB-hours", UNIT_NUMBER}, RUNNING_COLUMN);
     EACH_GROUP (group, &groups) {
         struct resource_hours cpu = {.unused = MISSING}, mem = {.unused = MISSING};
-        double jobs = 0;
-        bool any = false;
+        double jobs = 0, running = 0;
         EACH_JOB (job, &group->selection) {
             if (!job_ran(job) || !job_is_over(job) || !group_overlaps_job(group, job))
                 continue;
             double hours = job->elapsed_s / HOUR_S * selection_part(&group->selection, job) *
                            group_weight(group, job);
-            any = true;
+            running++;
             jobs += group_counts_job(group, job);
             add_hours(&cpu, job_cpu_eff(job), job->cpus * hours);
             add_hours(&mem, job_mem_eff(job), job->mem_bytes / BYTES_PER_GB * hours);
         }
-        if (!any && query->by.count)
+        if (running == 0 && query->by.count)
             continue;
         group_row(&groups, group, table);
         TABLE_NUMBERS(table, jobs, cpu.used.below, fraction_value(cpu.used), cpu.unused,
-                      mem.used.below, fraction_value(mem.used), mem.unused);
+                      mem.used.below, fraction_value(mem.used), mem.unused, running);
     }
     groups_release(&groups);
     table_note(table,
