@@ -19,7 +19,7 @@ test_the_opening_figures_are_of_all_jobs_and_not_sums_of_partitions() {
     has out/report.md '| CPU-hours | 120 |'
     has out/report.md '| Median wait | 30 min 30 s |'
     has out/report.md '| p0 | 20 | 40 | 31 min 30 s |' # jobs 3, 6 ... 60
-    grep -q '^| Energy of jobs | .* | estimated |' out/report.md
+    grep -q '^| Energy of jobs | .* to .* | estimated from nominal watts |' out/report.md
     lacks out/report.md '| GPU-hours | 0 |'
 }
 
