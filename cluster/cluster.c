@@ -19,8 +19,9 @@ static void add_node_outages(struct cluster *cluster)
         const struct node *node = &cluster->nodes.items[i];
         EACH (down, node->down)
             add_outage(cluster, i, *down, BASIS_STATED);
-        add_outage(cluster, i, (struct interval){0, node->present.from}, BASIS_INFERRED);
-        add_outage(cluster, i, (struct interval){node->present.to, INFINITY}, BASIS_INFERRED);
+        enum basis basis = node->presence_stated ? BASIS_STATED : BASIS_INFERRED;
+        add_outage(cluster, i, (struct interval){0, node->present.from}, basis);
+        add_outage(cluster, i, (struct interval){node->present.to, INFINITY}, basis);
     }
 }
 
@@ -69,12 +70,13 @@ static void free_copy(void *cluster)
 static void free_original(void *result)
 {
     struct cluster *cluster = result;
-    EACH (node, cluster->nodes)
+    EACH (node, cluster->nodes) {
         free(node->down.items);
+        free(node->asleep.items);
+    }
     free(cluster->record.partition_of_job);
     free(cluster->record.list_of_job);
     free(cluster->record.lists.items);
-    free(cluster->record.node_of_number.items);
     free(cluster->record.clusters.items);
     numbering_release(&cluster->record.node_numbers);
     names_release(&cluster->record.node_names);

@@ -6,6 +6,8 @@
 
 #include "cluster/rules.h"
 
+typedef ARRAY(struct interval) interval_array;
+
 struct node {
     const char *name;
     name_id cluster;
@@ -17,13 +19,16 @@ struct node {
     const char *features;                          /* a comma list; "" if unknown */
     double cores;                                  /* physical; missing unless stated */
     double weight;                                 /* lighter nodes are allocated first */
-    /* When it was part of the cluster. An end is infinite, unless the node is inferred to have been
-     * added or retired within the log. */
+    /* When it was part of the cluster. An end is infinite, unless the node was added or retired
+     * within the log. */
     struct interval present;
-    ARRAY(struct interval) down; /* down or drained, as stated; rising and disjoint */
-    struct index_list jobs;      /* that ran on it at known times, by start */
-    double first_job, last_job;  /* their first start and last end; missing if there are none */
-    uint32_t original;           /* its own index or, if a scenario added it, that of its model */
+    bool presence_stated; /* by its events as a FUTURE node; otherwise such an end is inferred */
+    interval_array
+        asleep; /* powered down to save energy, and so idle; as `down`, and apart from it */
+    interval_array down;        /* down or drained, as stated; rising and disjoint */
+    struct index_list jobs;     /* that ran on it at known times, by start */
+    double first_job, last_job; /* their first start and last end; missing if there are none */
+    uint32_t original;          /* its own index or, if a scenario added it, that of its model */
 };
 
 /* Where the nodes are unknown, jobs draw on pools of interchangeable CPUs or GPUs: the CPUs of
@@ -106,8 +111,7 @@ struct cluster {
         uint32_t *list_of_job;          /* an index into `lists`, or NO_INDEX */
         ARRAY(struct index_list) lists; /* the distinct node lists */
         struct names node_names;
-        struct numbering node_numbers; /* of cluster and node name */
-        index_array node_of_number;    /* its index among the nodes */
+        struct numbering node_numbers; /* of cluster and node name: its index among the nodes */
         index_array clusters;          /* the names of those that jobs ran on */
         struct arena arena;
     } record;
@@ -131,8 +135,9 @@ double partition_cpus(const struct cluster *cluster, const struct partition *par
 /* Whether the CPUs of some node or pool are a peak of use, which may be too low. */
 bool cluster_size_is_inferred(const struct cluster *cluster);
 
-/* Seconds of [from, to) for which the node was down or drained. */
+/* Seconds of [from, to) for which the node was down or drained; or powered down. */
 double node_down_s(const struct node *node, double from, double to);
+double node_asleep_s(const struct node *node, double from, double to);
 /* Its GPUs that serve a request for this type; "" asks for any. */
 double node_gpus(const struct node *node, const char *type);
 /* From its first job to its last, if it was in regular use and ran nothing for weeks before or

@@ -1,5 +1,6 @@
 /* The nodes: those that a source describes and those that jobs ran on, with their sizes, their
- * down time and their jobs. */
+ * events and their jobs. */
+#include "base/data/node_state.h"
 #include "base/text/hostlist.h"
 #include "cluster/build.h"
 #include "cluster/events.h"
@@ -16,7 +17,7 @@ struct expansion {
     index_array found;
 };
 
-/* Adds the node if it is new. Until the nodes are sorted, its number is its index. */
+/* Adds the node if it is new. Its number is its index. */
 static uint32_t add_node(struct cluster *cluster, name_id cluster_id, struct span name)
 {
     name_id id = names_add(&cluster->record.node_names, name);
@@ -75,8 +76,7 @@ static name_id described_cluster(const struct cluster *cluster, const char *name
 uint32_t cluster_described_node(const struct cluster *cluster, const char *cluster_name,
                                 struct span node)
 {
-    uint32_t number = node_number(cluster, described_cluster(cluster, cluster_name, node), node);
-    return number == NO_INDEX ? NO_INDEX : cluster->record.node_of_number.items[number];
+    return node_number(cluster, described_cluster(cluster, cluster_name, node), node);
 }
 
 /* Null for a node of a cluster that is not in the log. */
@@ -135,7 +135,9 @@ static void read_descriptions(struct cluster *cluster)
         struct node *node = add_described(cluster, stated->cluster, span_of(stated->name));
         if (!node)
             continue;
-        node->described = true;
+        /* A FUTURE node is not there, but for the times at which its events or jobs show it. */
+        node->described = stated->exists != 0;
+        node->present.from = node->described ? -INFINITY : LAST_INSTANT;
         node->cpus = stated->cpus;
         node->gpus = stated->gpus;
         node->mem_bytes = stated->mem_bytes;
@@ -150,30 +152,121 @@ static void read_descriptions(struct cluster *cluster)
                           &(struct expansion){cluster, .cluster_name = partition->cluster});
 }
 
-static void read_node_events(struct cluster *cluster)
+struct node_event {
+    uint32_t node;
+    enum node_event_kind kind;
+    struct interval time; /* `to` is missing if it had not ended */
+    bool was_in_service;  /* for a FUTURE node: it was there before */
+};
+
+typedef ARRAY(struct node_event) node_events;
+
+static int by_node_then_start(const void *first, const void *second)
 {
-    const struct site *site = &cluster->data->site;
-    double *starts = xmalloc(site->outages.count, sizeof(*starts));
-    for (size_t i = 0; i < site->outages.count; i++)
-        starts[i] = site->outages.items[i].from;
-    uint32_t *order = order_by(starts, site->outages.count);
-    for (size_t i = 0; i < site->outages.count; i++) {
-        const struct site_outage *event = &site->outages.items[order[i]];
+    const struct node_event *a = first, *b = second;
+    if (a->node != b->node)
+        return a->node > b->node ? 1 : -1;
+    if (a->time.from != b->time.from)
+        return a->time.from > b->time.from ? 1 : -1;
+    return known(a->time.to) != known(b->time.to) ? known(a->time.to) - known(b->time.to)
+                                                  : (int)a->kind - (int)b->kind;
+}
+
+/* Also adds the nodes that only events name. */
+static void list_events(struct cluster *cluster, node_events *events)
+{
+    EACH (event, cluster->data->site.outages) {
         if (described_cluster(cluster, event->cluster, span_of(event->node)) == NO_INDEX)
             continue;
         cluster->has_events = true;
         if (!*event->node || !known(event->from))
             continue;
-        struct node *node = add_described(cluster, event->cluster, span_of(event->node));
-        struct interval down = {event->from, or_else(event->to, LAST_INSTANT)};
-        struct interval *last = node->down.count ? &node->down.items[node->down.count - 1] : NULL;
-        if (last && down.from <= last->to)
-            last->to = greater(last->to, down.to);
-        else
-            PUSH(node->down, down);
+        const struct node *node = add_described(cluster, event->cluster, span_of(event->node));
+        PUSH(*events, (struct node_event){(uint32_t)(node - cluster->nodes.items),
+                                          node_event_kind(event->state, event->reason),
+                                          {event->from, event->to},
+                                          node_event_retires(event->reason)});
     }
-    free(order);
-    free(starts);
+    qsort(RESERVE(*events, 1), events->count, sizeof(*events->items), by_node_then_start);
+}
+
+/* Adds a later interval to some that are rising and disjoint. */
+static void add_interval(interval_array *intervals, struct interval time)
+{
+    struct interval *last = intervals->count ? &intervals->items[intervals->count - 1] : NULL;
+    if (last && time.from <= last->to)
+        last->to = greater(last->to, time.to);
+    else if (time.from < time.to)
+        PUSH(*intervals, time);
+}
+
+/* A dump may be older than the log. An event that had not ended in it lasted until the node's next
+ * event at most and, unless the node was only draining, until its next job. */
+static double event_end(const struct cluster *cluster, const struct node_event *event,
+                        const struct node_event *next)
+{
+    const struct node *node = &cluster->nodes.items[event->node];
+    double end = next ? next->time.from : LAST_INSTANT;
+    if (known(event->time.to))
+        return event->time.to;
+    EACH (job, node->jobs)
+        if (event->kind != NODE_DOWN && cluster->data->jobs[*job].start > event->time.from)
+            return lesser(end, cluster->data->jobs[*job].start);
+    return end;
+}
+
+/* A node that is both down and asleep counts as down. */
+static void add_sleep(struct node *node, struct interval time)
+{
+    EACH (down, node->down) {
+        if (down->to > time.from && down->from < time.to) {
+            add_interval(&node->asleep, (struct interval){time.from, down->from});
+            time.from = down->to;
+        }
+    }
+    add_interval(&node->asleep, time);
+}
+
+/* Applies the events of one node. A spell as FUTURE with nothing before it is the time before the
+ * node came, and one that has not ended is the time after it left. Any other counts as down. */
+static void apply_events(const struct cluster *cluster, struct node *node,
+                         struct node_event *events, size_t count)
+{
+    struct interval present = {-INFINITY, INFINITY};
+    bool seen_in_service = false;
+    for (size_t i = 0; i < count; i++)
+        events[i].time.to = event_end(cluster, &events[i], i + 1 < count ? &events[i + 1] : NULL);
+    for (size_t i = 0; i < count; i++) {
+        struct node_event event = events[i];
+        for (; event.kind == NODE_FUTURE && i + 1 < count && events[i + 1].kind == NODE_FUTURE &&
+               events[i + 1].time.from <= event.time.to;
+             i++)
+            event.time.to = greater(event.time.to, events[i + 1].time.to);
+        bool future = event.kind == NODE_FUTURE;
+        if (future && !seen_in_service && !event.was_in_service &&
+            !(node->first_job < event.time.to))
+            present.from = event.time.to;
+        else if (future && event.time.to >= LAST_INSTANT)
+            present.to = greater(event.time.from, node->last_job);
+        else if (event.kind != NODE_ASLEEP)
+            add_interval(&node->down, event.time);
+        seen_in_service = true;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (events[i].kind == NODE_ASLEEP)
+            add_sleep(node, events[i].time);
+    node->present = present;
+    node->presence_stated = isfinite(present.from) || isfinite(present.to);
+}
+
+static void apply_all_events(struct cluster *cluster, node_events *events)
+{
+    for (size_t from = 0, to; from < events->count; from = to) {
+        uint32_t node = events->items[from].node;
+        for (to = from + 1; to < events->count && events->items[to].node == node;)
+            to++;
+        apply_events(cluster, &cluster->nodes.items[node], events->items + from, to - from);
+    }
 }
 
 static int by_name(const void *first, const void *second)
@@ -183,21 +276,36 @@ static int by_name(const void *first, const void *second)
                                     : strverscmp(a->name, b->name);
 }
 
-/* Puts the nodes in their fixed order, and renumbers the jobs' lists to match. */
-static void sort_nodes(struct cluster *cluster)
+/* Puts the nodes in their fixed order, and renumbers the jobs' lists to match. Leaves out those
+ * that were FUTURE throughout the log, unless they are among the first `in_lists`, which jobs name.
+ */
+static void sort_nodes(struct cluster *cluster, size_t in_lists)
 {
     struct node *nodes = RESERVE(cluster->nodes, 1);
-    uint32_t *index_of = RESERVE(cluster->record.node_of_number, cluster->nodes.count);
-    for (uint32_t i = 0; i < cluster->nodes.count; i++)
-        nodes[i].original = i;
-    qsort(nodes, cluster->nodes.count, sizeof(*nodes), by_name);
+    uint32_t *index_of = xmalloc(cluster->nodes.count, sizeof(*index_of)), kept = 0;
     for (uint32_t i = 0; i < cluster->nodes.count; i++) {
+        nodes[i].original = i;
+        if (i < in_lists || !(nodes[i].present.from >= or_else(cluster->data->last, LAST_INSTANT) ||
+                              nodes[i].present.to <= cluster->data->first)) {
+            nodes[kept++] = nodes[i];
+        } else {
+            free(nodes[i].down.items);
+            free(nodes[i].asleep.items);
+        }
+    }
+    cluster->nodes.count = kept;
+    qsort(nodes, kept, sizeof(*nodes), by_name);
+    numbering_release(&cluster->record.node_numbers);
+    for (uint32_t i = 0; i < kept; i++) {
+        name_id name = names_find(&cluster->record.node_names, span_of(nodes[i].name));
+        numbering_add(&cluster->record.node_numbers, key_pair(nodes[i].cluster, name));
         index_of[nodes[i].original] = i;
         nodes[i].original = i;
     }
     EACH (list, cluster->record.lists)
         for (size_t k = 0; k < list->count; k++)
             ((uint32_t *)list->items)[k] = index_of[list->items[k]];
+    free(index_of);
 }
 
 static void list_jobs(struct cluster *cluster)
@@ -232,7 +340,7 @@ static void list_jobs(struct cluster *cluster)
 struct interval node_active_period(const struct cluster *cluster, const struct node *node)
 {
     struct interval active = {-INFINITY, INFINITY};
-    if (node->jobs.count < REGULAR_JOBS)
+    if (node->jobs.count < REGULAR_JOBS || node->presence_stated)
         return active;
     double from = cluster->data->complete_from, to = cluster->data->complete_to;
     double each_s = (node->last_job - node->first_job) / (double)node->jobs.count;
@@ -263,29 +371,51 @@ static void infer_node(const struct cluster *cluster, struct node *node)
             type = cluster->data->jobs[node->jobs.items[i]].gpu_type;
         node->gpu_kinds[0] = (struct gpu_kind){dataset_name(cluster->data, type), node->gpus};
     }
-    if (!node->described)
+    if (!node->described && !node->presence_stated)
         node->present = node_active_period(cluster, node);
 }
 
 void cluster_add_nodes(struct cluster *cluster)
 {
+    node_events events = {0};
     find_cluster_names(cluster);
     expand_job_lists(cluster);
+    size_t in_lists = cluster->nodes.count;
     read_descriptions(cluster);
-    read_node_events(cluster);
-    sort_nodes(cluster);
+    list_events(cluster, &events);
     list_jobs(cluster);
+    apply_all_events(cluster, &events);
+    sort_nodes(cluster, in_lists);
+    free(events.items);
 #pragma omp parallel for num_threads(cluster->data->context->threads) schedule(dynamic)
     for (size_t i = 0; i < cluster->nodes.count; i++)
         infer_node(cluster, &cluster->nodes.items[i]);
 }
 
+static double seconds_within(const interval_array *intervals, double from, double to)
+{
+    size_t low = 0;
+    double seconds = 0;
+    for (size_t high = intervals->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (intervals->items[middle].to <= from)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < intervals->count && !(intervals->items[low].from >= to); low++)
+        seconds += overlap(intervals->items[low].from, intervals->items[low].to, from, to);
+    return seconds;
+}
+
 double node_down_s(const struct node *node, double from, double to)
 {
-    double seconds = 0;
-    EACH (down, node->down)
-        seconds += overlap(down->from, down->to, from, to);
-    return seconds;
+    return seconds_within(&node->down, from, to);
+}
+
+double node_asleep_s(const struct node *node, double from, double to)
+{
+    return seconds_within(&node->asleep, from, to);
 }
 
 double node_gpus(const struct node *node, const char *type)

@@ -54,7 +54,8 @@ static double stated_cpus(const struct cluster *cluster)
 {
     double cpus = 0;
     EACH (node, cluster->data->site.nodes)
-        cpus += or_else(node->cpus, 0);
+        if (node->exists != 0)
+            cpus += or_else(node->cpus, 0);
     return option_number(cluster->data, "MaxProcs", cpus);
 }
 

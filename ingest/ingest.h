@@ -62,6 +62,7 @@ struct ingest {
     double fetched_until;        /* its history has been fetched without a gap up to this time */
     struct window dense_period;  /* the log, less a few jobs far from the rest; may be infinite */
     bool *maps_used;             /* for each --map: whether some source was read by it */
+    double reservations_from;    /* all of its reservations from this time were fetched; else 0 */
     double undated;              /* the date of rules that bear none: 0, or now for a store */
     ARRAY(struct conf_file) conf_files;
     struct arena conf_texts; /* owns their names and texts */

@@ -10,6 +10,7 @@
 #include "ingest/pseudonyms.h"
 #include "ingest/reconcile/reconcile.h"
 #include "ingest/slurm/fetch.h"
+#include "ingest/store/new_store.h"
 #include "ingest/store/store.h"
 
 /* The period to load: the window, with a margin on either side. It is the same for logs and stores,
@@ -209,7 +210,8 @@ static int gather_for_store(struct ingest *ingest, const char *path, struct erro
     if ((options->since || options->until) && !options->sacct)
         return misuse(error, "with ingest, --since and --until say only what --sacct asks for; a "
                              "store takes the whole of any other source");
-    if (sources_read(ingest, error) || (options->sacct && slurm_fetch(ingest, path, error)) ||
+    if (store_check_path(path, error) || sources_read(ingest, error) ||
+        (options->sacct && slurm_fetch(ingest, path, error)) ||
         add_stores(ingest, (struct window){MISSING, MISSING}, error) || ingest_check(ingest, error))
         return -1;
     bool nothing = !ingest->jobs.count && !ingest->orphans.count && !site_size(&ingest->data->site);

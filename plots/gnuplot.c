@@ -296,7 +296,7 @@ static int run_gnuplot(const struct chart *chart, const char *folder, const char
     for (ssize_t got;
          !status && (got = TEMP_FAILURE_RETRY(read(process.output, chunk, sizeof(chunk)))) > 0;)
         strbuf_add(image, chunk, (size_t)got);
-    status = status ? status : process_finish(&process, error);
+    status = status ? status : process_finish(&process, NULL, error);
     if (!status && !image->length)
         status = fail(error, "gnuplot drew nothing");
     if (status)

@@ -48,6 +48,7 @@ struct provenance {
     ARRAY(const char *) notes;       /* sentences about the log as a whole */
     ARRAY(const char *) job_formats; /* of the job logs, also those that went into its stores */
     size_t repeats;                  /* records that were merged into another */
+    bool includes_others; /* a slurm.conf includes a file that is not among the sources */
     struct arena texts;
 };
 

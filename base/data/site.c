@@ -11,7 +11,7 @@ const char *site_text(struct site *site, struct span text)
 
 struct site_node site_node_blank(void)
 {
-    return (struct site_node){"", "", "", NAN, NAN, NAN, NAN, NAN, NAN, {{0}}, 0};
+    return (struct site_node){"", "", "", NAN, NAN, NAN, NAN, NAN, NAN, {{0}}, NAN, NAN, 1, 0};
 }
 
 const struct site_partition site_partition_blank = {"",  "",  "",    NAN,   NAN, NAN,

@@ -22,6 +22,10 @@ struct site_node {
         const char *type; /* "" for untyped; null ends the list */
         double count;
     } gpu_kinds[GPU_KINDS_PER_NODE];
+    /* What is set aside for the system, and is not in `cpus` and `mem_bytes`. sinfo does not tell.
+     */
+    double system_cpus, system_mem_bytes;
+    double exists; /* 0 if its state is FUTURE */
     double seen;
 };
 
@@ -36,8 +40,9 @@ struct site_partition {
     double seen;
 };
 
-/* A node down or drained over [from, to); `to` is missing while it lasts. An entry with no node is
- * a cluster event, which shows that the cluster's events were read. */
+/* An event of a node over [from, to), which node_state.h tells the kind of; `to` is missing while
+ * it lasts. An entry with no node is a cluster event, which shows that the cluster's events were
+ * read. */
 struct site_outage {
     const char *cluster, *node, *state, *reason;
     double from, to;

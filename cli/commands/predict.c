@@ -109,8 +109,10 @@ static int answer(struct run *run, struct submission submission, struct table *t
             at = run->query.at;
             predictor = predictor_of(&run->data, at);
             submission = submission_aliased(&submission, &run->data, room);
-            prediction_cache_save(&cache, predictor->info.latest ? NULL : run->request.at,
-                                  predictor);
+            /* The cache would not notice a change to such a file. */
+            if (!run->data.provenance.includes_others)
+                prediction_cache_save(&cache, predictor->info.latest ? NULL : run->request.at,
+                                      predictor);
         }
     }
     if (!status)

@@ -117,7 +117,7 @@ static void add_copy(struct cluster *cluster, const struct change *change, uint3
     struct node node = cluster->nodes.items[model];
     uint32_t index = (uint32_t)cluster->nodes.count;
     node.present = (struct interval){-INFINITY, INFINITY};
-    node.down.count = node.jobs.count = 0;
+    node.down.count = node.asleep.count = node.jobs.count = 0;
     PUSH(cluster->nodes, node);
     EACH_CHANGED (partition, cluster, change)
         if ((change->subject && *change->rest) || has_node(partition, model))

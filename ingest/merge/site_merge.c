@@ -197,6 +197,26 @@ static bool is_replaced(const struct site *site, const struct site_partition *pa
     return latest.count && partition->seen < latest.items->seen;
 }
 
+/* Takes what is set aside for the system off the descriptions of a node that do not know of it. */
+static void share_set_aside(struct site_node *run, size_t count)
+{
+    for (const struct site_node *told = run; told < run + count; told++) {
+        for (struct site_node *node = run; node < run + count; node++) {
+            if (!known(node->system_cpus) && told->system_cpus > 0 && node->cpus > told->cpus) {
+                double usable = greater(node->cpus - told->system_cpus, told->cpus);
+                node->cores = ceil(node->cores * usable / node->cpus);
+                node->cpus = usable;
+            }
+            if (!known(node->system_mem_bytes) && told->system_mem_bytes > 0 &&
+                node->mem_bytes > told->mem_bytes)
+                node->mem_bytes =
+                    greater(node->mem_bytes - told->system_mem_bytes, told->mem_bytes);
+            node->system_cpus = or_else(node->system_cpus, told->system_cpus);
+            node->system_mem_bytes = or_else(node->system_mem_bytes, told->system_mem_bytes);
+        }
+    }
+}
+
 static bool sizes_differ(const struct site_node *run, size_t count)
 {
     for (const struct site_node *other = run + 1; other < run + count; other++)
@@ -224,6 +244,11 @@ static void merge_table(struct site *site, const struct site_table *table,
             if (compare_keys(table, best, other) ||
                 compare_member(&table->members[table->key_count], best, other))
                 break;
+        }
+        if (table == &site_tables[SITE_NODES])
+            share_set_aside(best, to - from);
+        for (size_t i = from + 1; i < to; i++) {
+            const void *other = rows.items + i * size;
             if (table != &site_tables[SITE_PARTITIONS] || !is_replaced(site, other))
                 fill_gaps(table, best, other);
         }

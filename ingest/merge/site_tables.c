@@ -19,9 +19,10 @@
 /* Between equally recent descriptions, the members are compared in this order. */
 const struct site_table site_tables[SITE_TABLE_COUNT] = {
     [SITE_NODES] = {ROWS(nodes, site_node), 1, offsetof(struct site_node, seen),
-                    MEMBERS(NODE(name), NODE(cluster), NODE(cpus), NODE(gpus), NODE(mem_bytes),
-                            NODE(gpu_kinds), NODE(cores), NODE(sockets), NODE(weight),
-                            NODE(features), NODE(seen))},
+                    MEMBERS(NODE(name), NODE(cluster), NODE(exists), NODE(cpus), NODE(gpus),
+                            NODE(mem_bytes), NODE(gpu_kinds), NODE(cores), NODE(sockets),
+                            NODE(weight), NODE(features), NODE(system_cpus), NODE(system_mem_bytes),
+                            NODE(seen))},
     [SITE_PARTITIONS] = {ROWS(partitions, site_partition), 1, offsetof(struct site_partition, seen),
                          MEMBERS(PARTITION(name), PARTITION(cluster), PARTITION(max_time_s),
                                  PARTITION(default_time_s), PARTITION(priority_tier),

@@ -195,6 +195,7 @@ static uint32_t source_for(struct ingest *ingest, const char *path)
         provenance->sources.items[source].format = "slurm.conf";
         return source;
     }
+    provenance->includes_others = true;
     return ingest_add_source(ingest, path, "slurm.conf");
 }
 
@@ -316,7 +317,8 @@ static struct span take_record(struct span *rest, size_t *lines, struct arena *t
     for (;;) {
         struct span line = span_take_line(rest);
         struct span code = span_trim(span_take(&(struct span){line.at, line.length}, '#'));
-        bool continued = span_ends(code, "\\") && rest->length;
+        bool escapes_hash = span_end(code) < span_end(line) && *span_end(code) == '#';
+        bool continued = span_ends(code, "\\") && !escapes_hash && rest->length;
         ++*lines;
         if (!continued && !joined.data)
             return line;

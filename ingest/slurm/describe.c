@@ -1,5 +1,6 @@
 #include "ingest/slurm/describe.h"
 
+#include "base/data/node_state.h"
 #include "base/text/hostlist.h"
 #include "ingest/merge/site_tables.h"
 #include "ingest/slurm/dump_date.h"
@@ -185,6 +186,8 @@ static void size_node(struct site_description *description, const conf_pairs *pa
     node->cores = or_else(node->sockets * cores_each, ceil(node->cpus / threads));
     double usable =
         usable_cpus(description, pairs, node->cpus, or_else(ceil(node->cpus / node->cores), 1));
+    bool tells = pairs_find(pairs, "MemSpecLimit,CPUEfctv,CpuSpecList").at;
+    node->system_cpus = tells ? node->cpus - usable : MISSING;
     if (usable < node->cpus) {
         node->cores = ceil(node->cores * usable / node->cpus);
         node->cpus = usable;
@@ -192,6 +195,13 @@ static void size_node(struct site_description *description, const conf_pairs *pa
     /* 1 MB is Slurm's default, where memory is not scheduled. */
     node->mem_bytes = size_for(description, pairs, "RealMemory", BYTES_PER_MB);
     node->mem_bytes = node->mem_bytes > BYTES_PER_MB ? node->mem_bytes : MISSING;
+    node->system_mem_bytes = number_for(description, pairs, "MemSpecLimit", BYTES_PER_MB);
+    if (node->system_mem_bytes >= node->mem_bytes) {
+        description_fault(description, FAULT_VALUE, pairs_find(pairs, "MemSpecLimit"),
+                          "MemSpecLimit leaves none of RealMemory");
+        node->system_mem_bytes = MISSING;
+    }
+    node->mem_bytes -= or_else(node->system_mem_bytes, 0);
 }
 
 void describe_nodes(struct site_description *description, struct span hosts,
@@ -203,9 +213,9 @@ void describe_nodes(struct site_description *description, struct span hosts,
     struct span state = pairs_find(pairs, "State");
     if (!hosts.length)
         description_fault(description, FAULT_REJECTED, NO_EXAMPLE, "a node has no name");
-    /* A FUTURE node does not exist yet. */
-    if (is_one_of("FUTURE,futr", state) || !admit_hosts(description, hosts))
+    if (!admit_hosts(description, hosts))
         return;
+    added.node.exists = !node_state_is_future(state);
     if (state.length && span_contains(state, "CLOUD"))
         description_fault(description, FAULT_NOTICE, hosts,
                           "cloud nodes count as capacity, and as idle while they are powered down");
@@ -238,7 +248,8 @@ void describe_partition(struct site_description *description, struct span name,
     partition->default_mem_per_cpu_bytes =
         size_for(description, pairs, "DefMemPerCPU", BYTES_PER_MB);
     partition->is_default |= is_one_of("YES,UP,TRUE,1", pairs_find(pairs, "Default"));
-    partition->exclusive |= is_one_of("EXCLUSIVE", pairs_find(pairs, "OverSubscribe"));
+    partition->exclusive |= is_one_of("EXCLUSIVE", pairs_find(pairs, "OverSubscribe")) ||
+                            is_one_of("NODE,TOPO", pairs_find(pairs, "Exclusive"));
     if (nodes.length)
         add_members(description, gathered, nodes);
 }

@@ -1,4 +1,4 @@
-/* `sacctmgr show event`: when nodes were down or drained. */
+/* `sacctmgr show event`: when nodes were down, drained, asleep or not there yet. */
 #include "ingest/formats.h"
 #include "ingest/io/blocks.h"
 #include "ingest/slurm/values.h"

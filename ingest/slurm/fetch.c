@@ -1,152 +1,229 @@
 #include "ingest/slurm/fetch.h"
 
 #include "base/time/window.h"
-#include "base/util/process.h"
-#include "ingest/formats.h"
+#include "base/util/numbering.h"
 #include "ingest/merge/site_tables.h"
+#include "ingest/slurm/commands.h"
 #include "ingest/store/store.h"
 
-#include <time.h>
 #include <unistd.h>
 
-/* JobName is last, so that a | in it is harmless. Every release from 20.11 has them all. */
+/* Those of free text are last. */
 #define SACCT_FIELDS                                                                              \
     "JobID,JobIDRaw,Cluster,User,Account,Partition,QOS,State,ExitCode,Submit,Eligible,Start,End," \
     "ElapsedRaw,Suspended,TimelimitRaw,Priority,Reason,Flags,Reservation,NNodes,NCPUS,NTasks,"    \
     "ReqCPUS,ReqMem,ReqTRES,AllocTRES,TotalCPU,MaxRSS,TRESUsageInTot,TRESUsageInMax,"             \
-    "ConsumedEnergyRaw,NodeList,DerivedExitCode,AdminComment,JobName"
+    "ConsumedEnergyRaw,NodeList,DerivedExitCode,Constraints,SubmitLine,AdminComment,JobName"
+/* Of those, the ones that Slurm 20.11 lacks. */
+#define NEWER_SACCT_FIELDS "SubmitLine"
+/* ASCII's unit separator, as constraints, submit lines and names may all have a | in them. */
+#define SACCT_DELIMITER "--delimiter=\x1f"
 
-enum { IDS_PER_CALL = 500, MOST_WORDS = 16 };
+#define QOS_FORMAT                                                                                \
+    "format=Name,Priority,GraceTime,Preempt,PreemptExemptTime,PreemptMode,Flags,UsageThreshold,"  \
+    "UsageFactor,GrpTRES,GrpTRESMins,GrpTRESRunMins,GrpJobs,GrpJobsAccrue,GrpSubmitJobs,GrpWall," \
+    "MaxTRES,MaxTRESPerNode,MaxTRESMinsPerJob,MaxWall,MaxTRESPerUser,MaxJobsPerUser,"             \
+    "MaxSubmitJobsPerUser,MaxJobsAccruePerUser,MaxTRESPerAccount,MaxJobsPerAccount,"              \
+    "MaxSubmitJobsPerAccount,MaxJobsAccruePerAccount,MaxTRESRunMinsPerUser,"                      \
+    "MaxTRESRunMinsPerAccount,MinTRESPerJob,MinPrioThreshold"
+#define NEWER_QOS_FORMAT ",LimitFactor"
+#define ASSOCIATION_FORMAT                                                                    \
+    "format=Cluster,Account,ParentName,User,Partition,Share,Priority,QOS,DefaultQOS,GrpJobs," \
+    "GrpJobsAccrue,GrpTRES,GrpTRESMins,GrpTRESRunMins,GrpSubmitJobs,GrpWall,MaxJobs,"         \
+    "MaxJobsAccrue,MaxSubmitJobs,MaxTRES,MaxTRESPerNode,MaxTRESMinsPerJob,MaxWall,"           \
+    "MinPrioThreshold"
 
-static const char *const environment[] = {"TZ=UTC", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0",
-                                          NULL};
+#define LINE(...) ((struct command_line){{__VA_ARGS__}})
 
-struct call {
-    const char *words[MOST_WORDS];
-};
+enum { IDS_PER_CALL = 500 };
 
-/* Commands that run one after another, and whose output is read as one stream. */
-struct calls {
-    ARRAY(struct call) list;
-    size_t next;
-    bool running;
-    struct process process;
+struct fetch {
+    struct ingest *ingest;
+    struct command_runner runner;
+    struct site before;       /* a copy of the site, for its counts */
+    const char *cluster;      /* its name, or "" */
+    const char *only_cluster; /* that as a condition for sacctmgr, or null */
+    const char *fields;
+    struct resume_point resume;
+    struct window window;
+    ARRAY(struct command_line) lines; /* calls of sacct that have yet to be made */
     struct arena texts;
 };
 
-static int command_failed(const struct stream *stream, struct error *error)
+/* Reads one command, whose failure is only noted: the jobs are worth having even while slurmctld is
+ * down, or to a user from whom the rest is private. */
+static bool read_optional(struct fetch *fetch, const char *name, struct command_line line)
 {
-    error_prefix(error, "%s", stream->name);
-    return -1;
+    struct error error;
+    if (!commands_read(&fetch->runner, name, &line, 1, &error))
+        return true;
+    error.message[strcspn(error.message, "\n")] = '\0';
+    provenance_note(&fetch->ingest->data->provenance, "Left out %s.", error.message);
+    return false;
 }
 
-static ssize_t fill_from_calls(struct stream *stream, char *into, size_t size, struct error *error)
+/* The value of a setting that this fetch has read, or "". */
+static const char *fetched_setting(const struct fetch *fetch, const char *kind, const char *key)
 {
-    struct calls *calls = stream->state;
-    while (calls->running || calls->next < calls->list.count) {
-        if (!calls->running &&
-            process_start(&calls->process, calls->list.items[calls->next++].words, environment,
-                          error))
-            return command_failed(stream, error);
-        calls->running = true;
-        struct stream output = stream_over_fd(calls->process.output, stream->name);
-        ssize_t got = output.fill(&output, into, size, error);
-        if (got)
-            return got;
-        calls->running = false;
-        stream->offset = (off_t)calls->next;
-        if (process_finish(&calls->process, error))
-            return command_failed(stream, error);
+    const struct site *site = &fetch->ingest->data->site;
+    for (size_t i = fetch->before.rules.count; i < site->rules.count; i++)
+        if (!strcmp(site->rules.items[i].kind, kind) && !strcmp(site->rules.items[i].key, key))
+            return site->rules.items[i].value;
+    return "";
+}
+
+static void fetch_configuration(struct fetch *fetch)
+{
+    read_optional(fetch, "scontrol show config", LINE("scontrol", "show", "config"));
+    fetch->cluster = fetched_setting(fetch, "config", "ClusterName");
+    if (*fetch->cluster)
+        fetch->only_cluster = arena_format(&fetch->texts, "clusters=%s", fetch->cluster);
+}
+
+static const char *slurm_time(struct fetch *fetch, const char *prefix, double instant)
+{
+    return arena_format(&fetch->texts, "%s%.19s", prefix, say_iso(instant).text);
+}
+
+/* slurmdbd has the reservations of the past, and slurmctld their users and accounts. */
+static void fetch_reservations(struct fetch *fetch, double now)
+{
+    enum { YEARS_AHEAD = 10 };
+    bool past = read_optional(fetch, "sacctmgr show reservation",
+                              LINE("sacctmgr", "-P", "show", "reservation",
+                                   slurm_time(fetch, "start=", fetch->window.from),
+                                   slurm_time(fetch, "end=", now + YEARS_AHEAD * 365 * DAY_S),
+                                   "format=Cluster,Name,TRES,Start,End,NodeNames,Flags",
+                                   fetch->only_cluster));
+    bool present =
+        read_optional(fetch, "scontrol show reservation", LINE("scontrol", "show", "reservation"));
+    if (past && present)
+        fetch->ingest->reservations_from = fetch->window.from;
+}
+
+static void fetch_descriptions(struct fetch *fetch, double now)
+{
+    struct ingest *ingest = fetch->ingest;
+    struct command_line qos = LINE("sacctmgr", "-P", "show", "qos", QOS_FORMAT NEWER_QOS_FORMAT);
+    double usage_age_s = now - fetch->resume.usage_seen;
+    read_optional(fetch, "scontrol show nodes", LINE("scontrol", "--all", "show", "nodes"));
+    read_optional(fetch, "scontrol show partitions",
+                  LINE("scontrol", "--all", "show", "partitions"));
+    read_optional(fetch, "sacctmgr show config", LINE("sacctmgr", "show", "config"));
+    if (commands_read(&fetch->runner, "sacctmgr show qos", &qos, 1, &(struct error){0}))
+        read_optional(fetch, "sacctmgr show qos",
+                      LINE("sacctmgr", "-P", "show", "qos", QOS_FORMAT));
+    read_optional(fetch, "sacctmgr show assoc",
+                  LINE("sacctmgr", "-P", "show", "assoc", ASSOCIATION_FORMAT, fetch->only_cluster));
+    fetch_reservations(fetch, now);
+    if (!strstr(fetched_setting(fetch, "config", "PriorityType"), "basic") &&
+        !(usage_age_s < dataset_settings(ingest->data)->sacct_usage_days * DAY_S))
+        read_optional(fetch, "sshare", LINE("sshare", "-a", "-m", "-P"));
+    site_label_new(&ingest->data->site, &fetch->before, fetch->cluster, now);
+    read_optional(fetch, "sacctmgr show event",
+                  LINE("sacctmgr", "-P", "show", "event",
+                       slurm_time(fetch, "start=", fetch->window.from),
+                       slurm_time(fetch, "end=", fetch->window.to),
+                       "format=Cluster,NodeName,Start,End,State,Reason", fetch->only_cluster));
+}
+
+/* One field that sacct does not know is fatal to it, so it is asked which it has. */
+static void choose_fields(struct fetch *fetch)
+{
+    struct strbuf help = {0}, offered = {0}, fields = {0};
+    command_capture(&fetch->runner, LINE("sacct", "--helpformat"), &help, &(struct error){0});
+    for (struct span rest = strbuf_span(&help), word; (word = span_take_word(&rest)).length;)
+        strbuf_addf(&offered, "%.*s,", (int)word.length, word.at);
+    bool answered = list_has(strbuf_text(&offered), ',', span_of("JobIDRaw"));
+    for (struct span rest = span_of(SACCT_FIELDS); rest.length;) {
+        struct span field = span_take(&rest, ',');
+        if (answered ? list_has(offered.data, ',', field)
+                     : !list_has(NEWER_SACCT_FIELDS, ',', field))
+            strbuf_addf(&fields, "%s%.*s", fields.length ? "," : "", (int)field.length, field.at);
     }
-    return 0;
+    fetch->fields = strbuf_move(&fields, &fetch->texts).at;
+    strbuf_release(&help);
+    strbuf_release(&offered);
 }
 
-/* Reads the output of the calls, and empties their list. */
-static int read_calls(struct ingest *ingest, struct calls *calls, const char *name,
-                      struct error *error)
+static void add_sacct(struct fetch *fetch, const char *first, const char *second)
 {
-    struct stream stream = {name, .fill = fill_from_calls, .state = calls,
-                            .size = (off_t)calls->list.count};
-    int status = calls->list.count ? formats_read(ingest, &stream, error) : 0;
-    if (calls->running)
-        process_finish(&calls->process, &(struct error){0});
-    calls->running = false;
-    calls->next = calls->list.count = 0;
-    stream_release(&stream);
+    PUSH(fetch->lines, LINE("sacct", "-a", "-D", "-P", "--noconvert", "-o", fetch->fields,
+                            SACCT_DELIMITER, first, second));
+}
+
+static int read_sacct(struct fetch *fetch, const char *name, struct error *error)
+{
+    int status = commands_read(&fetch->runner, name, fetch->lines.items, fetch->lines.count, error);
+    fetch->lines.count = 0;
     return status;
 }
 
-/* Reads one command, whose failure is only noted: the jobs are worth having even while slurmctld is
- * down. */
-static void read_optional(struct ingest *ingest, struct calls *calls, const char *name,
-                          struct call call)
+static int fetch_period(struct fetch *fetch, struct error *error)
 {
-    struct error error;
-    PUSH(calls->list, call);
-    if (read_calls(ingest, calls, name, &error)) {
-        error.message[strcspn(error.message, "\n")] = '\0';
-        provenance_note(&ingest->data->provenance, "Left out %s.", error.message);
-    }
-}
-
-/* Returns the cluster's name, or "". */
-static const char *fetch_site(struct ingest *ingest, struct calls *calls)
-{
-    struct site *site = &ingest->data->site;
-    const struct site before = *site;
-    read_optional(ingest, calls, "scontrol show config",
-                  (struct call){{"scontrol", "show", "config"}});
-    const char *cluster =
-        site->rules.count > before.rules.count ? site->rules.items[before.rules.count].cluster : "";
-    read_optional(ingest, calls, "scontrol show nodes",
-                  (struct call){{"scontrol", "--all", "show", "nodes"}});
-    read_optional(ingest, calls, "scontrol show partitions",
-                  (struct call){{"scontrol", "--all", "show", "partitions"}});
-    site_label_new(site, &before, cluster, clock_now());
-    return cluster;
-}
-
-static const char *slurm_time(struct calls *calls, const char *prefix, double instant)
-{
-    return arena_format(&calls->texts, "%s%.19s", prefix, say_iso(instant).text);
-}
-
-static void add_sacct(struct calls *calls, const char *first, const char *second)
-{
-    PUSH(calls->list, (struct call){{"sacct", "-a", "-D", "-P", "--noconvert", "-o", SACCT_FIELDS,
-                                     first, second}});
-}
-
-static int fetch_period(struct ingest *ingest, struct calls *calls, struct window window,
-                        struct error *error)
-{
-    double slice_s = ceil(dataset_settings(ingest->data)->sacct_slice_hours * HOUR_S);
+    struct window window = fetch->window;
+    double slice_s = ceil(dataset_settings(fetch->ingest->data)->sacct_slice_hours * HOUR_S);
     for (size_t i = 0; window.from + (double)i * slice_s < window.to; i++) {
         double from = window.from + (double)i * slice_s;
-        add_sacct(calls, slurm_time(calls, "--starttime=", from),
-                  slurm_time(calls, "--endtime=", lesser(from + slice_s, window.to)));
+        add_sacct(fetch, slurm_time(fetch, "--starttime=", from),
+                  slurm_time(fetch, "--endtime=", lesser(from + slice_s, window.to)));
     }
-    return read_calls(ingest, calls, "sacct", error);
+    return read_sacct(fetch, "sacct", error);
+}
+
+/* By id, and then the earliest first. A missing time comes before all others. */
+static int by_id_then_submit(const void *first, const void *second)
+{
+    const struct wanted_job *a = first, *b = second;
+    double order = a->raw_id != b->raw_id ? a->raw_id - b->raw_id
+                                          : or_else(a->submit, 0) - or_else(b->submit, 0);
+    return (order > 0) - (order < 0);
+}
+
+/* Slurm reuses ids, so the jobs from `first` on may include older ones that had a wanted job's id.
+ * An id also gives the other tasks of its array. `places` numbers the ids as the wanted jobs are.
+ */
+static void drop_older_jobs(struct fetch *fetch, const struct numbering *places, size_t first)
+{
+    job_list *jobs = &fetch->ingest->jobs;
+    size_t kept = first;
+    for (size_t i = first; i < jobs->count; i++) {
+        const struct job *job = &jobs->items[i];
+        uint32_t place =
+            known(job->raw_id) ? numbering_find(places, (uint64_t)job->raw_id) : NO_INDEX;
+        if (place == NO_INDEX && job->id)
+            place = numbering_find(places, strtoull(job->id, NULL, 10));
+        if (place == NO_INDEX || !(job->submit < fetch->resume.jobs.items[place].submit))
+            jobs->items[kept++] = *job;
+    }
+    jobs->count = kept;
 }
 
 /* Fetches jobs by id. A query by time leaves out the steps that fall outside its window, and jobs
- * that are not eligible. */
-static int fetch_ids(struct ingest *ingest, struct calls *calls, number_list *ids,
-                     struct error *error)
+ * that are not eligible. With no start, one by id would search from 1970. */
+static int fetch_ids(struct fetch *fetch, struct error *error)
 {
-    struct strbuf list = {0};
-    size_t count = ids->count ? sort_values(ids->items, ids->count) : 0, listed = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i + 1 < count && ids->items[i + 1] == ids->items[i])
-            continue;
-        strbuf_addf(&list, "%s%.0f", list.length ? "," : "--jobs=", ids->items[i]);
-        if (++listed % IDS_PER_CALL == 0 || i + 1 == count) {
-            add_sacct(calls, arena_text(&calls->texts, list.data, list.length), NULL);
-            strbuf_cut(&list, 0);
+    struct wanted_job *wanted = RESERVE(fetch->resume.jobs, 1);
+    struct numbering places = {0};
+    qsort(wanted, fetch->resume.jobs.count, sizeof(*wanted), by_id_then_submit);
+    EACH (job, fetch->resume.jobs)
+        if (numbering_find(&places, (uint64_t)job->raw_id) == NO_INDEX)
+            wanted[numbering_add(&places, (uint64_t)job->raw_id)] = *job;
+    for (size_t from = 0; from < places.count; from += IDS_PER_CALL) {
+        struct strbuf list = {0};
+        double earliest = INFINITY;
+        for (size_t i = from; i < from + IDS_PER_CALL && i < places.count; i++) {
+            strbuf_addf(&list, "%s%.0f", i > from ? "," : "--jobs=", wanted[i].raw_id);
+            earliest = lesser(earliest, or_else(wanted[i].submit, 0));
         }
+        add_sacct(fetch, strbuf_move(&list, &fetch->texts).at,
+                  slurm_time(fetch, "--starttime=", greater(earliest - 1, DAY_S)));
     }
-    strbuf_release(&list);
-    return read_calls(ingest, calls, "sacct, by job", error);
+    size_t first = fetch->ingest->jobs.count;
+    int status = read_sacct(fetch, "sacct, by job", error);
+    drop_older_jobs(fetch, &places, first);
+    numbering_release(&places);
+    return status;
 }
 
 /* `stopped` is where the last fetch into the store stopped, or missing. */
@@ -177,47 +254,71 @@ static int choose_window(const struct ingest *ingest, bool for_store, double sto
     return 0;
 }
 
-static int fetch_history(struct ingest *ingest, struct calls *calls, struct window window,
-                         const char *cluster, number_list *ids, struct error *error)
+/* The PrivateData of slurm.conf hides jobs only from squeue. Root is an administrator, unless it is
+ * so only in a container, which the jobs then show by having one user. */
+static void note_private_data(const struct fetch *fetch, size_t first_job)
 {
+    const job_list *jobs = &fetch->ingest->jobs;
+    const char *private = fetched_setting(fetch, "slurmdbd", "PrivateData");
+    bool sees_others = false;
+    for (size_t i = first_job; i < jobs->count; i++)
+        sees_others |= jobs->items[i].user != jobs->items[first_job].user;
+    if (!geteuid() && sees_others)
+        return;
+    if (strcasestr(private, "jobs"))
+        provenance_note(
+            &fetch->ingest->data->provenance,
+            "slurmdbd.conf has PrivateData=jobs, so sacct gives everyone's jobs only to "
+            "the cluster's operators and administrators.");
+    if (strcasestr(private, "users"))
+        provenance_note(
+            &fetch->ingest->data->provenance,
+            "slurmdbd.conf has PrivateData=users, so sacctmgr gives everyone's shares and "
+            "limits only to the cluster's operators and administrators.");
+}
+
+static int fetch_jobs(struct fetch *fetch, struct error *error)
+{
+    struct ingest *ingest = fetch->ingest;
     size_t first = ingest->jobs.count;
     /* Stops formats_read from merging, which would move the new jobs from the list's end. */
     ingest->merged_count = SIZE_MAX / 4;
-    if (fetch_period(ingest, calls, window, error))
+    choose_fields(fetch);
+    if (fetch_period(fetch, error))
         return -1;
     for (size_t i = first; i < ingest->jobs.count; i++) {
         const struct job *job = &ingest->jobs.items[i];
-        if (job->start < window.from || job->end > window.to)
-            PUSH(*ids, job->raw_id);
+        if ((job->start < fetch->window.from || job->end > fetch->window.to) && job->raw_id > 0)
+            PUSH(fetch->resume.jobs, (struct wanted_job){job->raw_id, job->submit});
     }
-    if (fetch_ids(ingest, calls, ids, error))
-        return -1;
-    read_optional(
-        ingest, calls, "sacctmgr show event",
-        (struct call){{"sacctmgr", "-P", "show", "event", slurm_time(calls, "start=", window.from),
-                       slurm_time(calls, "end=", window.to),
-                       "format=Cluster,NodeName,Start,End,State,Reason",
-                       *cluster ? arena_format(&calls->texts, "clusters=%s", cluster) : NULL}});
-    return 0;
+    note_private_data(fetch, first);
+    return fetch_ids(fetch, error);
 }
 
 int slurm_fetch(struct ingest *ingest, const char *store, struct error *error)
 {
-    struct calls calls = {0};
-    struct window window;
-    number_list ids = {0};
+    struct fetch fetch = {
+        ingest, {.ingest = ingest}, ingest->data->site, .resume = {MISSING, MISSING, {0}}};
+    double now = ingest->undated ? ingest->undated : clock_now();
+    fetch_configuration(&fetch);
+    int status =
+        store ? store_find_resume_point(ingest, store, fetch.cluster, &fetch.resume, error) : 0;
+    double stopped = fetch.resume.stopped;
     /* To the end of this second. */
-    double now = (double)time(NULL) + 1, stopped = MISSING;
-    const char *cluster = fetch_site(ingest, &calls);
-    int status = store ? store_find_unfinished(ingest, store, cluster, &stopped, &ids, error) : 0;
-    if (!status && !(status = choose_window(ingest, store, stopped, now, &window, error))) {
-        status = fetch_history(ingest, &calls, window, cluster, &ids, error);
+    status = status ? status
+                    : choose_window(ingest, store, stopped, floor(clock_now()) + 1, &fetch.window,
+                                    error);
+    if (!status) {
+        fetch_descriptions(&fetch, now);
+        status = fetch_jobs(&fetch, error);
         /* If this period leaves a gap, the next fetch resumes at the old point, and fills it. */
-        ingest->fetched_cluster = cluster;
-        ingest->fetched_until = window.from > stopped ? stopped : greater(stopped, window.to);
+        ingest->fetched_cluster = fetch.cluster;
+        ingest->fetched_until =
+            fetch.window.from > stopped ? stopped : greater(stopped, fetch.window.to);
     }
-    free(ids.items);
-    free(calls.list.items);
-    arena_release(&calls.texts);
+    free(fetch.resume.jobs.items);
+    free(fetch.lines.items);
+    free(fetch.runner.hung.items);
+    arena_release(&fetch.texts);
     return status;
 }

@@ -10,7 +10,9 @@ struct translation {
 static struct span spell(json_object *value, struct arena *texts)
 {
     struct strbuf text = {0};
-    if (known(lookup_number(value, "")))
+    if (json_object_get_boolean(lookup(value, "infinite")))
+        strbuf_adds(&text, "UNLIMITED");
+    else if (known(lookup_number(value, "")))
         strbuf_addf(&text, "%.0f", lookup_number(value, ""));
     else if (!lookup_length(value))
         strbuf_adds(&text, lookup_text(value, "").at);
@@ -34,6 +36,22 @@ static void translate(json_object *object, const struct translation *list, conf_
     }
 }
 
+/* Slurm keeps how many jobs may share a resource, with 0 for EXCLUSIVE and a high bit for FORCE. */
+static struct span spell_oversubscribe(json_object *partition, struct arena *texts)
+{
+    enum { FORCE_BIT = 0x8000 };
+    double shares = lookup_number(partition, "maximums.shares");
+    double jobs =
+        or_else(lookup_number(partition, "maximums.oversubscribe.jobs"), fmod(shares, FORCE_BIT));
+    bool forced = shares >= FORCE_BIT ||
+                  span_is_nocase(lookup_text(partition, "maximums.oversubscribe.flags"), "force");
+    if (!known(jobs))
+        return (struct span){0};
+    if (jobs == 0 || (jobs == 1 && !forced))
+        return span_of(jobs ? "NO" : "EXCLUSIVE");
+    return span_of(arena_format(texts, "%s:%.0f", forced ? "FORCE" : "YES", jobs));
+}
+
 static void describe(json_object *object, const char *name_path, const struct translation *list,
                      void (*add)(struct site_description *, struct span, const conf_pairs *),
                      struct site_description *description)
@@ -43,9 +61,7 @@ static void describe(json_object *object, const char *name_path, const struct tr
     translate(object, list, &pairs, &texts);
     if (list_has(spell(lookup(object, "flags"), &texts).at, ',', span_of("DEFAULT")))
         pairs_add(&pairs, "Default", span_of("YES"));
-    if (lookup_number(object, "maximums.oversubscribe.jobs") == 0 ||
-        lookup_number(object, "maximums.shares") == 0)
-        pairs_add(&pairs, "OverSubscribe", span_of("EXCLUSIVE"));
+    pairs_add(&pairs, "OverSubscribe", spell_oversubscribe(object, &texts));
     add(description, spell(lookup(object, name_path), &texts), &pairs);
     free(pairs.items);
     arena_release(&texts);
@@ -59,6 +75,7 @@ void json_read_node(json_object *node, struct site_description *description)
                                               {"threads", "ThreadsPerCore"},
                                               {"effective_cpus", "CPUEfctv"},
                                               {"real_memory", "RealMemory"},
+                                              {"specialized_memory", "MemSpecLimit"},
                                               {"gres", "Gres"},
                                               {"features", "Features"},
                                               {"weight", "Weight"},
@@ -78,6 +95,8 @@ void json_read_node_group(json_object *group, struct site_description *descripti
                                               {"cores", "CoresPerSocket"},
                                               {"threads", "ThreadsPerCore"},
                                               {"memory", "RealMemory"},
+                                              {"resource_spec.memory", "MemSpecLimit"},
+                                              {"resource_spec.cpus", "CpuSpecList"},
                                               {"gres.total", "Gres"},
                                               {"features.total", "Features"},
                                               {"weight", "Weight"},
@@ -96,9 +115,41 @@ void json_read_node_group(json_object *group, struct site_description *descripti
 void json_read_partition(json_object *partition, struct site_description *description)
 {
     static const struct translation keys[] = {
-        {"nodes.configured", "Nodes"},     {"maximums.time", "MaxTime"},
-        {"defaults.time", "DefaultTime"},  {"defaults.partition_memory_per_cpu", "DefMemPerCPU"},
-        {"priority.tier", "PriorityTier"}, {"priority.job_factor", "PriorityJobFactor"},
-        {"qos.assigned", "QOS"},           {0}};
-    describe(partition, "name", keys, describe_partition, description);
+        {"nodes.configured", "Nodes"},
+        {"maximums.time", "MaxTime"},
+        {"maximums.nodes", "MaxNodes"},
+        {"minimums.nodes", "MinNodes"},
+        {"maximums.cpus_per_node", "MaxCPUsPerNode"},
+        {"maximums.cpus_per_socket", "MaxCPUsPerSocket"},
+        {"maximums.partition_memory_per_cpu", "MaxMemPerCPU"},
+        {"maximums.partition_memory_per_node", "MaxMemPerNode"},
+        {"maximums.over_time_limit", "OverTimeLimit"},
+        {"defaults.time", "DefaultTime"},
+        {"defaults.partition_memory_per_cpu", "DefMemPerCPU"},
+        {"defaults.partition_memory_per_node", "DefMemPerNode"},
+        {"defaults.job", "JobDefaults"},
+        {"priority.tier", "PriorityTier"},
+        {"priority.job_factor", "PriorityJobFactor"},
+        {"qos.assigned", "QOS"},
+        {"qos.allowed", "AllowQos"},
+        {"qos.deny", "DenyQos"},
+        {"accounts.allowed", "AllowAccounts"},
+        {"accounts.deny", "DenyAccounts"},
+        {"groups.allowed", "AllowGroups"},
+        {"tres.billing_weights", "TRESBillingWeights"},
+        {"grace_time", "GraceTime"},
+        {"suspend_time", "SuspendTime"},
+        {"preempt_mode", "PreemptMode"},
+        {"partition.state", "State"},
+        {"partition.exclusive", "Exclusive"},
+        {"partition.oversubscribe", "OverSubscribe"},
+        {0}};
+    /* Without its own list of nodes, it is only part of what sinfo says of a group of them. */
+    bool whole = lookup(partition, "nodes.configured");
+    if (whole && !lookup(partition, "preempt_mode"))
+        description_fault(description, FAULT_NOTICE, NO_EXAMPLE,
+                          "this JSON lacks a partition's PreemptMode and flags such as LLN, which "
+                          "the plain output of scontrol has");
+    describe(partition, "name", keys, whole ? describe_whole_partition : describe_partition,
+             description);
 }

@@ -23,7 +23,10 @@ static const struct table_type {
 } types[] = {
     {"reservation", "sacctmgr show reservation", ROLE(NAME) | ROLE(START) | ROLE(END),
      ROLE(CLUSTER), NULL},
-    {"usage", "sshare", ROLE(ACCOUNT), ROLE(CLUSTER) | ROLE(USER) | ROLE(PARTITION),
+    /* With no names its rows are rejected, but are not taken for outages. */
+    {"reservation", "sacctmgr show reservation", ROLE(START) | ROLE(END), ROLE(CLUSTER),
+     "ID,Comment,TRES,NodeName,NodeNames,Nodes,Partition"},
+    {"usage", "sshare", ROLE(ACCOUNT) | ROLE(USER), ROLE(CLUSTER) | ROLE(PARTITION),
      "ID,FairShare,GrpTRESMins"},
     {"association", "sacctmgr show assoc", ROLE(ACCOUNT) | ROLE(USER),
      ROLE(CLUSTER) | ROLE(PARTITION), "ID,QOS,Priority,Comment,Flags"},
@@ -35,11 +38,12 @@ struct policy_table {
     struct dialect dialect;
     struct cell_list titles, cells;
     struct rule_key keys[MOST_COLUMNS];
-    int places[ROLE_COUNT];  /* -1 for a column that it lacks */
-    size_t rows;             /* so far under this header */
-    bool indented;           /* the indentation of accounts shows the tree */
-    ARRAY(struct span) path; /* the accounts down to the last one; one that was cut is empty */
-    struct span cut_cluster; /* the name of its only cluster, if that was cut */
+    int places[ROLE_COUNT];    /* -1 for a column that it lacks */
+    size_t rows;               /* so far under this header */
+    bool indented;             /* the indentation of accounts shows the tree */
+    ARRAY(struct span) path;   /* the accounts down to the last one; one that was cut is empty */
+    struct span cut_cluster;   /* the name of its only cluster, if that was cut */
+    struct numbering subjects; /* those of its rows so far */
     struct arena scratch;
 };
 
@@ -53,7 +57,7 @@ static bool fits_type(struct policy_table *table, const struct table_type *type)
         struct span title = table->titles.items[i];
         int role = 0;
         while (role < ROLE_COUNT && !((type->needed | type->optional) & ROLE(role) &&
-                                      span_is_nocase(title, role_titles[role])))
+                                      spelled_alike(span_of(role_titles[role]), title)))
             role++;
         bool is_key = role == ROLE_COUNT && title.length;
         table->keys[i] =
@@ -184,6 +188,34 @@ static bool admit_names(struct policy_table *table, struct site_description *des
     return true;
 }
 
+/* Without the column Partition, a user has a row for each partition, and all look alike. Their
+ * usage adds up, but their limits cannot. */
+static void read_repeated_row(struct policy_table *table, struct site_description *description,
+                              struct rule_subject subject, struct span line)
+{
+    if (strcmp(subject.kind, "usage") != 0 || table->places[PARTITION] >= 0 ||
+        !cell_for(table, USER).length) {
+        description_fault(description, FAULT_REJECTED, line,
+                          "a row has the names of an earlier one, as when the column Partition or "
+                          "Cluster is left out");
+        return;
+    }
+    for (size_t i = 0; i < table->titles.count; i++) {
+        struct span key = table->keys[i].name;
+        double before, own;
+        if (!span_is(key, "RawUsage") ||
+            !span_number(span_of(description_get(description, subject, key)), &before))
+            continue;
+        describe_rule(description, subject, table->keys[i], uncut_value(table, description, i));
+        char *sum =
+            xformat("%.0f", span_number(span_of(description_get(description, subject, key)), &own)
+                                ? before + own
+                                : before);
+        description_set(description, subject, key, span_of(sum));
+        free(sum);
+    }
+}
+
 static void read_row(struct policy_table *table, struct site_description *description,
                      struct span line)
 {
@@ -205,6 +237,12 @@ static void read_row(struct policy_table *table, struct site_description *descri
             ? describe_subject(description, type->kind, cell_for(table, NAME))
             : describe_association(description, type->kind, cell_for(table, ACCOUNT),
                                    cell_for(table, USER), cell_for(table, PARTITION));
+    uint32_t earlier = table->subjects.count;
+    uint64_t key = key_mix(key_mix(0, (double)(uintptr_t)subject.name), (double)span_hash(cluster));
+    if (numbering_add(&table->subjects, key) < earlier) {
+        read_repeated_row(table, description, subject, line);
+        return;
+    }
     if (parent.length)
         description_set(description, subject, span_of("Parent"), parent);
     for (size_t i = 0; i < table->titles.count; i++) {
@@ -259,6 +297,7 @@ static void start_table(struct policy_table *table, struct site_description *des
                         struct span line, struct span *rest)
 {
     take_header(table, line, rest);
+    numbering_release(&table->subjects);
     input_source(description->input)->format = table->type->format;
     for (size_t i = 0; i < table->titles.count; i++)
         if (table->keys[i].form == FORM_UNKNOWN)
@@ -306,6 +345,7 @@ static void parse_tables(struct site_description *description, struct span rest)
         }
     }
     free(table->path.items);
+    numbering_release(&table->subjects);
     arena_release(&table->scratch);
     free(table);
 }

@@ -26,8 +26,7 @@ static const struct {
 #include "ingest/slurm/rule_keys.def"
 };
 
-/* sacctmgr has headings such as "Def QOS". */
-static bool spelled_alike(struct span known, struct span given)
+bool spelled_alike(struct span known, struct span given)
 {
     for (; given.length; given = span_skip(given, 1)) {
         if (*given.at == ' ')
@@ -92,8 +91,12 @@ static bool parse_number(struct span text, bool whole, struct strbuf *out)
     take_unit(&text);
     if (is_unlimited(text) || is_one_of("NONE", text))
         return true;
+    /* slurm.conf takes 2k for 2048. */
+    bool in_k = span_ends(text, "k") || span_ends(text, "K");
+    text.length -= in_k;
     if (!span_number(text, &value) && !grouped_number(text, whole, &value))
         return false;
+    value *= in_k ? 1024 : 1;
     if (value < 0 || value > 2e19 ||
         (whole && (value > floor(value) || may_have_thousands_point(text))))
         return false;

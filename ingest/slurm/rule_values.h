@@ -38,6 +38,8 @@ struct rule_key {
 
 /* Whether the text is in a comma list of words, ignoring case. */
 bool is_one_of(const char *words, struct span text);
+/* Equal but for case, and for blanks in `given`, as in sacctmgr's heading "Def QOS". */
+bool spelled_alike(struct span known, struct span given);
 /* The key of this kind of rule that a dump spells so, ignoring case and blanks. */
 struct rule_key rule_key_find(const char *kind, struct span spelling);
 /* Replaces `out` by the value as the rules spell it, which is empty if it is unset. False if it is

@@ -24,6 +24,7 @@ static const struct {
     {"PRIO_TIER", "PriorityTier", true},
     {"PRIO_JOB_FACTOR", "PriorityJobFactor", true},
     {"OVERSUBSCRIBE", "OverSubscribe", true},
+    {"EXCLUSIVE", "Exclusive", true},
 };
 
 struct sinfo_table {

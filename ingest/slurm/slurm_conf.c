@@ -101,8 +101,9 @@ static void read_node(struct conf *conf)
     if (pairs_find(&conf->pairs, "Name,AutoDetect,Helper").at ||
         apply_defaults(conf, &conf->node_defaults))
         return;
-    /* Here, unlike in sinfo, a node with no Gres is known to have no GPU. */
+    /* Here, unlike in sinfo, a node that lacks these is known to have no GPU and no such limit. */
     pairs_add(&conf->pairs, "Gres", span_of(""));
+    pairs_add(&conf->pairs, "MemSpecLimit", span_of("0"));
     note_time(conf->description, pairs_find(&conf->pairs, "SlurmdStartTime"),
               &conf->description->not_before);
     note_time(conf->description, pairs_find(&conf->pairs, "LastBusyTime"),

@@ -2,9 +2,6 @@
 
 #include "base/text/template.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 /* Records SQLite's last error as the failure. */
 static void record_failure(struct database *database)
 {
@@ -13,13 +10,9 @@ static void record_failure(struct database *database)
     int code = sqlite3_errcode(database->sqlite);
     database->failed = true;
     if (code == SQLITE_BUSY)
-        error_set(database->error, false,
-                  "%s: another program has held the store for over %g s; try again when it is "
-                  "done, or raise store.patience_s",
-                  database->path, database->timeout_s);
+        error_set(database->error, false, STORE_IS_BUSY, database->path, database->timeout_s);
     else if (code == SQLITE_READONLY && database->writing)
-        error_set(database->error, false, "%s: no permission to write to the store or its folder",
-                  database->path);
+        error_set(database->error, false, "%s: " STORE_IS_READ_ONLY, database->path);
     else if (code == SQLITE_READONLY)
         error_set(database->error, false,
                   "%s: an ingest was cut short, and undoing it needs permission to write; run any "
@@ -105,7 +98,11 @@ void database_open(struct database *database, const char *path, bool writing, do
 {
     *database =
         (struct database){.path = path, .writing = writing, .timeout_s = timeout_s, .error = error};
-    database->is_new = writing && access(path, F_OK);
+    if (writing && new_store_begin(&database->draft, path, timeout_s, error)) {
+        database->failed = true;
+        return;
+    }
+    path = database->draft.path ? database->draft.path : path;
     /* SQLite gives ":memory:" and "file:" meanings of their own. */
     char *plain = xformat("%s%s", path[0] == '/' ? "" : "./", path);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (writing ? SQLITE_OPEN_CREATE : 0);
@@ -125,9 +122,8 @@ int database_close(struct database *database)
     free(database->statements.items);
     database_run(database, QUERIES, "commit", NULL);
     sqlite3_close(database->sqlite);
-    struct stat about;
-    if (database->failed && database->is_new && !stat(database->path, &about) && !about.st_size)
-        unlink(database->path);
+    if (new_store_end(&database->draft, database->failed ? NULL : database->path, database->error))
+        database->failed = true;
     return database->failed ? -1 : 0;
 }
 

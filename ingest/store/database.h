@@ -6,6 +6,7 @@
 #include "base/util/error.h"
 #include "base/util/memory.h"
 #include "base/util/stats.h"
+#include "ingest/store/new_store.h"
 
 #include <sqlite3.h>
 #include <string.h>
@@ -22,7 +23,7 @@ struct database {
     const char *path;
     bool writing;
     double timeout_s;                 /* how long to wait for another program's lock */
-    bool is_new;                      /* there was no file */
+    struct new_store draft;           /* if there was no store */
     int version;                      /* the file's user_version; 0 for an empty one */
     ARRAY(sqlite3_stmt *) statements; /* all that were prepared; database_close frees them */
     bool failed;

@@ -61,7 +61,7 @@ SELECT min(asked_until) FROM clusters WHERE name = ?1 OR ?1 IS NULL;
 -- @@ cluster_last_time
 SELECT max(last_time) FROM records WHERE cluster = ?1 OR cluster IS NULL OR ?1 IS NULL;
 -- @@ unfinished_ids
-SELECT coalesce(raw_id, CAST(id AS INTEGER)) AS number FROM records INDEXED BY live_records
+SELECT coalesce(raw_id, CAST(id AS INTEGER)) AS number, submit FROM records INDEXED BY live_records
 WHERE last_time IS NULL AND (cluster = ?1 OR cluster IS NULL OR ?1 IS NULL)
     AND state IN ('PENDING', 'RUNNING', 'SUSPENDED') AND number > 0 AND number < 4294967294;
 -- @@ record_fetch
@@ -136,3 +136,8 @@ DELETE FROM rules WHERE (cluster, kind, subject, "key") = (coalesce(?1, ''), ?2,
 -- @@ insert_first_rule
 INSERT INTO rules SELECT coalesce(?1, ''), ?2, coalesce(?3, ''), ?4, coalesce(?5, ''), ?6, ?7 WHERE NOT EXISTS (
     SELECT 1 FROM rules WHERE (cluster, kind, subject, "key") = (coalesce(?1, ''), ?2, coalesce(?3, ''), ?4));
+-- @@ reservations_from
+SELECT subject FROM rules
+WHERE cluster = coalesce(?1, '') AND kind = 'reservation' AND "key" = 'Start' AND CAST(value AS INTEGER) >= ?2;
+-- @@ delete_reservation
+DELETE FROM rules WHERE cluster = coalesce(?1, '') AND kind = 'reservation' AND subject = ?2;

@@ -239,3 +239,19 @@ void store_add_rules(struct database *database, struct site *site, double undate
     rule_disputes_note(&writer.disputes, provenance);
     free(writer.held.items);
 }
+
+void store_drop_cancelled_reservations(struct database *database, struct site *site,
+                                       const char *cluster, double from)
+{
+    ARRAY(const char *) cancelled = {0};
+    struct site_rules fetched = site_rules_at(site, cluster, "reservation", INFINITY);
+    sqlite3_stmt *stored =
+        QUERY(database, "reservations_from", sql_text(cluster), sql_number(from));
+    while (database_step(database, stored))
+        if (!site_rules_of(fetched, sql_column_text(stored, 0)).count)
+            PUSH(cancelled, column_text(site, stored, 0));
+    sqlite3_stmt *deletion = database_prepare(database, "delete_reservation", NULL);
+    EACH (subject, cancelled)
+        database_step(database, BIND(deletion, sql_text(cluster), sql_text(*subject)));
+    free(cancelled.items);
+}

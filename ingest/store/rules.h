@@ -14,5 +14,9 @@ void store_load_rules(struct database *database, struct site *site);
  * the ingest, leaves no trace unless it changes a rule. Notes go to `provenance`. */
 void store_add_rules(struct database *database, struct site *site, double undated,
                      struct provenance *provenance);
+/* For a `site` that has all of a cluster's reservations that start at `from` or later, and has been
+ * through store_add_rules: deletes any other of that time, which was moved or cancelled. */
+void store_drop_cancelled_reservations(struct database *database, struct site *site,
+                                       const char *cluster, double from);
 
 #endif

@@ -4,11 +4,10 @@
 #include "ingest/merge/finalize.h"
 #include "ingest/merge/merge.h"
 #include "ingest/reconcile/reconcile.h"
+#include "ingest/store/new_store.h"
 #include "ingest/store/records.h"
 #include "ingest/store/rules.h"
 #include "ingest/store/site.h"
-
-#include <sys/stat.h>
 
 /* As in schema.sql: a job that lived longer than this is in an index. */
 #define LONG_LIFE_S (7 * DAY_S)
@@ -69,22 +68,24 @@ int store_find_gaps(const struct ingest *ingest, const char *path, bool *gaps, s
     return database_close(&database);
 }
 
-int store_find_unfinished(const struct ingest *ingest, const char *path, const char *cluster,
-                          double *stopped, number_list *ids, struct error *error)
+int store_find_resume_point(const struct ingest *ingest, const char *path, const char *cluster,
+                            struct resume_point *point, struct error *error)
 {
     struct database database;
-    struct stat about;
-    *stopped = MISSING;
-    if (stat(path, &about) || !about.st_size)
+    if (new_store_is_needed(path))
         return 0;
     open_for(&database, ingest, path, true, error);
-    *stopped = database_number(&database, QUERY(&database, "fetched_until", sql_text(cluster)));
-    if (!known(*stopped))
-        *stopped =
+    point->stopped =
+        database_number(&database, QUERY(&database, "fetched_until", sql_text(cluster)));
+    if (!known(point->stopped))
+        point->stopped =
             database_number(&database, QUERY(&database, "cluster_last_time", sql_text(cluster)));
+    point->usage_seen = database_number(
+        &database, QUERY(&database, "last_snapshot", sql_text(cluster), sql_text("usage")));
     sqlite3_stmt *unfinished = QUERY(&database, "unfinished_ids", sql_text(cluster));
     while (database_step(&database, unfinished))
-        PUSH(*ids, sql_column_number(unfinished, 0));
+        PUSH(point->jobs, (struct wanted_job){sql_column_number(unfinished, 0),
+                                              sql_column_number(unfinished, 1)});
     /* A migration must be committed with the jobs that are fetched, or not at all. */
     database_run(&database, QUERIES, "discard_changes", NULL);
     return database_close(&database);
@@ -277,6 +278,9 @@ int store_add(struct ingest *ingest, const char *path, size_t *added, size_t *to
         database.failed = true;
     store_add_site(&database, &ingest->data->site);
     store_add_rules(&database, &ingest->data->site, ingest->undated, &ingest->data->provenance);
+    if (ingest->reservations_from)
+        store_drop_cancelled_reservations(&database, &ingest->data->site, ingest->fetched_cluster,
+                                          ingest->reservations_from);
     if (ingest->fetched_cluster)
         database_step(&database, QUERY(&database, "record_fetch", sql_text(ingest->fetched_cluster),
                                        sql_number(ingest->fetched_until)));

@@ -18,11 +18,23 @@ int store_summarise(const char *path, double timeout_s, struct store_summary *su
 /* Whether the store's times have a gap in which dates_check might find a wrong date. It reads few
  * of the jobs. */
 int store_find_gaps(const struct ingest *ingest, const char *path, bool *gaps, struct error *error);
-/* For resuming --sacct: sets `stopped` to how far the cluster's history goes, or missing, and adds
- * the raw ids of its unfinished jobs to `ids`. The store need not exist; one that cannot be written
- * to is an error. */
-int store_find_unfinished(const struct ingest *ingest, const char *path, const char *cluster,
-                          double *stopped, number_list *ids, struct error *error);
+
+/* A job that sacct is to be asked for by its id. */
+struct wanted_job {
+    double raw_id, submit;
+};
+
+/* Where --sacct resumes. Zero it, with the times missing, to start. */
+struct resume_point {
+    double stopped;    /* how far the cluster's history goes */
+    double usage_seen; /* the date of its latest usage from sshare */
+    ARRAY(struct wanted_job) jobs;
+};
+
+/* Fills in what the store knows of a cluster; the jobs are its unfinished ones. The store need not
+ * exist; one that cannot be written to is an error. */
+int store_find_resume_point(const struct ingest *ingest, const char *path, const char *cluster,
+                            struct resume_point *point, struct error *error);
 /* Adds to the ingest the site, and the jobs that were pending or running within `period`, with at
  * least `fields` of each. */
 int store_load(struct ingest *ingest, const char *path, struct window period, uint64_t fields,

@@ -93,3 +93,69 @@ test_predict_refuses_a_job_that_no_one_node_can_hold() {
     qwatt predict log slurm.conf -- -p p -c 32 --mem 256G -t 60 >output 2>errors
     has errors 'too few nodes have all that it asks of each'
 }
+
+# event NODE FROM TO STATE REASON, with times in hours; TO may be Unknown.
+event() { echo "$1|$((T + $2 * 3600))|$([ "$3" = Unknown ] && echo Unknown || echo $((T + $3 * 3600)))|$4|${5:-}"; }
+
+test_a_sleeping_node_is_idle_but_draws_no_idle_power() {
+    { header; job 1 elm ann 0 0 10 8 n1; job 2 elm ann 8 8 10 8 n6; } >log
+    printf '%s\n' 'NodeName=n[1-6] CPUs=8' 'PartitionName=p Nodes=ALL' >conf
+    {
+        echo 'NodeName|TimeStart|TimeEnd|State|Reason'
+        event n2 2 Unknown 'IDLE~'
+        event n3 0 1 IDLE+CLOUD+POWERED_DOWN
+        event n3 1 2 POWERING_UP
+        event n3 2 4 MAINT 'Powered down after SuspendTimeout'
+        event n4 0 5 'DOWN~' 'Powered down after SuspendTimeout'
+        event n5 0 6 'IDLE~'
+        event n5 1 2 IDLE+DRAIN+POWERED_DOWN
+        event n6 5 Unknown 'IDLE~'
+    } >events
+    local window=(--since "$T" --until $((T + 36000)))
+    show nodes log conf events "${window[@]}"
+    for pair in n2=0 n3=0 n4=0.5 n5=0.1 n6=0; do expect "node=${pair%=*}" "down_share=${pair#*=}"; done
+    expect node=n2 idle_share=1
+    # Idle: 10 + 10 + 5 + 9 + 8 hours. Asleep: 8 + 4 + 0 + 5 + 3.
+    show idle-energy log conf events "${window[@]}" --set 'idle_watts.n[1-6]=100'
+    expect '' idle_hours=42 asleep_hours=20 idle_kwh=2.2
+}
+
+test_a_future_node_counts_only_while_it_is_there() {
+    { header; job 1 elm ann 0 0 10 8 n1; job 2 elm ann 6 6 8 8 came; job 3 elm ann 0 0 1 8 left; } >log
+    printf '%s\n' 'NodeName=n1,left,planned CPUs=8' 'NodeName=came,spare[1-2] CPUs=8 State=FUTURE' 'PartitionName=p Nodes=ALL' >conf
+    {
+        echo 'NodeName|TimeStart|TimeEnd|State|Reason'
+        event came 1 3 FUTR Future
+        event came 3 6 FUTR Future
+        event left 2 Unknown FUTURE 'Set to State=FUTURE'
+        event planned 0 Unknown 'FUTR*'
+        event spare1 0 Unknown FUTR
+    } >events
+    local window=(--since "$T" --until $((T + 36000)))
+    show nodes log conf events "${window[@]}"
+    expect_rows 3
+    expect node=came idle_share=0.5 down_share=0 cpu_share=0.5 inferred=false
+    expect node=left idle_share=0.5 down_share=0
+    has errors 'The time for which 2 nodes had the state FUTURE is not counted'
+    show nodes log conf
+    expect_rows 4
+}
+
+test_what_is_set_aside_for_the_system_is_not_for_jobs_whatever_sinfo_says() {
+    printf '%s\n' 'JobID|User|Partition|State|Submit|Start|End|AllocTRES|NodeList' \
+        "1|ann|p|COMPLETED|$T|$T|$((T + 3600))|cpu=1,mem=32000M,node=1|n1" \
+        "2|bob|p|COMPLETED|$T|$((T + 3600))|$((T + 7200))|cpu=1,mem=32000M,node=1|n1" >log
+    echo 'NodeName=n1 CPUs=8 CoreSpecCount=2 RealMemory=64000 MemSpecLimit=4000' >conf
+    echo 'NodeName=n1 CPUEfctv=6 CPUTot=8 RealMemory=64000 MemSpecLimit=4000' >shown
+    echo '{"nodes": [{"name": "n1", "cpus": 8, "effective_cpus": 6, "real_memory": 64000, "specialized_memory": 4000}]}' >json
+    printf '%s\n' 'NODELIST|CPUS|MEMORY' 'n1|8|64000' >sinfo-2025-04-01
+    for description in conf shown json; do
+        show wait-causes log $description sinfo-2025-04-01
+        expect cause=unknown waiting_hours=0
+        lacks errors differ
+        show nodes log $description sinfo-2025-04-01
+        expect node=n1 cpus=6
+    done
+    show wait-causes log sinfo-2025-04-01
+    expect cause=unknown waiting_hours=1
+}

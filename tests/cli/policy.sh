@@ -86,6 +86,26 @@ test_an_include_that_cannot_be_followed_is_named_with_its_file_and_line() {
     refuses 1 'With --strict' ingest etc/slurm.conf --db other --strict
 }
 
+test_node_sets_and_all_may_stand_anywhere_in_a_list() {
+    printf '%s\n' 'NodeName=a[1,3] Features=x' 'NodeName=b1' 'NodeSet=every Nodes=ALL' 'NodeSet=some Feature=x' \
+        'NodeSet=none Feature=y' 'PartitionName=p Nodes=every,b1' 'PartitionName=q Nodes=b1,all' \
+        'PartitionName=r Nodes=none,some' 'SuspendExcNodes=some' >conf
+    rules_of conf --strict
+    rule 'p Nodes=a[1,3],b1' 'q Nodes=a[1,3],b1' 'r Nodes=a[1,3]' SuspendExcNodes=a1,a3
+}
+
+test_a_partition_in_json_gives_rules_and_may_be_exclusive() {
+    echo '{"partitions": [{"name": "p", "nodes": {"configured": "n1"}, "partition": {"state": ["UP"], "exclusive": "NODE"},
+        "maximums": {"time": {"set": false, "infinite": true, "number": 0}, "oversubscribe": {"jobs": 1, "flags": []}}},
+        {"name": "q", "nodes": {"configured": "n1"}, "partition": {"exclusive": ["USER"]}, "grace_time": 60,
+        "maximums": {"oversubscribe": {"jobs": 2, "flags": ["force"]}}}]}' >partitions.json
+    echo '{"sinfo": [{"nodes": {"nodes": ["n1"]}, "partition": {"name": "r", "partition": {"exclusive": "TOPO"}}}]}' >sinfo.json
+    rules_of partitions.json sinfo.json --strict
+    rule 'p OverSubscribe=EXCLUSIVE' 'q OverSubscribe=FORCE:2' 'q ExclusiveUser=YES' 'q GraceTime=00:01:00'
+    lacks rules MaxTime
+    [ "$(sqlite3 store 'SELECT name FROM partitions WHERE exclusive ORDER BY name' | xargs)" = 'p r' ]
+}
+
 test_sacctmgr_dump_gives_what_show_assoc_does_and_the_two_unite() {
     cat >dump <<'END'
 # A comment
@@ -136,6 +156,14 @@ END
     has errors "sshare:4: a name was cut"
     lacks rules interacti
     lacks rules Parent=
+}
+
+test_rows_that_differ_only_in_a_column_that_was_left_out_do_not_replace_each_other() {
+    printf '%s\n' 'Account|User|RawUsage' 'lab||30' ' lab|ann|10' ' lab|ann|20' >sshare
+    printf '%s\n' 'Account|User|MaxJobs' 'lab|ann|1' 'lab|ann|2' >assoc
+    rules_of sshare assoc
+    rule 'lab|ann| RawUsage=30' 'lab|ann| MaxJobs=1'
+    has errors 'assoc:3: a row has the names of an earlier one'
 }
 
 test_a_malformed_dump_gets_its_file_line_and_cause() {

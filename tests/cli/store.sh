@@ -123,6 +123,37 @@ test_a_killed_ingest_leaves_the_store_as_it_was_or_complete() {
     has errors 'now holds 100,500'
 }
 
+test_a_killed_first_ingest_leaves_no_store_and_the_next_one_works() {
+    many 0 100000 >log
+    # The limit kills it as the file grows: before any page is written, and after many are.
+    for blocks in 1 1000; do
+        (
+            ulimit -c 0 -f $blocks
+            "$BUILD/qwatt" ingest log --db store
+        ) && die 'it was not killed'
+        [ ! -e store ]
+        ingest "$INPUTS/waits.txt"
+        has errors 'now holds 5'
+        [ "$(echo .store* store*)" = '.store* store' ]
+        rm store
+    done
+}
+
+test_first_ingests_at_once_all_end_up_in_the_store() {
+    for i in 0 1 2 3; do many $((i * 5000)) 5000 >log$i; done
+    for i in 0 1 2 3; do qwatt ingest log$i --db store --quiet & done
+    wait
+    [ "$(sqlite3 store 'SELECT count(*) FROM jobs')" = 20000 ]
+}
+
+test_a_missing_folder_for_the_store_is_named() {
+    touch file
+    refuses 1 "no/such/store: the folder 'no/such' does not exist" ingest "$INPUTS/waits.txt" --db no/such/store
+    refuses 1 "the folder 'no' does not exist" ingest --sacct --db no/store
+    refuses 1 "'file' is not a folder" ingest "$INPUTS/waits.txt" --db file/store
+    refuses 1 'that is a folder' ingest "$INPUTS/waits.txt" --db .
+}
+
 test_a_full_disk_leaves_the_store_as_it_was() {
     many 0 1000 >first
     many 500 30000 >second

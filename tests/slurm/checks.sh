@@ -14,7 +14,7 @@ hour_is_over() { [ "$(date +%s)" -gt $((HOUR_END + 1)) ]; }
 test_1_a_first_ingest_takes_live_jobs_and_the_nodes() {
     job lasting 'srun sleep 2; srun sleep 3000' -w c1 -c2
     job stopped 'sleep 3000' -p gpu --gres=gpu:a100:3
-    job blocked 'srun sleep 3' -p gpu --gres=gpu:2
+    job blocked 'srun sleep 3' -p gpu --gres=gpu:2 -C 'old|new' --nice=7
     job $'pipe|and\nline' 'exit 3' -w c1
     job array 'sleep 2' -w c1 --array=0-3
     job requeued 'sleep 3000' -w c1
@@ -22,12 +22,16 @@ test_1_a_first_ingest_takes_live_jobs_and_the_nodes() {
     job lost 'sleep 3000' -w c2 -n4 --no-requeue
     for name in lasting stopped requeued lost; do await 60 recorded $name RUNNING; done
     await 60 recorded blocked PENDING
-    qwatt ingest --sacct --db "$STORE" --strict
+    qwatt ingest --sacct --db "$STORE" --strict 2>errors
+    lacks errors 'Left out'
+    [ "$(sqlite3 "$STORE" "SELECT constraints, nice FROM records WHERE name = 'blocked'")" = 'old|new|7' ]
+    [ "$(sqlite3 "$STORE" "SELECT mem_bytes / 1048576 FROM nodes WHERE name = 'g1'")" = 15000 ]
     show jobs "$STORE"
     expect name=stopped state=RUNNING gpus=3 gpu_type=a100 end=
     expect name=blocked state=PENDING
     show nodes "$STORE"
     expect node=g1 cpus=8 gpus=4
+    expect_rows 3
 }
 
 test_2_a_second_ingest_refreshes_them_and_doubles_nothing() {
@@ -84,4 +88,91 @@ test_4_slices_of_seconds_give_the_same_jobs_as_one_call() {
     mv table sliced
     show jobs "$STORE" "${ended[@]}"
     same sliced table
+}
+
+# rules CONDITION SOURCE...: prints those of the sources' rules as "subject key=value".
+rules() {
+    rm -f rules.db
+    qwatt ingest "${@:2}" --db rules.db --strict 2>errors || die "$(cat errors)"
+    sqlite3 rules.db "SELECT subject || ' ' || key || '=' || value FROM rules WHERE $1" | sort
+}
+# all_in FILE: every line of the input is in it, and there are some.
+all_in() {
+    sort >wanted
+    [ -s wanted ]
+    same <(comm -23 wanted "$1") /dev/null
+}
+
+test_5_the_policy_that_was_set_is_fetched_and_every_dump_of_it_agrees() {
+    local qos=(Priority=7 GraceTime=00:01:30 Preempt=normal PreemptExemptTime=00:02:00 PreemptMode=REQUEUE Flags=DenyOnLimit
+        UsageFactor=0.5 UsageThreshold=0.25 GrpTRES=cpu=11 GrpTRESMins=cpu=12 GrpTRESRunMins=cpu=13 GrpJobs=14 GrpJobsAccrue=15
+        GrpSubmitJobs=16 GrpWall=17:00:00 MaxTRESPerJob=mem=18G MaxTRESPerNode=cpu=19 MaxTRESMinsPerJob=cpu=20 MaxWall=21-00:00:00
+        'MaxTRESPerUser=cpu=22,gres/gpu:a100=2' MaxJobsPerUser=23 MaxSubmitJobsPerUser=24 MaxJobsAccruePerUser=25
+        MaxTRESPerAccount=node=26 MaxJobsPerAccount=27 MaxSubmitJobsPerAccount=28 MaxJobsAccruePerAccount=29
+        MaxTRESRunMinsPerUser=cpu=30 MaxTRESRunMinsPerAccount=cpu=31 MinTRESPerJob=cpu=2 MinPrioThreshold=33 LimitFactor=1.5)
+    local account=(Parent=physics Fairshare=40 Priority=41 GrpJobs=42 GrpJobsAccrue=43 'GrpTRES=cpu=44,gres/gpu:a100=3'
+        GrpTRESMins=cpu=45 GrpTRESRunMins=cpu=46 GrpSubmitJobs=47 GrpWall=2-00:48:00 MaxJobs=49 MaxJobsAccrue=50 MaxSubmitJobs=51
+        'MaxTRESPerJob=cpu=52,node=2' MaxTRESPerNode=cpu=53 MaxTRESMinsPerJob=cpu=54 MaxWall=00:55:00 'QOS=high,normal' DefaultQOS=high)
+    local start=$(($(date +%s) + 86400))
+    # sacctmgr takes some of these only in other spellings.
+    printf '%s\n' "${qos[@]}" | sed -E 's/^GraceTime=.*/GraceTime=90/; s/(RunMinsP)er(.)[a-z]*/\1\2/; s/PrioThreshold/PrioThresh/' |
+        xargs sacctmgr -i add qos high
+    sacctmgr -i add account optics "${account[@]}"
+    sacctmgr -i add user alice Account=optics Partition=gpu Fairshare=parent MaxTRESPerJob=cpu=3
+    sacctmgr -i modify user where Name=alice Account=optics Partition=gpu set QOS-=normal
+    scontrol create reservation ReservationName=class Users=alice Nodes='c[1-2]' Flags=IGNORE_JOBS \
+        StartTime="$(date -d @$start +%FT%T)" Duration=60
+    await 30 sh -c 'sacctmgr -nP show reservation start=now end=now+2days | grep class'
+    rules 1 --sacct --since 1h >fetched
+    lacks errors 'Left out'
+    printf '%s\n' "${qos[@]/#/high }" "${account[@]/#/optics|| }" 'optics|alice|gpu '{Fairshare=parent,QOS=high,MaxJobs=49} \
+        "class|$start "{"End=$((start + 3600))",'Nodes=c[1-2]',Users=alice,TRES=cpu=16} ' PrivateData=jobs' | all_in fetched
+    grep -q '^physics|alice| RawUsage=' fetched
+
+    rules 1 /etc/slurm/slurm.conf | grep -E '^[a-z]|Time|Priority|KillWait|Select|DefMem|SchedulerPar' | all_in fetched
+    sacctmgr -Q dump mini file="$PWD/dump"
+    same <(rules "kind = 'association'" dump) <(rules "kind = 'association'" --sacct --since 1h)
+    for command in 'sacctmgr -P show qos' 'sacctmgr -p show assoc tree' 'scontrol -o show reservation' \
+        'sacctmgr show reservation start=now end=now+2days' 'scontrol -o show partition'; do
+        $command >shown
+        rules 1 shown | all_in fetched
+    done
+    sshare -a -l -m >shares
+    rules "key = 'Parent' OR key = 'Fairshare' AND subject != 'root||'" shares | all_in fetched
+    sacctmgr show qos >narrow
+    qwatt ingest narrow --db narrow.db 2>errors
+    has errors "MaxTRESPerUser was cut to its column's width"
+}
+
+test_6_a_user_is_told_of_private_data() {
+    cp "$BUILD/qwatt" "$SCRATCH/work"
+    XDG_CONFIG_HOME=/nonexistent setpriv --reuid alice --regid hpc --clear-groups \
+        "$SCRATCH/work/qwatt" show usage --sacct --since 1h --set window.margin_days=0 2>errors
+    has errors 'slurmdbd.conf has PrivateData=jobs'
+}
+
+test_7_an_older_job_with_the_same_id_is_not_fetched() {
+    local year=$((365 * 86400)) id
+    id=$(id_of lasting)
+    mariadb --no-defaults -S /run/mysql.sock slurm_acct_db -e "UPDATE mini_job_table SET id_job = $id,
+        time_submit = time_submit - $year, time_eligible = time_eligible - $year, time_start = time_start - $year,
+        time_end = time_end - $year WHERE job_name = 'lost'"
+    sacct -n -D -X --jobs="$id" -o JobName | grep -q lost
+    qwatt ingest --sacct --db recent.db --since $(($(date +%s) - 5))
+    show jobs recent.db
+    expect name=lasting state=RUNNING
+    lacks table lost
+}
+
+test_8_a_node_that_slurm_powers_down_is_asleep_and_not_down() {
+    scontrol update nodename=g1 state=power_down
+    await 90 sh -c 'sacctmgr -nP show event nodes=g1 format=Reason | grep "Powered down"'
+    sleep 2
+    job last true -w c1
+    await 60 recorded last COMPLETED
+    show nodes --sacct --since 1h --set window.margin_days=0
+    expect node=g1 down_share=0
+    expect_rows 3
+    show idle-energy --sacct --since 1h --set window.margin_days=0
+    expect node_type=g1 asleep_hours=0.0002..0.1
 }

@@ -34,11 +34,15 @@ configure() {
     chmod 1777 "$SCRATCH/work"
     { cat /etc/passwd && echo 'alice:x:61001:61000::/nonexistent:/bin/bash'; } >"$SCRATCH/etc/passwd"
     { cat /etc/group && echo hpc:x:61000:; } >"$SCRATCH/etc/group"
-    echo '127.0.0.1 localhost head c1 c2 g1' >"$SCRATCH/etc/hosts"
+    echo '127.0.0.1 localhost head c1 c2 g1 f1' >"$SCRATCH/etc/hosts"
     for card in 0 1 2 3; do mknod "$SCRATCH/dev/gpu$card" c 1 3; done
     for file in "$ROOT"/tests/slurm/*.conf; do
         sed "s#@DIR@#$SCRATCH#" "$file" >"$SCRATCH/etc/$(basename "$file")"
     done
+    # From 24.11, Slurm can do without cgroups altogether.
+    if [ "$(slurmd -V | tr -dc 0-9 | head -c 4)" -ge 2411 ]; then
+        echo CgroupPlugin=disabled >"$SCRATCH/etc/cgroup.conf"
+    fi
     chmod 600 "$SCRATCH/etc/slurmdbd.conf"
 }
 
@@ -89,5 +93,6 @@ configure
 isolate
 start >"$SCRATCH/log/start" 2>&1
 bash "$ROOT/tests/harness.sh" "$ROOT/tests/slurm/checks.sh" | tee "$SCRATCH/results"
+sacct --version
 [ ! -e "$SCRATCH/figures" ] || cat "$SCRATCH/figures"
 grep -q '^ok' "$SCRATCH/results" && ! grep -q '^FAIL' "$SCRATCH/results"

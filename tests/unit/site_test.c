@@ -33,13 +33,14 @@ TEST(slurm_conf_applies_defaults_sets_and_continued_lines)
     const struct site *site = &fixture.data.site;
     const struct site_node *a = node_named(site, "a2"), *g = node_named(site, "g1");
     const struct site_partition *all = site->partitions.items, *quick = all + 1;
-    assert_int_equal(site->nodes.count, 3);
+    assert_int_equal(site->nodes.count, 4);
+    assert_true(a->exists == 1 && node_named(site, "later")->exists == 0);
     assert_string_equal(a->cluster, "big");
     assert_true(a->cpus == 32 && a->cores == 16 && a->mem_bytes == 1000 * MB && a->gpus == 0);
     assert_true(g->cpus == 16 && g->mem_bytes == 2000 * MB && g->gpus == 3);
     assert_string_equal(g->gpu_kinds[0].type, "a100");
     assert_true(g->gpu_kinds[0].count == 2 && !g->gpu_kinds[2].type);
-    assert_string_equal(all->nodes, "a[1-2],g1");
+    assert_string_equal(all->nodes, "a[1-2],g1,later");
     assert_string_equal(quick->nodes, "a[1-2],g1");
     assert_true(all->is_default && all->max_time_s == 2 * DAY_S && all->priority_tier == 7);
     assert_true(all->default_mem_per_cpu_bytes == 50 * MB && !all->exclusive);
@@ -47,7 +48,7 @@ TEST(slurm_conf_applies_defaults_sets_and_continued_lines)
     assert_string_equal(site_option(site, "PriorityWeightAge"), "20");
     struct site_rules partitions = site_rules_at(site, "big", "partition", 0);
     assert_string_equal(site_rule_value(partitions, "all", "QOS"), "small");
-    assert_string_equal(site_rule_value(partitions, "all", "Nodes"), "a[1-2],g1");
+    assert_string_equal(site_rule_value(partitions, "all", "Nodes"), "a[1-2],g1,later");
     assert_string_equal(site_rule_value(partitions, "all", "MaxTime"), "2-00:00:00");
     assert_string_equal(site_rule_value(partitions, "quick", "Nodes"), "a[1-2],g1");
     assert_string_equal(site_rule_value(partitions, "quick", "MaxTime"), "00:30:00");

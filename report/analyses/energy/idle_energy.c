@@ -8,7 +8,7 @@
 
 struct node_type {
     const struct node *first, *last;
-    double nodes, idle_s;
+    double nodes, idle_s, asleep_s;
     struct total watts, idle_j, sleep_j;
     double nominal_idle_j, nominal_sleep_j; /* the parts of those that are from nominal watts */
     enum idle_basis basis;                  /* the weakest among its nodes */
@@ -16,20 +16,24 @@ struct node_type {
 
 struct idle_sums {
     double sleep_after_s;
-    double idle_s, sleep_s; /* the second is the part that lay beyond `sleep_after_s` */
+    double idle_s;
+    double asleep_s; /* the part for which events show the node powered down */
+    double sleep_s;  /* the part of the rest that lay beyond `sleep_after_s` */
 };
 
 static void add_gap(void *context, const struct node *node, struct interval gap)
 {
     struct idle_sums *sums = context;
-    double asleep = lesser(gap.from + sums->sleep_after_s, gap.to);
+    double late = lesser(gap.from + sums->sleep_after_s, gap.to);
     sums->idle_s += gap.to - gap.from - node_down_s(node, gap.from, gap.to);
-    sums->sleep_s += gap.to - asleep - node_down_s(node, asleep, gap.to);
+    sums->asleep_s += node_asleep_s(node, gap.from, gap.to);
+    sums->sleep_s +=
+        gap.to - late - node_down_s(node, late, gap.to) - node_asleep_s(node, late, gap.to);
 }
 
 static void add_node(const struct query *query, const struct node *node, struct node_type *type)
 {
-    struct idle_sums gaps = {dataset_settings(query->data)->sleep_after_s, 0, 0};
+    struct idle_sums gaps = {.sleep_after_s = dataset_settings(query->data)->sleep_after_s};
     struct interval window = {greater(query->capacity_from, query->data->first),
                               lesser(query->capacity_to, query->data->last)};
     node_each_gap(cluster_of(query->data), node, window, add_gap, &gaps);
@@ -38,17 +42,19 @@ static void add_node(const struct query *query, const struct node *node, struct 
     type->last = node;
     type->nodes++;
     type->idle_s += gaps.idle_s;
+    type->asleep_s += gaps.asleep_s;
     type->basis = basis > type->basis ? basis : type->basis;
     total_add(&type->watts, watts);
-    total_add(&type->idle_j, watts * gaps.idle_s);
+    total_add(&type->idle_j, watts * (gaps.idle_s - gaps.asleep_s));
     total_add(&type->sleep_j, watts * gaps.sleep_s);
     if (basis == IDLE_NOMINAL && known(watts)) {
-        type->nominal_idle_j += watts * gaps.idle_s;
+        type->nominal_idle_j += watts * (gaps.idle_s - gaps.asleep_s);
         type->nominal_sleep_j += watts * gaps.sleep_s;
     }
 }
 
-static void add_row(const struct query *query, const struct node_type *type, struct table *table)
+static void add_row(const struct query *query, const struct node_type *type, bool has_events,
+                    struct table *table)
 {
     static const char *const bases[] = {[IDLE_GIVEN] = "site file",
                                         [IDLE_FITTED] = "readings",
@@ -66,6 +72,7 @@ static void add_row(const struct query *query, const struct node_type *type, str
                 type->nominal_sleep_j / JOULES_PER_KWH);
     if (table_has_column(table, "nominal_kwh"))
         TABLE_NUMBERS(table, type->nominal_sleep_j / JOULES_PER_KWH);
+    TABLE_NUMBERS(table, has_events ? type->asleep_s / HOUR_S : MISSING);
 }
 
 static int run(const struct query *query, struct table *table, struct error *error)
@@ -99,13 +106,14 @@ static int run(const struct query *query, struct table *table, struct error *err
         TABLE_COLUMNS(table, {"nominal_sleep_kwh", "From nominal watts", UNIT_KWH});
         note_nominal_watts(dataset_settings(data), table);
     }
+    TABLE_COLUMNS(table, {"asleep_hours", "Idle node-hours powered down", UNIT_NUMBER});
     table->key_count = 1;
     for (size_t i = 0; i < types.count; i++)
-        add_row(query, &types.items[i], table);
+        add_row(query, &types.items[i], cluster->has_events, table);
     table_note(table,
-               "An estimate for %s to %s, which no job's energy holds. It takes every idle node to "
-               "be powered on, and the log to hold every job. Sleep is what follows the first %s "
-               "of each idle spell.",
+               "An estimate for %s to %s, which no job's energy holds. It takes an idle node to be "
+               "powered on unless its events say otherwise, and the log to hold every job. Sleep "
+               "is what follows the first %s of each idle spell.",
                say_date(&data->context->zone, greater(query->capacity_from, data->first)).text,
                say_date(&data->context->zone, lesser(query->capacity_to, data->last) - 1).text,
                say_seconds(dataset_settings(data)->sleep_after_s).text);

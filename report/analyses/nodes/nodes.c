@@ -61,12 +61,21 @@ static int run(const struct query *query, struct table *table, struct error *err
                   {"first_job", "First job", UNIT_TIME}, {"last_job", "Last job", UNIT_TIME},
                   {"inferred", "Size inferred", UNIT_FLAG});
     table->key_count = 1;
-    EACH (node, capacity.nodes)
-        add_node(query, cluster, &cluster->nodes.items[*node], table);
+    double changed = 0;
+    EACH (index, capacity.nodes) {
+        const struct node *node = &cluster->nodes.items[*index];
+        add_node(query, cluster, node, table);
+        changed += node->presence_stated &&
+                   node_present_share(
+                       node, (struct interval){query->capacity_from, query->capacity_to}) < 1;
+    }
     capacity_release(&capacity);
     table_note(table, "Shares cover %s to %s.", say_time(zone, query->capacity_from).text,
                say_time(zone, query->capacity_to).text);
     note_capacity_doubts(query, table);
+    if (changed)
+        table_note(table, "The time for which %s had the state FUTURE is not counted.",
+                   say_counted(changed, "node").text);
     if (!cluster->has_events)
         table_note(
             table,
