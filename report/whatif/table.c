@@ -152,8 +152,10 @@ void whatif_table(const struct whatif *whatif, const struct keys *keys, bool by_
     struct groups groups;
     groups_init(&groups, all, keys);
     TABLE_COLUMNS(table, {"scenario", "Scenario", UNIT_TEXT});
-    EACH (key, *keys)
-        TABLE_COLUMNS(table, {key_infos[*key].name, key_infos[*key].label, UNIT_TEXT});
+    for (size_t i = 0; i < keys->count; i++) {
+        const struct key_info *info = &key_infos[keys->items[i]];
+        TABLE_COLUMNS(table, {info->name, info->label, UNIT_TEXT});
+    }
     if (by_size)
         TABLE_COLUMNS(table, {"size", "Size", UNIT_TEXT});
     table->key_count = table->columns.count;
