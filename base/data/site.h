@@ -22,8 +22,7 @@ struct site_node {
         const char *type; /* "" for untyped; null ends the list */
         double count;
     } gpu_kinds[GPU_KINDS_PER_NODE];
-    /* What is set aside for the system, and is not in `cpus` and `mem_bytes`. sinfo does not tell.
-     */
+    /* What is set aside for the system, and not in `cpus` and `mem_bytes`; sinfo omits it. */
     double system_cpus, system_mem_bytes;
     double exists; /* 0 if its state is FUTURE */
     double seen;

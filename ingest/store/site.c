@@ -29,6 +29,11 @@ static void read_row(sqlite3_stmt *statement, const struct site_table *table, st
         else
             member_set_number(member, row, sql_column_number(statement, i));
     }
+    /* A store that lacks this column holds no FUTURE nodes. */
+    if (table == &site_tables[SITE_NODES]) {
+        struct site_node *node = row;
+        node->exists = or_else(node->exists, 1);
+    }
 }
 
 static void load_table(struct database *database, const struct site_table *table, struct site *site,
