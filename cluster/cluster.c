@@ -2,8 +2,8 @@
 #include "cluster/build.h"
 #include "cluster/change/change.h"
 #include "cluster/infer/infer.h"
-#include "cluster/limits.h"
 #include "cluster/request.h"
+#include "cluster/rules/limits.h"
 
 static void add_outage(struct cluster *cluster, uint32_t node, struct interval time,
                        enum basis basis)
@@ -56,7 +56,7 @@ static void *build(const struct dataset *data, const void *textbook)
         add_node_outages(cluster);
     else
         cluster_add_pools(cluster);
-    cluster_read_policy(cluster);
+    cluster_read_rules(cluster);
     apply_site_file(cluster);
     return cluster;
 }
@@ -78,6 +78,7 @@ static void free_original(void *result)
     free(cluster->record.list_of_job);
     free(cluster->record.lists.items);
     free(cluster->record.clusters.items);
+    free(cluster->record.rule_dates.items);
     numbering_release(&cluster->record.node_numbers);
     names_release(&cluster->record.node_names);
     arena_release(&cluster->record.arena);
@@ -117,13 +118,15 @@ const struct cluster *cluster_inferred(const struct dataset *data)
 void cluster_copy(struct cluster *copy, const struct cluster *cluster)
 {
     *copy = *cluster;
+    copy->texts = (struct arena){0};
     DUPLICATE(copy->nodes);
     DUPLICATE(copy->partitions);
     DUPLICATE(copy->pools);
     DUPLICATE(copy->outages);
     DUPLICATE(copy->downtimes);
     DUPLICATE(copy->caps);
-    DUPLICATE(copy->qos_factors);
+    DUPLICATE(copy->todays_caps);
+    DUPLICATE(copy->rules);
     EACH (partition, copy->partitions)
         DUPLICATE(partition->nodes);
 }
@@ -138,6 +141,23 @@ void cluster_release(struct cluster *copy)
     free(copy->outages.items);
     free(copy->downtimes.items);
     free(copy->caps.items);
-    free(copy->qos_factors.items);
+    free(copy->todays_caps.items);
+    free(copy->rules.items);
+    arena_release(&copy->texts);
     *copy = (struct cluster){0};
+}
+
+uint32_t cluster_find_node(const struct cluster *cluster, name_id cluster_id, struct span name)
+{
+    uint32_t found = cluster_described_node(cluster, dataset_name(cluster->data, cluster_id), name);
+    for (uint32_t i = cluster->record.node_numbers.count;
+         i < cluster->nodes.count && found == NO_INDEX; i++)
+        found = span_is(name, cluster->nodes.items[i].name) ? i : NO_INDEX;
+    return found;
+}
+
+/* An array's own throttle is no such limit, since it ends before its task is eligible. */
+bool reason_names_limit(const char *reason)
+{
+    return patterns_match("QOS*,Assoc*,Max*", reason);
 }

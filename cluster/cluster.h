@@ -4,7 +4,28 @@
 #ifndef CLUSTER_CLUSTER_H
 #define CLUSTER_CLUSTER_H
 
-#include "cluster/rules.h"
+#include "cluster/gpu_type.h"
+#include "cluster/rules/policy.h"
+
+enum scope { SCOPE_USER, SCOPE_ACCOUNT, SCOPE_COUNT };
+
+/* The most that one user or one account may have running, as the site file or a scenario says.
+ * INFINITY for no limit. Slurm's own limits are among the cluster's rules. */
+struct limits {
+    union resources most[SCOPE_COUNT];
+};
+
+/* A limit that was inferred from the log. It holds in one partition for one week. */
+struct cap {
+    uint32_t partition;
+    uint32_t user; /* their counter in that partition (request.h), or NO_INDEX for every user */
+    uint32_t week;
+    enum resource resource;
+    double most;
+    /* The user waited at their peak, but the partition had no room either. Their fair share would
+     * explain that as well as a limit does. */
+    bool soft;
+};
 
 typedef ARRAY(struct interval) interval_array;
 
@@ -18,15 +39,15 @@ struct node {
     struct gpu_kind gpu_kinds[GPU_KINDS_PER_NODE]; /* as stated, or the type that its jobs had */
     const char *features;                          /* a comma list; "" if unknown */
     double cores;                                  /* physical; missing unless stated */
+    bool stays_on;                                 /* it is exempt from power saving */
     double weight;                                 /* lighter nodes are allocated first */
     /* When it was part of the cluster. An end is infinite, unless the node was added or retired
      * within the log. */
     struct interval present;
-    bool presence_stated; /* by its events as a FUTURE node; otherwise such an end is inferred */
-    interval_array
-        asleep; /* powered down to save energy, and so idle; as `down`, and apart from it */
-    interval_array down;        /* down or drained, as stated; rising and disjoint */
-    struct index_list jobs;     /* that ran on it at known times, by start */
+    bool presence_stated;   /* by its events as a FUTURE node; otherwise such an end is inferred */
+    interval_array down;    /* down or drained, as stated; rising and disjoint */
+    interval_array asleep;  /* powered down to save energy, and so idle; apart from `down` */
+    struct index_list jobs; /* that ran on it at known times, by start */
     double first_job, last_job; /* their first start and last end; missing if there are none */
     uint32_t original;          /* its own index or, if a scenario added it, that of its model */
 };
@@ -47,14 +68,13 @@ struct partition {
     const struct site_partition *stated; /* what a source says of it; never null */
     index_array nodes;                   /* as stated, and any others that its jobs ran on */
     uint32_t pools[POOL_KINDS];          /* NO_INDEX for a kind that does not bound it */
-    double tier, factor;                 /* PriorityTier and PriorityJobFactor */
-    bool exclusive;                      /* jobs get whole nodes */
-    uint32_t closed_hours;               /* a bit for each hour of the day in which no job starts */
+    struct partition_policy policy;
+    uint32_t closed_hours; /* a bit for each hour of the day in which no job starts */
     enum basis hours_basis;
     struct limits limits;
-    unsigned caps_lifted; /* a bit for each resource whose inferred caps do not hold here */
+    /* A bit for each resource on which `limits` replace both the stated limits and the caps. */
+    unsigned limits_replaced[SCOPE_COUNT];
     /* Only a scenario changes these. */
-    double max_time_s; /* a new time limit, or INFINITY */
     double growth;     /* its CPUs over those that it had; soft caps grow with it */
     uint32_t original; /* its own index, or that of the partition that it was split from */
 };
@@ -87,7 +107,6 @@ struct cluster {
     bool textbook;   /* see cluster_textbook */
     bool on_nodes;   /* nearly every job's partition has nodes of known size; otherwise use pools */
     bool has_events; /* down time is stated, so idle time can be told from it */
-    bool schedules_memory;
     ARRAY(struct node) nodes; /* by cluster, then name */
     ARRAY(struct partition) partitions;
     size_t used_partitions; /* those in which some job started come first */
@@ -97,13 +116,21 @@ struct cluster {
     ARRAY(struct downtime) downtimes; /* rising within each cluster */
     struct limits limits;             /* over all partitions */
     ARRAY(struct cap) caps;
-    ARRAY(struct qos_factor) qos_factors;
-    struct policy policy;
+    /* If the caps show that a limit changed within the log: those of today, for every week. */
+    bool caps_changed;
+    ARRAY(struct cap) todays_caps;
+    rule_set rules;       /* the latest that are stated, with the site file's and a scenario's */
+    struct policy policy; /* what follows from them, and what was fitted */
+    bool follows_dates;   /* each moment of the log has the rules that held then, and not these */
+    bool has_accounts;    /* the tree of associations is stated */
+    bool has_core_reservations;
+    enum basis limits_basis;                /* stated if both the QOS and the associations are */
     enum basis order_basis, backfill_basis; /* of the priority weights and the backfill settings */
     double week_origin;                     /* the midnight at which week 0 starts */
     double empty_share; /* inferred: the part of all waiting during which no job was running */
     /* Why a rule in the site file's [scheduler] section was left out; "" if none was. */
     struct error rule_error;
+    struct arena texts; /* of the rules that this copy changed; a copy of it must not outlive it */
 
     /* Where each of the dataset's jobs ran. Copies share this with the original. */
     struct {
@@ -113,6 +140,8 @@ struct cluster {
         struct names node_names;
         struct numbering node_numbers; /* of cluster and node name: its index among the nodes */
         index_array clusters;          /* the names of those that jobs ran on */
+        ARRAY(double) rule_dates;      /* rising: when the stated rules changed */
+        bool reservations_read;
         struct arena arena;
     } record;
 };
@@ -134,6 +163,11 @@ double cluster_cpus(const struct cluster *cluster);
 double partition_cpus(const struct cluster *cluster, const struct partition *partition);
 /* Whether the CPUs of some node or pool are a peak of use, which may be too low. */
 bool cluster_size_is_inferred(const struct cluster *cluster);
+
+/* The index of the node with this name, or NO_INDEX. A `cluster_id` of 0 stands for any cluster. */
+uint32_t cluster_find_node(const struct cluster *cluster, name_id cluster_id, struct span name);
+/* Whether a job's Reason says that a limit held it. */
+bool reason_names_limit(const char *reason);
 
 /* Seconds of [from, to) for which the node was down or drained; or powered down. */
 double node_down_s(const struct node *node, double from, double to);
@@ -158,7 +192,7 @@ static inline struct interval node_present_within(const struct node *node, struc
 
 static inline bool gpu_kind_serves(const struct gpu_kind *kind, const char *type)
 {
-    return kind->type && (!*type || !*kind->type || !strcmp(kind->type, type));
+    return kind->type && gpu_type_serves(kind->type, type);
 }
 
 /* The nodes that a job ran on; none if the log does not say. */

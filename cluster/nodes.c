@@ -129,22 +129,28 @@ static void expand_job_lists(struct cluster *cluster)
     numbering_release(&distinct);
 }
 
+void node_describe(struct node *node, const struct site_node *stated)
+{
+    node->described = true;
+    node->cpus = stated->cpus;
+    node->gpus = stated->gpus;
+    node->mem_bytes = stated->mem_bytes;
+    node->features = stated->features ? stated->features : "";
+    node->cores = stated->cores;
+    node->weight = or_else(stated->weight, 1);
+    memcpy(node->gpu_kinds, stated->gpu_kinds, sizeof(node->gpu_kinds));
+}
+
 static void read_descriptions(struct cluster *cluster)
 {
     EACH (stated, cluster->data->site.nodes) {
         struct node *node = add_described(cluster, stated->cluster, span_of(stated->name));
         if (!node)
             continue;
+        node_describe(node, stated);
         /* A FUTURE node is not there, but for the times at which its events or jobs show it. */
         node->described = stated->exists != 0;
         node->present.from = node->described ? -INFINITY : LAST_INSTANT;
-        node->cpus = stated->cpus;
-        node->gpus = stated->gpus;
-        node->mem_bytes = stated->mem_bytes;
-        node->features = stated->features ? stated->features : "";
-        node->cores = stated->cores;
-        node->weight = or_else(stated->weight, 1);
-        memcpy(node->gpu_kinds, stated->gpu_kinds, sizeof(node->gpu_kinds));
     }
     EACH (partition, cluster->data->site.partitions)
         if (names_find(&cluster->data->names, span_of(partition->name)))

@@ -1,5 +1,7 @@
 #include "cluster/occupancy.h"
 
+#include "cluster/rules/adopt.h"
+
 /* A resource is full when no more than this share of it is free. */
 #define FULL_FREE_SHARE 0.05
 /* The size that a pool had at some time, unless it is stated, is its peak within this many weeks.
@@ -8,7 +10,7 @@ enum { WEEKS_AROUND = 2 };
 
 static uint32_t note_user_peak(struct occupancy *occupancy, size_t job, double time)
 {
-    uint32_t user = occupancy_association(occupancy, job)->in_partition[SCOPE_USER];
+    uint32_t user = occupancy_association(occupancy, job)->partition_counter;
     uint32_t week = cluster_week(occupancy->cluster, time);
     uint32_t at = numbering_add(&occupancy->peak_numbers, key_pair(user, week));
     if (at == occupancy->peaks.count)
@@ -16,7 +18,7 @@ static uint32_t note_user_peak(struct occupancy *occupancy, size_t job, double t
              (struct weekly_peak){occupancy_request(occupancy, job)->partition, user, week, {{0}}});
     union resources *most = &occupancy->peaks.items[at].most;
     for (int r = 0; r < RESOURCE_COUNT; r++)
-        most->of[r] = greater(most->of[r], occupancy->totals.running[user].of[r]);
+        most->of[r] = greater(most->of[r], occupancy->totals.by_user[user].of[r]);
     return at;
 }
 
@@ -42,9 +44,44 @@ bool occupancy_exceeds_peak(const struct occupancy *occupancy, size_t job, uint3
                             enum resource resource)
 {
     const struct weekly_peak *week = &occupancy->peaks.items[peak];
-    return occupancy->totals.running[week->user].of[resource] +
+    return occupancy->totals.by_user[week->user].of[resource] +
                occupancy_request(occupancy, job)->amount.of[resource] >
            week->most.of[resource];
+}
+
+static struct limited_job limited(const struct occupancy *occupancy, size_t job)
+{
+    return (struct limited_job){
+        occupancy->set->association_of_job[job], occupancy_request(occupancy, job),
+        occupancy->totals.frees_with_time ? job_limit_s(occupancy->cluster, job) : 0};
+}
+
+static void count_toward_limits(struct occupancy *occupancy, const struct job_event *event)
+{
+    double start =
+        occupancy->totals.frees_with_time ? occupancy->cluster->data->jobs[event->job].start : 0;
+    running_totals_add(&occupancy->totals, limited(occupancy, event->job), start, event->sign);
+}
+
+/* Takes the rules of the present moment, and counts the running jobs toward their limits. */
+static void use_rules_at(struct occupancy *occupancy, double time)
+{
+    const struct job *jobs = occupancy->cluster->data->jobs;
+    running_totals_release(&occupancy->totals);
+    free(occupancy->rules.items);
+    occupancy->rules = rules_at(occupancy->cluster, time);
+    occupancy->rules_until = rules_next_date(occupancy->cluster, time);
+    running_totals_init(&occupancy->totals, occupancy->cluster, &occupancy->rules);
+    for (size_t i = 0; i < occupancy->applied; i++)
+        if (jobs[occupancy->events.items[i].job].stop > time)
+            count_toward_limits(occupancy, &occupancy->events.items[i]);
+}
+
+enum basis occupancy_binding_limit(struct occupancy *occupancy, size_t job)
+{
+    if (occupancy->now >= occupancy->rules_until)
+        use_rules_at(occupancy, occupancy->now);
+    return binding_limit(&occupancy->totals, limited(occupancy, job), occupancy->now);
 }
 
 const struct job_event *occupancy_step(struct occupancy *occupancy, double time)
@@ -56,8 +93,7 @@ const struct job_event *occupancy_step(struct occupancy *occupancy, double time)
     const struct job_request *request = occupancy_request(occupancy, event->job);
     const struct partition *partition = &cluster->partitions.items[request->partition];
     occupancy->applied++;
-    running_totals_add(&occupancy->totals, occupancy_association(occupancy, event->job), request,
-                       event->sign);
+    count_toward_limits(occupancy, event);
     occupancy->jobs_in_cluster[partition->cluster] += event->sign;
     occupancy->in_partition[request->partition] += event->sign * request->amount.cpus;
     for (enum pool_kind kind = 0; kind < POOL_KINDS; kind++)
@@ -85,6 +121,13 @@ void occupancy_rewind(struct occupancy *occupancy)
     occupancy->applied = 0;
 }
 
+static int by_end(const void *first, const void *second)
+{
+    const struct outage *a = *(const struct outage *const *)first,
+                        *b = *(const struct outage *const *)second;
+    return (a->to > b->to) - (a->to < b->to);
+}
+
 void occupancy_init(struct occupancy *occupancy, const struct cluster *cluster)
 {
     const struct dataset *data = cluster->data;
@@ -98,7 +141,13 @@ void occupancy_init(struct occupancy *occupancy, const struct cluster *cluster)
                            .next_down = xcalloc(cluster->nodes.count, sizeof(size_t)),
                            .weeks = weeks,
                            .pool_peaks = xcalloc(cluster->pools.count * weeks, sizeof(double))};
-    running_totals_init(&occupancy->totals, cluster);
+    use_rules_at(occupancy, data->first);
+    EACH (outage, cluster->outages)
+        if (outage->reserved)
+            PUSH(occupancy->reservations, outage);
+    qsort((void *)RESERVE(occupancy->reservations, 1), occupancy->reservations.count,
+          sizeof(void *), by_end);
+    occupancy->reserved = xcalloc(cluster->nodes.count, sizeof(bool));
     job_events_of(data, INDEX_LIST(occupancy->set->started), &occupancy->events);
     EACH (event, occupancy->events) {
         if (event->sign < 0)
@@ -116,6 +165,9 @@ void occupancy_release(struct occupancy *occupancy)
 {
     running_totals_release(&occupancy->totals);
     numbering_release(&occupancy->peak_numbers);
+    free(occupancy->rules.items);
+    free((void *)occupancy->reservations.items);
+    free(occupancy->reserved);
     free(occupancy->events.items);
     free(occupancy->on_node);
     free(occupancy->in_partition);
@@ -137,16 +189,34 @@ static bool is_down(struct occupancy *occupancy, uint32_t index)
 
 /* The log does not say which of a node's GPUs a job had, so those in use may be of any type. */
 static union resources free_on(const struct occupancy *occupancy, uint32_t index,
-                               const union resources *offer, bool exclusive)
+                               const union resources *offer, const struct partition_policy *policy)
 {
     const double rounding = 1e-3; /* of sums of fractions */
     const union resources *used = &occupancy->on_node[index];
     double all_gpus = or_else(occupancy->cluster->nodes.items[index].gpus, 0);
-    if (exclusive && used->cpus > rounding)
+    if (policy->exclusive > 0 && used->cpus > rounding)
         return (union resources){{0}};
-    return (union resources){.cpus = floor(offer->cpus - used->cpus + rounding),
+    return (union resources){.cpus = offer->cpus - used->cpus / policy->jobs_per_cpu + rounding,
                              .gpus = greater(lesser(offer->gpus, all_gpus - round(used->gpus)), 0),
                              .mem_bytes = greater(offer->mem_bytes - floor(used->mem_bytes), 0)};
+}
+
+/* Marks the nodes with a reservation, not its own, that the job would run into. */
+static void mark_reserved(struct occupancy *occupancy, size_t job)
+{
+    const struct outage **all = occupancy->reservations.items;
+    size_t count = occupancy->reservations.count;
+    if (!count)
+        return;
+    double end = occupancy->now + job_limit_s(occupancy->cluster, job);
+    name_id own = occupancy_request(occupancy, job)->reservation;
+    memset(occupancy->reserved, 0, occupancy->cluster->nodes.count * sizeof(bool));
+    while (occupancy->reservations_over < count &&
+           all[occupancy->reservations_over]->to <= occupancy->now)
+        occupancy->reservations_over++;
+    for (size_t i = occupancy->reservations_over; i < count; i++)
+        occupancy->reserved[all[i]->unit] |=
+            all[i]->from < end && !(own && own == all[i]->reservation);
 }
 
 static enum room room_on_nodes(struct occupancy *occupancy, const struct job_request *request)
@@ -159,16 +229,17 @@ static enum room room_on_nodes(struct occupancy *occupancy, const struct job_req
         const struct node *node = &cluster->nodes.items[*index];
         if (!time_within(occupancy->now, node->present.from, node->present.to))
             continue;
-        union resources offer = node_offer(cluster, node, request->gpu_type);
-        union resources free = free_on(occupancy, *index, &offer, partition->exclusive);
-        bool up = !is_down(occupancy, *index);
+        union resources offer = node_offer(cluster, node, request_gpu_type(cluster, request));
+        union resources free = free_on(occupancy, *index, &offer, &partition->policy);
+        free = partition_offer(partition, node, free, 0);
+        bool up = !is_down(occupancy, *index) && !occupancy->reserved[*index];
         if (free.cpus >= 1 && node_suits(cluster, node, request)) {
             if (up && request_gather(request, &free, &found))
                 return ROOM_FITS;
             fits_if_up |= request_gather(request, &free, &found_if_up);
         }
         const double sizes[RESOURCE_NODES] = {node->cpus, node->gpus, offer.mem_bytes};
-        bool taken = partition->exclusive && free.cpus < 1;
+        bool taken = partition->policy.exclusive > 0 && free.cpus < 1;
         for (int r = 0; up && r < RESOURCE_NODES; r++) {
             if (!isfinite(sizes[r]))
                 continue;
@@ -204,14 +275,17 @@ static double pool_size_now(const struct occupancy *occupancy, uint32_t index)
     return size;
 }
 
-enum room occupancy_room(struct occupancy *occupancy, const struct job_request *request)
+enum room occupancy_room(struct occupancy *occupancy, size_t job)
 {
+    const struct job_request *request = occupancy_request(occupancy, job);
     const struct cluster *cluster = occupancy->cluster;
     const struct partition *partition = &cluster->partitions.items[request->partition];
     if (cluster->on_nodes ? !partition->nodes.count : partition->pools[POOL_CLUSTER] == NO_INDEX)
         return ROOM_UNKNOWN;
-    if (occupancy->on_node)
+    if (occupancy->on_node) {
+        mark_reserved(occupancy, job);
         return room_on_nodes(occupancy, request);
+    }
     if (cluster->on_nodes)
         return room_in_total(request->amount.cpus, occupancy->in_partition[request->partition],
                              partition_cpus(cluster, partition));

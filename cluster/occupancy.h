@@ -4,7 +4,7 @@
 #define CLUSTER_OCCUPANCY_H
 
 #include "cluster/events.h"
-#include "cluster/limits.h"
+#include "cluster/rules/limits.h"
 
 /* The most that one user had running in one partition in one week. */
 struct weekly_peak {
@@ -18,7 +18,12 @@ struct occupancy {
     job_events events;
     size_t applied; /* how many of them */
     double now;
+    rule_set rules; /* that hold now */
+    double rules_until;
     struct running_totals totals;
+    ARRAY(const struct outage *) reservations; /* by their ends */
+    size_t reservations_over;
+    bool *reserved;           /* by node, for the job in hand */
     union resources *on_node; /* null in a log without node lists */
     double *in_partition;     /* CPUs */
     double *in_pool;
@@ -40,16 +45,16 @@ void occupancy_advance(struct occupancy *occupancy, double time);
 /* Goes back to before the first job. */
 void occupancy_rewind(struct occupancy *occupancy);
 
-/* Whether a request would have fitted at the present moment, limits aside. */
+/* Whether a job would have fitted at the present moment, limits aside. */
 enum room {
     ROOM_FITS,
     ROOM_FULL,    /* under a twentieth of some resource that it needs is free */
     ROOM_NO_FIT,  /* more is free, but not in the amounts or on the nodes that it needs */
-    ROOM_DOWN,    /* it would fit if the nodes that are down were up */
+    ROOM_DOWN,    /* it would fit if the nodes that are down or reserved were not */
     ROOM_UNKNOWN, /* nothing is known of its partition's size */
 };
 
-enum room occupancy_room(struct occupancy *occupancy, const struct job_request *request);
+enum room occupancy_room(struct occupancy *occupancy, size_t job);
 
 /* This week's entry in `peaks` for the job's user. It is added if they ran nothing this week. */
 uint32_t occupancy_weekly_peak(struct occupancy *occupancy, size_t job);
@@ -70,10 +75,6 @@ static inline const struct association *occupancy_association(const struct occup
 }
 
 /* As binding_limit, for one of the log's jobs at the present moment. */
-static inline enum basis occupancy_binding_limit(struct occupancy *occupancy, size_t job)
-{
-    return binding_limit(&occupancy->totals, occupancy_association(occupancy, job),
-                         occupancy_request(occupancy, job), occupancy->now);
-}
+enum basis occupancy_binding_limit(struct occupancy *occupancy, size_t job);
 
 #endif

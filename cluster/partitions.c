@@ -1,8 +1,8 @@
 /* The partitions: one for each pair of cluster and partition that jobs name, with its nodes. */
 #include "base/text/hostlist.h"
 #include "cluster/build.h"
-#include "cluster/limits.h"
 #include "cluster/request.h"
+#include "cluster/rules/limits.h"
 
 /* Jobs are placed on nodes if at least this share of them are in partitions with known nodes. */
 #define NEARLY_ALL_JOBS 0.995
@@ -33,16 +33,19 @@ static uint32_t add_partition(struct builder *builder, name_id cluster_id, name_
     if (index < cluster->partitions.count)
         return index;
     const struct site_partition *stated = find_stated(cluster, cluster_id, name);
-    bool whole_nodes = !cluster->textbook && option_says(cluster->data, "SelectType", "linear");
+    const char *select_type = site_option(&cluster->data->site, "SelectType");
+    struct partition_policy policy = partition_policy_from_rules(&(rule_set){0}, 0, "");
+    policy.tier = or_else(stated->priority_tier, 1);
+    policy.factor = or_else(stated->priority_job_factor, 1);
+    policy.exclusive = stated->exclusive ||
+                       (!cluster->textbook && select_type && strcasestr(select_type, "linear"));
     PUSH(cluster->partitions, (struct partition){.cluster = cluster_id,
                                                  .name = name,
                                                  .stated = stated,
                                                  .pools = {NO_INDEX, NO_INDEX, NO_INDEX},
-                                                 .tier = or_else(stated->priority_tier, 1),
-                                                 .factor = or_else(stated->priority_job_factor, 1),
-                                                 .exclusive = stated->exclusive || whole_nodes,
+                                                 .policy = policy,
                                                  .limits = limits_none(),
-                                                 .max_time_s = INFINITY,
+
                                                  .growth = 1,
                                                  .original = index});
     return index;

@@ -49,6 +49,13 @@ static struct members *assign_jobs(struct cluster *cluster)
     return members;
 }
 
+static double header_number(const struct dataset *data, const char *key, double fallback)
+{
+    const char *text = site_option(&data->site, key);
+    double value;
+    return text && span_number(span_of(text), &value) && value >= 0 ? value : fallback;
+}
+
 /* An SWF header's size, or the sum of the described nodes'; 0 if there is neither. */
 static double stated_cpus(const struct cluster *cluster)
 {
@@ -56,13 +63,13 @@ static double stated_cpus(const struct cluster *cluster)
     EACH (node, cluster->data->site.nodes)
         if (node->exists != 0)
             cpus += or_else(node->cpus, 0);
-    return option_number(cluster->data, "MaxProcs", cpus);
+    return header_number(cluster->data, "MaxProcs", cpus);
 }
 
 static double cpus_per_node(const struct cluster *cluster)
 {
     const struct dataset *data = cluster->data;
-    double stated = round(ratio(stated_cpus(cluster), option_number(data, "MaxNodes", 0)));
+    double stated = round(ratio(stated_cpus(cluster), header_number(data, "MaxNodes", 0)));
     struct fraction each = {0};
     for (size_t i = 0; i < data->count && !(stated > 0); i++)
         if (data->jobs[i].nodes > 1)

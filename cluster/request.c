@@ -18,11 +18,12 @@ size_t later_half_of(const struct dataset *data, struct index_list jobs)
     return half;
 }
 
-union resources node_offer(const struct cluster *cluster, const struct node *node, name_id gpu_type)
+union resources node_offer(const struct cluster *cluster, const struct node *node,
+                           const char *gpu_type)
 {
-    bool counted = node->mem_bytes > 0 && cluster->schedules_memory;
+    bool counted = node->mem_bytes > 0 && cluster->policy.schedules_memory > 0;
     return (union resources){.cpus = or_else(node->cpus, 0),
-                             .gpus = node_gpus(node, dataset_name(cluster->data, gpu_type)),
+                             .gpus = node_gpus(node, gpu_type),
                              .mem_bytes = counted ? node->mem_bytes : INFINITY};
 }
 
@@ -48,19 +49,18 @@ bool node_suits(const struct cluster *cluster, const struct node *node,
 {
     return (!request->constraints ||
             features_satisfy(node->features, dataset_name(cluster->data, request->constraints))) &&
-           (!(request->amount.gpus > 0) ||
-            node_gpus(node, dataset_name(cluster->data, request->gpu_type)) > 0);
+           (!(request->amount.gpus > 0) || node_gpus(node, request_gpu_type(cluster, request)) > 0);
 }
 
 bool node_can_serve(const struct cluster *cluster, const struct node *node,
                     const struct job_request *request)
 {
-    union resources offer = node_offer(cluster, node, request->gpu_type);
+    union resources offer = node_offer(cluster, node, request_gpu_type(cluster, request));
     return node_suits(cluster, node, request) &&
            request_part(request, &request->amount, &offer).cpus > 0;
 }
 
-static bool fits_when_empty(const struct cluster *cluster, const struct job_request *request)
+bool cluster_can_run(const struct cluster *cluster, const struct job_request *request)
 {
     const struct partition *partition = &cluster->partitions.items[request->partition];
     if (!cluster->on_nodes) {
@@ -73,22 +73,12 @@ static bool fits_when_empty(const struct cluster *cluster, const struct job_requ
     union resources found = {{0}};
     EACH (index, partition->nodes) {
         const struct node *node = &cluster->nodes.items[*index];
-        union resources offer = node_offer(cluster, node, request->gpu_type);
+        union resources offer = partition_offer(
+            partition, node, node_offer(cluster, node, request_gpu_type(cluster, request)), 0);
         if (node_suits(cluster, node, request) && request_gather(request, &offer, &found))
             return true;
     }
     return false;
-}
-
-bool cluster_can_run(const struct cluster *cluster, const struct job_request *request)
-{
-    const struct limits *local = &cluster->partitions.items[request->partition].limits;
-    for (int scope = 0; scope < SCOPE_COUNT; scope++)
-        for (int r = 0; r < RESOURCE_COUNT; r++)
-            if (request->amount.of[r] >
-                lesser(cluster->limits.most[scope].of[r], local->most[scope].of[r]))
-                return false;
-    return fits_when_empty(cluster, request);
 }
 
 void node_types_add(struct node_types *types, union resources size)
@@ -118,18 +108,18 @@ bool node_types_fit(const struct node_types *types, union resources amount)
  * certain parts of its request first. */
 static void relax(const struct cluster *cluster, struct job_request *request)
 {
-    if (fits_when_empty(cluster, request))
+    if (cluster_can_run(cluster, request))
         return;
     request->constraints = 0;
-    if (!fits_when_empty(cluster, request))
+    if (!cluster_can_run(cluster, request))
         request->gpu_type = 0;
-    if (!fits_when_empty(cluster, request) && request->amount.nodes > 1)
+    if (!cluster_can_run(cluster, request) && request->amount.nodes > 1)
         request->spread = true;
-    if (!fits_when_empty(cluster, request))
+    if (!cluster_can_run(cluster, request))
         request->amount.mem_bytes = 0;
-    if (!fits_when_empty(cluster, request))
+    if (!cluster_can_run(cluster, request))
         request->spread = true;
-    if (!fits_when_empty(cluster, request))
+    if (!cluster_can_run(cluster, request))
         request->amount.gpus = 0;
 }
 
@@ -155,10 +145,16 @@ static uint32_t add_request(struct builder *builder, const struct job *job, uint
         request.spread = !known(job->nodes) || (job->nodes > job->nodes_req && !(job->gpus > 0));
         amount->nodes = request.spread ? 1 : lesser(greater(job->nodes, 1), amount->cpus);
         amount->mem_bytes = greater(job->mem_bytes, 0);
-        request.gpu_type = amount->gpus > 0 ? job->gpu_type : 0;
+        /* A log that never shows a requested type may not record them, so its jobs keep theirs. */
+        request.gpu_type = !(amount->gpus > 0)                             ? 0
+                           : dataset_has(cluster->data, HAS(GPU_TYPE_REQ)) ? job->gpu_type_req
+                                                                           : job->gpu_type;
+        request.had_gpu_type = amount->gpus > 0 ? job->gpu_type : 0;
+        request.exclusive = job->exclusive > 0;
         request.constraints = job->constraints;
         key = key_mix(key_mix(key, request.spread ? 0 : amount->nodes), amount->mem_bytes);
         key = key_mix(key_mix(key, request.gpu_type), request.constraints);
+        key = key_mix(key_mix(key, request.had_gpu_type), request.exclusive);
     }
     uint32_t index = numbering_add(&builder->requests, key);
     if (index == builder->set->requests.count) {
@@ -177,14 +173,12 @@ static uint32_t add_association(struct builder *builder, const struct job *job, 
     uint32_t index = numbering_add(&builder->associations, key);
     if (index < builder->set->associations.count)
         return index;
-    struct association association = {.qos = job->qos, .unknown_user = user == 0};
-    for (uint32_t scope = 0; scope < SCOPE_COUNT; scope++) {
-        key = key_mix(key_pair(scope, job->cluster), scope == SCOPE_USER ? user : job->account);
-        association.overall[scope] = numbering_add(&builder->counters, key);
-        association.in_partition[scope] =
-            numbering_add(&builder->counters, key_mix(key, partition));
-    }
-    PUSH(builder->set->associations, association);
+    key = key_mix(job->cluster, user);
+    uint32_t counter = numbering_add(&builder->counters, key);
+    PUSH(builder->set->associations,
+         (struct association){job->user, job->account, job->qos, partition, counter,
+                              numbering_add(&builder->counters, key_mix(key, partition)),
+                              user == 0});
     return index;
 }
 

@@ -6,16 +6,20 @@
 
 struct job_request {
     uint32_t partition;
-    name_id gpu_type, constraints, reservation;
+    name_id gpu_type;     /* that it must have, or 0 */
+    name_id had_gpu_type; /* that it ran on, for billing and limits */
+    name_id constraints, reservation;
+    bool exclusive;         /* it asked for whole nodes */
     bool spread;            /* it takes CPUs wherever they are free, on any number of nodes */
     union resources amount; /* over all its nodes; `jobs` is 1 */
 };
 
-/* A user in an account, under a QOS, in a partition. What each user and each account has running
- * is added up in a numbered counter, over all partitions and within each. */
+/* A user in an account, under a QOS, in a partition. */
 struct association {
-    uint32_t overall[SCOPE_COUNT], in_partition[SCOPE_COUNT]; /* its counters */
-    name_id qos;
+    name_id user, account, qos;
+    uint32_t partition;
+    /* Numbers for the user, in one series: over all partitions, and within this one. */
+    uint32_t counter, partition_counter;
     bool unknown_user; /* it stands for many people, whom the log does not tell apart */
 };
 
@@ -48,10 +52,33 @@ double job_limit_s(const struct cluster *cluster, size_t job);
  * the earlier half, so that the later half can test them. */
 size_t later_half_of(const struct dataset *data, struct index_list jobs);
 
+/* The type of GPU that serves the request. A job that had whole cards may not fit a slice of one.
+ */
+static inline const char *request_gpu_type(const struct cluster *cluster,
+                                           const struct job_request *request)
+{
+    bool had_whole = request->had_gpu_type &&
+                     !gpu_type_is_slice(dataset_name(cluster->data, request->had_gpu_type));
+    return !request->gpu_type && had_whole ? ANY_WHOLE_GPU
+                                           : dataset_name(cluster->data, request->gpu_type);
+}
+
 /* What the scheduler can allocate on an empty node, counting the GPUs of the request's type. Memory
  * is INFINITY where it is unknown or not scheduled. */
 union resources node_offer(const struct cluster *cluster, const struct node *node,
-                           name_id gpu_type);
+                           const char *gpu_type);
+/* What of that, or of what is `free` on the node, one job of the partition may take. `held_cpus` is
+ * what the partition's jobs have of it already. */
+static inline union resources partition_offer(const struct partition *partition,
+                                              const struct node *node, union resources free,
+                                              double held_cpus)
+{
+    const double rounding = 1e-6; /* an oversubscribed job holds a fraction of each CPU */
+    free.cpus = lesser(floor(free.cpus * partition->policy.jobs_per_cpu + rounding),
+                       lesser(node->cpus, partition->policy.cpus_per_node - held_cpus));
+    return free;
+}
+
 /* Whether the node has the features and the type of GPU that the request asks for. */
 bool node_suits(const struct cluster *cluster, const struct node *node,
                 const struct job_request *request);
@@ -100,7 +127,7 @@ static inline double request_draws(const struct job_request *request, enum pool_
 /* Whether the node, when empty, could take a part of the request. */
 bool node_can_serve(const struct cluster *cluster, const struct node *node,
                     const struct job_request *request);
-/* Whether the request could start if nothing else ran: it fits, and is within the stated limits. */
+/* Whether the request could start if nothing else ran, limits aside. */
 bool cluster_can_run(const struct cluster *cluster, const struct job_request *request);
 
 /* A partition's nodes by their size alone, in a form that can be saved. Zero it to start. */

@@ -20,7 +20,10 @@ enum resource {
     RESOURCE_NODES,
     RESOURCE_JOBS,
     RESOURCE_COUNT,
-    TRES_COUNT = RESOURCE_JOBS /* those that Slurm calls trackable resources come first */
+    TRES_COUNT = RESOURCE_JOBS, /* those that Slurm calls trackable resources come first */
+    /* A limit may also be on these two, which have no amount of their own. */
+    RESOURCE_BILLING = RESOURCE_COUNT,
+    RESOURCE_OTHER
 };
 
 /* An amount of each resource, by name or by index. */

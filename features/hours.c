@@ -12,7 +12,7 @@ static void *share_nodes(const struct dataset *data, const void *unused)
             cpus += node_size_is_stated(&cluster->nodes.items[*node])
                         ? cluster->nodes.items[*node].cpus
                         : MISSING;
-        shares[i] = cluster_job_partition(cluster, i)->exclusive
+        shares[i] = cluster_job_partition(cluster, i)->policy.exclusive > 0
                         ? 1
                         : (float)lesser(ratio(data->jobs[i].cpus, cpus), 1);
     }

@@ -4,6 +4,8 @@
 #include "base/util/files.h"
 #include "cli/console.h"
 #include "cli/run.h"
+#include "ingest/load.h"
+#include "ingest/pseudonyms.h"
 #include "plots/gnuplot.h"
 
 /* People get the wide table in parts. A column may have a label of its own after a colon. */
@@ -19,6 +21,9 @@ static const struct view {
     {"Nodes and energy", "replayed_cpus,scenario_cpus,recorded_utilisation,replayed_utilisation,"
                          "scenario_utilisation,replayed_kwh,scenario_kwh"}};
 
+static const struct view lost_view = {
+    "Work lost to preemption",
+    "recorded_lost_cpu_hours,replayed_lost_cpu_hours,scenario_lost_cpu_hours"};
 static const struct view sweep_view = {
     "Mean wait, and more, at each value",
     "scenario_cpus:CPUs,recorded_mean_s,replayed_mean_s,scenario_mean_s,change_share,"
@@ -116,6 +121,13 @@ static void print_for_people(const struct run *run, const struct whatif *whatif,
     }
     for (size_t i = 0; i < COUNT_OF(views); i++)
         print_view(run, table, &views[i], NULL);
+    bool *loses = xmalloc(table_rows(table), sizeof(*loses));
+    for (size_t row = 0; row < table_rows(table); row++)
+        loses[row] = table_number_at(table, row, "replayed_lost_cpu_hours") +
+                         table_number_at(table, row, "scenario_lost_cpu_hours") >
+                     0;
+    print_view(run, table, &lost_view, loses);
+    free(loses);
     if (run->request.by || invocation_value(run->invocation, "sizes"))
         return;
     struct table by_size = {0};
@@ -155,6 +167,8 @@ static int read_scenarios(const struct invocation *invocation, struct scenarios 
         if (!strcmp(given->option->name, "scenario") &&
             scenarios_read(scenarios, given->value, error))
             return -1;
+    if (invocation_value(invocation, "proposed"))
+        scenarios_name_proposal(scenarios, invocation_value(invocation, "proposed"));
     EACH (given, invocation->options)
         if (!strcmp(given->option->name, "change") &&
             scenarios_add_change(scenarios, given->value, error))
@@ -163,13 +177,27 @@ static int read_scenarios(const struct invocation *invocation, struct scenarios 
     return swept ? scenarios_sweep(scenarios, swept, error) : 0;
 }
 
+static int read_proposal(const struct run *run, struct site *proposal, struct error *error)
+{
+    ARRAY(const char *) paths = {0};
+    EACH (given, run->invocation->options)
+        if (!strcmp(given->option->name, "proposed"))
+            PUSH(paths, given->value);
+    int status =
+        paths.count ? load_site(proposal, &run->context, paths.items, paths.count, error) : 0;
+    free((void *)paths.items);
+    return status;
+}
+
 static int check_request(const struct run *run, const struct scenarios *scenarios,
                          const char *formats, struct keys *keys, struct error *error)
 {
     const struct invocation *invocation = run->invocation;
     if (!scenarios->all.count)
-        return misuse(error, "no change was given: use --change KEY=VALUE, --scenario FILE or "
-                             "--sweep; `qwatt whatif --keys` lists the keys");
+        return misuse(
+            error,
+            "no change was given: use --change KEY=VALUE, --proposed PATH, --scenario FILE or "
+            "--sweep; `qwatt whatif --keys` lists the keys");
     if (!scenarios->swept_key && invocation_value(invocation, "target"))
         return misuse(error, "--target goes with --sweep");
     if (chart_formats_check(formats, error) ||
@@ -181,6 +209,35 @@ static int check_request(const struct run *run, const struct scenarios *scenario
     return 0;
 }
 
+/* What the proposal changes comes first for people, and is a note for scripts. */
+static void tell_differences(const struct run *run, const struct whatif *whatif,
+                             struct table *table)
+{
+    enum { MOST_LINES = 40 };
+    struct span rest =
+        span_of(strbuf_text(&experiment_scenario(&whatif->experiment, 0)->differences));
+    bool printed = run->format == FORMAT_TEXT || run->format == FORMAT_MARKDOWN;
+    size_t count = 0;
+    console_clear();
+    for (; rest.length; count++) {
+        struct span line = span_take(&rest, '\n');
+        struct strbuf text = {0};
+        char *whole = xformat("%.*s", (int)line.length, line.at);
+        escape_terminal(&text, whole);
+        if (!printed)
+            table_note(table, "Proposed: %s.", whole);
+        else if (count < MOST_LINES)
+            printf("%s- %s\n", count ? "" : "The proposal differs from today's configuration:\n\n",
+                   text.data);
+        strbuf_release(&text);
+        free(whole);
+    }
+    if (printed && count > MOST_LINES)
+        printf("- and %zu more, which --format csv lists among its notes\n", count - MOST_LINES);
+    if (printed && count)
+        putchar('\n');
+}
+
 static void tell(struct run *run, const struct whatif *whatif, struct table *table)
 {
     struct strbuf answer = {0};
@@ -189,6 +246,7 @@ static void tell(struct run *run, const struct whatif *whatif, struct table *tab
     bool for_scripts = run->format == FORMAT_CSV || run->format == FORMAT_JSON;
     if (answer.length && (for_scripts || run->format == FORMAT_LATEX))
         table_note(table, "%s", answer.data);
+    tell_differences(run, whatif, table);
     whatif_notes(whatif, table);
     if (for_scripts) {
         run_print(run, table);
@@ -222,16 +280,22 @@ static int run_whatif(const struct invocation *invocation, struct error *error)
     const char *folder = invocation_value(invocation, "output"),
                *formats = invocation_value(invocation, "charts");
     struct run run;
-    struct scenarios scenarios = {0};
+    struct site proposal = {0};
+    struct scenarios scenarios = {.proposal =
+                                      invocation_value(invocation, "proposed") ? &proposal : NULL};
     struct whatif whatif = {.query = &run.query};
     struct table table = {0};
     struct keys keys = {0};
     formats = formats ? formats : "svg";
-    int status =
-        run_init(&run, invocation, 0, error) || read_scenarios(invocation, &scenarios, error) ||
-        check_request(&run, &scenarios, formats, &keys, error) ||
-        wait_target_parse(&whatif.target, invocation_value(invocation, "target"), error) ||
-        run_load(&run, EVERY_FIELD, error) ||
+    int status = run_init(&run, invocation, 0, error) ||
+                 read_scenarios(invocation, &scenarios, error) ||
+                 check_request(&run, &scenarios, formats, &keys, error) ||
+                 wait_target_parse(&whatif.target, invocation_value(invocation, "target"), error) ||
+                 read_proposal(&run, &proposal, error) || run_load(&run, EVERY_FIELD, error);
+    if (!status)
+        pseudonyms_apply_to_rules(&run.data, &proposal);
+    status =
+        status ||
         experiment_run(&whatif.experiment, &run.data, &scenarios,
                        (struct interval){run.query.capacity_from, run.query.capacity_to}, error);
     if (!status)
@@ -245,18 +309,22 @@ static int run_whatif(const struct invocation *invocation, struct error *error)
     table_release(&table);
     experiment_release(&whatif.experiment);
     scenarios_release(&scenarios);
+    site_release(&proposal);
     run_release(&run);
     return status;
 }
 
 const struct command whatif_command = {
     .name = "whatif",
-    .usage = "SOURCE... --change KEY=VALUE | --scenario FILE | --sweep KEY=VALUES",
+    .usage =
+        "SOURCE... --change KEY=VALUE | --proposed PATH | --scenario FILE | --sweep KEY=VALUES",
     .summary = "Replay the log under other rules: more nodes, a limit, a cap, power saving",
     .sets = OPTIONS_SITE | OPTIONS_READING | OPTIONS_SELECTING | OPTIONS_GROUPING | OPTIONS_FORMAT,
     .options =
         (const struct option[]){
             {"change", 0, "KEY=VALUE", "one change; several make one scenario", 0},
+            {"proposed", 0, "PATH", "an edited slurm.conf or sacctmgr dump, or a folder of them",
+             0},
             {"scenario", 0, "FILE", "an INI file with a section for each scenario", 0},
             {"sweep", 0, "KEY=VALUES", "a scenario for each of A,B,C or FROM..TO[:STEP]", 0},
             {"target", 0, "p90=TIME", "find the sweep's first value that meets it", 0},

@@ -23,10 +23,10 @@ static const struct change_kind kinds[] = {
     {"share", PARTITION | NODES, VALUE_TEXT, "c[01-02]", change_members, NODES_SHARED, "use these nodes too"},
     {"merge", PARTITION, VALUE_TEXT, "long,debug", change_merge, 0, "pool the nodes with these partitions'"},
     {"split", PARTITION | NODES | WHAT_IF, VALUE_TEXT, "c[01-02]:2h", change_split, 0, "set these nodes aside for the jobs with at most this limit"},
-    {"exclusive", ANY | NODES, VALUE_CHOICE, "no|yes", change_partitions, PARTITION_EXCLUSIVE, "jobs get whole nodes"},
+    {"exclusive", ANY | NODES, VALUE_CHOICE, "no|yes", change_partitions, IN_PARTITION(exclusive), "jobs get whole nodes"},
     {"hours", ANY, VALUE_TEXT, "8-18", change_hours, 0, "the hours in which jobs start"},
     {"nodes", CHANGE_OF_RESERVATION | NODES, VALUE_TEXT, "'c01 2025-03-01 2025-03-02'", change_reservation, 0, "drain nodes for a time, for all but its own jobs"},
-    {"max_time", ANY | WHAT_IF, VALUE_DURATION, "24h", change_partitions, PARTITION_TIME, "the longest time limit"},
+    {"max_time", ANY | WHAT_IF, VALUE_DURATION, "24h", change_partitions, IN_PARTITION(max_time_s), "the longest time limit"},
     {"over_limit", ALONE, VALUE_CHOICE, "chain|refuse", change_policy, IN_POLICY(refuse), "what becomes of a job that runs longer"},
     {"restart_time", ALONE, VALUE_DURATION, "10m", change_policy, IN_POLICY(restart_s), "work lost at each restart of such a job (default 0)"},
     {"user_cpus", ANY, VALUE_LIMIT, "128", change_limit, LIMIT_ON(USER, CPUS), "a user's most CPUs, or none; it replaces the inferred caps"},
@@ -45,9 +45,9 @@ static const struct change_kind kinds[] = {
     {"priority.max_age", ALONE, VALUE_DURATION, "7d", change_policy, IN_POLICY(max_age_s), "PriorityMaxAge"},
     {"priority.half_life", ALONE, VALUE_DURATION, "7d", change_policy, IN_POLICY(half_life_s), "PriorityDecayHalfLife"},
     {"priority.favor_small", ALONE, VALUE_CHOICE, "no|yes", change_policy, IN_POLICY(favor_small), "PriorityFavorSmall"},
-    {"tier", PARTITION, VALUE_NUMBER, "2", change_partitions, PARTITION_TIER, "PriorityTier"},
-    {"factor", PARTITION, VALUE_NUMBER, "4", change_partitions, PARTITION_FACTOR, "PriorityJobFactor"},
-    {"factor", CHANGE_OF_QOS, VALUE_NUMBER, "10", change_qos_factor, 0, "the QOS's Priority (default 0)"},
+    {"tier", PARTITION, VALUE_NUMBER, "2", change_partitions, IN_PARTITION(tier), "PriorityTier"},
+    {"factor", PARTITION, VALUE_NUMBER, "4", change_partitions, IN_PARTITION(factor), "PriorityJobFactor"},
+    {"factor", CHANGE_OF_QOS, VALUE_NUMBER, "10", change_rule, 0, "the QOS's Priority (default 0)"},
     {"backfill", ALONE, VALUE_CHOICE, "off|on", change_policy, IN_POLICY(backfill), "let later jobs fill gaps"},
     {"backfill.depth", ALONE, VALUE_LIMIT, "100", change_policy, IN_POLICY(depth), "how many kinds of waiting job it tries"},
     {"backfill.user_depth", ALONE, VALUE_LIMIT, "20", change_policy, IN_POLICY(user_depth), "and how many of one user's"},
@@ -58,6 +58,11 @@ static const struct change_kind kinds[] = {
     {"power_down", ALONE | NODES, VALUE_DURATION, "15m", change_policy, IN_POLICY(power_down_s), "switch off a node that has idled this long"},
     {"boot_time", ALONE | NODES, VALUE_DURATION, "5m", change_policy, IN_POLICY(boot_s), "how long it then takes to come back (default 5m)"},
     {"off_watts", ALONE | NODES, VALUE_NUMBER, "10", change_policy, IN_POLICY(off_w), "what it draws while off (default 0)"},
+    {"KEY", CHANGE_OF_CONFIG, VALUE_RULE, "VALUE", change_rule, 0, "any setting of slurm.conf, or an item of SchedulerParameters"},
+    {"KEY", PARTITION, VALUE_RULE, "VALUE", change_rule, 0, "any of its keys in slurm.conf, such as OverSubscribe"},
+    {"KEY", CHANGE_OF_QOS, VALUE_RULE, "VALUE", change_rule, 0, "any of sacctmgr's, such as MaxTRESPerUser or Preempt"},
+    {"KEY", CHANGE_OF_ACCOUNT, VALUE_RULE, "VALUE", change_rule, 0, "likewise, such as Fairshare or GrpTRES"},
+    {"KEY", CHANGE_OF_USER, VALUE_RULE, "VALUE", change_rule, 0, "likewise, for each of the user's associations"},
 };
 /* clang-format on */
 
@@ -66,7 +71,9 @@ static const struct {
     const char *prefix;
 } subjects[] = {{CHANGE_OF_PARTITION, "partition."},
                 {CHANGE_OF_QOS, "qos."},
-                {CHANGE_OF_RESERVATION, "reservation."}};
+                {CHANGE_OF_RESERVATION, "reservation."},
+                {CHANGE_OF_ACCOUNT, "account."},
+                {CHANGE_OF_USER, "user."}};
 
 void change_describe_keys(struct strbuf *out)
 {
@@ -76,6 +83,7 @@ void change_describe_keys(struct strbuf *out)
             if (kind->flags & subjects[i].flag)
                 strbuf_addf(&key, kind->flags & ALONE ? "[%sNAME.]" : "%sNAME.",
                             subjects[i].prefix);
+        strbuf_adds(&key, kind->flags & CHANGE_OF_CONFIG ? "slurm." : "");
         strbuf_addf(&key, "%s=%s", kind->key, kind->example);
         strbuf_addf(out, "%-34s  %s\n", key.data, kind->help);
         strbuf_release(&key);
@@ -97,8 +105,18 @@ static int find_kind(struct change *change, struct arena *arena, struct error *e
             key = span_of(dot + 1);
         }
     }
+    if (span_starts_nocase(key, "slurm.")) {
+        form = CHANGE_OF_CONFIG;
+        key = span_skip(key, strlen("slurm."));
+    }
     struct suggestion suggestion = {.typed = key};
     for (change->kind = kinds; change->kind < kinds + COUNT_OF(kinds); change->kind++) {
+        if (change->kind->flags & form && change->kind->value == VALUE_RULE) {
+            int status = change_parse_rule(change, form, key, arena, error);
+            if (status <= 0)
+                return status;
+            continue;
+        }
         if (change->kind->flags & form && span_is_nocase(key, change->kind->key)) {
             change->key = change->subject ? arena_format(arena, "%s%s.%s", prefix, change->subject,
                                                          change->kind->key)
@@ -147,6 +165,8 @@ static bool read_value(struct change *change)
         change->rest = span_eat(&value, ':') ? value.at : "";
         return (!value.length || *change->rest) && (change->relative || !change->percent) &&
                (change->percent || change->number == floor(change->number));
+    case VALUE_RULE:
+        return true;
     case VALUE_TEXT:
         break;
     }
@@ -156,7 +176,8 @@ static bool read_value(struct change *change)
 int change_parse(struct change *change, struct span key, struct span value, struct arena *arena,
                  struct error *error)
 {
-    *change = (struct change){.key = arena_text(arena, key.at, key.length),
+    *change = (struct change){.rest = "",
+                              .key = arena_text(arena, key.at, key.length),
                               .value = arena_text(arena, value.at, value.length)};
     if (find_kind(change, arena, error))
         return -1;

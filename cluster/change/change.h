@@ -12,6 +12,7 @@ enum value_kind {
     VALUE_AMOUNT,   /* 12, +8, -2 or +20% */
     VALUE_CHOICE,
     VALUE_TEXT,
+    VALUE_RULE, /* the key and the value are Slurm's own */
 };
 
 enum change_flag {
@@ -19,6 +20,9 @@ enum change_flag {
     CHANGE_OF_PARTITION = 2, /* partition.NAME.KEY */
     CHANGE_OF_QOS = 4,       /* qos.NAME.KEY */
     CHANGE_OF_RESERVATION = 8,
+    CHANGE_OF_ACCOUNT = 64,
+    CHANGE_OF_USER = 128,
+    CHANGE_OF_CONFIG = 256, /* slurm.KEY */
     CHANGE_NEEDS_NODES = 16,
     CHANGE_WHAT_IF = 32, /* it cannot describe the site as it is */
 };
@@ -26,11 +30,14 @@ enum change_flag {
 struct change {
     const struct change_kind *kind;
     const char *key, *value;
-    const char *subject; /* the partition, QOS or reservation that the key names, or null */
-    double number;       /* the value, where it is a number, a duration or a choice */
-    bool relative;       /* it had a sign */
+    const char
+        *subject; /* the partition, QOS, account, user or reservation that the key names, or null */
+    double number; /* the value, where it is a number, a duration or a choice */
+    bool relative; /* it had a sign */
     bool percent;
     const char *rest; /* what follows the number and a colon, or "" */
+    struct rule
+        rule; /* of VALUE_RULE: its kind, key and value, as the cluster's rules spell them */
 };
 
 typedef int change_fn(struct cluster *cluster, const struct change *change, struct error *error);

@@ -12,14 +12,18 @@
 /* Misuse, with a suggestion, unless the log has a partition of this name. */
 int check_partition(const struct cluster *cluster, struct span name, struct error *error);
 
+/* Fills in `change->rule`, if `key` is one of Slurm's for the kind of subject that `form` is.
+ * Returns 1 if it is not, and fails on a bad value. */
+int change_parse_rule(struct change *change, unsigned form, struct span key, struct arena *arena,
+                      struct error *error);
+
 /* The variants. */
 #define IN_POLICY(member) offsetof(struct policy, member)
 #define LIMIT_ON(scope, resource) (SCOPE_##scope * RESOURCE_COUNT + RESOURCE_##resource)
-enum { PARTITION_TIME, PARTITION_TIER, PARTITION_FACTOR, PARTITION_EXCLUSIVE };
+#define IN_PARTITION(member) offsetof(struct partition_policy, member)
 enum { NODES_REMOVED, NODES_TAKEN, NODES_SHARED };
 
-change_fn change_policy, change_order, change_limit, change_partitions, change_hours,
-    change_qos_factor;
+change_fn change_policy, change_order, change_limit, change_partitions, change_hours, change_rule;
 change_fn change_size, change_members, change_merge, change_split, change_reservation;
 
 #endif

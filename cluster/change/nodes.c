@@ -103,14 +103,6 @@ static bool covers_node(struct cluster *cluster, const struct change *change, ui
     return false;
 }
 
-static uint32_t node_named(const struct cluster *cluster, struct span name)
-{
-    for (uint32_t i = 0; i < cluster->nodes.count; i++)
-        if (span_is(name, cluster->nodes.items[i].name))
-            return i;
-    return NO_INDEX;
-}
-
 /* A copy joins the partition that the change names, or else those of its model. */
 static void add_copy(struct cluster *cluster, const struct change *change, uint32_t model)
 {
@@ -128,7 +120,8 @@ static void add_copy(struct cluster *cluster, const struct change *change, uint3
 static int resize_nodes(struct cluster *cluster, const struct change *change, struct error *error)
 {
     size_t by = change->kind->variant;
-    uint32_t model = *change->rest ? node_named(cluster, span_of(change->rest)) : NO_INDEX;
+    uint32_t model =
+        *change->rest ? cluster_find_node(cluster, 0, span_of(change->rest)) : NO_INDEX;
     if (*change->rest &&
         (model == NO_INDEX || !(node_amount(&cluster->nodes.items[model], by) > 0)))
         return misuse(error, "there is no node '%s' with %s", change->rest,
@@ -233,7 +226,7 @@ struct marking {
 static void mark_node(void *context, struct span name)
 {
     struct marking *marking = context;
-    uint32_t node = *marking->unknown ? NO_INDEX : node_named(marking->cluster, name);
+    uint32_t node = *marking->unknown ? NO_INDEX : cluster_find_node(marking->cluster, 0, name);
     if (node != NO_INDEX)
         marking->marked[node] = true;
     else if (!*marking->unknown)

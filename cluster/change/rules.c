@@ -26,13 +26,16 @@ int change_order(struct cluster *cluster, const struct change *change, struct er
     bool recorded = change->number > 0;
     if (recorded && !dataset_has(cluster->data, HAS(PRIORITY)))
         return fail(error, "the log has no priorities; ask sacct for Priority");
-    policy->fairshare = policy->size = policy->partition = policy->qos = policy->expansion = 0;
+    policy_drop_weights(policy);
+    policy->expansion = 0;
+    policy->age = policy->age > 0 ? policy->age : 1000;
     policy->recorded = recorded;
     cluster->order_basis = BASIS_SITE_FILE;
     return 0;
 }
 
-/* A user's limit takes the place of the caps that were inferred on the same resource. A log cannot
+/* The limit takes the place of those that are stated or inferred for each user, or each account, on
+ * the same resource. A log cannot
  * always tell a cap on CPUs from one on jobs, so `none` for either lifts both. */
 int change_limit(struct cluster *cluster, const struct change *change, struct error *error)
 {
@@ -49,24 +52,21 @@ int change_limit(struct cluster *cluster, const struct change *change, struct er
     EACH_CHANGED (partition, cluster, change) {
         if (change->subject || none)
             partition->limits.most[scope].of[resource] = change->number;
-        partition->caps_lifted |= scope == SCOPE_USER ? lifted : 0;
+        partition->limits_replaced[scope] |=
+            scope == SCOPE_USER && cluster->limits_basis != BASIS_STATED ? lifted : 1u << resource;
     }
     return 0;
 }
 
 int change_partitions(struct cluster *cluster, const struct change *change, struct error *error)
 {
-    size_t member = change->kind->variant;
-    if (member == PARTITION_TIME && change->number < MINUTE_S)
+    size_t offset = change->kind->variant;
+    bool is_time = offset == IN_PARTITION(max_time_s);
+    if (is_time && change->number < MINUTE_S)
         return misuse(error, "a time limit is a minute or more");
-    EACH_CHANGED (partition, cluster, change) {
-        partition->max_time_s =
-            member == PARTITION_TIME ? round(change->number) : partition->max_time_s;
-        partition->tier = member == PARTITION_TIER ? change->number : partition->tier;
-        partition->factor = member == PARTITION_FACTOR ? change->number : partition->factor;
-        partition->exclusive =
-            member == PARTITION_EXCLUSIVE ? change->number > 0 : partition->exclusive;
-    }
+    EACH_CHANGED (partition, cluster, change)
+        *(double *)((char *)&partition->policy + offset) =
+            is_time ? round(change->number) : change->number;
     return 0;
 }
 
@@ -85,22 +85,5 @@ int change_hours(struct cluster *cluster, const struct change *change, struct er
         partition->closed_hours = closed;
         partition->hours_basis = BASIS_SITE_FILE;
     }
-    return 0;
-}
-
-int change_qos_factor(struct cluster *cluster, const struct change *change, struct error *error)
-{
-    name_id qos = names_find(&cluster->data->names, span_of(change->subject));
-    bool used = false;
-    for (size_t i = 0; i < cluster->data->count && qos && !used; i++)
-        used = cluster->data->jobs[i].qos == qos;
-    if (!used)
-        return misuse(error, "no job ran with the QOS '%s'", change->subject);
-    size_t at = 0;
-    while (at < cluster->qos_factors.count && cluster->qos_factors.items[at].qos != qos)
-        at++;
-    if (at == cluster->qos_factors.count)
-        PUSH(cluster->qos_factors, (struct qos_factor){qos, 0});
-    cluster->qos_factors.items[at].factor = change->number;
     return 0;
 }

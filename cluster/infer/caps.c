@@ -87,11 +87,12 @@ static bool pool_had_room(const struct sampler *sampler, const struct job_reques
 }
 
 /* Without node lists, only a partition with many CPUs to spare surely had room. */
-static bool nodes_had_room(struct sampler *sampler, const struct job_request *request)
+static bool nodes_had_room(struct sampler *sampler, uint32_t job)
 {
+    const struct job_request *request = occupancy_request(&sampler->occupancy, job);
     const struct partition *partition = &sampler->cluster->partitions.items[request->partition];
     if (sampler->occupancy.on_node)
-        return occupancy_room(&sampler->occupancy, request) == ROOM_FITS;
+        return occupancy_room(&sampler->occupancy, job) == ROOM_FITS;
     return !(request->amount.gpus > 0) &&
            sampler->occupancy.in_partition[request->partition] + request->amount.cpus <=
                NEARLY_FULL * partition_cpus(sampler->cluster, partition);
@@ -114,8 +115,7 @@ static void check_waiting_job(struct sampler *sampler, uint32_t job)
     const struct job_request *request = occupancy_request(occupancy, job);
     const struct association *association = occupancy_association(occupancy, job);
     const struct partition *partition = &cluster->partitions.items[request->partition];
-    const union resources *running =
-        &occupancy->totals.running[association->in_partition[SCOPE_USER]];
+    const union resources *running = &occupancy->totals.by_user[association->partition_counter];
     if (partition_is_closed(cluster, partition, occupancy->now) ||
         occupancy_binding_limit(occupancy, job) == BASIS_STATED)
         return;
@@ -138,7 +138,7 @@ static void check_waiting_job(struct sampler *sampler, uint32_t job)
     evidence->at_cpu_peak +=
         may_be_capped && occupancy_exceeds_peak(occupancy, job, peak, RESOURCE_CPUS);
     if (!may_be_capped ||
-        !(cluster->on_nodes ? nodes_had_room(sampler, request)
+        !(cluster->on_nodes ? nodes_had_room(sampler, job)
                             : fits[POOL_CLUSTER] && fits[POOL_PARTITION] && fits[POOL_GPUS]))
         return;
     evidence->had_room++;
@@ -149,15 +149,18 @@ static void check_waiting_job(struct sampler *sampler, uint32_t job)
 static uint32_t user_at(const struct sampler *sampler, size_t position)
 {
     return occupancy_association(&sampler->occupancy, sampler->jobs.items[position])
-        ->in_partition[SCOPE_USER];
+        ->partition_counter;
 }
 
-/* Jobs are known here by their positions in `sampler->jobs`. */
+/* Jobs are known here by their positions in `sampler->jobs`. If very many users wait at once, they
+ * are checked in turn. */
 static void sample_waiting_jobs(struct sampler *sampler)
 {
+    enum { MOST_USERS = 400 };
     const struct job *all = sampler->cluster->data->jobs;
     const uint32_t *jobs = sampler->jobs.items;
-    size_t count = sampler->jobs.count, users = sampler->occupancy.set->counters, arrived = 0;
+    size_t count = sampler->jobs.count, users = sampler->occupancy.set->counters, arrived = 0,
+           turn = 0;
     uint32_t *next_of_user = xmalloc(count, sizeof(uint32_t)),
              *oldest = xmalloc(users, sizeof(uint32_t));
     index_array waiting = {0}; /* the users who have an oldest job */
@@ -176,20 +179,21 @@ static void sample_waiting_jobs(struct sampler *sampler)
                 PUSH(waiting, user_at(sampler, arrived));
             }
         }
-        size_t kept = 0;
-        EACH (user, waiting) {
-            uint32_t at = oldest[*user];
+        turn = waiting.count <= MOST_USERS ? 0 : turn;
+        for (size_t left = waiting.count < MOST_USERS ? waiting.count : MOST_USERS; left--;) {
+            uint32_t *user = &waiting.items[turn %= waiting.count], at = oldest[*user];
             while (at < arrived && all[jobs[at]].start <= now)
                 at = next_of_user[at];
             oldest[*user] = at < arrived ? at : NO_INDEX;
-            if (at >= arrived)
+            if (at >= arrived) {
+                memmove(user, user + 1, (--waiting.count - turn) * sizeof(*user));
                 continue;
-            waiting.items[kept++] = *user;
+            }
+            turn++;
             /* Any scheduler takes a moment to start a job. */
             if (now - job_ready(&all[jobs[at]]) >= lesser(sampler->tick_s * 4, MINUTE_S))
                 check_waiting_job(sampler, jobs[at]);
         }
-        waiting.count = kept;
     }
     free(waiting.items);
     free(oldest);
@@ -207,8 +211,10 @@ static struct cap cap_shown(const struct sampler *sampler, const struct weekly_p
         if (evidence->capped[less_likely[i]] > CLEARLY_MORE * evidence->capped[best])
             best = less_likely[i];
     double least = greater(4, lesser(HOUR_S / sampler->tick_s, 0.02 * (sampler->ticks + 1)));
-    bool soft = sampler->cluster->partitions.items[peak->partition].caps_lifted >> best & 1 ||
-                evidence->capped[best] < greater(least, EXPLAINED_SHARE * evidence->had_room);
+    bool soft =
+        sampler->cluster->partitions.items[peak->partition].limits_replaced[SCOPE_USER] >> best &
+            1 ||
+        evidence->capped[best] < greater(least, EXPLAINED_SHARE * evidence->had_room);
     best = soft ? RESOURCE_CPUS : best;
     return (struct cap){peak->partition, peak->user, peak->week, best, peak->most.of[best], soft};
 }
@@ -308,7 +314,9 @@ static void add_outages(struct sampler *sampler)
 {
     const struct cluster *cluster = sampler->cluster;
     add_pool_outages(sampler);
-    if (!sampler->occupancy.on_node)
+    /* With the events and the limits stated, an idle node has no hidden cause to stand in for. */
+    if (!sampler->occupancy.on_node ||
+        (cluster->has_events && cluster->limits_basis == BASIS_STATED))
         return;
     index_array *partitions = xcalloc(cluster->nodes.count, sizeof(*partitions));
     EACH (partition, cluster->partitions)
@@ -341,6 +349,7 @@ void infer_caps_and_outages(struct cluster *cluster)
         measure_days(&sampler);
     sample_waiting_jobs(&sampler);
     add_caps(&sampler);
+    infer_lasting_caps(cluster, &sampler.occupancy);
     add_outages(&sampler);
     occupancy_release(&sampler.occupancy);
     free(sampler.evidence.items);

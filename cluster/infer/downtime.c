@@ -129,8 +129,7 @@ static struct job_times times_of(const struct cluster *cluster, const struct req
     bool has_hours = cluster_job_partition(cluster, index)->closed_hours;
     return (struct job_times){has_hours ? job->start : job_ready(job), job->start,
                               job->start + job_run_s(job), job->start + job_limit_s(cluster, index),
-                              association->unknown_user ? NO_INDEX
-                                                        : association->overall[SCOPE_USER]};
+                              association->unknown_user ? NO_INDEX : association->counter};
 }
 
 void infer_downtime(struct cluster *cluster)

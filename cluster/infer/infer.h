@@ -4,11 +4,14 @@
 #ifndef CLUSTER_INFER_INFER_H
 #define CLUSTER_INFER_INFER_H
 
-#include "cluster/cluster.h"
+#include "cluster/occupancy.h"
 
 /* Adds the hours in which a partition never starts a job, and the downtimes of whole clusters. */
 void infer_downtime(struct cluster *cluster);
 /* After that, adds caps on users, and outages for the days on which capacity stood unused. */
 void infer_caps_and_outages(struct cluster *cluster);
+/* The last step of that. Where the limits are stated, it drops the caps that did not last, which
+ * are noise. And it finds the caps of today. */
+void infer_lasting_caps(struct cluster *cluster, const struct occupancy *occupancy);
 
 #endif

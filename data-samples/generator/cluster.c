@@ -94,8 +94,8 @@ static void write_node_lines(FILE *out, int copy)
         const struct node_type *type = cluster_node_type(index);
         fputs("NodeName=", out);
         write_nodes(out, copy, index, type->count);
-        fprintf(out, " Sockets=2 CoresPerSocket=%d ThreadsPerCore=1 RealMemory=%d",
-                type->size.cpus / 2, type->size.mem_mib);
+        fprintf(out, " Sockets=2 CoresPerSocket=%d ThreadsPerCore=1 RealMemory=%d Weight=%d",
+                type->size.cpus / 2, type->size.mem_mib, (int)(type - node_types) + 1);
         if (type->gpu != NO_GPU)
             fprintf(out, " Gres=gpu:%s:%d", gpu_types[type->gpu].name, type->size.gpus);
         fputc('\n', out);

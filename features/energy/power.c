@@ -1,27 +1,5 @@
 #include "features/energy/power.h"
 
-/* The 3 of a profile such as 3g.40gb, or 0. */
-static int compute_slices(const char *type)
-{
-    for (const char *c = type; *c; c++)
-        if (*c >= '1' && *c <= '7' && (c == type || !is_digit(c[-1])) && (c[1] | 32) == 'g' &&
-            (c[2] == '.' || c[2] == '_') && is_digit(c[3]))
-            return *c - '0';
-    return 0;
-}
-
-bool gpu_type_is_slice(const char *type)
-{
-    return compute_slices(type) > 0;
-}
-
-double gpu_type_cards(const char *type)
-{
-    /* A card has 7 compute slices; the A30 has only 4. */
-    double slices = strstr(type, "a30") || strstr(type, "A30") ? 4 : 7;
-    return gpu_type_is_slice(type) ? fmin(compute_slices(type) / slices, 1) : 1;
-}
-
 double job_cards(const struct gpu_uses *gpus, const struct job *job, size_t index)
 {
     const struct gpu_use *use = gpu_use_at(gpus, index);

@@ -3,6 +3,7 @@
 #define FEATURES_ENERGY_POWER_H
 
 #include "cluster/cluster.h"
+#include "cluster/gpu_type.h"
 #include "features/gpu/gpu.h"
 
 /* How busy a node is, or what a job holds: physical cores and whole GPUs. */
@@ -10,10 +11,6 @@ struct node_load {
     double cores, cards;
 };
 
-/* The part of a card that one GPU of this type is: 2/7 for a100_2g.20gb, and 1 if it is no slice.
- */
-double gpu_type_cards(const char *type);
-bool gpu_type_is_slice(const char *type);
 /* The cards that a job holds, and the physical cores that each of its CPUs is. */
 double job_cards(const struct gpu_uses *gpus, const struct job *job, size_t index);
 double job_cores_per_cpu(const struct cluster *cluster, size_t job);

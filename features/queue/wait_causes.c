@@ -22,7 +22,7 @@ struct blocked_jobs {
 /* The last answer for one request, which holds until a job starts or ends, or a minute is over. */
 struct cached_room {
     size_t events;
-    double minute;
+    double minute, limit_s;
     enum room room;
 };
 
@@ -40,9 +40,9 @@ static enum wait_cause cause_named(const char *reason)
                        "NodeDown,Nodes required*",
                        reason))
         return CAUSE_OUTAGE;
-    /* An array's own throttle ends before its task is eligible. */
-    return patterns_match("QOS*,Assoc*,Max*,Licenses,Partition*Limit", reason) ? CAUSE_LIMIT
-                                                                               : CAUSE_UNKNOWN;
+    return reason_names_limit(reason) || patterns_match("Licenses,Partition*Limit", reason)
+               ? CAUSE_LIMIT
+               : CAUSE_UNKNOWN;
 }
 
 static enum room room_for(struct judge *judge, size_t job)
@@ -50,10 +50,11 @@ static enum room room_for(struct judge *judge, size_t job)
     struct occupancy *occupancy = &judge->occupancy;
     struct cached_room *cached = &judge->rooms[occupancy->set->request_of_job[job]];
     double minute = floor(occupancy->now / MINUTE_S) + 1;
-    if (cached->events != occupancy->applied || cached->minute != minute)
-        *cached =
-            (struct cached_room){occupancy->applied, minute,
-                                 occupancy_room(occupancy, occupancy_request(occupancy, job))};
+    double limit_s = occupancy->reservations.count ? job_limit_s(occupancy->cluster, job) : 0;
+    if (cached->events != occupancy->applied || cached->minute != minute ||
+        cached->limit_s != limit_s)
+        *cached = (struct cached_room){occupancy->applied, minute, limit_s,
+                                       occupancy_room(occupancy, job)};
     return cached->room;
 }
 
@@ -113,7 +114,7 @@ static bool named_limit_binds(struct occupancy *occupancy, size_t job)
     uint32_t at = occupancy_weekly_peak(occupancy, job);
     const struct weekly_peak *peak = &occupancy->peaks.items[at];
     for (const enum resource *r = limited; r < limited + COUNT_OF(limited); r++)
-        if (occupancy->totals.running[peak->user].of[*r] > 0 &&
+        if (occupancy->totals.by_user[peak->user].of[*r] > 0 &&
             occupancy_request(occupancy, job)->amount.of[*r] <= peak->most.of[*r] &&
             occupancy_exceeds_peak(occupancy, job, at, *r))
             return true;

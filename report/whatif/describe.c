@@ -1,11 +1,45 @@
 #include "report/whatif/describe.h"
 
-#include "cluster/limits.h"
+#include "cluster/rules/adopt.h"
+#include "cluster/rules/limits.h"
+#include "model/replay/sim/preemption.h"
 
-static const char not_modelled[] =
-    "preemption and suspension (each attempt runs as long as it did), dependencies (a job becomes "
-    "eligible when it did), jobs that never ran, the tree of fair shares, topology, licences, and "
-    "users who react to a change";
+static bool has_unexplained_preemption(const struct replay *replay)
+{
+    const struct dataset *data = replay->cluster.data;
+    struct preemption preemption;
+    bool any = false;
+    preemption_init(&preemption, &replay->cluster);
+    for (size_t i = 0; i < data->count && !any; i++)
+        any = data->jobs[i].state == STATE_PREEMPTED && job_has_run_times(&data->jobs[i]) &&
+              !preemption_explains(&preemption, i);
+    preemption_release(&preemption);
+    return any;
+}
+
+/* The one note that names all that bears on waits and is left out. */
+static void note_not_modelled(const struct replay *replay, struct table *table)
+{
+    const struct cluster *cluster = &replay->cluster;
+    bool has_qos = rules_about(&cluster->rules, RULE_QOS, 0, NULL).count;
+    struct strbuf list = {0};
+    cluster_list_not_modelled(cluster, &list);
+    if (has_unexplained_preemption(replay))
+        strbuf_join(
+            &list, ", ",
+            "preemption by rules that no source gives (each attempt runs as long as it did)");
+    table_note(table, "Not modelled: %s%susers who react to a change.", strbuf_text(&list),
+               list.length ? ", and " : "");
+    strbuf_release(&list);
+    if (cluster->order_basis == BASIS_STATED && !(has_qos && cluster->has_accounts))
+        table_note(table,
+                   "No source gives the %s, so their limits are inferred, and their priorities and "
+                   "shares are taken to be equal. "
+                   "Name the output of `sacctmgr -P show qos` and `sacctmgr dump` as sources.",
+                   has_qos                 ? "accounts"
+                   : cluster->has_accounts ? "QOS"
+                                           : "QOS and accounts");
+}
 
 void replay_note_stretch(const struct replay *replay, struct table *table)
 {
@@ -39,10 +73,9 @@ void replay_note_model(const struct replay *replay, struct table *table)
 {
     const struct cluster *cluster = &replay->cluster;
     replay_note_stretch(replay, table);
-    if (replay->replayed < replay->workload.jobs.count)
-        table_note(
-            table, "%s fit no nodes or limits as they are described, and are left out.",
-            say_counted((double)(replay->workload.jobs.count - replay->replayed), "job").text);
+    if (replay->cannot_run)
+        table_note(table, "%s fit no nodes or limits as they are described, and are left out.",
+                   say_counted((double)replay->cannot_run, "job").text);
     if (cluster_size_is_inferred(cluster))
         table_note(table, "Where no source gives a size, capacity is peak use, which may be "
                           "too low. Name slurm.conf as a source.");
@@ -61,7 +94,7 @@ void replay_note_model(const struct replay *replay, struct table *table)
                say_share(replay_inferred_outages(replay, &lost_s)).text,
                say_counted((double)cluster->downtimes.count, "full stop").text,
                say_counted(caps, "weekly user cap").text);
-    table_note(table, "Not modelled: %s.", not_modelled);
+    note_not_modelled(replay, table);
 }
 
 /* Starts a row, whose last cell the caller adds. */
@@ -121,7 +154,7 @@ static void describe_partition(const struct cluster *cluster, const struct parti
         rule(table, "nodes", name, inferred ? "peak use" : "described", "nodes");
         table_textf(table, "%s, %s%s", say_counted((double)partition->nodes.count, "node").text,
                     say_counted(partition_cpus(cluster, partition), "CPU").text,
-                    partition->exclusive ? ", not shared" : "");
+                    partition->policy.exclusive > 0 ? ", not shared" : "");
     } else if (partition->pools[POOL_PARTITION] != NO_INDEX) {
         rule(table, "part of the pool", name, "peak use", "cpus");
         table_textf(table, "%s", say_counted(partition_cpus(cluster, partition), "CPU").text);
@@ -139,6 +172,61 @@ static void describe_partition(const struct cluster *cluster, const struct parti
     describe_caps(cluster, partition, table);
 }
 
+static void describe_stated_rules(const struct cluster *cluster, struct table *table)
+{
+    const struct policy *policy = &cluster->policy;
+    const struct zone *zone = &cluster->data->context->zone;
+    double subjects[RULE_KINDS] = {0}, limits = 0;
+    EACH (stated, cluster->rules) {
+        subjects[stated->kind] += !strcmp(stated->key, "Name");
+        limits += rule_is_limit(stated);
+    }
+    if (policy->fairshare > 0 && cluster->has_accounts) {
+        rule(table, "fair share", "", "described", "account.NAME.Fairshare");
+        table_textf(table, "%s over %s", policy->fair_tree > 0 ? "Fair Tree" : "the classic factor",
+                    say_counted(subjects[RULE_ASSOCIATION], "association").text);
+    }
+    if (limits > 0) {
+        rule(table, "limits", "", "described", "qos.NAME.KEY");
+        table_textf(
+            table, "%s of QOS and associations%s", say_counted(limits, "limit").text,
+            policy->limits_enforced > 0 ? "" : ", which AccountingStorageEnforce does not enforce");
+    }
+    if (cluster->on_nodes && (policy->preempt_type == PREEMPT_BY_PARTITION ||
+                              (policy->preempt_type == PREEMPT_BY_QOS && subjects[RULE_QOS] > 0))) {
+        rule(table, "preemption", "", "described", "slurm.PreemptType");
+        table_text(table, policy->preempt_type == PREEMPT_BY_QOS ? "by QOS" : "by partition");
+    }
+    if (subjects[RULE_RESERVATION] > 0 && cluster->on_nodes) {
+        rule(table, "reservations", "", "described", "reservation.NAME.nodes");
+        table_textf(table, "%s", say_count(subjects[RULE_RESERVATION]).text);
+    }
+    EACH (date, cluster->record.rule_dates) {
+        if (cluster->textbook)
+            break;
+        rule(table, "change of rules", "", "described", "");
+        table_textf(table, "a dump of %s differs from the one before", say_date(zone, *date).text);
+    }
+}
+
+static void describe_relations(const struct workload *workload, struct table *table)
+{
+    const struct relations *relations = workload->relations;
+    const struct {
+        const char *what, *source, *noun;
+        size_t count;
+    } rows[] = {{"dependencies", "submit lines", "job", relations->stated},
+                {"dependencies", "inferred", "job", relations->inferred},
+                {"array throttles", "submit lines", "array", relations->throttles.count},
+                {"jobs that never ran", "log", "job", workload->unstarted.count}};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (!rows[i].count)
+            continue;
+        rule(table, rows[i].what, "", rows[i].source, "");
+        table_textf(table, "%s", say_counted((double)rows[i].count, rows[i].noun).text);
+    }
+}
+
 void replay_describe(const struct replay *replay, struct table *table)
 {
     const struct cluster *cluster = &replay->cluster;
@@ -153,7 +241,11 @@ void replay_describe(const struct replay *replay, struct table *table)
                 replay->order, policy->age, policy->fairshare, policy->size, policy->partition,
                 policy->qos, policy->expansion);
     rule(table, "backfill", "", fitted, "backfill");
-    if (policy->backfill > 0)
+    if (policy->backfill > 0 && isinf(policy->reservations))
+        table_textf(table, "tries %s every %s, and reserves nodes up to %s ahead",
+                    say_counted(policy->depth, "job").text, say_seconds(policy->interval_s).text,
+                    say_seconds(policy->window_s).text);
+    else if (policy->backfill > 0)
         table_textf(table, "keeps %s", say_counted(policy->reservations, "place").text);
     else
         table_text(table, "off");
@@ -176,8 +268,10 @@ void replay_describe(const struct replay *replay, struct table *table)
         table_textf(table, "%zu, for %s in all", cluster->downtimes.count,
                     say_seconds(downtime_s).text);
     }
+    describe_stated_rules(cluster, table);
+    describe_relations(&replay->workload, table);
     EACH (partition, cluster->partitions)
         describe_partition(cluster, partition, table);
     replay_note_stretch(replay, table);
-    table_note(table, "Not modelled: %s.", not_modelled);
+    note_not_modelled(replay, table);
 }

@@ -62,6 +62,11 @@ void whatif_notes(const struct whatif *whatif, struct table *table)
     note_distrust(whatif, table);
     for (size_t i = 0; i < whatif->experiment.scenarios->all.count; i++)
         note_scenario(whatif, i, table);
+    if (whatif->experiment.rules_differed)
+        table_note(table, "The rules changed within the log. Replayed is every job under the rules "
+                          "of today, so that a change is "
+                          "measured from those. The replay's error is measured under the rules "
+                          "that held at the time.");
     replay_note_error(whatif->experiment.replay, &whatif->query->selection, table);
     table_note(table,
                "Expected is the recorded figure, moved as the replay's was. The 90%% interval on "

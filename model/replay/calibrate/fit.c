@@ -33,6 +33,11 @@ static double recorded_start(const struct cluster *cluster, const struct sim_job
     return cluster->data->jobs[job->recorded].start;
 }
 
+static double recorded_ready(const struct cluster *cluster, const struct sim_job *job)
+{
+    return job_ready(&cluster->data->jobs[job->recorded]);
+}
+
 /* The latest `most` jobs of the earlier half. */
 static struct workload training_set(const struct workload *workload, size_t most)
 {
@@ -57,7 +62,8 @@ static double turnaround_s(const struct cluster *cluster, const struct workload 
     for (size_t i = 0; i < count; i++) {
         double start = recorded_start(cluster, &jobs[i]);
         size_t before = count_below(ends, count, start + 0.5);
-        if (before && ends[before - 1] > jobs[i].ready && start < jobs[count - 1].ready)
+        if (before && ends[before - 1] > recorded_ready(cluster, &jobs[i]) &&
+            start < jobs[count - 1].ready)
             gaps[found++] = start - ends[before - 1];
     }
     struct total total = {0};
@@ -77,7 +83,7 @@ static double error_of(const struct search *search, const struct policy *policy)
     const struct sim_job *jobs = search->training.jobs.items;
     double missed_s = 0, recorded_s = 0, net_s = 0, block_s = 0, block_end = jobs[0].ready;
     for (size_t i = 0; i < search->training.jobs.count; i++) {
-        double wait_s = recorded_start(&cluster, &jobs[i]) - jobs[i].ready;
+        double wait_s = recorded_start(&cluster, &jobs[i]) - recorded_ready(&cluster, &jobs[i]);
         if (jobs[i].ready >= block_end) {
             missed_s += fabs(block_s);
             block_s = 0;
@@ -105,7 +111,7 @@ static struct policy *propose_order(struct search *search, const char *order)
 {
     struct policy *policy = propose(search);
     search->candidates[search->count - 1].order = order;
-    policy->fairshare = policy->size = policy->partition = policy->qos = 0;
+    policy_drop_weights(policy);
     policy->age = 1000;
     return policy;
 }
@@ -171,8 +177,10 @@ static void propose_orders(struct search *search)
 {
     const struct cluster *cluster = search->cluster;
     bool stated = cluster->order_basis == BASIS_STATED;
-    /* What slurm.conf states gives way only where it clearly fails. */
-    if (dataset_has(cluster->data, HAS(PRIORITY)) && (!stated || search->best.error > POOR_ERROR)) {
+    /* What slurm.conf states gives way only where it clearly fails, and its tree of accounts is
+     * unknown. */
+    if (dataset_has(cluster->data, HAS(PRIORITY)) &&
+        (!stated || (search->best.error > POOR_ERROR && !cluster->has_accounts))) {
         struct policy *policy = propose_order(search, BY_RECORD);
         policy->recorded = 1;
         policy->age = stated ? cluster->policy.age : policy->age;
@@ -203,7 +211,8 @@ const char *fit_policy(struct cluster *cluster, const struct workload *workload)
     if (search.best.error > FINE_ERROR) {
         if (cluster->order_basis != BASIS_SITE_FILE && !obeyed)
             propose_orders(&search);
-        if (cluster->backfill_basis != BASIS_SITE_FILE)
+        if (cluster->backfill_basis == BASIS_UNKNOWN ||
+            (cluster->backfill_basis == BASIS_STATED && !cluster->has_accounts))
             propose(&search)->reservations = 1;
         choose(&search, MARGIN);
     }

@@ -13,10 +13,18 @@ float *waits_by_job(const struct dataset *data, const struct workload *workload,
     for (size_t i = 0; i < data->count; i++)
         waits_s[i] = NAN;
     EACH (job, workload->jobs) {
-        double held_s = from_submit ? greater(job->ready - data->jobs[job->recorded].submit, 0) : 0;
-        if (!job->is_repeat)
-            waits_s[job->recorded] = (float)or_else(
-                evaluation->waits_s[job - workload->jobs.items] + held_s, cannot_run);
+        size_t at = (size_t)(job - workload->jobs.items);
+        if (job->is_repeat)
+            continue;
+        EACH_ATTEMPT (attempt, workload, job) {
+            const struct job *recorded = &data->jobs[attempt];
+            double wait_s = (attempt == job->recorded ? evaluation->waits_s[at] : 0) +
+                            (workload->relations->next_attempt[attempt] == NO_INDEX
+                                 ? evaluation->requeued_waits_s[at]
+                                 : 0) +
+                            (from_submit ? greater(job_ready(recorded) - recorded->submit, 0) : 0);
+            waits_s[attempt] = known(evaluation->waits_s[at]) ? (float)wait_s : cannot_run;
+        }
     }
     return waits_s;
 }
@@ -74,6 +82,8 @@ static void *compute(const struct dataset *data, const void *argument)
     replay->waits_s = waits_by_job(data, &replay->workload, &evaluation, NAN);
     for (size_t i = 0; i < data->count; i++)
         replay->replayed += known(replay->waits_s[i]);
+    for (size_t i = 0; i < replay->workload.jobs.count; i++)
+        replay->cannot_run += !known(evaluation.waits_s[i]);
     evaluation_release(&evaluation);
     return replay;
 }

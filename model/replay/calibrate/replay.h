@@ -10,7 +10,9 @@
 #define REPLAY_FIELDS                                                                              \
     (HAS(ID) | HAS(USER) | HAS(ACCOUNT) | HAS(QOS) | HAS(PRIORITY) | HAS(TIMELIMIT) | HAS(NODES) | \
      HAS(NODES_REQ) | HAS(CPUS) | HAS(CPUS_REQ) | HAS(GPUS) | HAS(GPUS_REQ) | HAS(GPU_TYPE) |      \
-     HAS(MEM) | HAS(MEM_REQ) | HAS(NODE_LIST) | HAS(RESERVATION) | HAS(CONSTRAINTS))
+     HAS(MEM) | HAS(MEM_REQ) | HAS(NODE_LIST) | HAS(RESERVATION) | HAS(CONSTRAINTS) |              \
+     HAS(DEPENDENCY) | HAS(ARRAY_THROTTLE) | HAS(PARTITIONS_REQ) | HAS(NICE) | HAS(EXCLUSIVE) |    \
+     HAS(REQUEUE) | HAS(GPU_TYPE_REQ) | HAS(HAS_SUBMIT_LINE) | HAS(INTERACTIVE) | HAS(REASON))
 
 struct replay {
     struct error error; /* why there is none, if `failed` */
@@ -18,8 +20,9 @@ struct replay {
     bool partial; /* only the latest jobs */
     struct workload workload;
     struct cluster cluster; /* as calibrated, with only the partitions in which jobs started */
-    float *waits_s;  /* by job, counted as its recorded wait is; missing if it was not replayed */
-    size_t replayed; /* how many have one */
+    float *waits_s;    /* by job, counted as its recorded wait is; missing if it was not replayed */
+    size_t replayed;   /* how many have one */
+    size_t cannot_run; /* how many fit no nodes or limits as they are described */
     /* When the later half of the jobs begins. The policy is fitted without them, but caps, outages
      * and downtimes are inferred from the whole log, so they are not a fully independent test. */
     double later_from;
@@ -31,7 +34,8 @@ const struct replay *replay_of(const struct dataset *data, double most_jobs, str
 
 /* An evaluation's waits by job of the dataset, counted as recorded waits are: from submission, if
  * the site file says so. They are missing for a job that is not in the workload, and `cannot_run`
- * for one that could not run. For the caller to free. */
+ * for one that could not run. Of a job that was preempted and requeued, the first recorded attempt
+ * has its first wait, and the last has all its later ones. For the caller to free. */
 float *waits_by_job(const struct dataset *data, const struct workload *workload,
                     const struct evaluation *evaluation, float cannot_run);
 /* The share of the CPUs' time that inferred outages take away, and that in CPU-seconds. */

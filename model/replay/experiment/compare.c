@@ -121,7 +121,7 @@ struct comparison experiment_compare(const struct experiment *experiment, size_t
         comparison.figures[SIDE_RECORDED][WAIT_GAVE_UP] +=
             !job_ran(job) && job_is_over(job) && job->stop >= job_ready(job);
         comparison.cannot_run += isfinite(before_s) && isinf(after_s);
-        if (isfinite(before_s + after_s + job->wait_s))
+        if (isfinite(before_s + after_s + job->wait_s + experiment->replay->waits_s[index]))
             PUSH(sample.jobs, (uint32_t)index);
     }
     comparison.jobs = (double)sample.jobs.count;
@@ -132,6 +132,11 @@ struct comparison experiment_compare(const struct experiment *experiment, size_t
         add_figures(&sample, sample.after_s[run], 1.0 / experiment->runs,
                     comparison.figures[SIDE_SCENARIO]);
     }
+    if (experiment->rules_differed)
+        add_figures(&sample, experiment->replay->waits_s, 1, comparison.as_it_was);
+    else
+        memcpy(comparison.as_it_was, comparison.figures[SIDE_REPLAYED],
+               sizeof(comparison.as_it_was));
     comparison.change = change_interval(&sample);
     count_winners(&sample, &comparison);
     free(sample.jobs.items);
@@ -141,7 +146,7 @@ struct comparison experiment_compare(const struct experiment *experiment, size_t
 double comparison_expected(const struct comparison *comparison, enum wait_figure figure)
 {
     double recorded = comparison->figures[SIDE_RECORDED][figure],
-           replayed = comparison->figures[SIDE_REPLAYED][figure],
+           replayed = comparison->as_it_was[figure],
            scenario = comparison->figures[SIDE_SCENARIO][figure];
     return scenario < replayed ? recorded * scenario / replayed : recorded + (scenario - replayed);
 }

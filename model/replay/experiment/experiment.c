@@ -1,6 +1,8 @@
 /* Running the scenarios. */
 #include "model/replay/experiment/experiment.h"
 
+#include "cluster/change/proposal.h"
+#include "cluster/rules/adopt.h"
 #include "model/energy/energy.h"
 
 /* `index` 0 is the replay. Within a run, every scenario moves each job's run time alike, so that an
@@ -14,8 +16,15 @@ static int run_once(struct experiment *experiment, const struct workload *base, 
     struct workload workload;
     struct cluster cluster;
     workload_copy(&workload, base);
-    cluster_copy(&cluster, &experiment->replay->cluster);
-    int status = scenario_apply(scenario, &workload, &cluster, error);
+    cluster_copy(&cluster, &experiment->today);
+    struct scenario_runs later = {0}, *words = run ? &later : runs;
+    const struct site *proposal = index ? experiment->scenarios->proposal : NULL;
+    int status =
+        proposal ? proposal_apply(proposal, &cluster, &words->differences, &words->cautions, error)
+                 : 0;
+    if (status)
+        error_prefix(error, "--proposed");
+    status = status || scenario_apply(scenario, &workload, &cluster, error);
     if (!status) {
         uint64_t seed =
             run ? random_stream(experiment->data->context->seed, (uint64_t)run).state | 1 : 0;
@@ -23,11 +32,12 @@ static int run_once(struct experiment *experiment, const struct workload *base, 
         runs->waits_s[run] = waits_by_job(experiment->data, &workload, &result, INFINITY);
         if (!run) {
             runs->use = simulated_use(&workload, &cluster, &result, energy);
-            scenario_cautions(scenario, &experiment->replay->cluster, &workload, &cluster,
-                              &runs->cautions);
+            scenario_cautions(scenario, &experiment->today, &workload, &cluster, &runs->cautions);
         }
         evaluation_release(&result);
     }
+    strbuf_release(&later.differences);
+    strbuf_release(&later.cautions);
     cluster_release(&cluster);
     workload_release(&workload);
     return status;
@@ -47,6 +57,8 @@ int experiment_run(struct experiment *experiment, const struct dataset *data,
     workload.period.from = greater(workload.period.from, period.from);
     workload.period.to = greater(lesser(workload.period.to, period.to), workload.period.from);
     experiment->period = workload.period;
+    cluster_copy(&experiment->today, &experiment->replay->cluster);
+    experiment->rules_differed = cluster_use_todays_rules(&experiment->today);
     experiment->recorded_use = recorded_use(&workload, &experiment->replay->cluster);
     energy_baseline_init(&energy, &workload, &experiment->replay->cluster);
     survival_estimate(&experiment->survival, data);
@@ -81,8 +93,10 @@ void experiment_release(struct experiment *experiment)
             free(runs->waits_s[run]);
         free((void *)runs->waits_s);
         free(runs->use);
+        strbuf_release(&runs->differences);
         strbuf_release(&runs->cautions);
     }
+    cluster_release(&experiment->today);
     free(experiment->baseline);
     free(experiment->recorded_use);
     survival_release(&experiment->survival);

@@ -1,4 +1,4 @@
-/* An experiment: scenarios simulated beside the replay of the log's own rules, several times each,
+/* An experiment: scenarios simulated beside the replay under today's rules, several times each,
  * and how they compare. */
 #ifndef MODEL_REPLAY_EXPERIMENT_EXPERIMENT_H
 #define MODEL_REPLAY_EXPERIMENT_EXPERIMENT_H
@@ -13,8 +13,9 @@
 struct scenario_runs {
     /* By run, then job: missing for a job that is not there, INFINITY for one that cannot run. */
     float **waits_s;
-    struct resource_use *use; /* in the first run */
-    struct strbuf cautions;   /* on its changes, a line each */
+    struct resource_use *use;  /* in the first run */
+    struct strbuf differences; /* between a proposed configuration and today's, a line each */
+    struct strbuf cautions;    /* on its changes, a line each */
 };
 
 struct experiment {
@@ -23,8 +24,10 @@ struct experiment {
     const struct scenarios *scenarios;
     struct interval period; /* over which use and energy are counted */
     int runs;
+    struct cluster today; /* the replay's, with today's rules for the whole log */
+    bool rules_differed;  /* from those, at some time in the log */
     struct resource_use *recorded_use;
-    struct scenario_runs *baseline; /* the replay's; each scenario's follow it */
+    struct scenario_runs *baseline; /* under today's rules; each scenario's follow it */
     struct survival survival;
 };
 
@@ -56,6 +59,7 @@ struct comparison {
     double jobs;
     double cannot_run; /* jobs that run in the replay, and not in the scenario */
     double figures[SIDE_COUNT][WAIT_FIGURES]; /* means over the runs */
+    double as_it_was[WAIT_FIGURES]; /* in the replay under the rules that held at the time */
     /* For the relative change in total wait: 90%, over the runs and resampled blocks of time. */
     struct confidence_interval change;
     double gain_share, lose_share; /* of jobs whose wait moves by over a minute and over a tenth */

@@ -9,12 +9,14 @@ struct resource_use {
     double cpus;   /* their mean number over the period */
     double busy_s; /* CPU-seconds of every job on its nodes */
     double joules; /* its jobs' above idle power, and its part of its nodes' idle power */
+    double lost_s; /* CPU-seconds of its jobs that preemption threw away */
 };
 
 /* The figures of energy that no scenario changes. */
 struct energy_baseline {
     double *idle_w;   /* by node */
-    double *active_j; /* by job of the dataset: its energy above idle power, within the period */
+    double *active_j; /* by a job's first attempt in the dataset: their energy above idle power,
+                         within the period */
 };
 
 void energy_baseline_init(struct energy_baseline *baseline, const struct workload *workload,

@@ -7,8 +7,9 @@ struct edit {
     const struct change *change;
     struct workload *workload;
     const struct cluster *cluster; /* already changed */
-    size_t old_partitions, old_requests;
-    struct numbering new_requests;
+    size_t old_partitions;
+    struct numbering numbers; /* of the requests that it made */
+    index_array new_requests;
 };
 
 static bool covers(const struct edit *edit, const struct sim_job *job)
@@ -17,12 +18,23 @@ static bool covers(const struct edit *edit, const struct sim_job *job)
     return change_covers(edit->cluster, edit->change, &edit->cluster->partitions.items[partition]);
 }
 
+/* The job may still run in any other partition that it named. */
 static void replace_request(struct edit *edit, struct sim_job *job, struct job_request request)
 {
+    struct workload *workload = edit->workload;
     uint64_t key = key_mix(key_mix(job->request, request.amount.cpus), request.amount.mem_bytes);
-    job->request = (uint32_t)edit->old_requests + numbering_add(&edit->new_requests, key);
-    if (job->request == edit->workload->requests.count)
-        PUSH(edit->workload->requests, request);
+    uint32_t number = numbering_add(&edit->numbers, key);
+    if (number == edit->new_requests.count) {
+        uint32_t last = workload_add_request(workload, request);
+        PUSH(edit->new_requests, last);
+        for (uint32_t other = job->request;
+             (other = workload->alternatives.items[other]) != NO_INDEX;) {
+            request.partition = workload->requests.items[other].partition;
+            uint32_t added = workload_add_request(workload, request);
+            last = workload->alternatives.items[last] = added;
+        }
+    }
+    job->request = edit->new_requests.items[number];
 }
 
 static int shorten_time_limits(struct edit *edit, struct error *error)
@@ -71,7 +83,7 @@ static int share_nodes(struct edit *edit, struct error *error)
         const struct job *recorded = &data->jobs[job->recorded];
         struct job_request request = *sim_job_request(edit->workload, job);
         if (edit->change->number > 0 || !covers(edit, job) ||
-            !cluster_job_partition(as_recorded, job->recorded)->exclusive)
+            !cluster_job_partition(as_recorded, job->recorded)->policy.exclusive)
             continue;
         if (!dataset_has(data, HAS(CPUS_REQ)))
             return fail(error, "the log does not say what jobs asked for; ask sacct for ReqTRES");
@@ -107,7 +119,7 @@ static int move_short_jobs(struct edit *edit, struct error *error)
 }
 
 /* Whole submissions are dropped or repeated. A repeat comes at the same hour, up to two weeks away,
- * so that a burst stays a burst and does not land on itself. */
+ * so that a burst stays a burst and does not land on itself. It waits for no other job. */
 static int scale_demand(struct edit *edit, struct error *error)
 {
     enum { MOST_DAYS = 14 };
@@ -133,7 +145,10 @@ static int scale_demand(struct edit *edit, struct error *error)
             struct sim_job repeat = job;
             double steps = 1.0 + random_below(&random, MOST_DAYS);
             steps = random_below(&random, 2) ? steps : -steps;
-            repeat.ready = first + fmod(job.ready - first + steps * step_s + span_s, span_s);
+            repeat.dependency = repeat.throttle = NO_INDEX;
+            repeat.ready =
+                first + fmod(job_ready(&data->jobs[job.recorded]) - first + steps * step_s + span_s,
+                             span_s);
             repeat.is_repeat = true;
             PUSH(workload->jobs, repeat);
         }
@@ -157,14 +172,14 @@ int scenario_apply(const struct scenario *scenario, struct workload *workload,
                    {"split", move_short_jobs},
                    {"demand", scale_demand}};
     EACH (change, scenario->changes) {
-        struct edit edit = {
-            change, workload, cluster, cluster->partitions.count, workload->requests.count, {0}};
+        struct edit edit = {change, workload, cluster, cluster->partitions.count, {0}, {0}};
         if (change_apply(change, cluster, error))
             return -1;
         int status = 0;
         for (size_t i = 0; i < COUNT_OF(to_jobs); i++)
             status = change_is(change, to_jobs[i].key) ? to_jobs[i].apply(&edit, error) : status;
-        numbering_release(&edit.new_requests);
+        numbering_release(&edit.numbers);
+        free(edit.new_requests.items);
         if (status) {
             error_prefix(error, "%s=%s", change->key, change->value);
             return -1;

@@ -1,15 +1,25 @@
 /* Changes that do less, or more, than their names suggest. */
-#include "cluster/limits.h"
+#include "cluster/rules/limits.h"
 #include "model/replay/scenario/scenario.h"
+
+static bool key_is(const struct change *change, enum rule_kind kind, const char *key)
+{
+    return change->kind->value == VALUE_RULE && change->rule.kind == kind &&
+           !strcmp(change->rule.key, key);
+}
 
 /* What a setting lacks to have any effect, or null. */
 static const char *lack_of(const struct cluster *cluster, const struct change *change)
 {
     const struct policy *policy = &cluster->policy;
-    bool limited = false, factors_differ = false;
+    bool limited = false, factors_differ = false, qos_have_priorities = false;
+    EACH (rule, cluster->rules) {
+        qos_have_priorities |= rule->kind == RULE_QOS && !strcmp(rule->key, "Priority");
+        limited |= rule->changed && !strcmp(rule->key, "MaxWall");
+    }
     EACH (partition, cluster->partitions) {
-        limited |= isfinite(partition->max_time_s) != 0;
-        factors_differ |= partition->factor != cluster->partitions.items[0].factor;
+        limited |= isfinite(partition->policy.max_time_s) != 0;
+        factors_differ |= partition->policy.factor != cluster->partitions.items[0].policy.factor;
     }
     bool of_qos = change->kind->flags & CHANGE_OF_QOS, weighs = change->number > 0;
     const struct {
@@ -23,8 +33,21 @@ static const char *lack_of(const struct cluster *cluster, const struct change *c
         {change_is(change, "priority.favor_small") && !(policy->size > 0), "priority.size"},
         {change_is(change, "factor") && of_qos && !(policy->qos > 0), "priority.qos"},
         {change_is(change, "factor") && !of_qos && !(policy->partition > 0), "priority.partition"},
-        {change_is(change, "priority.qos") && weighs && !cluster->qos_factors.count,
-         "qos.NAME.factor"},
+        {key_is(change, RULE_QOS, "Priority") && !(policy->qos > 0) &&
+             policy->preempt_type != PREEMPT_BY_QOS,
+         "PriorityWeightQOS"},
+        {key_is(change, RULE_PARTITION, "PriorityJobFactor") && !(policy->partition > 0),
+         "PriorityWeightPartition"},
+        {key_is(change, RULE_ASSOCIATION, "Priority") && !(policy->association > 0),
+         "PriorityWeightAssoc"},
+        {key_is(change, RULE_ASSOCIATION, "Fairshare") && !(policy->fairshare > 0),
+         "PriorityWeightFairshare"},
+        {key_is(change, RULE_QOS, "Preempt") && policy->preempt_type != PREEMPT_BY_QOS,
+         "PreemptType=preempt/qos"},
+        {key_is(change, RULE_PARTITION, "PreemptMode") &&
+             policy->preempt_type != PREEMPT_BY_PARTITION,
+         "PreemptType=preempt/partition_prio"},
+        {change_is(change, "priority.qos") && weighs && !qos_have_priorities, "qos.NAME.factor"},
         {change_is(change, "priority.partition") && weighs && !factors_differ,
          "partition.NAME.factor"},
         {change_is(change, "backfill.user_depth,backfill.reservations") && !(policy->backfill > 0),
@@ -86,6 +109,12 @@ void scenario_cautions(const struct scenario *scenario, const struct cluster *be
             caution =
                 "is added to the log's Priority, which may swamp it; priority.order=fifo before "
                 "it drops that";
+        struct strbuf unused = {0};
+        if (change->kind->value == VALUE_RULE &&
+            rule_effect_of(&change->rule, &unused) != RULE_MODELLED)
+            caution = unused.length ? "is not modelled, so the figures leave it out"
+                                    : "has no effect on scheduling";
+        strbuf_release(&unused);
         if (lack)
             strbuf_addf(out, "%s=%s does nothing without %s.\n", change->key, change->value, lack);
         else if (caution)

@@ -59,6 +59,12 @@ int scenarios_read(struct scenarios *scenarios, const char *path, struct error *
     return status;
 }
 
+void scenarios_name_proposal(struct scenarios *scenarios, const char *path)
+{
+    if (!scenarios->all.count)
+        PUSH(scenarios->all, (struct scenario){.name = path});
+}
+
 int scenarios_add_change(struct scenarios *scenarios, const char *text, struct error *error)
 {
     struct span value = span_of(text), key = span_take(&value, '=');

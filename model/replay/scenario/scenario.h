@@ -16,6 +16,8 @@ struct scenario {
 struct scenarios {
     ARRAY(struct scenario) all;
     bool named; /* they came from files */
+    /* An edited configuration, which every scenario starts from; or null. The caller sets it. */
+    const struct site *proposal;
     /* In a sweep: the key, the partition that it names or null, and how its last value was written.
      */
     const char *swept_key, *swept_partition;
@@ -28,6 +30,8 @@ struct scenarios {
 /* Adds a scenario for each section of an INI file. Keys before any section are part of each, or are
  * the only scenario if there is no section. */
 int scenarios_read(struct scenarios *scenarios, const char *path, struct error *error);
+/* With no scenario yet, starts one that is named after a proposed file. */
+void scenarios_name_proposal(struct scenarios *scenarios, const char *path);
 /* Adds KEY=VALUE to every scenario. With none, it starts one that is named after its changes. */
 int scenarios_add_change(struct scenarios *scenarios, const char *text, struct error *error);
 /* Reads KEY=A,B,C or KEY=FROM..TO[:STEP], and replaces the one scenario, if there is one, by a copy

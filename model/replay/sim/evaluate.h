@@ -12,7 +12,11 @@ struct allocation {
 };
 
 struct evaluation {
-    float *waits_s; /* by job of the workload; missing for one that cannot run */
+    /* By job of the workload: */
+    float *waits_s;          /* from eligible to start; missing for one that cannot run */
+    float *requeued_waits_s; /* the same, after it was preempted and requeued */
+    float *ran_s;            /* over all its attempts */
+    float *lost_s;           /* the part of that which preemption threw away */
     /* Within the workload's period: */
     double *busy_s;                       /* CPU-seconds by node or, with pools, by pool */
     double *partition_busy_s;             /* CPU-seconds by partition */

@@ -18,8 +18,9 @@ struct pool_state {
 };
 
 struct running_job {
-    uint32_t partition; /* or, in an unused entry, the next unused one */
-    double end, amounts[POOL_KINDS];
+    uint32_t next_unused;
+    uint32_t job, request;
+    double from, end, amounts[POOL_KINDS];
 };
 
 struct pools {
@@ -182,7 +183,7 @@ static void subtract(timeline *profile, double from, double to, double amount)
         profile->items[i].amount -= amount;
 }
 
-static void reserve(void *state, const struct attempt *attempt)
+static bool reserve(void *state, const struct attempt *attempt)
 {
     struct pools *pools = state;
     struct draws draws = draws_of(pools, attempt);
@@ -195,83 +196,99 @@ static void reserve(void *state, const struct attempt *attempt)
         }
         double next =
             pool ? earliest(&pool->profile, start, INFINITY, length_s, draws.amounts[k]) : start;
-        if (isinf(next))
-            return;
+        if (isinf(next) || next > attempt->now + pools->cluster->policy.window_s)
+            return false;
         agreed = next > start ? 1 : agreed + 1;
         start = next;
     }
     for (int k = 0; k < POOL_KINDS; k++)
         if (draws.states[k])
             subtract(&draws.states[k]->profile, start, start + length_s, draws.amounts[k]);
+    return true;
 }
 
-static uint32_t allocate(void *state, const struct attempt *attempt, double *delay_s)
+static bool select_pools(void *state, const struct attempt *attempt, index_array *victims)
 {
-    struct pools *pools = state;
-    const struct workload *workload = pools->workload;
-    const struct cluster *cluster = pools->cluster;
-    const struct job_request *request = &workload->requests.items[attempt->request];
+    const struct pools *pools = state;
     struct draws draws = draws_of(pools, attempt);
-    double now = attempt->now;
+    victims->count = 0;
     for (int k = 0; k < POOL_KINDS; k++)
         if (draws.states[k] && draws.states[k]->pass == pools->pass &&
-            earliest(&draws.states[k]->profile, now, now, attempt->limit_s, draws.amounts[k]) > now)
-            return NO_INDEX;
-    struct running_job job = {.partition = request->partition,
-                              .end = expected_end(&cluster->policy, now + attempt->limit_s)};
+            earliest(&draws.states[k]->profile, attempt->now, attempt->now, attempt->limit_s,
+                     draws.amounts[k]) > attempt->now)
+            return false;
+    return true;
+}
+
+static uint32_t allocate(void *state, const struct attempt *attempt, double *start)
+{
+    struct pools *pools = state;
+    struct draws draws = draws_of(pools, attempt);
+    struct running_job job = {NO_INDEX, attempt->job, attempt->request, *start,
+                              .end =
+                                  expected_end(&pools->cluster->policy, *start + attempt->limit_s)};
     for (int k = 0; k < POOL_KINDS; k++) {
         struct pool_state *pool = draws.states[k];
         if (!pool)
             continue;
-        uint32_t unit = (uint32_t)(pool - pools->states);
         size_t at = point_at(&pool->ends, job.end, false);
         pool->ends.items[at].amount += job.amounts[k] = draws.amounts[k];
         pool->used += draws.amounts[k];
         if (pool->pass == pools->pass)
-            subtract(&pool->profile, now, now + attempt->limit_s, draws.amounts[k]);
-        pools->result->busy_s[unit] +=
-            request_draws(request, k) *
-            overlap(now, now + attempt->run_s, workload->period.from, workload->period.to);
-        if (workload->record_allocations)
-            PUSH(pools->result->allocations,
-                 (struct allocation){attempt->job,
-                                     unit,
-                                     now,
-                                     now + attempt->run_s,
-                                     {.cpus = request_draws(request, k)}});
+            subtract(&pool->profile, *start, *start + attempt->limit_s, draws.amounts[k]);
     }
-    *delay_s = 0;
     if (pools->spare == NO_INDEX) {
         PUSH(pools->running, job);
         return (uint32_t)pools->running.count - 1;
     }
     uint32_t handle = pools->spare;
-    pools->spare = pools->running.items[handle].partition;
+    pools->spare = pools->running.items[handle].next_unused;
     pools->running.items[handle] = job;
     return handle;
 }
 
-static void release(void *state, uint32_t handle, double now)
+static void release(void *state, uint32_t handle, double until, double now)
 {
     (void)now;
     struct pools *pools = state;
+    const struct workload *workload = pools->workload;
     struct running_job *job = &pools->running.items[handle];
+    const struct job_request *request = &workload->requests.items[job->request];
     for (int k = 0; k < POOL_KINDS; k++) {
         if (!(job->amounts[k] > 0))
             continue;
-        struct pool_state *pool =
-            &pools->states[pools->cluster->partitions.items[job->partition].pools[k]];
+        uint32_t unit = pools->cluster->partitions.items[request->partition].pools[k];
+        struct pool_state *pool = &pools->states[unit];
         size_t at = points_before(&pool->ends, job->end);
         struct point *end = &pool->ends.items[at];
         pool->used -= job->amounts[k];
         end->amount -= job->amounts[k];
         if (!(end->amount > 0))
             memmove(end, end + 1, (--pool->ends.count - at) * sizeof(*end));
+        pools->result->busy_s[unit] +=
+            request_draws(request, k) *
+            overlap(job->from, until, workload->period.from, workload->period.to);
+        if (workload->record_allocations)
+            PUSH(pools->result->allocations,
+                 (struct allocation){
+                     job->job, unit, job->from, until, {.cpus = request_draws(request, k)}});
     }
-    job->partition = pools->spare;
+    job->next_unused = pools->spare;
     pools->spare = handle;
 }
 
-const struct selector pool_selector = {open_pools, close_pools,   apply_outage,
-                                       begin_pass, has_free_cpus, has_room,
-                                       reserve,    allocate,      release};
+/* No rule changes a pool, and the main scheduler stops at the first job that a pool blocks. */
+static void read_rules(void *state)
+{
+    (void)state;
+}
+
+static void withhold(void *state, uint32_t partition)
+{
+    (void)state;
+    (void)partition;
+}
+
+const struct selector pool_selector = {open_pools, close_pools,   read_rules, apply_outage,
+                                       begin_pass, has_free_cpus, has_room,   select_pools,
+                                       allocate,   release,       reserve,    withhold};
