@@ -4,29 +4,11 @@
 # another log instead; PEER names another notebook.
 set -euo pipefail
 build=$1
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# shellcheck source=tests/bench/measure.sh
+. "$(dirname "$0")/measure.sh"
 log=${LOG:-$work/log}
 [ -n "${LOG:-}" ] || "$build/generate" --jobs "${JOBS:-1000000}" >"$log"
 qwatt=("$build/qwatt" --quiet --tz UTC)
-
-# best-of RUNS COMMAND...: prints the least seconds, and that run's peak memory in kB.
-best_of() {
-    local runs=$1
-    shift
-    for ((; runs > 0; runs--)); do
-        rm -rf "$work/made"
-        /usr/bin/time -o "$work/time" -f '%e %M' "$@" >/dev/null
-        cat "$work/time"
-    done | sort -n | sed -n 1p
-}
-
-# row TASK 'SECONDS KB' PEER 'SECONDS KB'
-row() {
-    echo "$2 $4" | awk -v task="$1" -v peer="$3" '{
-        printf "%-28s %7.2f s %6.0f MB   %-18s %7.2f s %6.0f MB   %6.1f times as fast\n",
-            task, $1, $2 / 1024, peer, $3, $4 / 1024, $3 / ($1 > 0 ? $1 : 0.01) }'
-}
 
 echo "$(du -m "$log" | cut -f1) MB of log, $(nproc) CPUs"
 columns=$(head -n 1 "$log" | awk -F'|' '{ print NF }')
