@@ -24,6 +24,20 @@ double partition_cpus(const struct cluster *cluster, const struct partition *par
     return cpus;
 }
 
+bool partitions_overlap(const struct cluster *cluster, const struct partition *a,
+                        const struct partition *b)
+{
+    if (!cluster->on_nodes)
+        return a->pools[POOL_CLUSTER] == b->pools[POOL_CLUSTER];
+    bool *in_a = xcalloc(cluster->nodes.count, sizeof(*in_a)), shared = false;
+    EACH (node, a->nodes)
+        in_a[*node] = true;
+    EACH (node, b->nodes)
+        shared |= in_a[*node];
+    free(in_a);
+    return shared;
+}
+
 bool cluster_size_is_inferred(const struct cluster *cluster)
 {
     bool inferred = false;

@@ -88,7 +88,8 @@ struct outage {
     /* Of a pool: the share that was seen in use meanwhile, which `policy.usable` cannot lower. */
     float seen_in_use;
     bool reserved;       /* it is known in advance, so no job starts that could run into it */
-    name_id reservation; /* whose own jobs may still use the node */
+    name_id reservation; /* whose own jobs may still use the node; 0 if no job named it */
+    const char *name;    /* of the reservation, up to any '|'; or null */
 };
 
 /* A whole cluster starts nothing over [from, to). From `drain_from`, it starts only the jobs whose
@@ -161,6 +162,9 @@ void cluster_release(struct cluster *copy);
 /* The CPUs that the scheduler has in all, and those that a partition's jobs can use. */
 double cluster_cpus(const struct cluster *cluster);
 double partition_cpus(const struct cluster *cluster, const struct partition *partition);
+/* Whether two partitions share a node, or draw on one cluster's pool. */
+bool partitions_overlap(const struct cluster *cluster, const struct partition *a,
+                        const struct partition *b);
 /* Whether the CPUs of some node or pool are a peak of use, which may be too low. */
 bool cluster_size_is_inferred(const struct cluster *cluster);
 

@@ -77,11 +77,11 @@ static void use_rules_at(struct occupancy *occupancy, double time)
             count_toward_limits(occupancy, &occupancy->events.items[i]);
 }
 
-enum basis occupancy_binding_limit(struct occupancy *occupancy, size_t job)
+enum basis occupancy_binding_limit(struct occupancy *occupancy, size_t job, struct binding *which)
 {
     if (occupancy->now >= occupancy->rules_until)
         use_rules_at(occupancy, occupancy->now);
-    return binding_limit(&occupancy->totals, limited(occupancy, job), occupancy->now);
+    return binding_limit(&occupancy->totals, limited(occupancy, job), occupancy->now, which);
 }
 
 const struct job_event *occupancy_step(struct occupancy *occupancy, double time)
@@ -142,12 +142,19 @@ void occupancy_init(struct occupancy *occupancy, const struct cluster *cluster)
                            .weeks = weeks,
                            .pool_peaks = xcalloc(cluster->pools.count * weeks, sizeof(double))};
     use_rules_at(occupancy, data->first);
-    EACH (outage, cluster->outages)
-        if (outage->reserved)
+    for (uint32_t i = 0; i < cluster->outages.count; i++) {
+        const struct outage *outage = &cluster->outages.items[i];
+        if (outage->reserved) {
             PUSH(occupancy->reservations, outage);
+        } else if (outage->basis == BASIS_INFERRED) {
+            heap_push(&occupancy->inferred_changes, (struct heap_event){outage->from, 1, i});
+            heap_push(&occupancy->inferred_changes, (struct heap_event){outage->to, 0, i});
+        }
+    }
+    occupancy->inferred_out = xcalloc(cluster->nodes.count + cluster->pools.count, sizeof(double));
     qsort((void *)RESERVE(occupancy->reservations, 1), occupancy->reservations.count,
           sizeof(void *), by_end);
-    occupancy->reserved = xcalloc(cluster->nodes.count, sizeof(bool));
+    occupancy->reserved = xcalloc(cluster->nodes.count, sizeof(void *));
     job_events_of(data, INDEX_LIST(occupancy->set->started), &occupancy->events);
     EACH (event, occupancy->events) {
         if (event->sign < 0)
@@ -167,7 +174,9 @@ void occupancy_release(struct occupancy *occupancy)
     numbering_release(&occupancy->peak_numbers);
     free(occupancy->rules.items);
     free((void *)occupancy->reservations.items);
-    free(occupancy->reserved);
+    free((void *)occupancy->reserved);
+    free(occupancy->inferred_changes.items);
+    free(occupancy->inferred_out);
     free(occupancy->events.items);
     free(occupancy->on_node);
     free(occupancy->in_partition);
@@ -210,21 +219,24 @@ static void mark_reserved(struct occupancy *occupancy, size_t job)
         return;
     double end = occupancy->now + job_limit_s(occupancy->cluster, job);
     name_id own = occupancy_request(occupancy, job)->reservation;
-    memset(occupancy->reserved, 0, occupancy->cluster->nodes.count * sizeof(bool));
+    memset((void *)occupancy->reserved, 0, occupancy->cluster->nodes.count * sizeof(void *));
     while (occupancy->reservations_over < count &&
            all[occupancy->reservations_over]->to <= occupancy->now)
         occupancy->reservations_over++;
     for (size_t i = occupancy->reservations_over; i < count; i++)
-        occupancy->reserved[all[i]->unit] |=
-            all[i]->from < end && !(own && own == all[i]->reservation);
+        if (all[i]->from < end && !(own && own == all[i]->reservation) &&
+            !occupancy->reserved[all[i]->unit])
+            occupancy->reserved[all[i]->unit] = all[i];
 }
 
-static enum room room_on_nodes(struct occupancy *occupancy, const struct job_request *request)
+static enum room room_on_nodes(struct occupancy *occupancy, const struct job_request *request,
+                               bool with_inferred)
 {
     const struct cluster *cluster = occupancy->cluster;
     const struct partition *partition = &cluster->partitions.items[request->partition];
     union resources found = {{0}}, found_if_up = {{0}}, spare = {{0}}, size = {{0}};
     bool fits_if_up = false;
+    occupancy->blocking_reservation = NULL;
     EACH (index, partition->nodes) {
         const struct node *node = &cluster->nodes.items[*index];
         if (!time_within(occupancy->now, node->present.from, node->present.to))
@@ -232,11 +244,15 @@ static enum room room_on_nodes(struct occupancy *occupancy, const struct job_req
         union resources offer = node_offer(cluster, node, request_gpu_type(cluster, request));
         union resources free = free_on(occupancy, *index, &offer, &partition->policy);
         free = partition_offer(partition, node, free, 0);
-        bool up = !is_down(occupancy, *index) && !occupancy->reserved[*index];
+        const struct outage *reserved = occupancy->reserved[*index];
+        bool up = !is_down(occupancy, *index) && !reserved &&
+                  !(with_inferred && occupancy->inferred_out[*index] > 0);
         if (free.cpus >= 1 && node_suits(cluster, node, request)) {
             if (up && request_gather(request, &free, &found))
                 return ROOM_FITS;
             fits_if_up |= request_gather(request, &free, &found_if_up);
+            if (reserved && request_part(request, &request->amount, &free).cpus > 0)
+                occupancy->blocking_reservation = reserved->name;
         }
         const double sizes[RESOURCE_NODES] = {node->cpus, node->gpus, offer.mem_bytes};
         bool taken = partition->policy.exclusive > 0 && free.cpus < 1;
@@ -284,7 +300,7 @@ enum room occupancy_room(struct occupancy *occupancy, size_t job)
         return ROOM_UNKNOWN;
     if (occupancy->on_node) {
         mark_reserved(occupancy, job);
-        return room_on_nodes(occupancy, request);
+        return room_on_nodes(occupancy, request, false);
     }
     if (cluster->on_nodes)
         return room_in_total(request->amount.cpus, occupancy->in_partition[request->partition],
@@ -296,9 +312,50 @@ enum room occupancy_room(struct occupancy *occupancy, size_t job)
             continue;
         enum room here = room_in_total(request_draws(request, kind), occupancy->in_pool[pool],
                                        pool_size_now(occupancy, pool));
+        if (here != ROOM_FITS)
+            occupancy->blocking_pool = kind;
         if (here == ROOM_FULL || here == ROOM_UNKNOWN)
             return here;
         room = here == ROOM_FITS ? room : here;
     }
     return room;
+}
+
+bool occupancy_in_inferred_outage(struct occupancy *occupancy, size_t job)
+{
+    const struct cluster *cluster = occupancy->cluster;
+    const struct job_request *request = occupancy_request(occupancy, job);
+    while (heap_is_due(&occupancy->inferred_changes, occupancy->now)) {
+        struct heap_event change = heap_pop(&occupancy->inferred_changes);
+        const struct outage *outage = &cluster->outages.items[change.value];
+        occupancy->inferred_out[outage->unit] = change.order ? outage->share : 0;
+    }
+    if (occupancy->on_node) {
+        mark_reserved(occupancy, job);
+        return room_on_nodes(occupancy, request, true) != ROOM_FITS;
+    }
+    for (enum pool_kind kind = 0; kind < POOL_KINDS && !cluster->on_nodes; kind++) {
+        uint32_t pool = cluster->partitions.items[request->partition].pools[kind];
+        if (pool != NO_INDEX && request_draws(request, kind) > 0 &&
+            occupancy->in_pool[pool] + request_draws(request, kind) >
+                round(cluster->pools.items[pool].size * (1 - occupancy->inferred_out[pool])))
+            return true;
+    }
+    return false;
+}
+
+bool occupancy_in_downtime(struct occupancy *occupancy, size_t job)
+{
+    const struct cluster *cluster = occupancy->cluster;
+    const struct downtime *all = cluster->downtimes.items;
+    name_id own = cluster_job_partition(cluster, job)->cluster;
+    double now = occupancy->now;
+    while (occupancy->downtimes_over < cluster->downtimes.count &&
+           all[occupancy->downtimes_over].to <= now)
+        occupancy->downtimes_over++;
+    for (size_t i = occupancy->downtimes_over; i < cluster->downtimes.count; i++)
+        if (all[i].cluster == own && now < all[i].to)
+            return now >= all[i].from ||
+                   (now >= all[i].drain_from && now + job_limit_s(cluster, job) > all[i].deadline);
+    return false;
 }

@@ -3,6 +3,7 @@
 #ifndef CLUSTER_OCCUPANCY_H
 #define CLUSTER_OCCUPANCY_H
 
+#include "base/util/heap.h"
 #include "cluster/events.h"
 #include "cluster/rules/limits.h"
 
@@ -23,16 +24,24 @@ struct occupancy {
     struct running_totals totals;
     ARRAY(const struct outage *) reservations; /* by their ends */
     size_t reservations_over;
-    bool *reserved;           /* by node, for the job in hand */
-    union resources *on_node; /* null in a log without node lists */
-    double *in_partition;     /* CPUs */
+    const struct outage **reserved; /* by node, for the job in hand; null where there is none */
+    union resources *on_node;       /* null in a log without node lists */
+    double *in_partition;           /* CPUs */
     double *in_pool;
     double *jobs_in_cluster;       /* by the cluster's name */
     size_t *next_down;             /* by node: its first period of down time that has not ended */
     struct numbering peak_numbers; /* of user and week */
     ARRAY(struct weekly_peak) peaks;
     size_t weeks;
-    double *pool_peaks; /* by pool, then week */
+    double *pool_peaks;          /* by pool, then week */
+    event_heap inferred_changes; /* the beginnings and ends of inferred outages that are to come */
+    double *inferred_out;        /* the share that those take out, by node or by pool */
+    size_t downtimes_over;
+
+    /* What the last job that did not fit was short of. */
+    const char
+        *blocking_reservation; /* with ROOM_DOWN: the `name` of one that had its nodes, or null */
+    enum pool_kind blocking_pool;
 };
 
 /* Goes through the log once to find the weekly peaks, and is then ready to start again. */
@@ -55,6 +64,13 @@ enum room {
 };
 
 enum room occupancy_room(struct occupancy *occupancy, size_t job);
+/* These two ask about what is inferred, which occupancy_room leaves out, and cannot be used after a
+ * rewind. Whether the job would not have fitted in what seems
+ * to have been in service that day: */
+bool occupancy_in_inferred_outage(struct occupancy *occupancy, size_t job);
+/* and whether its cluster was in a downtime, or was draining for one that the job would run into.
+ */
+bool occupancy_in_downtime(struct occupancy *occupancy, size_t job);
 
 /* This week's entry in `peaks` for the job's user. It is added if they ran nothing this week. */
 uint32_t occupancy_weekly_peak(struct occupancy *occupancy, size_t job);
@@ -75,6 +91,6 @@ static inline const struct association *occupancy_association(const struct occup
 }
 
 /* As binding_limit, for one of the log's jobs at the present moment. */
-enum basis occupancy_binding_limit(struct occupancy *occupancy, size_t job);
+enum basis occupancy_binding_limit(struct occupancy *occupancy, size_t job, struct binding *which);
 
 #endif

@@ -374,7 +374,7 @@ int change_reservation(struct cluster *cluster, const struct change *change, str
         if (marked[i])
             PUSH(cluster->outages,
                  (struct outage){times[0], times[1], i, BASIS_SITE_FILE, .share = 1,
-                                 .reserved = true, .reservation = name});
+                                 .reserved = true, .reservation = name, .name = change->subject});
     free(marked);
     return 0;
 }

@@ -117,7 +117,7 @@ static void check_waiting_job(struct sampler *sampler, uint32_t job)
     const struct partition *partition = &cluster->partitions.items[request->partition];
     const union resources *running = &occupancy->totals.by_user[association->partition_counter];
     if (partition_is_closed(cluster, partition, occupancy->now) ||
-        occupancy_binding_limit(occupancy, job) == BASIS_STATED)
+        occupancy_binding_limit(occupancy, job, NULL) == BASIS_STATED)
         return;
     uint32_t peak = occupancy_weekly_peak(occupancy, job);
     bool fits[POOL_KINDS], may_be_capped = !association->unknown_user && running->jobs > 0;

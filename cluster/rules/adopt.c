@@ -138,6 +138,7 @@ static void add_reservation(struct cluster *cluster, struct rule_list rules, uin
         .basis = BASIS_STATED,
         .share = 1,
         .reserved = true,
+        .name = rules.items->subject,
         .reservation = names_find(
             &cluster->data->names,
             span_take(&(struct span){rules.items->subject, strlen(rules.items->subject)}, '|'))};

@@ -31,7 +31,9 @@ struct limit {
     name_id gpu_type; /* 0 for any */
     bool on_minutes, of_qos, changed;
     double most; /* INFINITY if an earlier definition wins; the jobs still count toward the total */
-    uint32_t total; /* NO_INDEX for a limit on each job */
+    uint32_t total;          /* NO_INDEX for a limit on each job */
+    const struct rule *rule; /* null for one of the site file's */
+    bool of_partition;       /* the site file sets it for one partition */
 };
 
 /* The limits of one association in one partition. */
@@ -182,7 +184,8 @@ static void add_site_file_limits(struct list_maker *maker, const struct limits *
             if (isfinite(limits->most[scope].of[r]))
                 add_limit(maker,
                           (struct limit){scope == SCOPE_USER ? PER_USER : PER_ACCOUNT, r,
-                                         .changed = true, .most = limits->most[scope].of[r]},
+                                         .changed = true, .most = limits->most[scope].of[r],
+                                         .of_partition = owner},
                           owner);
 }
 
@@ -198,7 +201,7 @@ static void add_rule(struct list_maker *maker, const struct rule *rule, size_t k
                               rule->kind == RULE_QOS,
                               rule->changed,
                               tres.number * (tres.resource == RESOURCE_MEM ? tres.unit_bytes : 1),
-                              0};
+                              .rule = rule};
         if (form == ON_JOBS && span_number(span_of(rule->value), &limit.most))
             limit.resource = RESOURCE_JOBS;
         if (limit.resource == RESOURCE_OTHER || !(limit.most >= 0) ||
@@ -330,15 +333,15 @@ static const struct cap *find_cap(const struct running_totals *totals,
                : NULL;
 }
 
-static bool exceeds_cap(struct running_totals *totals, const struct job_request *request,
-                        uint32_t user, double now)
+static const struct cap *exceeded_cap(struct running_totals *totals,
+                                      const struct job_request *request, uint32_t user, double now)
 {
     const struct cluster *cluster = totals->cluster;
     const struct partition *partition = &cluster->partitions.items[request->partition];
     struct cached_cap *cached = &totals->caps[user];
     /* A user with nothing running may start any job, so that no cap bars a job for good. */
     if (!(totals->by_user[user].jobs > 0))
-        return false;
+        return NULL;
     if (now >= cached->until) {
         uint32_t week = cluster_week(cluster, now);
         const struct cap *own = find_cap(totals, partition, user, week);
@@ -346,12 +349,14 @@ static bool exceeds_cap(struct running_totals *totals, const struct job_request 
                                       cluster->week_origin + (week + 1) * WEEK_S};
     }
     const struct cap *cap = cached->cap;
-    return cap && request->amount.of[cap->resource] > 0 &&
-           totals->by_user[user].of[cap->resource] + request->amount.of[cap->resource] >
-               cap->most * (cap->soft ? partition->growth : 1);
+    bool exceeded = cap && request->amount.of[cap->resource] > 0 &&
+                    totals->by_user[user].of[cap->resource] + request->amount.of[cap->resource] >
+                        cap->most * (cap->soft ? partition->growth : 1);
+    return exceeded ? cap : NULL;
 }
 
-enum basis binding_limit(struct running_totals *totals, struct limited_job job, double now)
+enum basis binding_limit(struct running_totals *totals, struct limited_job job, double now,
+                         struct binding *which)
 {
     struct limit_list list = list_of(totals, job);
     for (size_t i = list.first; i < list.first + list.count; i++) {
@@ -363,11 +368,23 @@ enum basis binding_limit(struct running_totals *totals, struct limited_job job, 
         if (amount > 0 &&
             (limit->on_minutes
                  ? (total->amount_by_end - total->amount * now + amount * job.limit_s) / MINUTE_S
-                 : total->amount + amount) > limit->most)
+                 : total->amount + amount) > limit->most) {
+            if (which)
+                *which = (struct binding){limit->rule ? *limit->rule : (struct rule){0},
+                                          limit->scope == PER_ACCOUNT,
+                                          limit->of_partition,
+                                          false,
+                                          limit->resource,
+                                          limit->gpu_type,
+                                          limit->most};
             return BASIS_STATED;
+        }
     }
     uint32_t user = totals->set->associations.items[job.association].partition_counter;
-    return totals->cluster->caps.count && exceeds_cap(totals, job.request, user, now)
-               ? BASIS_INFERRED
-               : BASIS_UNKNOWN;
+    const struct cap *cap =
+        totals->cluster->caps.count ? exceeded_cap(totals, job.request, user, now) : NULL;
+    if (cap && which)
+        *which = (struct binding){
+            .of_partition = true, .soft = cap->soft, .resource = cap->resource, .most = cap->most};
+    return cap ? BASIS_INFERRED : BASIS_UNKNOWN;
 }

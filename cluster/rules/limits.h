@@ -29,6 +29,17 @@ struct running_totals {
     ARRAY(struct limit_total) totals;
 };
 
+/* The limit that keeps a job waiting. */
+struct binding {
+    struct rule rule;  /* Slurm's; its key is null for a cap, or a limit of the site file */
+    bool of_account;   /* the site file's: on each account, and not on each user */
+    bool of_partition; /* the site file's: within the job's partition, and not over all */
+    bool soft;         /* of a cap */
+    enum resource resource;
+    name_id gpu_type; /* 0 for any */
+    double most;
+};
+
 /* `rules` are the cluster's own, or those of some date. They must not change while it is in use. */
 void running_totals_init(struct running_totals *totals, const struct cluster *cluster,
                          const rule_set *rules);
@@ -37,8 +48,10 @@ void running_totals_release(struct running_totals *totals);
 void running_totals_add(struct running_totals *totals, struct limited_job job, double start,
                         int sign);
 /* Whether starting the job now would break a limit: BASIS_STATED if it would break a stated one,
- * BASIS_INFERRED if a cap, and BASIS_UNKNOWN if none that is known. Time must not go back. */
-enum basis binding_limit(struct running_totals *totals, struct limited_job job, double now);
+ * BASIS_INFERRED if a cap, and BASIS_UNKNOWN if none that is known. Time must not go back.
+ * `which`, unless it is null, gets that limit. */
+enum basis binding_limit(struct running_totals *totals, struct limited_job job, double now,
+                         struct binding *which);
 /* Whether the job breaks a limit all by itself. A job of the log evidently did not when it ran, so
  * only a limit that the site file or a scenario sets can bar it; under any other, it runs alone. */
 bool limits_bar(struct running_totals *totals, struct limited_job job);

@@ -2,7 +2,7 @@
 #ifndef FEATURES_QUEUE_WAIT_CAUSES_H
 #define FEATURES_QUEUE_WAIT_CAUSES_H
 
-#include "base/data/dataset.h"
+#include "features/queue/bottleneck.h"
 
 enum wait_cause {
     CAUSE_HELD,   /* not yet eligible */
@@ -17,8 +17,20 @@ enum wait_cause {
 struct wait_causes;
 
 const struct wait_causes *wait_causes_of(const struct dataset *data);
-/* Adds the seconds that the job spent queued within [from, to) to `seconds`, by cause. */
-void wait_causes_add(const struct wait_causes *causes, const struct dataset *data,
-                     const struct job *job, double from, double to, double seconds[CAUSE_COUNT]);
+/* All that any job waited for. */
+const struct bottlenecks *wait_causes_bottlenecks(const struct wait_causes *causes);
+
+/* Seconds in the queue. Zero it to start. */
+struct waiting {
+    double cause_s[CAUSE_COUNT];
+    double inferred_s[CAUSE_COUNT]; /* the part of each that rests on an inferred rule or outage */
+    double *bottleneck_s;           /* null, or one for each; time on hold is in none */
+};
+
+/* Adds the time that the job spent queued within [from, to). */
+void wait_causes_add(const struct wait_causes *causes, const struct job *job, double from,
+                     double to, struct waiting *waiting);
+/* The selection's seconds of waiting for each bottleneck, for the caller to free. */
+double *waiting_by_bottleneck(const struct selection *selection);
 
 #endif

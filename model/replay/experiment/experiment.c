@@ -43,6 +43,22 @@ static int run_once(struct experiment *experiment, const struct workload *base, 
     return status;
 }
 
+/* A job with a long time limit that misses the start of a drain by a minute waits until the
+ * downtime is over, which may be weeks. One array that does so by chance can outweigh any change,
+ * though its owner would only have lowered the limit. So a job that did start before a downtime is
+ * exempt from its drain. The replay's error is measured without this. */
+static void exempt_from_drains(struct workload *workload, const struct cluster *cluster)
+{
+    EACH (downtime, cluster->downtimes)
+        EACH (job, workload->jobs) {
+            const struct job *recorded = &cluster->data->jobs[job->recorded];
+            job->ignores_drains |=
+                recorded->start < downtime->from &&
+                recorded->start > downtime->drain_from - (downtime->to - downtime->drain_from) &&
+                cluster_job_partition(cluster, job->recorded)->cluster == downtime->cluster;
+        }
+}
+
 int experiment_run(struct experiment *experiment, const struct dataset *data,
                    const struct scenarios *scenarios, struct interval period, struct error *error)
 {
@@ -54,6 +70,7 @@ int experiment_run(struct experiment *experiment, const struct dataset *data,
            failed_at = count;
     struct workload workload = experiment->replay->workload;
     struct energy_baseline energy;
+    exempt_from_drains(&workload, &experiment->replay->cluster);
     workload.period.from = greater(workload.period.from, period.from);
     workload.period.to = greater(lesser(workload.period.to, period.to), workload.period.from);
     experiment->period = workload.period;

@@ -78,7 +78,8 @@ static enum hold hold_on(struct pass *pass, const struct attempt *attempt)
 {
     struct simulation *sim = pass->sim;
     uint32_t throttle = job_of(sim, attempt->job)->throttle;
-    if (sim->now + attempt->limit_s > pass->deadline ||
+    if ((sim->now + attempt->limit_s > pass->deadline &&
+         !job_of(sim, attempt->job)->ignores_drains) ||
         (throttle != NO_INDEX &&
          sim->throttles[throttle].running >= sim->workload->relations->throttles.items[throttle]))
         return HELD;
@@ -89,7 +90,7 @@ static enum hold hold_on(struct pass *pass, const struct attempt *attempt)
     }
     return binding_limit(&sim->totals,
                          limited_job_of(sim, attempt->job, attempt->request, attempt->limit_s),
-                         sim->now) == BASIS_UNKNOWN
+                         sim->now, NULL) == BASIS_UNKNOWN
                ? NOT_HELD
                : HELD_BY_LIMIT;
 }

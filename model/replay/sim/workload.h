@@ -13,9 +13,10 @@ struct sim_job {
     uint32_t request, association;
     uint32_t dependency;    /* that it waits for, or NO_INDEX */
     uint32_t throttle;      /* that it shares with its array's other tasks, or NO_INDEX */
-    uint32_t recorded : 30; /* its index in the dataset; of its first attempt, if it had several */
+    uint32_t recorded : 29; /* its index in the dataset; of its first attempt, if it had several */
     uint32_t is_repeat : 1; /* a copy of that job, made for more demand */
     uint32_t is_task : 1;   /* of an array */
+    uint32_t ignores_drains : 1; /* before inferred downtimes; see experiment_init */
 };
 
 /* What the log says of how its jobs are related. Copies of a workload share it. */

@@ -2,32 +2,17 @@
 #include "features/queue/wait_causes.h"
 #include "cluster/cluster.h"
 #include "report/charting.h"
-#include "report/partition_phrase.h"
-#include "report/thresholds.h"
 
 static const struct {
     const char *name, *label;
     colour shade;
-    const char *phrase, *advice;
 } causes[CAUSE_COUNT] = {
-    [CAUSE_HELD] = {"held", "Held", COLOUR_SKY, "holds and dependencies", NULL},
-    [CAUSE_LIMIT] = {"limit", "User or QOS limit", COLOUR_ORANGE,
-                     "a limit on a user, account or QOS",
-                     "More nodes would not shorten these waits; a higher limit would. Test one "
-                     "with `qwatt whatif`."},
-    [CAUSE_OUTAGE] =
-        {"reservation_or_outage", "Reservation or outage", COLOUR_PINK, "reservations and outages",
-         "Look at when the partition is closed or reserved before adding nodes to it."},
-    [CAUSE_FULL] = {"partition_full", "Partition full", COLOUR_RED, "a full partition",
-                    "More nodes would help here. Size them with `qwatt whatif`."},
-    [CAUSE_NO_FIT] =
-        {"did_not_fit", "Free, but did not fit", COLOUR_BLUE,
-         "free room that was not of the size or kind asked for, or not free for long enough",
-         "Smaller or shorter requests would help, or more nodes of the kind that these jobs need."},
-    [CAUSE_UNKNOWN] =
-        {"unknown", "Unknown", COLOUR_GREY, "no cause that the log shows",
-         "By the log these jobs would have fitted, so more nodes may not help. Look for limits, "
-         "dependencies, reservations and other jobs that it does not record."},
+    [CAUSE_HELD] = {"held", "Held", COLOUR_SKY},
+    [CAUSE_LIMIT] = {"limit", "User or QOS limit", COLOUR_ORANGE},
+    [CAUSE_OUTAGE] = {"reservation_or_outage", "Reservation or outage", COLOUR_PINK},
+    [CAUSE_FULL] = {"partition_full", "Partition full", COLOUR_RED},
+    [CAUSE_NO_FIT] = {"did_not_fit", "Free, but did not fit", COLOUR_BLUE},
+    [CAUSE_UNKNOWN] = {"unknown", "Unknown", COLOUR_GREY},
 };
 
 static int run(const struct query *query, struct table *table, struct error *error)
@@ -39,11 +24,13 @@ static int run(const struct query *query, struct table *table, struct error *err
     struct groups groups;
     groups_begin(&groups, query, table);
     TABLE_COLUMNS(table, {"cause", "Cause", UNIT_TEXT},
-                  {"waiting_hours", "Waiting hours", UNIT_NUMBER}, {"share", "Share", UNIT_SHARE});
+                  {"waiting_hours", "Waiting hours", UNIT_NUMBER}, {"share", "Share", UNIT_SHARE},
+                  {"inferred_hours", "Of which inferred", UNIT_NUMBER});
     EACH_GROUP (group, &groups) {
-        double seconds[CAUSE_COUNT] = {0}, all_s = 0;
+        struct waiting waiting = {0};
+        double *seconds = waiting.cause_s, all_s = 0;
         EACH_JOB (job, &group->selection)
-            wait_causes_add(judged, data, job, group->selection.from, group->selection.to, seconds);
+            wait_causes_add(judged, job, group->selection.from, group->selection.to, &waiting);
         for (int cause = 0; cause < CAUSE_COUNT; cause++)
             all_s += seconds[cause];
         for (int cause = 0; cause < CAUSE_COUNT && all_s > 0; cause++) {
@@ -51,12 +38,16 @@ static int run(const struct query *query, struct table *table, struct error *err
             group_row(&groups, group, table);
             table_term(table, causes[cause].name, causes[cause].label);
             TABLE_NUMBERS(table, can_tell ? seconds[cause] / HOUR_S : MISSING,
-                          can_tell ? seconds[cause] / all_s : MISSING);
+                          can_tell ? seconds[cause] / all_s : MISSING,
+                          can_tell ? waiting.inferred_s[cause] / HOUR_S : MISSING);
         }
     }
     groups_release(&groups);
     table_note(table, "Unknown means that the job would have fitted: later jobs came first in "
                       "priority, or it was held back by something the log does not show.");
+    if (table_sum(table, "inferred_hours") > 0)
+        table_note(table, "Inferred hours rest on a cap, closed hours or an outage that no source "
+                          "states, and that the waits themselves suggest.");
     if (!dataset_has(data, HAS(ELIGIBLE)))
         table_note(table,
                    "Without sacct's Eligible, holds and dependencies are among the other causes.");
@@ -116,28 +107,6 @@ static void chart(const struct query *query, const struct table *table, struct c
     free(fewness);
 }
 
-static void findings(const struct query *query, const struct table *table,
-                     struct findings *findings)
-{
-    (void)query;
-    double everything = table_sum(table, "waiting_hours"), hours[CAUSE_COUNT];
-    for (size_t row = 0; row < table_rows(table); row += CAUSE_COUNT) {
-        double all = hours_of(table, row, hours);
-        const char *partition = table_text_at(table, row, "partition");
-        int main_cause = 0;
-        for (int cause = 0; cause < CAUSE_COUNT; cause++)
-            main_cause = hours[cause] > hours[main_cause] ? cause : main_cause;
-        if (all < FINDING_WAITING_SHARE * everything || all < FINDING_WAITING_HOURS ||
-            !causes[main_cause].advice)
-            continue;
-        findings_add(findings, hours[main_cause] / everything,
-                     "%s of the %s hours that jobs queued in %s went to %s.",
-                     say_share(hours[main_cause] / all).text, say_number(all).text,
-                     PARTITION_PHRASE(partition), causes[main_cause].phrase);
-        findings_advise(findings, "%s", causes[main_cause].advice);
-    }
-}
-
 const struct analysis wait_causes_analysis = {
     .name = "wait-causes",
     .title = "Why jobs waited",
@@ -151,5 +120,4 @@ const struct analysis wait_causes_analysis = {
     .order = "waiting_hours",
     .run = run,
     .chart = chart,
-    .findings = findings,
 };
