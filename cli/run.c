@@ -150,14 +150,28 @@ void run_print(const struct run *run, const struct table *table)
     run_print_notes(run, table);
 }
 
+void run_tell(const struct run *run, const char *lines, struct table *table)
+{
+    bool printed = run->format == FORMAT_TEXT || run->format == FORMAT_MARKDOWN;
+    console_clear();
+    for (struct span rest = span_of(lines); rest.length;) {
+        struct span line = span_take(&rest, '\n');
+        struct strbuf shown = {0};
+        char *whole = xformat("%.*s", (int)line.length, line.at);
+        (run->format == FORMAT_MARKDOWN ? escape_markdown : escape_terminal)(&shown, whole);
+        if (printed)
+            printf("%s\n\n", strbuf_text(&shown));
+        else
+            table_note(table, "%s", whole);
+        strbuf_release(&shown);
+        free(whole);
+    }
+}
+
 static void add_shell_word(struct strbuf *line, const char *word)
 {
-    bool plain = !word[strspn(
-        word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/")];
-    strbuf_adds(line, plain ? " " : " '");
-    for (; *word; word++)
-        strbuf_add(line, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    strbuf_adds(line, plain ? "" : "'");
+    strbuf_addc(line, ' ');
+    escape_shell(line, word);
 }
 
 /* Writes the site file's settings as --set, so that the command can be repeated without the file.
@@ -177,17 +191,18 @@ static void add_settings(const struct run *run, struct strbuf *line)
     }
 }
 
-const char *run_command(struct run *run)
+const char *run_command(struct run *run, const char *as)
 {
     const struct invocation *invocation = run->invocation;
     struct strbuf line = {0}, value = {0};
-    strbuf_addf(&line, "qwatt %s", invocation->command->name);
+    strbuf_addf(&line, "qwatt %s", as ? as : invocation->command->name);
     EACH (word, invocation->words)
         add_shell_word(&line, run->data.anonymous ? "SOURCE" : *word);
     EACH (given, invocation->options) {
         const char *name = given->option->name;
         bool names_people = !strcmp(name, "user") || !strcmp(name, "account");
-        if (list_has("threads,quiet,output,config,set", ',', span_of(name)))
+        if (list_has("threads,quiet,output,config,set", ',', span_of(name)) ||
+            (as && (!given->option->set || given->option->set == OPTIONS_FORMAT)))
             continue;
         strbuf_addf(&line, " --%s", name);
         strbuf_cut(&value, 0);

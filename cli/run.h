@@ -34,10 +34,14 @@ void run_release(struct run *run);
 void run_print_faults(const struct run *run);
 /* A table's notes, on standard error unless quiet. */
 void run_print_notes(const struct run *run, const struct table *table);
+/* The sentences that open an answer, one on each line. In text and Markdown they are printed, and
+ * in the other formats they become notes of the table. */
+void run_tell(const struct run *run, const char *lines, struct table *table);
 /* The table to standard output, and its notes to standard error. */
 void run_print(const struct run *run, const struct table *table);
 /* The command line, without what cannot change the results, and with pseudonyms under --anonymous.
- * It lasts as long as the run. */
-const char *run_command(struct run *run);
+ * With `as`, it is that of another command with the same sources and shared options. It lasts as
+ * long as the run. */
+const char *run_command(struct run *run, const char *as);
 
 #endif

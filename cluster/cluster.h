@@ -50,6 +50,9 @@ struct node {
     struct index_list jobs; /* that ran on it at known times, by start */
     double first_job, last_job; /* their first start and last end; missing if there are none */
     uint32_t original;          /* its own index or, if a scenario added it, that of its model */
+    /* Of one that a scenario added; 0 where it is like its model. */
+    double speed;  /* how many times as fast jobs run on it */
+    double idle_w; /* what it draws when idle */
 };
 
 /* Where the nodes are unknown, jobs draw on pools of interchangeable CPUs or GPUs: the CPUs of
@@ -178,9 +181,21 @@ double node_down_s(const struct node *node, double from, double to);
 double node_asleep_s(const struct node *node, double from, double to);
 /* Its GPUs that serve a request for this type; "" asks for any. */
 double node_gpus(const struct node *node, const char *type);
+/* The same for nodes with the same CPUs, memory, GPUs and features. */
+uint64_t node_type(const struct node *node);
+/* Appends some nodes' names as a host list. */
+void cluster_list_nodes(const struct cluster *cluster, struct index_list nodes, struct strbuf *out);
 /* From its first job to its last, if it was in regular use and ran nothing for weeks before or
  * after them. An end with no such silence is infinite. */
 struct interval node_active_period(const struct cluster *cluster, const struct node *node);
+
+static inline bool partition_has_node(const struct partition *partition, uint32_t node)
+{
+    EACH (member, partition->nodes)
+        if (*member == node)
+            return true;
+    return false;
+}
 
 static inline bool node_size_is_stated(const struct node *node)
 {

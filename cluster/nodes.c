@@ -424,6 +424,24 @@ double node_asleep_s(const struct node *node, double from, double to)
     return seconds_within(&node->asleep, from, to);
 }
 
+uint64_t node_type(const struct node *node)
+{
+    uint64_t key =
+        key_mix(key_mix(span_hash(span_of(node->features)), node->cpus), node->mem_bytes);
+    for (int k = 0; k < GPU_KINDS_PER_NODE && node->gpu_kinds[k].type; k++)
+        key = key_mix(key ^ span_hash(span_of(node->gpu_kinds[k].type)), node->gpu_kinds[k].count);
+    return key;
+}
+
+void cluster_list_nodes(const struct cluster *cluster, struct index_list nodes, struct strbuf *out)
+{
+    const char **names = (const char **)xmalloc(nodes.count, sizeof(char *));
+    for (size_t i = 0; i < nodes.count; i++)
+        names[i] = cluster->nodes.items[nodes.items[i]].name;
+    hostlist_compress(out, names, nodes.count);
+    free((void *)names);
+}
+
 double node_gpus(const struct node *node, const char *type)
 {
     double count = 0;

@@ -54,6 +54,7 @@ struct chart {
     const char *x_label, *y_label;
     const char *partition; /* if it is about only one */
     bool stacked;          /* bars */
+    bool large_points;     /* the series after the first stand out, and x keeps to its range */
     bool log_x, log_y;
     bool time_x;         /* x is a local time (zone_local) */
     bool percent;        /* the values are shares, to be shown as percentages */

@@ -183,6 +183,7 @@ static void add_variables(struct strbuf *out, const struct chart *chart)
                      {"stacked", chart->stacked},
                      {"percent", chart->percent},
                      {"time_x", chart->time_x},
+                     {"large_points", chart->large_points},
                      {"log_x", chart->log_x},
                      {"log_y", chart->log_y},
                      {"signed", chart->signed_scale}};

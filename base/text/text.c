@@ -116,6 +116,18 @@ void escape_csv(struct strbuf *out, const char *text)
         strbuf_addc(out, '"');
 }
 
+void escape_shell(struct strbuf *out, const char *text)
+{
+    bool plain =
+        *text &&
+        !text[strspn(text,
+                     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/%")];
+    strbuf_adds(out, plain ? "" : "'");
+    for (; *text; text++)
+        strbuf_add(out, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);
+    strbuf_adds(out, plain ? "" : "'");
+}
+
 void escape_file_name(struct strbuf *out, const char *text)
 {
     enum { LONGEST = 80 };

@@ -21,6 +21,8 @@ void escape_markdown(struct strbuf *out, const char *text); /* also safe in a ta
 void escape_latex(struct strbuf *out, const char *text);
 /* Quoted where needed. What a spreadsheet would run as a formula gets a leading apostrophe. */
 void escape_csv(struct strbuf *out, const char *text);
+/* One word of a shell command, quoted where needed. */
+void escape_shell(struct strbuf *out, const char *text);
 /* A short file name of letters, digits, '-' and '_'; different texts give different names. */
 void escape_file_name(struct strbuf *out, const char *text);
 void text_base64(struct strbuf *out, struct span bytes);

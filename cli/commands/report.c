@@ -34,7 +34,7 @@ static int write_report(struct run *run, const char *folder, const char *formats
     struct report report;
     if (!run->query.selection.count)
         return fail(error, "no job matches the window and the filters");
-    report_init(&report, &run->query, run_command(run));
+    report_init(&report, &run->query, run_command(run, NULL));
     int status = write_deferring_signals(&report, folder, formats, error);
     if (!status && report.chart_note.length)
         console_say("%s", report.chart_note.data);

@@ -3,17 +3,15 @@
 #include "base/text/text.h"
 #include "base/util/files.h"
 #include "cli/console.h"
-#include "cli/run.h"
+#include "cli/view.h"
 #include "ingest/load.h"
 #include "ingest/pseudonyms.h"
 #include "plots/gnuplot.h"
 
-/* People get the wide table in parts. A column may have a label of its own after a colon. */
-static const struct view {
-    const char *title, *columns;
-} views[] = {
+/* People get the wide table in parts. */
+static const struct view views[] = {
     {"Mean wait", "jobs,recorded_mean_s,replayed_mean_s,scenario_mean_s,change_share,change_low,"
-                  "change_high,expected_mean_s,replay_error,verdict"},
+                  "change_high,effect,expected_mean_s,replay_error,verdict"},
     {"Percentiles of the wait, and bounded slowdown",
      "recorded_p50_s,replayed_p50_s,scenario_p50_s,recorded_p90_s,replayed_p90_s,scenario_p90_s,"
      "recorded_slowdown,replayed_slowdown,scenario_slowdown"},
@@ -21,64 +19,32 @@ static const struct view {
     {"Nodes and energy", "replayed_cpus,scenario_cpus,recorded_utilisation,replayed_utilisation,"
                          "scenario_utilisation,replayed_kwh,scenario_kwh"}};
 
+static const struct view cost_view = {"What the change in energy comes to",
+                                      "change_kwh,change_cost,change_co2_kg"};
+
 static const struct view lost_view = {
     "Work lost to preemption",
     "recorded_lost_cpu_hours,replayed_lost_cpu_hours,scenario_lost_cpu_hours"};
 static const struct view sweep_view = {
     "Mean wait, and more, at each value",
     "scenario_cpus:CPUs,recorded_mean_s,replayed_mean_s,scenario_mean_s,change_share,"
-    "change_low,change_high,expected_p90_s:90th expected,scenario_utilisation:In use,"
+    "change_low,change_high,effect,expected_p90_s:90th expected,scenario_utilisation:In use,"
     "scenario_kwh:Energy (est.),cannot_run,replay_error,verdict"};
 static const struct view size_view = {
     "Mean wait by size of job",
-    "jobs,recorded_mean_s,replayed_mean_s,scenario_mean_s,change_share,cannot_run,verdict"};
+    "jobs,recorded_mean_s,replayed_mean_s,scenario_mean_s,change_share,effect,cannot_run,verdict"};
 static const struct view user_view = {
     "Who gains and who loses most",
     "jobs,recorded_mean_s,replayed_mean_s,scenario_mean_s,change_hours,cannot_run"};
 
-static void copy_cell(struct table *to, const struct table *from, size_t row, size_t column)
-{
-    union cell cell = table_cell(from, row, column);
-    if (from->columns.items[column].unit != UNIT_TEXT)
-        TABLE_NUMBERS(to, cell.number);
-    else
-        table_text(to, *cell.text || column >= from->key_count ? cell.text : "(all)");
-}
-
-/* `shown` says which rows; null is all. */
+/* `shown` says which rows; null is all. A single scenario needs no name. */
 static void print_view(const struct run *run, const struct table *table, const struct view *view,
                        const bool *shown)
 {
-    bool alone = true; /* a single scenario needs no name */
+    bool alone = view != &sweep_view;
     for (size_t row = 1; row < table_rows(table); row++)
         alone &= table_cell(table, row, 0).text == table_cell(table, 0, 0).text;
-    alone &= view != &sweep_view;
-    struct table part = {.key_count = table->key_count - alone};
-    index_array columns = {0};
-    for (uint32_t i = alone; i < table->key_count; i++) {
-        PUSH(columns, i);
-        table_columns(&part, &table->columns.items[i], 1);
-    }
-    for (struct span rest = span_of(view->columns); rest.length;) {
-        struct span label = span_take(&rest, ','), name = span_take(&label, ':');
-        uint32_t at =
-            (uint32_t)table_column_index(table, arena_text(&part.texts, name.at, name.length));
-        struct column column = table->columns.items[at];
-        column.label =
-            label.length ? arena_text(&part.texts, label.at, label.length) : column.label;
-        PUSH(columns, at);
-        table_columns(&part, &column, 1);
-    }
-    for (size_t row = 0; row < table_rows(table); row++)
-        for (size_t i = 0; (!shown || shown[row]) && i < columns.count; i++)
-            copy_cell(&part, table, row, columns.items[i]);
-    if (table_rows(&part)) {
-        printf(run->format == FORMAT_LATEX ? "%% %s\n" : "%s\n\n", view->title);
-        table_write(&part, run->format, &run->context.zone, stdout);
-        putchar('\n');
-    }
-    table_release(&part);
-    free(columns.items);
+    view_print(run, table, view, (size_t)alone, shown);
 }
 
 /* For each scenario, the few users at either end. */
@@ -128,6 +94,8 @@ static void print_for_people(const struct run *run, const struct whatif *whatif,
                      0;
     print_view(run, table, &lost_view, loses);
     free(loses);
+    if (known(table_max(table, "change_cost")) || known(table_max(table, "change_co2_kg")))
+        print_view(run, table, &cost_view, NULL);
     if (run->request.by || invocation_value(run->invocation, "sizes"))
         return;
     struct table by_size = {0};
@@ -173,8 +141,11 @@ static int read_scenarios(const struct invocation *invocation, struct scenarios 
         if (!strcmp(given->option->name, "change") &&
             scenarios_add_change(scenarios, given->value, error))
             return -1;
-    const char *swept = invocation_value(invocation, "sweep");
-    return swept ? scenarios_sweep(scenarios, swept, error) : 0;
+    EACH (given, invocation->options)
+        if (!strcmp(given->option->name, "sweep") &&
+            scenarios_sweep(scenarios, given->value, error))
+            return -1;
+    return 0;
 }
 
 static int read_proposal(const struct run *run, struct site *proposal, struct error *error)
@@ -238,25 +209,21 @@ static void tell_differences(const struct run *run, const struct whatif *whatif,
         putchar('\n');
 }
 
-static void tell(struct run *run, const struct whatif *whatif, struct table *table)
+static void tell(struct run *run, const struct whatif *whatif, const struct keys *keys,
+                 struct table *table)
 {
     struct strbuf answer = {0};
     if (known(whatif->target.wait_s))
         sweep_answer(whatif, table, &answer);
-    bool for_scripts = run->format == FORMAT_CSV || run->format == FORMAT_JSON;
-    if (answer.length && (for_scripts || run->format == FORMAT_LATEX))
-        table_note(table, "%s", answer.data);
+    else
+        whatif_summary(whatif, keys, &answer);
+    run_tell(run, strbuf_text(&answer), table);
     tell_differences(run, whatif, table);
     whatif_notes(whatif, table);
-    if (for_scripts) {
+    if (run->format == FORMAT_CSV || run->format == FORMAT_JSON) {
         run_print(run, table);
     } else {
         print_for_people(run, whatif, table);
-        struct strbuf line = {0};
-        escape_terminal(&line, strbuf_text(&answer));
-        if (line.length && run->format != FORMAT_LATEX)
-            puts(line.data);
-        strbuf_release(&line);
         fflush(stdout);
         for (size_t i = 0; i < table->notes.count && !run->quiet; i++)
             console_say("%s", table->notes.items[i]);
@@ -290,14 +257,16 @@ static int run_whatif(const struct invocation *invocation, struct error *error)
     int status = run_init(&run, invocation, 0, error) ||
                  read_scenarios(invocation, &scenarios, error) ||
                  check_request(&run, &scenarios, formats, &keys, error) ||
-                 wait_target_parse(&whatif.target, invocation_value(invocation, "target"), error) ||
+                 wait_target_parse(&whatif.target, "--target",
+                                   invocation_value(invocation, "target"), error) ||
                  read_proposal(&run, &proposal, error) || run_load(&run, EVERY_FIELD, error);
     if (!status)
         pseudonyms_apply_to_rules(&run.data, &proposal);
     status =
         status ||
-        experiment_run(&whatif.experiment, &run.data, &scenarios,
-                       (struct interval){run.query.capacity_from, run.query.capacity_to}, error);
+        experiment_init(&whatif.experiment, &run.data,
+                        (struct interval){run.query.capacity_from, run.query.capacity_to}, error) ||
+        experiment_run(&whatif.experiment, &scenarios, whatif.experiment.baseline_runs, error);
     if (!status)
         whatif_table(&whatif, &keys, invocation_value(invocation, "sizes"), &table);
     if (!status && !table_rows(&table))
@@ -305,7 +274,7 @@ static int run_whatif(const struct invocation *invocation, struct error *error)
     status = status || (scenarios.swept_key && sweep_check(&whatif, &table, error)) ||
              (folder && write_folder(folder, formats, &whatif, &table, error));
     if (!status)
-        tell(&run, &whatif, &table);
+        tell(&run, &whatif, &keys, &table);
     table_release(&table);
     experiment_release(&whatif.experiment);
     scenarios_release(&scenarios);
@@ -326,8 +295,9 @@ const struct command whatif_command = {
             {"proposed", 0, "PATH", "an edited slurm.conf or sacctmgr dump, or a folder of them",
              0},
             {"scenario", 0, "FILE", "an INI file with a section for each scenario", 0},
-            {"sweep", 0, "KEY=VALUES", "a scenario for each of A,B,C or FROM..TO[:STEP]", 0},
-            {"target", 0, "p90=TIME", "find the sweep's first value that meets it", 0},
+            {"sweep", 0, "KEY=VALUES",
+             "a scenario for each of A,B,C or FROM..TO[:STEP]; several make a grid", 0},
+            {"target", 0, "p90=TIME", "find the value of the sweep that just meets it", 0},
             {"sizes", 0, NULL, "divide each row by the size of the jobs", 0},
             {"keys", 0, NULL, "list the keys that can be changed", 0},
             {"output", 'o', "DIR", "also write whatif.csv and a chart there", 0},

@@ -15,7 +15,7 @@ enum {
 
 /* clang-format off */
 static const struct change_kind kinds[] = {
-    {"nodes", ANY | WHAT_IF, VALUE_AMOUNT, "+8", change_size, RESOURCE_NODES, "nodes: +8, -2, +20%, 12, or +8:NODE for copies of that one"},
+    {"nodes", ANY | WHAT_IF, VALUE_AMOUNT, "+8", change_size, RESOURCE_NODES, "nodes: +8, -2, +20%, 12, or +8:NODE for copies of that one; then :speed=1.5, :cpus=, :gpus=, :memory=, :watts="},
     {"cpus", ANY | WHAT_IF, VALUE_AMOUNT, "+20%", change_size, RESOURCE_CPUS, "the same, counted in CPUs"},
     {"gpus", ANY | WHAT_IF, VALUE_AMOUNT, "+8", change_size, RESOURCE_GPUS, "the same, counted in GPUs"},
     {"remove", ANY | NODES, VALUE_TEXT, "c[01-02]", change_members, NODES_REMOVED, "take these nodes out"},
@@ -139,6 +139,52 @@ bool change_parse_duration(struct span text, double *seconds)
            *seconds >= 0 && *seconds < LAST_INSTANT;
 }
 
+int node_difference_parse(struct node_differences *differences, struct span key, struct span value,
+                          struct error *error)
+{
+    /* A value is multiplied by the factor of the first unit that it ends in. */
+    static const struct {
+        const char *key, *example, *units[4];
+        size_t member;
+        double least, most, factors[4];
+    } keys[] = {
+        {"cpus", "64", {""}, offsetof(struct node_differences, cpus), 1, 65535, {1}},
+        {"gpus", "4", {""}, offsetof(struct node_differences, gpus), 1, 256, {1}},
+        {"memory",
+         "512G",
+         {"G", "GB", "T", "TB"},
+         offsetof(struct node_differences, mem_bytes),
+         BYTES_PER_GB,
+         1e15,
+         {BYTES_PER_GB, BYTES_PER_GB, 1024 * BYTES_PER_GB, 1024 * BYTES_PER_GB}},
+        {"speed", "1.5", {"", "x"}, offsetof(struct node_differences, speed), 0.1, 100, {1, 1}},
+        {"watts",
+         "900",
+         {"", "W", "kW"},
+         offsetof(struct node_differences, idle_w),
+         10,
+         1e5,
+         {1, 1, 1000}}};
+    struct suggestion suggestion = {.typed = key};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        suggestion_consider(&suggestion, keys[i].key);
+        if (!span_is_nocase(key, keys[i].key))
+            continue;
+        struct span unit = value;
+        double number, *member = (double *)((char *)differences + keys[i].member);
+        bool read = span_take_number(&unit, '.', &number);
+        for (size_t u = 0; read && u < COUNT_OF(keys[i].units) && keys[i].units[u]; u++) {
+            *member = number * keys[i].factors[u];
+            if (span_is_nocase(span_trim(unit), keys[i].units[u]) && *member >= keys[i].least &&
+                *member <= keys[i].most && (keys[i].units[1] || number == floor(number)))
+                return 0;
+        }
+        return misuse(error, "%s takes a value such as %s, not '%.*s'", keys[i].key,
+                      keys[i].example, SPAN_BRIEF(value));
+    }
+    return suggestion_refuse(&suggestion, "property of a node", error);
+}
+
 static bool read_value(struct change *change)
 {
     struct span value = span_of(change->value);
@@ -185,6 +231,15 @@ int change_parse(struct change *change, struct span key, struct span value, stru
         return misuse(error, "%s takes %s%s, not '%s'", change->key,
                       change->kind->value == VALUE_CHOICE ? "" : "a value such as ",
                       change->kind->example, change->value);
+    struct span rest = span_of(change->rest), model = span_take(&rest, ':');
+    change->rest = arena_text(arena, model.at, model.length);
+    while (rest.length) {
+        struct span item = span_take(&rest, ':'), name = span_take(&item, '=');
+        if (!model.length)
+            return misuse(error, "%s=%s names no node to copy", change->key, change->value);
+        if (node_difference_parse(&change->differences, name, item, error))
+            return -1;
+    }
     return 0;
 }
 

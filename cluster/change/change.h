@@ -27,6 +27,15 @@ enum change_flag {
     CHANGE_WHAT_IF = 32, /* it cannot describe the site as it is */
 };
 
+/* How a new node differs from the one that it is modelled on; 0 where it does not. */
+struct node_differences {
+    double cpus, gpus, mem_bytes, speed, idle_w;
+};
+
+/* Reads one of cpus, gpus, memory, speed and watts. Any other key, or a bad value, is misuse. */
+int node_difference_parse(struct node_differences *differences, struct span key, struct span value,
+                          struct error *error);
+
 struct change {
     const struct change_kind *kind;
     const char *key, *value;
@@ -35,7 +44,8 @@ struct change {
     double number; /* the value, where it is a number, a duration or a choice */
     bool relative; /* it had a sign */
     bool percent;
-    const char *rest; /* what follows the number and a colon, or "" */
+    const char *rest; /* the node's name that follows the number and a colon, or "" */
+    struct node_differences differences; /* what follows that, as in +2:g07:speed=1.5 */
     struct rule
         rule; /* of VALUE_RULE: its kind, key and value, as the cluster's rules spell them */
 };
@@ -60,6 +70,8 @@ int change_describes_site(const struct change *change, struct error *error);
 /* Makes the part of the change that concerns the cluster. It fails if the cluster cannot take it.
  */
 int change_apply(const struct change *change, struct cluster *cluster, struct error *error);
+/* Misuse, with a suggestion, unless the log has a partition of this name. */
+int check_partition(const struct cluster *cluster, struct span name, struct error *error);
 /* Reads 90m, 1-00:00:00, or bare minutes. */
 bool change_parse_duration(struct span text, double *seconds);
 /* Appends a line of help for each key. */

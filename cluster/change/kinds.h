@@ -9,9 +9,6 @@
     EACH (partition, (cluster)->partitions)      \
         if (change_covers(cluster, change, partition))
 
-/* Misuse, with a suggestion, unless the log has a partition of this name. */
-int check_partition(const struct cluster *cluster, struct span name, struct error *error);
-
 /* Fills in `change->rule`, if `key` is one of Slurm's for the kind of subject that `form` is.
  * Returns 1 if it is not, and fails on a bad value. */
 int change_parse_rule(struct change *change, unsigned form, struct span key, struct arena *arena,

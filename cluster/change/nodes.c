@@ -19,12 +19,22 @@ static double node_amount(const struct node *node, size_t by)
                                  : node_gpus(node, "");
 }
 
-static bool has_node(const struct partition *partition, uint32_t node)
+/* A copy's GPUs serve the jobs that its model's first type serves. */
+static struct node node_like(const struct node *model, const struct node_differences *differences)
 {
-    EACH (member, partition->nodes)
-        if (*member == node)
-            return true;
-    return false;
+    struct node node = *model;
+    node.speed = differences->speed;
+    node.idle_w = differences->idle_w;
+    if (differences->cpus > 0) {
+        node.cores *= differences->cpus / node.cpus;
+        node.cpus = differences->cpus;
+    }
+    node.mem_bytes = differences->mem_bytes > 0 ? differences->mem_bytes : node.mem_bytes;
+    if (differences->gpus > 0) {
+        memset(node.gpu_kinds + 1, 0, sizeof(node.gpu_kinds) - sizeof(node.gpu_kinds[0]));
+        node.gpus = node.gpu_kinds[0].count = differences->gpus;
+    }
+    return node;
 }
 
 static void drop_marked(struct partition *partition, const bool *marked)
@@ -43,15 +53,6 @@ static void add_marked(const struct cluster *cluster, struct partition *partitio
     for (uint32_t i = 0; i < cluster->nodes.count; i++)
         if (marked[i])
             PUSH(partition->nodes, i);
-}
-
-static uint64_t type_of(const struct node *node)
-{
-    uint64_t key =
-        key_mix(key_mix(span_hash(span_of(node->features)), node->cpus), node->mem_bytes);
-    for (int k = 0; k < GPU_KINDS_PER_NODE && node->gpu_kinds[k].type; k++)
-        key = key_mix(key ^ span_hash(span_of(node->gpu_kinds[k].type)), node->gpu_kinds[k].count);
-    return key;
 }
 
 /* The nodes that the change is about and that have some of the resource, grouped by type. */
@@ -73,7 +74,7 @@ static struct inventory inventory_of(struct cluster *cluster, const struct chang
             double amount = node_amount(node, change->kind->variant);
             if (!(amount > 0) || numbering_add(&seen, partition->nodes.items[i]) != fresh)
                 continue;
-            uint32_t type = numbering_add(&types, key_mix(type_of(node), partition->original));
+            uint32_t type = numbering_add(&types, key_mix(node_type(node), partition->original));
             inventory.type_count = types.count;
             PUSH(inventory.types[type], partition->nodes.items[i]);
             inventory.amount += amount;
@@ -98,7 +99,7 @@ static size_t next_type(const struct inventory *inventory, const size_t *taken)
 static bool covers_node(struct cluster *cluster, const struct change *change, uint32_t node)
 {
     EACH_CHANGED (partition, cluster, change)
-        if (has_node(partition, node))
+        if (partition_has_node(partition, node))
             return true;
     return false;
 }
@@ -106,13 +107,13 @@ static bool covers_node(struct cluster *cluster, const struct change *change, ui
 /* A copy joins the partition that the change names, or else those of its model. */
 static void add_copy(struct cluster *cluster, const struct change *change, uint32_t model)
 {
-    struct node node = cluster->nodes.items[model];
+    struct node node = node_like(&cluster->nodes.items[model], &change->differences);
     uint32_t index = (uint32_t)cluster->nodes.count;
     node.present = (struct interval){-INFINITY, INFINITY};
     node.down.count = node.asleep.count = node.jobs.count = 0;
     PUSH(cluster->nodes, node);
     EACH_CHANGED (partition, cluster, change)
-        if ((change->subject && *change->rest) || has_node(partition, model))
+        if ((change->subject && *change->rest) || partition_has_node(partition, model))
             PUSH(partition->nodes, index);
 }
 
@@ -126,6 +127,9 @@ static int resize_nodes(struct cluster *cluster, const struct change *change, st
         (model == NO_INDEX || !(node_amount(&cluster->nodes.items[model], by) > 0)))
         return misuse(error, "there is no node '%s' with %s", change->rest,
                       by == RESOURCE_GPUS ? "GPUs" : "CPUs");
+    if (change->differences.gpus > 0 && !cluster->nodes.items[model].gpu_kinds[0].type)
+        return misuse(error, "'%s' has no GPUs, so no job asks for those of its copy",
+                      change->rest);
     if (*change->rest && !change->subject && !covers_node(cluster, change, model))
         return misuse(error, "'%s' is in no partition; name one, as in partition.NAME.%s",
                       change->rest, change->key);
@@ -147,7 +151,8 @@ static int resize_nodes(struct cluster *cluster, const struct change *change, st
             break;
         uint32_t node =
             alike ? alike->items[alike->count - 1 - taken[type]++ % alike->count] : model;
-        double amount = node_amount(&cluster->nodes.items[node], by);
+        struct node copy = node_like(&cluster->nodes.items[node], &change->differences);
+        double amount = node_amount(&copy, by);
         if (left < amount / 2 && first)
             status = misuse(error, "that is less than half a node");
         else if (cluster->nodes.count >= before + HOSTLIST_LIMIT / 10)

@@ -1,6 +1,5 @@
 #include "features/queue/bottleneck.h"
 
-#include "base/text/hostlist.h"
 #include "base/text/say.h"
 
 static const char *const resource_names[] = {
@@ -71,18 +70,14 @@ static const char *why_only_they(struct bottlenecks *set, const struct bottlenec
 static void describe_nodes(struct bottlenecks *set, struct bottleneck *bottleneck)
 {
     const struct cluster *cluster = set->cluster;
-    const char **names = (const char **)xmalloc(bottleneck->nodes.count, sizeof(char *));
     struct strbuf list = {0};
-    for (size_t i = 0; i < bottleneck->nodes.count; i++)
-        names[i] = cluster->nodes.items[bottleneck->nodes.items[i]].name;
-    hostlist_compress(&list, names, bottleneck->nodes.count);
+    cluster_list_nodes(cluster, INDEX_LIST(bottleneck->nodes), &list);
     bottleneck->scarce =
         bottleneck->nodes.count < cluster->partitions.items[bottleneck->partition].nodes.count;
     bottleneck->subject = list.length ? strbuf_move(&list, &set->texts).at : "nodes that it lacks";
     bottleneck->detail = !bottleneck->nodes.count ? "None of its nodes could hold these jobs."
                          : bottleneck->scarce     ? why_only_they(set, bottleneck)
                                                   : "These are all its nodes.";
-    free((void *)names);
 }
 
 static uint32_t of_pool(struct bottlenecks *set, uint32_t request, uint32_t partition,

@@ -1,11 +1,12 @@
 /* What goes with the table of a what-if: its notes and its chart. */
+#include "features/energy/cost.h"
 #include "report/analyses/energy/energy_sums.h"
 #include "report/charting.h"
 #include "report/thresholds.h"
 #include "report/whatif/describe.h"
 #include "report/whatif/whatif.h"
 
-static bool rests_on_nominal_watts(const struct cluster *cluster)
+bool rests_on_nominal_watts(const struct cluster *cluster)
 {
     bool nominal = false;
     EACH (node, cluster->nodes)
@@ -55,9 +56,20 @@ static void note_distrust(const struct whatif *whatif, struct table *table)
                           "confirmed on these jobs.");
 }
 
+void note_energy_price(const struct dataset *data, struct table *table)
+{
+    struct strbuf text = {0};
+    tariff_describe(data, &text);
+    if (text.length)
+        table_note(table, "%s", text.data);
+    if (!known(tariff_of(data)->money_per_kwh))
+        table_note(table, "To price the energy, give energy.price in the site file or with --set.");
+    strbuf_release(&text);
+}
+
 void whatif_notes(const struct whatif *whatif, struct table *table)
 {
-    struct interval period = whatif->experiment.period;
+    struct interval period = whatif->experiment.workload.period;
     const struct zone *zone = &whatif->query->data->context->zone;
     note_distrust(whatif, table);
     for (size_t i = 0; i < whatif->experiment.scenarios->all.count; i++)
@@ -81,6 +93,8 @@ void whatif_notes(const struct whatif *whatif, struct table *table)
                    say_date(zone, period.from).text, say_date(zone, period.to - 1).text);
     else
         table_note(table, "Energy needs real nodes: ask sacct for NodeList, or name slurm.conf.");
+    if (whatif->experiment.replay->cluster.on_nodes)
+        note_energy_price(whatif->query->data, table);
     if (rests_on_nominal_watts(&whatif->experiment.replay->cluster))
         note_nominal_watts(dataset_settings(whatif->experiment.replay->cluster.data), table);
     replay_note_model(whatif->experiment.replay, table);

@@ -1,4 +1,5 @@
 /* Recorded, replayed and scenario side by side. */
+#include "features/energy/cost.h"
 #include "report/charting.h"
 #include "report/whatif/whatif.h"
 
@@ -49,7 +50,11 @@ static const struct column columns[] = {
     {"verdict", "Verdict", UNIT_TEXT},
     {"recorded_lost_cpu_hours", "CPU-hours lost recorded", UNIT_NUMBER},
     {"replayed_lost_cpu_hours", "replayed", UNIT_NUMBER},
-    {"scenario_lost_cpu_hours", "scenario", UNIT_NUMBER}};
+    {"scenario_lost_cpu_hours", "scenario", UNIT_NUMBER},
+    {"effect", "Effect", UNIT_TEXT},
+    {"change_kwh", "Change (est.)", UNIT_KWH},
+    {"change_cost", "Its cost", UNIT_MONEY},
+    {"change_co2_kg", "kg CO2e", UNIT_NUMBER}};
 
 /* Of one partition; of all for NO_INDEX. */
 static struct resource_use use_of(const struct whatif *whatif, const struct resource_use *use,
@@ -62,7 +67,7 @@ static struct resource_use use_of(const struct whatif *whatif, const struct reso
         const struct resource_use *own = &use[partition->original];
         if (partition->name == name && query_admits(whatif->query, KEY_CLUSTER, partition->cluster))
             sum = (struct resource_use){sum.cpus + own->cpus, sum.busy_s + own->busy_s,
-                                        sum.joules + own->joules, sum.lost_s + own->lost_s};
+                                        sum.joules + own->joules, sum.lost_s + own->lost_s, 0};
     }
     return sum;
 }
@@ -73,11 +78,11 @@ static void find_use(const struct whatif *whatif, size_t scenario, const name_id
 {
     const struct experiment *experiment = &whatif->experiment;
     const struct resource_use *all[SIDE_COUNT] = {experiment->recorded_use,
-                                                  experiment->baseline->use,
+                                                  experiment->baseline.use,
                                                   experiment_scenario(experiment, scenario)->use};
     for (int side = 0; side < SIDE_COUNT; side++)
         use[side] = partition ? use_of(whatif, all[side], *partition)
-                              : (struct resource_use){MISSING, MISSING, MISSING, MISSING};
+                              : (struct resource_use){MISSING, MISSING, MISSING, MISSING, MISSING};
     /* The log's jobs were preempted by rules that the replay was not given. */
     if (all[SIDE_RECORDED][experiment->today.used_partitions].lost_s > 0 &&
         experiment->today.policy.preempt_type == PREEMPT_NONE)
@@ -89,8 +94,9 @@ static void add_use(const struct experiment *experiment, const struct resource_u
 {
     TABLE_NUMBERS(table, round(use[SIDE_REPLAYED].cpus), round(use[SIDE_SCENARIO].cpus));
     for (int side = 0; side < SIDE_COUNT; side++)
-        TABLE_NUMBERS(table, ratio(use[side].busy_s, use[side].cpus * (experiment->period.to -
-                                                                       experiment->period.from)));
+        TABLE_NUMBERS(table,
+                      ratio(use[side].busy_s, use[side].cpus * (experiment->workload.period.to -
+                                                                experiment->workload.period.from)));
     TABLE_NUMBERS(table, use[SIDE_REPLAYED].joules / JOULES_PER_KWH,
                   use[SIDE_SCENARIO].joules / JOULES_PER_KWH);
 }
@@ -107,8 +113,7 @@ static void add_waits(const struct comparison *comparison, struct table *table)
     TABLE_NUMBERS(table, recorded[WAIT_SLOWDOWN], replayed[WAIT_SLOWDOWN], scenario[WAIT_SLOWDOWN],
                   recorded[WAIT_GAVE_UP], round(replayed[WAIT_GAVE_UP]),
                   round(scenario[WAIT_GAVE_UP]), comparison->cannot_run,
-                  ratio(scenario[WAIT_MEAN], replayed[WAIT_MEAN]) - 1, comparison->change.low,
-                  comparison->change.high,
+                  comparison_change(comparison), comparison->change.low, comparison->change.high,
                   (scenario[WAIT_MEAN] - replayed[WAIT_MEAN]) * comparison->jobs / HOUR_S,
                   comparison->gain_share, comparison->lose_share);
 }
@@ -145,6 +150,10 @@ static void add_row(const struct whatif *whatif, struct row row, const struct se
     table_text(table, fidelity.verdict);
     for (int side = 0; side < SIDE_COUNT; side++)
         TABLE_NUMBERS(table, use[side].lost_s / HOUR_S);
+    const struct tariff *tariff = tariff_of(selection->data);
+    double kwh = (use[SIDE_SCENARIO].joules - use[SIDE_REPLAYED].joules) / JOULES_PER_KWH;
+    table_text(table, effect_names[comparison_effect(&comparison, &fidelity, NULL)]);
+    TABLE_NUMBERS(table, kwh, kwh * tariff->money_per_kwh, kwh * tariff->kg_per_kwh);
 }
 
 static void add_sizes(const struct whatif *whatif, struct row row, const struct selection *all,

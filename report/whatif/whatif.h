@@ -15,6 +15,13 @@ struct whatif {
  * `by_size` divides each row by the jobs' CPUs. */
 void whatif_table(const struct whatif *whatif, const struct keys *keys, bool by_size,
                   struct table *table);
+/* For each scenario: one sentence on what happens, to whom and how surely; and perhaps one on why.
+ * A line each. */
+void whatif_summary(const struct whatif *whatif, const struct keys *keys, struct strbuf *out);
+/* Whether the idle power of some node is a guess. */
+bool rests_on_nominal_watts(const struct cluster *cluster);
+/* What energy is taken to cost, or how to say so. */
+void note_energy_price(const struct dataset *data, struct table *table);
 /* The verdicts in words, and what the figures rest on. */
 void whatif_notes(const struct whatif *whatif, struct table *table);
 void whatif_chart(const struct table *table, struct charts *charts);
@@ -24,7 +31,9 @@ void whatif_chart(const struct table *table, struct charts *charts);
 bool sweep_has_row(const struct whatif *whatif, const struct table *table, size_t row);
 /* Misuse if the table has no such row. */
 int sweep_check(const struct whatif *whatif, const struct table *table, struct error *error);
-/* Says which value first meets the target, with every job of the log still able to run. */
+/* Says which value meets the target, with every job of the log still able to run: the greatest
+ * demand, the fewest nodes, and otherwise the first. In a grid, a line for each of the other keys'
+ * values. */
 void sweep_answer(const struct whatif *whatif, const struct table *table, struct strbuf *out);
 void sweep_chart(const struct whatif *whatif, const struct table *table, struct charts *charts);
 

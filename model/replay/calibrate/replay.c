@@ -147,6 +147,8 @@ struct fidelity replay_fidelity(const struct replay *replay, const struct select
     bool idle = greater(greater(fidelity.recorded_s, fidelity.replayed_s),
                         greater(whole.recorded_s, whole.replayed_s)) < MINUTE_S;
     fidelity.trusted = enough && (idle || error <= tolerated);
+    fidelity.refuted = enough && !fidelity.trusted;
+    fidelity.no_queue = enough && idle;
     fidelity.verdict = !enough                  ? "too few jobs"
                        : idle                   ? "no queue"
                        : error <= tolerated / 2 ? "good"

@@ -48,6 +48,8 @@ struct fidelity {
     double error; /* the sum over 14-day blocks of |replayed - recorded|, over all that recorded */
     double whole_error; /* the same over both halves; the verdict goes by the greater */
     bool trusted;
+    bool refuted;  /* there are enough jobs to judge by, and the replay misses their waits */
+    bool no_queue; /* there are enough, and neither the record nor the replay has them wait */
     const char *verdict;
 };
 

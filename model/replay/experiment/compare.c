@@ -109,7 +109,7 @@ struct comparison experiment_compare(const struct experiment *experiment, size_t
                                      const struct selection *selection)
 {
     struct sample sample = {experiment,
-                            experiment->baseline->waits_s,
+                            experiment->baseline.waits_s,
                             experiment_scenario(experiment, scenario)->waits_s,
                             {0}};
     struct comparison comparison = {0};
@@ -143,6 +143,42 @@ struct comparison experiment_compare(const struct experiment *experiment, size_t
     return comparison;
 }
 
+const char *const effect_names[] = {"better", "worse", "none", "unclear"};
+
+double comparison_change(const struct comparison *comparison)
+{
+    return ratio(comparison->figures[SIDE_SCENARIO][WAIT_MEAN],
+                 comparison->figures[SIDE_REPLAYED][WAIT_MEAN]) -
+           1;
+}
+
+enum effect comparison_effect(const struct comparison *comparison, const struct fidelity *fidelity,
+                              enum unclarity *why)
+{
+    const double negligible_share = 0.02;
+    double before_s = comparison->figures[SIDE_REPLAYED][WAIT_MEAN],
+           after_s = comparison->figures[SIDE_SCENARIO][WAIT_MEAN];
+    struct confidence_interval change = comparison->change;
+    bool negligible = fabs(after_s - before_s) < 1 || (fidelity->no_queue && after_s < MINUTE_S) ||
+                      (change.low > -negligible_share && change.high < negligible_share);
+    /* From no waiting at all, the relative change is missing, and any rise is clear. */
+    bool beyond_noise = !(before_s > 0) || change.high < 0 || change.low > 0;
+    bool beyond_error =
+        fidelity->no_queue || !(fabs(comparison_change(comparison)) <= fidelity->error);
+    enum unclarity unused, *reason = why ? why : &unused;
+    if (comparison->cannot_run > 0 && !(after_s > before_s && beyond_noise && beyond_error))
+        *reason = UNCLEAR_JOBS_BARRED;
+    else if (fidelity->refuted && (after_s != before_s || !(before_s > 0)))
+        *reason = UNCLEAR_REPLAY;
+    else if (negligible)
+        return EFFECT_NONE;
+    else if (!beyond_noise || !beyond_error)
+        *reason = beyond_noise ? UNCLEAR_ERROR : UNCLEAR_NOISE;
+    else
+        return after_s < before_s ? EFFECT_BETTER : EFFECT_WORSE;
+    return EFFECT_UNCLEAR;
+}
+
 double comparison_expected(const struct comparison *comparison, enum wait_figure figure)
 {
     double recorded = comparison->figures[SIDE_RECORDED][figure],
@@ -153,7 +189,7 @@ double comparison_expected(const struct comparison *comparison, enum wait_figure
 
 double experiment_cannot_run(const struct experiment *experiment, size_t scenario)
 {
-    const float *before_s = experiment->baseline->waits_s[0],
+    const float *before_s = experiment->baseline.waits_s[0],
                 *after_s = experiment_scenario(experiment, scenario)->waits_s[0];
     double jobs = 0;
     for (size_t i = 0; i < experiment->data->count; i++)
@@ -163,7 +199,7 @@ double experiment_cannot_run(const struct experiment *experiment, size_t scenari
 
 bool experiment_changes_nothing(const struct experiment *experiment, size_t scenario)
 {
-    const struct scenario_runs *before = experiment->baseline,
+    const struct scenario_runs *before = &experiment->baseline,
                                *after = experiment_scenario(experiment, scenario);
     for (size_t i = 0; i <= experiment->replay->cluster.used_partitions; i++)
         if (after->use[i].cpus != before->use[i].cpus ||
@@ -189,6 +225,14 @@ static double last_start(const struct dataset *data, const struct scenario_runs 
 double experiment_backlog_s(const struct experiment *experiment, size_t scenario)
 {
     return last_start(experiment->data, experiment_scenario(experiment, scenario)) -
-           greater(last_start(experiment->data, experiment->baseline),
+           greater(last_start(experiment->data, &experiment->baseline),
                    experiment->replay->workload.period.to);
+}
+
+double experiment_change_kwh(const struct experiment *experiment, size_t scenario)
+{
+    size_t all = experiment->today.used_partitions;
+    return (experiment_scenario(experiment, scenario)->use[all].joules -
+            experiment->baseline.use[all].joules) /
+           JOULES_PER_KWH;
 }

@@ -55,7 +55,7 @@ static void add_pools(struct resource_use *use, const struct cluster *cluster,
                       const struct evaluation *result)
 {
     struct resource_use *all = &use[cluster->used_partitions];
-    *all = (struct resource_use){cluster_cpus(cluster), 0, MISSING, 0};
+    *all = (struct resource_use){cluster_cpus(cluster), .joules = MISSING};
     EACH (partition, cluster->partitions) {
         const uint32_t *pools = partition->pools;
 
@@ -63,7 +63,7 @@ static void add_pools(struct resource_use *use, const struct cluster *cluster,
             partition_cpus(cluster, partition),
             result
                 ->busy_s[pools[pools[POOL_PARTITION] == NO_INDEX ? POOL_CLUSTER : POOL_PARTITION]],
-            MISSING, 0};
+            .joules = MISSING};
         all->busy_s += result->partition_busy_s[partition->original];
     }
 }
@@ -93,9 +93,11 @@ static void add_nodes(struct resource_use *use, const struct cluster *cluster,
             struct interval present = node_present_within(node, period);
             double on_s =
                 greater(present.to - present.from - result->down_s[*at] - result->off_s[*at], 0);
-            own->joules += (or_else(baseline->idle_w[node->original], 0) * on_s +
-                            cluster->policy.off_w * result->off_s[*at]) /
-                           sharers[*at];
+            own->joules +=
+                ((node->idle_w > 0 ? node->idle_w : or_else(baseline->idle_w[node->original], 0)) *
+                     on_s +
+                 cluster->policy.off_w * result->off_s[*at]) /
+                sharers[*at];
         }
     }
 
@@ -123,7 +125,10 @@ struct resource_use *simulated_use(const struct workload *workload, const struct
         if (cluster->on_nodes && baseline && known(result->waits_s[at]))
             own->joules += active_joules(workload, cluster, baseline, job, result->ran_s[at]);
     }
+    for (size_t i = 0; result->boot_waits_s && i < cluster->partitions.count; i++)
+        use[cluster->partitions.items[i].original].boot_wait_s += result->boot_waits_s[i];
     for (size_t i = 0; i < cluster->used_partitions; i++) {
+        all->boot_wait_s += use[i].boot_wait_s;
         all->joules += use[i].joules;
         all->lost_s += use[i].lost_s;
     }

@@ -6,10 +6,11 @@
 
 /* Of one partition, or of all. */
 struct resource_use {
-    double cpus;   /* their mean number over the period */
-    double busy_s; /* CPU-seconds of every job on its nodes */
-    double joules; /* its jobs' above idle power, and its part of its nodes' idle power */
-    double lost_s; /* CPU-seconds of its jobs that preemption threw away */
+    double cpus;        /* their mean number over the period */
+    double busy_s;      /* CPU-seconds of every job on its nodes */
+    double joules;      /* its jobs' above idle power, and its part of its nodes' idle power */
+    double lost_s;      /* CPU-seconds of its jobs that preemption threw away */
+    double boot_wait_s; /* that its jobs waited for their nodes to be powered up */
 };
 
 /* The figures of energy that no scenario changes. */

@@ -3,7 +3,7 @@
 
 #include "base/text/ini.h"
 
-enum { MOST_VALUES = 64, USUAL_STEPS = 8 }; /* in a sweep */
+enum { MOST_VALUES = 64, MOST_IN_GRID = 256, USUAL_STEPS = 8 }; /* in a sweep */
 
 static int add_change(struct scenarios *scenarios, struct scenario *scenario, struct span key,
                       struct span value, struct error *error)
@@ -103,6 +103,13 @@ static int expand_range(struct span range, const char *dots, struct strbuf *list
 {
     struct span rest = span_between(dots + 2, span_end(range)), last = span_take(&rest, ':');
     struct point from, to, step = {.number = MISSING};
+    /* After the range and any step may come a node to copy. */
+    struct span node = rest;
+    rest = span_take(&node, ':');
+    if (rest.length && !span_number(rest, &step.number) && !is_digit(rest.at[0])) {
+        node = span_between(rest.at, span_end(range));
+        rest.length = 0;
+    }
     if (!read_point(span_between(range.at, dots), &from) || !read_point(last, &to) ||
         (rest.length && (!read_point(rest, &step) || !(step.number > 0))) ||
         !(from.number < to.number) || (from.unit.length && !span_equals(from.unit, to.unit)))
@@ -116,17 +123,18 @@ static int expand_range(struct span range, const char *dots, struct strbuf *list
         strbuf_addf(list, "%s%s%.10g%.*s", i ? "," : "",
                     (from.has_sign || to.has_sign) && value >= 0 ? "+" : "", value,
                     SPAN_BRIEF(to.unit));
+        if (node.length)
+            strbuf_addf(list, ":%.*s", (int)node.length, node.at);
         if (value >= to.number)
             break;
     }
     return 0;
 }
 
-static int add_swept(struct scenarios *scenarios, struct scenario base, struct span value,
-                     struct error *error)
+/* Notes how a value of the sweep's first key is written, and gives it to the scenario. */
+static void note_first_value(struct scenarios *scenarios, struct scenario *scenario,
+                             struct span value)
 {
-    if (scenarios->all.count == MOST_VALUES)
-        return misuse(error, "a sweep has at most %d values", MOST_VALUES);
     struct point point;
     double seconds;
     read_point(value, &point);
@@ -134,35 +142,77 @@ static int add_swept(struct scenarios *scenarios, struct scenario base, struct s
     scenarios->swept_percent = span_starts(point.unit, "%");
     scenarios->swept_duration = known(point.number) && point.unit.length && !point.has_sign &&
                                 change_parse_duration(value, &seconds);
-    base.swept_value = scenarios->swept_duration ? seconds / HOUR_S : point.number;
+    scenario->swept_value = scenarios->swept_duration ? seconds / HOUR_S : point.number;
+    scenario->swept_text = arena_text(&scenarios->texts, value.at, value.length);
+    scenario->series = "";
+    if (++scenarios->swept_values == 1)
+        scenarios->swept_partition = scenario->changes.items[scenario->changes.count - 1].subject;
+}
+
+static int add_swept(struct scenarios *scenarios, struct scenario base, struct span key,
+                     struct span value, struct error *error)
+{
+    bool first = !base.series;
+    if (scenarios->all.count == (first ? MOST_VALUES : MOST_IN_GRID))
+        return misuse(error, "a sweep has at most %d values, and a grid at most %d combinations",
+                      MOST_VALUES, MOST_IN_GRID);
+    const char *own = arena_format(&scenarios->texts, "%.*s=%.*s", (int)key.length, key.at,
+                                   (int)value.length, value.at);
     struct scenario *scenario = add_copy(
-        scenarios, base,
-        arena_format(&scenarios->texts, "%s=%.*s", scenarios->swept_key, SPAN_BRIEF(value)));
-    if (add_change(scenarios, scenario, span_of(scenarios->swept_key), value, error))
+        scenarios, base, first ? own : arena_format(&scenarios->texts, "%s %s", base.name, own));
+    if (add_change(scenarios, scenario, key, value, error))
         return -1;
     const struct change *change = &scenario->changes.items[base.changes.count];
-    scenarios->swept_partition = change->kind->flags & CHANGE_OF_PARTITION ? change->subject : NULL;
+    if (first)
+        note_first_value(scenarios, scenario, value);
+    else
+        scenario->series =
+            arena_format(&scenarios->texts, "%s%s%s", base.series, *base.series ? " " : "", own);
+    if (!(change->kind->flags & CHANGE_OF_PARTITION)
+            ? first
+            : change->subject && scenarios->swept_partition &&
+                  strcmp(change->subject, scenarios->swept_partition) != 0)
+        scenarios->swept_partition = NULL;
     return 0;
 }
 
 int scenarios_sweep(struct scenarios *scenarios, const char *text, struct error *error)
 {
     struct span values = span_of(text), key = span_trim(span_take(&values, '='));
-    if (scenarios->all.count > 1)
+    if (scenarios->all.count > 1 && !scenarios->swept_key)
         return misuse(error, "--sweep goes with at most one scenario");
     if (!values.length)
         return misuse(error, "--sweep takes KEY=A,B,C or KEY=FROM..TO[:STEP], not '%s'", text);
-    struct scenario base = scenarios->all.count ? scenarios->all.items[0] : (struct scenario){0};
+    if (!scenarios->all.count)
+        PUSH(scenarios->all, (struct scenario){0});
+    struct scenarios before = {.all = scenarios->all};
     struct strbuf list = {0};
     const char *dots = strstr(values.at, "..");
-    scenarios->all.count = 0;
-    scenarios->swept_key = arena_text(&scenarios->texts, key.at, key.length);
+    scenarios->all = (__typeof__(scenarios->all)){0};
+    if (!scenarios->swept_key)
+        scenarios->swept_key = arena_text(&scenarios->texts, key.at, key.length);
     int status = dots && expand_range(values, dots, &list, error);
-    for (values = dots ? span_of(strbuf_text(&list)) : values; values.length && !status;)
-        status = add_swept(scenarios, base, span_trim(span_take(&values, ',')), error);
+    for (values = dots ? span_of(strbuf_text(&list)) : values; values.length && !status;) {
+        struct span value = span_trim(span_take(&values, ','));
+        EACH (base, before.all)
+            status = status || add_swept(scenarios, *base, key, value, error);
+    }
     strbuf_release(&list);
-    free(base.changes.items);
+    scenarios_release(&before);
     return status;
+}
+
+int scenarios_add(struct scenarios *scenarios, const char *changes, struct error *error)
+{
+    PUSH(scenarios->all,
+         (struct scenario){.name = arena_text(&scenarios->texts, changes, strlen(changes))});
+    for (struct span rest = span_of(changes); rest.length;) {
+        struct span value = span_take(&rest, ';'), key = span_take(&value, '=');
+        if (add_change(scenarios, &scenarios->all.items[scenarios->all.count - 1], key, value,
+                       error))
+            return -1;
+    }
+    return 0;
 }
 
 void scenarios_release(struct scenarios *scenarios)
@@ -173,18 +223,21 @@ void scenarios_release(struct scenarios *scenarios)
     arena_release(&scenarios->texts);
 }
 
-int wait_target_parse(struct wait_target *target, const char *text, struct error *error)
+int wait_target_parse(struct wait_target *target, const char *option, const char *text,
+                      struct error *error)
 {
     static const char *const measures[] = {"mean", "p50", "p90", "p99"};
-    *target = (struct wait_target){"p90", MISSING};
+    *target = (struct wait_target){WAIT_P90, "p90", MISSING};
     if (!text)
         return 0;
     struct span rest = span_of(text), measure = span_take(&rest, '=');
     for (size_t i = 0; i < COUNT_OF(measures); i++) {
+        target->figure = (enum wait_figure)i;
         target->measure = measures[i];
-        if (span_is(measure, measures[i]) && change_parse_duration(rest, &target->wait_s))
+        if (span_is_nocase(span_trim(measure), measures[i]) &&
+            change_parse_duration(span_trim(rest), &target->wait_s))
             return 0;
     }
-    return misuse(error, "--target takes mean, p50, p90 or p99 and a time, as in p90=4h; not '%s'",
-                  text);
+    return misuse(error, "%s takes mean, p50, p90 or p99 and a time, as in p90=4h; not '%s'",
+                  option, text);
 }

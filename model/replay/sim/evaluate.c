@@ -106,7 +106,7 @@ static void stop_job(struct simulation *sim, uint32_t job, double until)
                                          sim->workload->relations->throttles.items[own->throttle])
         sim->throttles[own->throttle].opened_at = sim->now;
     sim->result->ran_s[job] += (float)(until - state->since);
-    state->left_s = (float)greater(state->left_s - (until - state->since), 0);
+    state->left_s = (float)(greater(state->left_s - (until - state->since), 0) * state->speed);
     state->handle = NO_INDEX;
     state->round++;
     sim->running--;
@@ -153,7 +153,7 @@ static double preempt(struct simulation *sim, uint32_t job)
         return until;
     }
     state->was_preempted = true;
-    sim->result->lost_s[job] += state->run_s - state->left_s;
+    sim->result->lost_s[job] += (state->run_s - state->left_s) / state->speed;
     state->left_s = state->run_s;
     double delay_s = or_else(sim->workload->relations->requeue_delay_s,
                              or_else(policy->requeue_delay_s, REQUEUE_DELAY_S));
@@ -173,7 +173,13 @@ void start_job(struct simulation *sim, const struct attempt *attempt)
     double start = sim->now;
     EACH (victim, sim->victims)
         start = greater(start, preempt(sim, *victim) + sim->cluster->policy.turnaround_s);
-    state->handle = sim->selector->allocate(sim->resources, attempt, &start);
+    double placed = start;
+    state->handle = sim->selector->allocate(sim->resources, attempt, &start, &state->speed);
+    if (time_within(start, sim->workload->period.from, sim->workload->period.to))
+        sim->result->boot_waits_s[sim->workload->requests.items[attempt->request].partition] +=
+            start - placed;
+    if (state->speed != 1)
+        state->left_s = ceilf(state->left_s / state->speed);
     if (!state->was_suspended)
         (state->was_preempted ? sim->result->requeued_waits_s : sim->result->waits_s)[job] +=
             (float)(start - eligible_since(sim, job));
@@ -342,6 +348,7 @@ struct evaluation evaluate(const struct workload *workload, const struct cluster
         .lost_s = xcalloc(count, sizeof(float)),
         .busy_s = xcalloc(cluster->nodes.count + cluster->pools.count, sizeof(double)),
         .partition_busy_s = xcalloc(cluster->partitions.count, sizeof(double)),
+        .boot_waits_s = xcalloc(cluster->partitions.count, sizeof(double)),
         .down_s = xcalloc(cluster->nodes.count, sizeof(double)),
         .off_s = xcalloc(cluster->nodes.count, sizeof(double))};
     if (!count)
@@ -365,6 +372,7 @@ void evaluation_release(struct evaluation *evaluation)
     free(evaluation->lost_s);
     free(evaluation->busy_s);
     free(evaluation->partition_busy_s);
+    free(evaluation->boot_waits_s);
     free(evaluation->down_s);
     free(evaluation->off_s);
     free(evaluation->allocations.items);

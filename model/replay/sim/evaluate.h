@@ -20,6 +20,7 @@ struct evaluation {
     /* Within the workload's period: */
     double *busy_s;                       /* CPU-seconds by node or, with pools, by pool */
     double *partition_busy_s;             /* CPU-seconds by partition */
+    double *boot_waits_s;                 /* of jobs for their nodes to power up, by partition */
     double *down_s;                       /* seconds out of service, by node */
     double *off_s;                        /* seconds powered down while in service, by node */
     ARRAY(struct allocation) allocations; /* only if the workload asks for them */

@@ -249,13 +249,15 @@ static uint32_t add_piece(struct nodes *nodes, struct piece piece)
     return index;
 }
 
-static uint32_t allocate(void *self, const struct attempt *attempt, double *start)
+static uint32_t allocate(void *self, const struct attempt *attempt, double *start, float *speed)
 {
     struct nodes *nodes = self;
     const struct policy *policy = &nodes->cluster->policy;
     uint32_t handle = NO_INDEX;
+    *speed = INFINITY;
     EACH (piece, nodes->found) {
         struct node_state *state = &nodes->states[piece->at];
+        *speed = (float)lesser(*speed, state->node->speed > 0 ? state->node->speed : 1);
         if (is_asleep(nodes, state, attempt->now)) {
             count_unpowered(nodes, state, attempt->now);
             state->awake_at = attempt->now + policy->boot_s;

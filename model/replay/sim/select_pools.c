@@ -220,8 +220,9 @@ static bool select_pools(void *state, const struct attempt *attempt, index_array
     return true;
 }
 
-static uint32_t allocate(void *state, const struct attempt *attempt, double *start)
+static uint32_t allocate(void *state, const struct attempt *attempt, double *start, float *speed)
 {
+    *speed = 1;
     struct pools *pools = state;
     struct draws draws = draws_of(pools, attempt);
     struct running_job job = {NO_INDEX, attempt->job, attempt->request, *start,

@@ -34,8 +34,9 @@ struct selector {
      * first. */
     bool (*select)(void *state, const struct attempt *attempt, index_array *victims);
     /* Starts the job on what `select` just found, once its victims are released. Returns a handle,
-     * and adds to `start` the time that its nodes take to boot. */
-    uint32_t (*allocate)(void *state, const struct attempt *attempt, double *start);
+     * adds to `start` the time that its nodes take to boot, and sets `speed` to that of the
+     * slowest. */
+    uint32_t (*allocate)(void *state, const struct attempt *attempt, double *start, float *speed);
     /* The job ran until `until`. */
     void (*release)(void *state, uint32_t handle, double until, double now);
     /* Reserves the earliest resources for a job that cannot start now. False if there are none

@@ -17,6 +17,7 @@ struct job_state {
     double since;        /* when it became eligible; or, while it runs, when it started */
     float run_s, left_s; /* its run time, and how much of that is still to do */
     float limit_s;       /* of its present attempt */
+    float speed;         /* at which it runs, as a multiple of the recorded */
     float rate;          /* at which it is charged toward fair share */
     uint32_t request;    /* that it runs with */
     uint32_t handle;     /* the selector's; NO_INDEX unless it runs */

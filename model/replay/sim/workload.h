@@ -16,7 +16,7 @@ struct sim_job {
     uint32_t recorded : 29; /* its index in the dataset; of its first attempt, if it had several */
     uint32_t is_repeat : 1; /* a copy of that job, made for more demand */
     uint32_t is_task : 1;   /* of an array */
-    uint32_t ignores_drains : 1; /* before inferred downtimes; see experiment_init */
+    uint32_t ignores_drains : 1; /* no drain before an inferred downtime holds it */
 };
 
 /* What the log says of how its jobs are related. Copies of a workload share it. */

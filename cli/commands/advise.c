@@ -1,0 +1,288 @@
+/* qwatt advise: what to buy or change, what it costs, and how sure that is. */
+#include "report/advise/advise.h"
+#include "base/text/text.h"
+#include "base/util/files.h"
+#include "cli/console.h"
+#include "cli/view.h"
+#include "plots/gnuplot.h"
+
+/* What the options ask for. */
+struct question {
+    struct goals goals;
+    struct price_list prices;
+    struct keys by;
+    double budget;
+    unsigned kinds;
+    bool of_growth;
+    double growth; /* in a year; missing for the log's trend */
+    const char *folder;
+};
+
+static int read_growth(const struct invocation *invocation, struct question *question,
+                       struct error *error)
+{
+    const char *text = invocation_value(invocation, "growth");
+    struct span rest = span_trim(span_of(text));
+    question->of_growth = true;
+    if (!span_is_nocase(rest, "trend")) {
+        span_eat(&rest, '+');
+        if (!span_take_number(&rest, '.', &question->growth) || !span_is(span_trim(rest), "%") ||
+            !(question->growth > 0 && question->growth <= 1000))
+            return misuse(
+                error,
+                "--growth takes a rise for each year, such as 20%%, or the word trend; not '%s'",
+                text);
+        question->growth /= 100;
+    }
+    if (!question->goals.stated.count || goals_have_energy(&question->goals))
+        return misuse(error, "--growth needs a goal for the waits, such as --goal p90=2h");
+    if (isfinite(question->budget) || question->folder || question->kinds != EVERY_REMEDY)
+        return misuse(error, "--growth looks only for nodes to buy, and does not go with --budget, "
+                             "--only, --without or --output");
+    return 0;
+}
+
+/* Reads all that can be read without the log. */
+static int read_question(const struct run *run, struct question *question, struct error *error)
+{
+    const struct invocation *invocation = run->invocation;
+    const char *prices = invocation_value(invocation, "prices"),
+               *budget = invocation_value(invocation, "budget"),
+               *growth = invocation_value(invocation, "growth"), *by = run->request.by;
+    EACH (given, invocation->options) {
+        bool only = !strcmp(given->option->name, "only");
+        unsigned kinds;
+        if (!strcmp(given->option->name, "goal") &&
+            goals_parse(&question->goals, given->value, error))
+            return -1;
+        if (!only && strcmp(given->option->name, "without") != 0)
+            continue;
+        if (remedy_kinds_parse(given->value, &kinds, error))
+            return -1;
+        question->kinds &= only ? kinds : ~kinds;
+    }
+    if ((prices && price_list_read(&question->prices, prices, error)) ||
+        (budget && money_parse("--budget", span_of(budget), &question->budget, error)) ||
+        keys_parse(&question->by,
+                   by       ? by
+                   : growth ? "partition"
+                            : "none",
+                   error))
+        return -1;
+    if (budget && !prices &&
+        (strspn(budget, "0123456789") != strlen(budget) || question->budget > 5000))
+        return misuse(error, "without --prices, --budget is a number of nodes up to 5000, not '%s'",
+                      budget);
+    if (question->by.count > (size_t)(keys_have(&question->by, KEY_PARTITION) || keys_have(&question->by, KEY_ACCOUNT)))
+        return misuse(error, "a goal can hold for each partition or for each account: --by takes "
+                             "one of those, or none");
+    if (question->by.count && !question->goals.stated.count && !growth)
+        return misuse(error, "--by goes with --goal, which then holds for each %s", by);
+    return growth             ? read_growth(invocation, question, error)
+           : question->folder ? gnuplot_check(error)
+                              : 0;
+}
+
+static int check_against_log(const struct run *run, struct question *question, struct error *error)
+{
+    const struct cluster *cluster = cluster_of(&run->data);
+    struct interval period = {run->query.capacity_from, run->query.capacity_to};
+    if (price_list_check(&question->prices, cluster, error) ||
+        goals_resolve(&question->goals, &run->query, &question->by, error))
+        return -1;
+    if (goals_have_energy(&question->goals) && !cluster->on_nodes)
+        return fail(error, "a goal for energy needs real nodes: ask sacct for NodeList, or name "
+                           "slurm.conf as a source");
+    if (question->of_growth && !known(question->growth) && !can_show_trend(period))
+        return fail(error,
+                    "the log is too short to show a trend: it covers %.0f weeks, and a trend needs "
+                    "%.0f; state one, as in --growth 20%%",
+                    floor((period.to - period.from) / WEEK_S),
+                    FEWEST_TREND_VALUES * TREND_PERIOD_S / WEEK_S);
+    return question->folder ? folder_make(question->folder, error) : 0;
+}
+
+/* Indents each line, and breaks it between words unless it is to be copied. */
+static void print_lines(const struct run *run, const char *lines, bool is_code)
+{
+    enum { WIDTH = 96 };
+    bool markdown = run->format == FORMAT_MARKDOWN;
+    for (struct span rest = span_of(lines); rest.length;) {
+        struct span line = span_take(&rest, '\n');
+        struct strbuf shown = {0};
+        char *whole = xformat("%.*s", (int)line.length, line.at);
+        (markdown && !is_code ? escape_markdown : escape_terminal)(&shown, whole);
+        for (struct span words = strbuf_span(&shown); words.length;) {
+            const char *space =
+                words.length > WIDTH && !is_code ? memrchr(words.at, ' ', WIDTH) : NULL;
+            size_t length = space ? (size_t)(space - words.at) : words.length;
+            printf("%*s%.*s\n", is_code ? 7 : 3, "", (int)length, words.at);
+            words = span_skip(words, length + (space != NULL));
+        }
+        strbuf_release(&shown);
+        free(whole);
+    }
+}
+
+static void print_code(const struct run *run, const char *heading, const char *lines)
+{
+    const char *gap = run->format == FORMAT_MARKDOWN ? "\n" : "";
+    if (!*lines)
+        return;
+    printf("%s   %s\n%s", gap, heading, gap);
+    print_lines(run, lines, true);
+}
+
+static void print_story(const struct run *run, struct advice_report *report,
+                        const struct plan_story *story)
+{
+    static const char *const roles[] = {[ROLE_BEST] = "",
+                                        [ROLE_WITHOUT_USERS] = " It needs no user to act.",
+                                        [ROLE_ONLY_NODES] = " It changes no rule.",
+                                        [ROLE_ONLY_FREE] = " It is the best that is free.",
+                                        [ROLE_RUNNER_UP] = "",
+                                        [ROLE_TOGETHER] = " It combines those above.",
+                                        [ROLE_MINOR] = ""};
+    struct strbuf title = {0};
+    (run->format == FORMAT_MARKDOWN ? escape_markdown : escape_terminal)(&title, story->words);
+    printf("%td. %c%s.\n", story - report->stories.items + 1, title.data[0] - 'a' + 'A',
+           title.data + 1);
+    strbuf_release(&title);
+    print_lines(run,
+                arena_format(&report->texts, "It costs %s.%s %s\n%s%s%s", story->cost,
+                             roles[story->advised->role], story->gain, story->losers,
+                             *story->assumes ? "\nThis assumes the following. " : "",
+                             story->assumes),
+                false);
+    print_code(run, "In slurm.conf:", strbuf_text(&story->lines.slurm_conf));
+    print_code(run, "To run:", strbuf_text(&story->lines.commands));
+    print_code(run, "To repeat the estimate:", story->command);
+    putchar('\n');
+}
+
+static void tell(struct run *run, const struct question *question, struct advice_report *report)
+{
+    struct table *table = &report->table;
+    __typeof__(table->notes) notes = table->notes;
+    /* The answer comes before the other notes. */
+    table->notes = (__typeof__(notes)){0};
+    run_tell(run, strbuf_text(&report->answer), table);
+    EACH (note, notes)
+        PUSH(table->notes, *note);
+    free((void *)notes.items);
+    if (run->format == FORMAT_CSV || run->format == FORMAT_JSON) {
+        run_print(run, table);
+        return;
+    }
+    if (question->of_growth) {
+        view_print(run, table,
+                   &(struct view){NULL, "expected_s,yearly_growth_share,headroom_share,missed_in,"
+                                        "missed_from,missed_to,cost"},
+                   0, NULL);
+    } else if (report->stories.count && report->stories.items->advised->plan.kinds) {
+        const char *columns = arena_format(
+            &report->texts,
+            "rank,cost%s,expected_mean_s,expected_p90_s,change_share,change_low,change_high,effect%"
+            "s",
+            question->prices.all.count
+                ? ""
+                : arena_format(&report->texts, ":Cost (%s)", table_text_at(table, 0, "cost_unit")),
+            question->goals.stated.count ? ",meets_goal" : "");
+        view_print(run, table, &(struct view){NULL, columns}, table->key_count, NULL);
+        EACH (story, report->stories)
+            if (run->format != FORMAT_LATEX)
+                print_story(run, report, story);
+    }
+    fflush(stdout);
+    for (size_t i = 0; i < table->notes.count && !run->quiet; i++)
+        console_say("%s", table->notes.items[i]);
+}
+
+static void advise_on_growth(struct run *run, const struct question *question,
+                             struct experiment *experiment, struct advice_report *report)
+{
+    struct growth growth = {experiment, &question->prices, question->goals.all, .stated = question->growth};
+    growth_find(&growth);
+    growth_report_make(report, &growth);
+    tell(run, question, report);
+    growth_release(&growth);
+}
+
+static int advise(struct run *run, const struct question *question, struct experiment *experiment,
+                  struct advice_report *report, struct error *error)
+{
+    const struct goals *goals = &question->goals;
+    struct remedies remedies = {experiment, &question->prices, question->kinds, goals->all.count,
+                                .saves_energy = goals_have_energy(goals)};
+    struct advice advice = {.search = {experiment, &remedies, run->query.selection, goals->all,
+                                       question->budget, "", 1, 0, 1}};
+    EACH_GROUP (group, &goals->partitions)
+        PUSH(advice.partitions, group->selection);
+    remedies_find(&remedies, &run->query.selection);
+    advice_find(&advice);
+    advice_report_make(report, &advice);
+    int status = question->folder ? advice_write_folder(report, question->folder, error) : 0;
+    if (!status)
+        tell(run, question, report);
+    free(advice.partitions.items);
+    advice_release(&advice);
+    remedies_release(&remedies);
+    return status;
+}
+
+static int run_advise(const struct invocation *invocation, struct error *error)
+{
+    struct run run;
+    struct question question = {.budget = INFINITY,
+                                .kinds = EVERY_REMEDY,
+                                .growth = MISSING,
+                                .folder = invocation_value(invocation, "output")};
+    struct experiment experiment = {0};
+    int status =
+        run_init(&run, invocation, 0, error) || read_question(&run, &question, error) ||
+        run_load(&run, EVERY_FIELD, error) || check_against_log(&run, &question, error) ||
+        experiment_init(&experiment, &run.data,
+                        (struct interval){run.query.capacity_from, run.query.capacity_to}, error);
+    if (!status) {
+        struct advice_report report = {&run.query, &question.goals, &question.prices,
+                                       .whatif_command = run_command(&run, "whatif")};
+        if (question.of_growth)
+            advise_on_growth(&run, &question, &experiment, &report);
+        else
+            status = advise(&run, &question, &experiment, &report, error);
+        advice_report_release(&report);
+    }
+    experiment_release(&experiment);
+    goals_release(&question.goals);
+    price_list_release(&question.prices);
+    run_release(&run);
+    return status;
+}
+
+const struct command advise_command = {
+    .name = "advise",
+    .usage = "SOURCE... [--goal p90=2h] [--budget N] [--prices FILE] [--growth 20%] [-o DIR]",
+    .summary = "Find what to buy or change, what it costs, and how sure that is",
+    .sets = OPTIONS_SITE | OPTIONS_READING | OPTIONS_SELECTING | OPTIONS_GROUPING | OPTIONS_FORMAT,
+    .options =
+        (const struct option[]){
+            {"goal", 0, "GOAL",
+             "find the cheapest plan for p90=2h, partition.NAME.mean=1h, account.NAME.p90=4h or "
+             "energy=-10%; may be repeated",
+             0},
+            {"budget", 0, "N", "find the best plan within it; in nodes, unless there are prices",
+             0},
+            {"prices", 0, "FILE", "an INI file with the price, watts and life of each type of node",
+             0},
+            {"growth", 0, "20%|trend",
+             "find when a yearly rise in demand makes each partition miss the goal", 0},
+            {"only", 0, "KINDS",
+             "try only these: buy, share, move, limits, hours, time-limits, weights, backfill, "
+             "preemption, requests, power, retire",
+             0},
+            {"without", 0, "KINDS", "try all but these", 0},
+            {"output", 'o', "DIR",
+             "also write advice.html, a page for a committee, and the tables there", 0},
+            {0}},
+    .run = run_advise,
+};
