@@ -73,7 +73,8 @@ static int read_question(const struct run *run, struct question *question, struc
         (strspn(budget, "0123456789") != strlen(budget) || question->budget > 5000))
         return misuse(error, "without --prices, --budget is a number of nodes up to 5000, not '%s'",
                       budget);
-    if (question->by.count > (size_t)(keys_have(&question->by, KEY_PARTITION) || keys_have(&question->by, KEY_ACCOUNT)))
+    if (question->by.count >
+        (size_t)(keys_have(&question->by, KEY_PARTITION) || keys_have(&question->by, KEY_ACCOUNT)))
         return misuse(error, "a goal can hold for each partition or for each account: --by takes "
                              "one of those, or none");
     if (question->by.count && !question->goals.stated.count && !growth)
@@ -141,7 +142,7 @@ static void print_story(const struct run *run, struct advice_report *report,
                                         [ROLE_ONLY_NODES] = " It changes no rule.",
                                         [ROLE_ONLY_FREE] = " It is the best that is free.",
                                         [ROLE_RUNNER_UP] = "",
-                                        [ROLE_TOGETHER] = " It combines those above.",
+                                        [ROLE_TOGETHER] = " It combines several of these changes.",
                                         [ROLE_MINOR] = ""};
     struct strbuf title = {0};
     (run->format == FORMAT_MARKDOWN ? escape_markdown : escape_terminal)(&title, story->words);
@@ -201,7 +202,8 @@ static void tell(struct run *run, const struct question *question, struct advice
 static void advise_on_growth(struct run *run, const struct question *question,
                              struct experiment *experiment, struct advice_report *report)
 {
-    struct growth growth = {experiment, &question->prices, question->goals.all, .stated = question->growth};
+    struct growth growth = {experiment, &question->prices, question->goals.all,
+                            .stated = question->growth};
     growth_find(&growth);
     growth_report_make(report, &growth);
     tell(run, question, report);
@@ -212,7 +214,12 @@ static int advise(struct run *run, const struct question *question, struct exper
                   struct advice_report *report, struct error *error)
 {
     const struct goals *goals = &question->goals;
-    struct remedies remedies = {experiment, &question->prices, question->kinds, goals->all.count,
+    struct remedies remedies = {experiment,
+                                &question->prices,
+                                question->kinds,
+                                goals->all.count,
+                                .cuts_waits = goals->all.count != goals_have_energy(goals) ||
+                                              !goals->all.count,
                                 .saves_energy = goals_have_energy(goals)};
     struct advice advice = {.search = {experiment, &remedies, run->query.selection, goals->all,
                                        question->budget, "", 1, 0, 1}};

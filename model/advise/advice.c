@@ -3,8 +3,9 @@
 enum { MOST_SINGLES = 5, MOST_MINOR = 3, MOST_RUNNERS_UP = 3 };
 /* A remedy is advised at its mildest step that has this share of the gain of its best. */
 #define ENOUGH_GAIN 0.75
-/* A free change comes first only if it has this share of the best single change's gain. */
-#define MAJOR_GAIN 0.5
+/* A free change comes first only if it has this share of the best single change's gain; or, if it
+ * is not aimed at what jobs waited for, ENOUGH_GAIN. */
+#define MAJOR_GAIN 0.4
 /* With no goal, a plan must take this much off some partition's mean wait. */
 #define WORTHWHILE_S (5 * MINUTE_S)
 
@@ -122,8 +123,9 @@ static void find_singles(struct search *search, finalist_list *finalists)
         bool is_free = search->plans.items[plan].cost == 0;
         if (subject && numbering_add(&subjects, subject) != unseen)
             continue;
+        double needed = search->remedies->all.items[order[k]].fits_cause ? MAJOR_GAIN : ENOUGH_GAIN;
         if (is_free &&
-            (gain_of(search, plan) < MAJOR_GAIN * most || finalists->count == MOST_SINGLES - 2)) {
+            (gain_of(search, plan) < needed * most || finalists->count == MOST_SINGLES - 2)) {
             if (minor++ < MOST_MINOR)
                 put_forward(&lesser_ones, plan, ROLE_MINOR);
         } else {
@@ -248,7 +250,11 @@ static void rank(struct advice *advice)
         struct advised_plan plan = plans[order[i]];
         bool failed_best =
             has_goals && plan.role == ROLE_BEST && plan.plan.meets && !plan.meets && met;
-        if (!failed_best && (plan.role != ROLE_RUNNER_UP || (plan.meets && !met)))
+        bool pointless =
+            has_goals && met && !plan.meets &&
+            (plan.plan.cost >= advice->ranked.items[0].plan.cost || plan.effect != EFFECT_BETTER);
+        advice->nodes_alone_fail |= pointless && plan.role == ROLE_ONLY_NODES;
+        if (!failed_best && !pointless && (plan.role != ROLE_RUNNER_UP || (plan.meets && !met)))
             advice->ranked.items[kept++] = plan;
         met |= plan.meets;
     }

@@ -35,6 +35,7 @@ struct advice {
     struct advised_plan today;
     ARRAY(struct advised_plan) ranked;
     ARRAY(struct advised_plan) minor;
+    bool nodes_alone_fail; /* no plan that only buys nodes was found to meet the goals */
 };
 
 /* With neither goals nor a budget it ranks single changes. Afterwards, the experiment holds the

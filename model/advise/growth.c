@@ -3,6 +3,8 @@
 /* The rises in demand that are simulated. */
 static const double rises[] = {0, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1, 1.5, 2, MOST_GROWTH};
 enum { RISES = COUNT_OF(rises) };
+/* The greatest factor by which the replay is taken to be off. */
+#define MOST_ERROR 2
 
 /* The demand in each period, counted back from the log's end: the GPU-hours that were submitted if
  * most of the jobs' CPU-hours came with GPUs, and otherwise the CPU-hours. */
@@ -61,7 +63,8 @@ static double time_of_rise(struct interval period, double rise, double yearly)
     return time <= period.to ? -INFINITY : time > period.to + HORIZON_S ? INFINITY : time;
 }
 
-static struct outlook look_ahead(const struct growth *growth, const struct goal *goal)
+static struct outlook look_ahead(const struct growth *growth, const struct goal *goal,
+                                 const double *figures)
 {
     const struct experiment *experiment = growth->experiment;
     struct interval period = experiment->workload.period;
@@ -76,12 +79,11 @@ static struct outlook look_ahead(const struct growth *growth, const struct goal 
         outlook.yearly_range = (struct confidence_interval){yearly_of(trend.interval.low),
                                                             yearly_of(trend.interval.high)};
     }
-    double figures[RISES], goal_s = goal->target.wait_s;
-    for (size_t i = 0; i < RISES; i++)
-        figures[i] = goal_figure(goal, experiment, i);
+    double goal_s = goal->target.wait_s;
     struct fidelity fidelity = replay_fidelity(experiment->replay, &goal->jobs);
     /* The replay is taken to be off by its error, and by a tenth at least. */
-    double factor = 1 + (fidelity.no_queue ? 1 : lesser(greater(fidelity.error, 0.1), 1));
+    double factor =
+        fidelity.no_queue ? MOST_ERROR : lesser(1 + greater(fidelity.error, 0.1), MOST_ERROR);
     outlook.trusted = fidelity.trusted;
     outlook.figure = figures[0];
     outlook.headroom = headroom_of(figures, 1, goal_s);
@@ -109,7 +111,7 @@ static void find_purchase(struct growth *growth, struct outlook *outlook, double
     outlook->demand_then =
         round(100 * lesser(pow(1 + greater(outlook->yearly, 0), years) - 1, MOST_GROWTH)) / 100;
     struct remedies remedies = {growth->experiment, growth->prices, 1u << REMEDY_BUY,
-                                .everywhere = true};
+                                .everywhere = true, .cuts_waits = true};
     struct goal goal = *outlook->goal;
     const char *given = arena_format(&growth->texts, "demand=+%.0f%%", 100 * outlook->demand_then);
     struct advice advice = {.search = {growth->experiment,
@@ -136,25 +138,46 @@ static void find_purchase(struct growth *growth, struct outlook *outlook, double
     remedies_release(&remedies);
 }
 
+/* Each goal's figure at each rise, for the caller to free. An overloaded cluster is slow to
+ * simulate, so it stops once every goal is clearly missed. */
+static double *simulate_rises(struct growth *growth, double done_to)
+{
+    struct experiment *experiment = growth->experiment;
+    double *figures = xcalloc(growth->goals.count * RISES, sizeof(*figures));
+    bool *missed = xcalloc(growth->goals.count, sizeof(*missed));
+    experiment->task = "replaying more demand";
+    for (size_t rise = 0, left = growth->goals.count; rise < RISES && left; rise++) {
+        struct scenarios scenarios = {0};
+        struct error unused; /* every cluster can take more demand */
+        scenarios_add(&scenarios, arena_format(&growth->texts, "demand=+%.0f%%", 100 * rises[rise]),
+                      &unused);
+        experiment->done_from = done_to * (double)rise / RISES;
+        experiment->done_to = experiment->done_from + done_to / RISES;
+        experiment_run(experiment, &scenarios, experiment->baseline_runs, &unused);
+        for (size_t i = 0; i < growth->goals.count; i++) {
+            double figure = figures[i * RISES + rise] =
+                goal_figure(&growth->goals.items[i], experiment, 0);
+            if (!missed[i] && figure > MOST_ERROR * growth->goals.items[i].target.wait_s) {
+                missed[i] = true;
+                left--;
+            }
+        }
+        experiment->scenarios = NULL;
+        scenarios_release(&scenarios);
+    }
+    free(missed);
+    return figures;
+}
+
 void growth_find(struct growth *growth)
 {
     const double first_share = 0.25; /* of the time */
-    struct experiment *experiment = growth->experiment;
-    struct scenarios scenarios = {0};
-    struct error unused; /* every cluster can take more demand */
-    for (size_t i = 0; i < RISES; i++)
-        scenarios_add(&scenarios, arena_format(&growth->texts, "demand=+%.0f%%", 100 * rises[i]),
-                      &unused);
-    experiment->task = "replaying more demand";
-    experiment->done_to = first_share;
-    experiment_run(experiment, &scenarios, experiment->baseline_runs, &unused);
-    double purchases = 0, done = first_share;
-    EACH (goal, growth->goals) {
-        PUSH(growth->outlooks, look_ahead(growth, goal));
-        purchases += needs_purchase(&growth->outlooks.items[growth->outlooks.count - 1]);
+    double *figures = simulate_rises(growth, first_share), purchases = 0, done = first_share;
+    for (size_t i = 0; i < growth->goals.count; i++) {
+        PUSH(growth->outlooks, look_ahead(growth, &growth->goals.items[i], figures + i * RISES));
+        purchases += needs_purchase(&growth->outlooks.items[i]);
     }
-    experiment->scenarios = NULL;
-    scenarios_release(&scenarios);
+    free(figures);
     EACH (outlook, growth->outlooks) {
         if (!needs_purchase(outlook))
             continue;

@@ -130,9 +130,9 @@ uint32_t search_add(struct search *search, const uint8_t *steps)
                 return NO_INDEX;
         plan.kinds |= 1u << remedies[i].kind;
         plan.cost += plan_step(search, &plan, i)->cost;
-        plan.burden += remedies[i].kind == REMEDY_BUY              ? 0
-                       : REMEDIES_OF_USERS >> remedies[i].kind & 1 ? 2
-                                                                   : 1;
+        if (remedies[i].kind != REMEDY_BUY)
+            plan.burden += (REMEDIES_OF_USERS >> remedies[i].kind & 1 ? 2 : 1) +
+                           (remedies[i].stride ? 0 : 0.1 * (plan.steps[i] - 1));
     }
     uint64_t key = span_hash((struct span){(const char *)plan.steps, sizeof(plan.steps)});
     if (search->plans.count >= search->most_plans)

@@ -27,7 +27,20 @@ struct remedy *remedy_add(struct finder *finder, enum remedy_kind kind, uint64_t
     struct remedies *remedies = finder->remedies;
     if (!(remedies->kinds >> kind & 1) || remedies->all.count == MOST_REMEDIES)
         return NULL;
-    PUSH(remedies->all, (struct remedy){kind, .subject = subject, .life_years = MISSING});
+    /* Weights, preemption and truer requests are tried whatever jobs waited for, but are aimed at
+     * the room that stands idle for wide jobs. */
+    double all_s = 0, kept_s = 0;
+    for (size_t i = 0; i < finder->bottlenecks->all.count; i++) {
+        enum bottleneck_kind cause = finder->bottlenecks->all.items[i].kind;
+        all_s += finder->bottleneck_s[i];
+        kept_s += cause == BOTTLENECK_WIDE_JOB || cause == BOTTLENECK_TIME_LIMIT
+                      ? finder->bottleneck_s[i]
+                      : 0;
+    }
+    bool is_general =
+        kind == REMEDY_WEIGHTS || kind == REMEDY_PREEMPTION || kind == REMEDY_REQUESTS;
+    PUSH(remedies->all, (struct remedy){kind, .fits_cause = !is_general || kept_s > all_s / 4,
+                                        .subject = subject, .life_years = MISSING});
     return &remedies->all.items[remedies->all.count - 1];
 }
 
@@ -161,7 +174,7 @@ static void find_limits_and_hours(struct finder *finder)
 /* Time limits that would cut some of a partition's jobs, but under a fifth of them. */
 static void find_time_limits(struct finder *finder, uint32_t partition)
 {
-    static const int hours[] = {72, 48, 24, 12, 4};
+    static const int hours[] = {72, 48, 24, 12};
     const struct workload *workload = &finder->remedies->experiment->workload;
     const char *name = partition_name(finder->cluster, partition);
     struct remedy *remedy = NULL;
@@ -322,7 +335,7 @@ void remedies_find(struct remedies *remedies, const struct selection *selection)
         find_power_saving(&finder);
         find_retirements(&finder);
     }
-    if (finder.partitions.count) {
+    if (remedies->cuts_waits && finder.partitions.count) {
         find_purchases(&finder);
         find_limits_and_hours(&finder);
         find_weights(&finder);

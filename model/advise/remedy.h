@@ -43,18 +43,19 @@ struct remedy {
     /* Of one that counts nodes: how many of its steps make a purchase of usual size, and a step
      * that is large enough to show. 0 for any other. */
     size_t usual_steps, stride;
+    bool fits_cause;     /* it is aimed at a bottleneck that has much of the waiting */
     uint64_t subject;    /* no plan has two remedies with the same; or 0 */
     double life_years;   /* of what it buys; or missing */
     const char *assumes; /* a sentence, or null */
 };
 
-/* Set the first five, and zero the rest, to start. */
+/* Set those up to `saves_energy`, and zero the rest, to start. */
 struct remedies {
     const struct experiment *experiment;
     const struct price_list *prices;
     unsigned kinds;
-    bool everywhere;   /* also for partitions in which jobs hardly wait */
-    bool saves_energy; /* energy is a goal */
+    bool everywhere;               /* also for partitions in which jobs hardly wait */
+    bool cuts_waits, saves_energy; /* what the remedies are for */
     ARRAY(struct remedy) all;
     struct strbuf unpriced; /* a node of each type that would be tried if it had a price */
     struct strbuf untested; /* the limits that jobs waited for, whose amounts are unknown */

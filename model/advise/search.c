@@ -8,28 +8,30 @@ struct walk {
     unsigned kinds;
     size_t most_plans;
     int failures[MOST_REMEDIES]; /* how often in a row adding the remedy gained nothing */
+    uint64_t gained;             /* a bit for each remedy that ever did */
 };
 
 /* Each free change must earn its place by more than luck could. */
 static double adjusted_score(const struct search *search, const struct plan *plan)
 {
-    const double least_share = 0.005;
+    const double least_share = 0.01;
     return plan->score + plan->burden * (search->margin * plan->score +
                                          least_share * search->plans.items[0].score);
 }
 
-static bool saves_energy(const struct search *search)
+static bool is_only_for_energy(const struct search *search)
 {
-    return search->remedies->saves_energy;
+    return !search->remedies->cuts_waits;
 }
 
 bool plan_is_better(const struct search *search, const struct plan *a, const struct plan *b)
 {
     bool both_meet = search->goals.count && a->meets && b->meets;
-    return a->failed || b->failed                                         ? !a->failed
-           : a->meets != b->meets                                         ? a->meets
-           : both_meet && a->cost != b->cost                              ? a->cost < b->cost
-           : both_meet && a->burden != b->burden && !saves_energy(search) ? a->burden < b->burden
+    return a->failed || b->failed            ? !a->failed
+           : a->meets != b->meets            ? a->meets
+           : both_meet && a->cost != b->cost ? a->cost < b->cost
+           : both_meet && a->burden != b->burden && !is_only_for_energy(search)
+               ? a->burden < b->burden
            : both_meet ? a->mean_s * (1 + search->margin * a->burden) + a->burden <
                              b->mean_s * (1 + search->margin * b->burden) + b->burden
            : adjusted_score(search, a) != adjusted_score(search, b)
@@ -106,6 +108,7 @@ static void simulate_and_note(struct walk *walk, size_t first, uint32_t parent,
         bool gained = !plan->failed &&
                       plan->score < search->plans.items[parent].score * (1 - search->margin / 3);
         walk->failures[i] = gained ? 0 : walk->failures[i] + 1;
+        walk->gained |= (uint64_t)gained << i;
     }
 }
 
@@ -128,6 +131,16 @@ static void try_choices(struct walk *walk, uint32_t index)
     simulate_and_note(walk, first, index, tried);
 }
 
+/* A bit for each count of nodes that is still to be raised in the plan, and that has gained of
+ * late. */
+static uint64_t untried_additions(const struct walk *walk, const struct plan *plan)
+{
+    uint64_t wanted = 0;
+    for (size_t i = 0; i < walk->search->remedies->all.count; i++)
+        wanted |= (uint64_t)(is_counted(walk, i) && walk->failures[i] < 2) << i;
+    return wanted & ~plan->additions_tried;
+}
+
 /* Doubles each count of nodes, or as near to that as is of interest. */
 static void try_additions(struct walk *walk, uint32_t index)
 {
@@ -136,11 +149,12 @@ static void try_additions(struct walk *walk, uint32_t index)
     double ceiling = ceiling_of(walk);
     uint32_t tried[MOST_REMEDIES];
     size_t first = search->plans.count;
-    search->plans.items[index].additions_tried = true;
+    uint64_t untried = untried_additions(walk, &plan);
+    search->plans.items[index].additions_tried |= untried;
     memset(tried, 0xff, sizeof(tried));
     for (size_t i = 0; i < search->remedies->all.count; i++) {
         size_t stride = search->remedies->all.items[i].stride, now = plan.steps[i];
-        if (!stride || walk->failures[i] >= 2)
+        if (!(untried >> i & 1))
             continue;
         size_t step = affordable_step(walk, &plan, i, now + (now > stride ? now : stride), ceiling);
         if (step > now)
@@ -172,7 +186,7 @@ static void refine(struct walk *walk, uint32_t index)
             for (size_t other = 0;
                  other < search->remedies->all.count && isfinite(ceiling) && k % 2 == 0; other++) {
                 size_t step = search->remedies->all.items[other].kind == REMEDY_BUY && other != i &&
-                                      walk->failures[other] < 2
+                                      walk->gained >> other & 1
                                   ? affordable_step(walk, &less, other, UINT8_MAX, ceiling)
                                   : 0;
                 if (step > plan.steps[other])
@@ -201,9 +215,8 @@ static uint32_t next_to_extend(const struct walk *walk, bool dominated)
     uint32_t best = NO_INDEX;
     for (uint32_t i = 0; i < search->plans.count; i++) {
         const struct plan *plan = &search->plans.items[i];
-        bool wanted =
-            saves_energy(search) ? plan->cost <= greater(ceiling, 0) : plan->cost < ceiling;
-        if (!plan->additions_tried && is_allowed(walk, plan) && wanted &&
+        bool wanted = search->remedies->saves_energy ? plan->cost <= ceiling : plan->cost < ceiling;
+        if (untried_additions(walk, plan) && is_allowed(walk, plan) && wanted &&
             !(search->goals.count && plan->meets) &&
             (best == NO_INDEX ||
              adjusted_score(search, plan) < adjusted_score(search, &search->plans.items[best])) &&
@@ -239,11 +252,14 @@ static void walk_once(struct walk *walk, bool dominated)
 
 uint32_t search_best(struct search *search, unsigned kinds, double until_share)
 {
-    /* A plan that costs less is preferred if it has this share of the best one's gain. */
-    const double nearly = 0.98;
-    struct walk walk = {search, kinds, (size_t)(until_share * (double)search->most_plans), {0}};
-    EACH (plan, search->plans)
+    /* A plan that costs less is preferred if it is within luck of the best, or this share of today.
+     */
+    const double negligible = 0.001;
+    struct walk walk = {search, kinds, (size_t)(until_share * (double)search->most_plans), {0}, 0};
+    EACH (plan, search->plans) {
         plan->choices_tried = plan->refined = false;
+        plan->additions_tried = 0;
+    }
     if (search->goals.count && search->plans.items[0].meets)
         return 0;
     for (int dominated = 0; dominated < 2; dominated++) {
@@ -255,7 +271,7 @@ uint32_t search_best(struct search *search, unsigned kinds, double until_share)
     uint32_t best = best_plan(&walk);
     const struct plan *plans = search->plans.items;
     double enough =
-        plans[0].score - nearly * (plans[0].score - adjusted_score(search, &plans[best]));
+        adjusted_score(search, &plans[best]) * (1 + search->margin) + negligible * plans[0].score;
     for (uint32_t i = 0; i < search->plans.count && !(search->goals.count && plans[best].meets);
          i++)
         if (is_allowed(&walk, &plans[i]) && adjusted_score(search, &plans[i]) <= enough &&

@@ -24,7 +24,7 @@ struct plan {
     uint8_t steps[MOST_REMEDIES]; /* of each remedy: 0 for none, and 1 for its first */
     unsigned kinds;
     double cost;
-    double burden; /* its free changes, of which one that needs users to act counts twice */
+    double burden; /* its free changes; more for a strong one, or one that needs users to act */
     bool failed;   /* the cluster cannot take it, or some job could no longer run */
     bool meets;    /* every goal */
     double figure; /* of the first goal that is a wait, or else the expected mean wait; over all
@@ -32,7 +32,9 @@ struct plan {
     /* Over the weeks that the search goes by: */
     double mean_s;
     double score; /* how far it is from the goals, or else its mean wait; the lower the better */
-    bool choices_tried, additions_tried, refined; /* which of its neighbours have been */
+    /* Which of its neighbours have been tried. */
+    bool choices_tried, refined;
+    uint64_t additions_tried; /* a bit for each remedy */
 };
 
 /* Set those up to `done_to`, and zero the rest, to start. */

@@ -40,6 +40,9 @@ static void add_when(const struct zone *zone, const struct outlook *outlook, str
     } else if (isinf(outlook->missed_at)) {
         if (isinf(outlook->headroom))
             strbuf_addf(out, "is still met at %g times the demand", 1 + MOST_GROWTH);
+        else if (!(outlook->yearly > 0))
+            strbuf_addf(out, "is met with %s of demand to spare, and demand is not rising",
+                        say_share(outlook->headroom).text);
         else
             strbuf_addf(
                 out, "is not expected to be missed within %g years, as that takes %s more demand",

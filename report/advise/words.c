@@ -205,6 +205,9 @@ static void answer_goals(struct advice_report *report, const char *budget, struc
             strbuf_adds(out, ", and none comes nearer to it than today's rules.");
     }
     add_goal_figures(report, best->advised, out);
+    strbuf_adds(out, report->advice->nodes_alone_fail
+                         ? " No plan that only buys nodes was found to meet it."
+                         : "");
 }
 
 static void add_answer(struct advice_report *report, struct strbuf *out)
