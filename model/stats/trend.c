@@ -10,7 +10,7 @@
  * and others, 2000). In a short series that correlation is found too low, by about 4 / count. */
 struct trend trend_of(const double *values, size_t count)
 {
-    const double most_correlation = 0.6;
+    const double most_correlation = 0.8;
     struct trend trend = {MISSING, {MISSING, MISSING}};
     double *steps = xmalloc(count, sizeof(*steps)), *logs = xmalloc(count, sizeof(*logs));
     bool usable = count >= FEWEST_TREND_VALUES;

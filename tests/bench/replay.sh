@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: replay.sh BUILD-FOLDER
 # Times the replay with every rule against the first release's, which had few, and shows how its
-# time grows with the log. The first release is built from git's history.
+# time grows with the log, and what advice on 100,000 jobs takes. The first release is built from git's history.
 set -euo pipefail
 FIRST_RELEASE=5fc944b
 build=$1 here=$(dirname "$0") sample=data-samples/synthetic
@@ -26,6 +26,15 @@ printf '%s\n' 'Name|Priority|Preempt|MaxTRESPU' 'normal|10|scavenger|' 'scavenge
 sources=("$sample/jobs.sacct.gz" "$sample/events.txt" --change nodes=+2)
 row 'whatif with every rule' "$(best_of 3 "$build/qwatt" "${whatif[@]}" "${sources[@]}" "$work/policy")" \
     'the first release' "$(best_of 3 "$build/first-release/build/qwatt" "${whatif[@]}" "${sources[@]}" $sample/slurm.conf)"
+
+# Advice, against one what-if of the same log.
+"$build/generate" --seed 1 --jobs 100000 --conf "$work/slurm.conf" >"$work/jobs.sacct"
+sources=("$work/jobs.sacct" "$work/slurm.conf")
+one=$(best_of 2 "$build/qwatt" "${whatif[@]}" "${sources[@]}" --change nodes=+2)
+for question in '' '--goal p90=30m' '--budget 5'; do
+    # shellcheck disable=SC2086 # an option and its value
+    row "advise $question" "$(best_of 1 "$build/qwatt" advise --quiet --tz UTC "${sources[@]}" $question)" 'one whatif' "$one"
+done
 
 for shape in backlog nodes years; do
     for jobs in 5000 50000; do

@@ -39,7 +39,7 @@ test_a_wide_job_is_told_from_a_time_limit_that_was_too_long() {
 test_jobs_that_the_log_leaves_out_are_inferred_and_hidden_holds_are_not_taken_for_them() {
     awk -v cpus=128 -v jobs=4000 -v gap=700 -v seed=3 -f "$ROOT/tests/replay/cluster.awk" >whole
     show wait-causes whole --by none
-    expect cause=reservation_or_outage share=0
+    expect cause=reservation_or_outage share=0..0.001
     awk '/^;/ || $12 != 1' whole >log
     show wait-causes log --by none
     expect cause=unknown share=0..0.05

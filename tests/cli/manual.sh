@@ -8,7 +8,8 @@ test_the_readmes_examples_run() {
     # shellcheck disable=SC2016 # the backquotes are Markdown's
     sed -n '/^```sh$/,/^```$/p' "$ROOT/README.md" | sed '1d; $d' >examples
     sh -e examples >output 2>errors || die "$(tail -n 3 errors)"
-    has output 'Partition full'
+    has output 'Only they have 4 GPUs'
+    [ -s advice/advice.html ]
     has output '\begin{tabular}'
     [ -s waits.libsvm ]
     grep -rq u064 drafts

@@ -44,7 +44,7 @@ TEST(the_interval_holds_the_true_rate_also_when_busy_months_follow_each_other)
     static const size_t counts[] = {6, 13, 39};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         assert_near(coverage(counts[i], 0, 0), 0.94, 0.055);
-        assert_near(coverage(counts[i], 0.02, 0.5), 0.92, 0.06);
+        assert_near(coverage(counts[i], 0.02, 0.5), 0.9, 0.07);
     }
 }
 

@@ -44,9 +44,11 @@ static int run_once(const struct experiment *experiment, const struct scenario *
 /* A job with a long time limit that misses the start of a drain by a minute waits until the
  * downtime is over, which may be weeks. One array that does so by chance can outweigh any change,
  * though its owner would only have lowered the limit. So a job that did start shortly before a
- * downtime is exempt from its drain. The replay's error is measured without this. */
+ * downtime, and that its drain would hold for days, is exempt from the drain. The replay's error is
+ * measured without this. */
 static void exempt_from_drains(struct workload *workload, const struct cluster *cluster)
 {
+    const double long_s = 3 * DAY_S;
     double *readies = xmalloc(workload->jobs.count, sizeof(*readies));
     for (size_t i = 0; i < workload->jobs.count; i++)
         readies[i] = workload->jobs.items[i].ready;
@@ -55,7 +57,8 @@ static void exempt_from_drains(struct workload *workload, const struct cluster *
         for (size_t i = count_below(readies, workload->jobs.count, since);
              i < workload->jobs.count && readies[i] < downtime->from; i++) {
             struct sim_job *job = &workload->jobs.items[i];
-            if (cluster->data->jobs[job->recorded].start < downtime->from &&
+            if (job->limit_s + downtime->to - downtime->deadline > long_s &&
+                cluster->data->jobs[job->recorded].start < downtime->from &&
                 cluster_job_partition(cluster, job->recorded)->cluster == downtime->cluster)
                 job->ignores_drains = true;
         }
