@@ -81,29 +81,6 @@ bool cluster_can_run(const struct cluster *cluster, const struct job_request *re
     return false;
 }
 
-void node_types_add(struct node_types *types, union resources size)
-{
-    union resources *type = types->sizes, *last = &types->sizes[COUNT_OF(types->sizes) - 1];
-    while (
-        type < last && type->nodes > 0 &&
-        (type->cpus != size.cpus || type->gpus != size.gpus || type->mem_bytes != size.mem_bytes))
-        type++;
-    types->count += type->nodes == 0;
-    type->nodes++;
-    /* The last type stands for all further ones, at the largest of their sizes. */
-    for (int r = 0; r < RESOURCE_NODES; r++)
-        type->of[r] = greater(type->of[r], size.of[r]);
-}
-
-bool node_types_fit(const struct node_types *types, union resources amount)
-{
-    const struct job_request request = {.amount = amount};
-    double nodes = 0;
-    for (const union resources *type = types->sizes; type < types->sizes + types->count; type++)
-        nodes += request_part(&request, &amount, type).nodes * type->nodes;
-    return !types->count || nodes >= amount.nodes;
-}
-
 /* The job did run, so if it fits no nodes, our picture of it is too strict. This gives up the least
  * certain parts of its request first. */
 static void relax(const struct cluster *cluster, struct job_request *request)

@@ -130,14 +130,4 @@ bool node_can_serve(const struct cluster *cluster, const struct node *node,
 /* Whether the request could start if nothing else ran, limits aside. */
 bool cluster_can_run(const struct cluster *cluster, const struct job_request *request);
 
-/* A partition's nodes by their size alone, in a form that can be saved. Zero it to start. */
-struct node_types {
-    union resources sizes[32]; /* `nodes` is how many there are of each */
-    size_t count;
-};
-
-void node_types_add(struct node_types *types, union resources size);
-/* Whether those nodes, when empty, could hold so much. Anything fits if there are no types. */
-bool node_types_fit(const struct node_types *types, union resources amount);
-
 #endif

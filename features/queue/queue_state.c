@@ -6,6 +6,8 @@
 static const double immediate_s = 60;
 static const double peak_period_s = 30 * DAY_S;
 
+#define NONE_RECENT {{NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN}}
+
 static const struct peer_group empty_group = {
     .code = NO_INDEX,
     .contention = NO_INDEX,
@@ -22,7 +24,7 @@ static const struct peer_group empty_group = {
     .log_last_energy = NAN,
     .log_energy = NAN,
     .log_watts = NAN,
-    .failure_rate = NAN,
+    .failure_rate = NAN, .elapsed = NONE_RECENT, .energy = NONE_RECENT, .watts = NONE_RECENT, .last_end = NAN, .log_wait_per_job = NAN,
 };
 
 void queue_init(struct queue_state *queue)
@@ -69,7 +71,7 @@ static uint64_t group_key(const struct queue_request *job, enum peer_kind kind)
                                         [PEERS_QOS] = job->qos,
                                         [PEERS_GPUS] = job->partition,
                                         [PEERS_MEMORY] = job->partition,
-                                        [PEERS_SIZE] = job->partition,
+                                        [PEERS_NODES] = job->partition, [PEERS_SIZE] = job->partition,
                                         [PEERS_SAME_REQUEST] = job->user,
                                         [PEERS_NAME] = job->user};
     uint64_t key = scramble(scramble(job->cluster + kind + 1) ^ names[kind]);
@@ -77,8 +79,8 @@ static uint64_t group_key(const struct queue_request *job, enum peer_kind kind)
         key = key_mix(key, job->gpus);
     else if (kind == PEERS_MEMORY)
         key = key_mix(key, doublings(job->mem_bytes / or_else(job->nodes, 1) / BYTES_PER_GB, 20));
-    else if (kind == PEERS_SIZE)
-        key = key_mix(key + (uint64_t)(size_class(job) * LENGTH_CLASSES + length_class(job)),
+    else if (kind == PEERS_NODES) key = key_mix(key, job->fit.types);
+ else if (kind == PEERS_SIZE) key = key_mix(key + (uint64_t)(size_class(job) * LENGTH_CLASSES + length_class(job)),
                       job->gpus);
     else if (kind == PEERS_SAME_REQUEST)
         key = key_mix(key_mix(key ^ job->partition, job->cpus * 1e3 + or_else(job->gpus, 0)),
@@ -101,7 +103,15 @@ const struct peer_group *queue_peers(const struct queue_state *queue,
         const struct peer_group *slot = &queue->groups.items[evictable_slot(key)];
         return slot->key == key ? slot : &empty_group;
     }
+    enum { MOST_STEPS_UP = 4 };
     uint32_t at = numbering_find(&queue->permanent, key);
+    struct queue_request larger;
+    for (int step = 0; at == NO_INDEX && step < MOST_STEPS_UP && (kind == PEERS_MEMORY || (kind == PEERS_GPUS && request->gpus > 0)); step++) {
+        larger = step ? larger : *request;
+        larger.gpus++;
+        larger.mem_bytes *= 2;
+        at = numbering_find(&queue->permanent, group_key(&larger, kind));
+    }
     return at == NO_INDEX ? &empty_group : &queue->groups.items[EVICTABLE_SLOTS + at];
 }
 
@@ -201,8 +211,10 @@ static void add_queued(struct queue_state *queue, const struct queue_entry *entr
         struct cpu_contention *contention = contention_of(queue, entry, kind);
         contention->classes[entry->size_class][entry->length_class].queued += jobs;
         contention->classes[entry->size_class][entry->length_class].arrival_sum += arrival_sum;
-        for (int at = entry->priority_class; at < PRIORITY_CLASSES; at += at & -at)
+        for (int at = entry->priority_class; at < PRIORITY_CLASSES; at += at & -at) {
             contention->cpus_by_priority[at] += sign * entry->likely_cpus;
+            contention->work_by_priority[at] += sign * entry->likely_cpus * entry->likely_s;
+        }
     }
 }
 
@@ -232,7 +244,8 @@ void queue_arrive(struct queue_state *queue, const struct queue_request *request
             group->burst_began = request->time;
             group->burst_jobs = 0;
         }
-        group->burst_jobs += (float)request->tasks;
+        entry->jobs_ahead[kind] = (float)group->queued.jobs;
+ group->burst_jobs += (float)request->tasks;
         group->last_arrival = request->time;
         group->last_priority = (float)or_else(request->priority, group->last_priority);
     }
@@ -275,6 +288,39 @@ static void update_average(float *average, double value, double weight)
         *average = (float)(known(*average) ? *average + weight * (value - *average) : value);
 }
 
+static void add_recent(struct recent_values *recent, double value)
+{
+    if (!known(value))
+        return;
+    memmove(recent->all + 1, recent->all, sizeof(recent->all) - sizeof(recent->all[0]));
+    recent->all[0] = (float)value;
+}
+
+float recent_median(const struct recent_values *recent, int count)
+{
+    float sorted[RECENT_VALUES];
+    int found = 0;
+    for (; found < count && known(recent->all[found]); found++) {
+        int at = found;
+        for (; at && sorted[at - 1] > recent->all[found]; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = recent->all[found];
+    }
+    return found ? (sorted[(found - 1) / 2] + sorted[found / 2]) / 2 : NAN;
+}
+
+/* Counts the job as running from `time`, or with a `sign` of -1, no longer. */
+static void add_running(struct peer_group *group, int kind, const struct queue_entry *entry, double time, double sign)
+{
+    /* No feature reads the usage of the other kinds. */
+    if (kind <= PEERS_ACCOUNT) {
+        group->usage = (float)group_usage(group, time);
+        group->usage_at = time;
+    }
+    add_totals(&group->running, &entry->totals, sign);
+    group->start_sum += sign * entry->totals.jobs * round(entry->start);
+}
+
 static void update_peaks(struct peer_group *group, double time)
 {
     if (time - group->peak_period_began > peak_period_s) {
@@ -293,13 +339,14 @@ void queue_start(struct queue_state *queue, struct queue_entry *entry, double ti
     double log_wait = log1p(wait_s);
     add_queued(queue, entry, -1);
     entry->totals = allocated ? *allocated : (struct queue_totals){0};
-    entry->limit_step = step_after(time, entry->timelimit_s);
+    entry->start = time;
+ entry->limit_step = step_after(time, entry->timelimit_s);
     entry->likely_step = step_after(time, entry->likely_s);
     for (int kind = 0; kind < PEERS_NAME; kind++) {
         struct peer_group *group = group_of(queue, entry, kind);
         if (!group)
             continue;
-        add_totals(&group->running, &entry->totals, 1);
+        add_running(group, kind, entry, time, 1);
         /* No feature reads the peaks or the rate of the other kinds. */
         if (kind <= PEERS_USER) {
             update_peaks(group, time);
@@ -314,6 +361,7 @@ void queue_start(struct queue_state *queue, struct queue_entry *entry, double ti
         update_average(&group->log_last_wait, log_wait, 1);
         update_average(&group->log_recent_wait, log_wait, 0.15);
         update_average(&group->log_usual_wait, log_wait, 0.015);
+ if (kind <= PEERS_USER || kind == PEERS_SAME_REQUEST) update_average(&group->log_wait_per_job, log_wait - log1pf(entry->jobs_ahead[kind]), 0.2);
     }
     for (int kind = 0; kind < CONTENDING_KINDS; kind++) {
         struct cpu_contention *contention = contention_of(queue, entry, kind);
@@ -326,18 +374,18 @@ void queue_start(struct queue_state *queue, struct queue_entry *entry, double ti
     }
 }
 
-void queue_end(struct queue_state *queue, const struct queue_entry *entry, struct job_ending ending)
+void queue_end(struct queue_state *queue, const struct queue_entry *entry, double time, struct job_ending ending)
 {
     double log_elapsed = log1p(ending.elapsed_s), log_energy = log1p(ending.joules);
     double log_watts = log1p(ending.watts);
     for (int kind = 0; kind < PEER_KINDS; kind++) {
         struct peer_group *group = group_of(queue, entry, kind);
-        if (group && kind != PEERS_NAME)
-            add_totals(&group->running, &entry->totals, -1);
+        if (group && kind != PEERS_NAME) { add_running(group, kind, entry, time, -1); group->last_end = time; }
         /* No feature reads the endings of the other kinds. */
         if (!group || (kind != PEERS_USER && kind < PEERS_SIZE))
             continue;
-        update_average(&group->log_elapsed, log_elapsed, 0.3);
+        add_recent(&group->elapsed, log_elapsed); add_recent(&group->energy, log_energy); add_recent(&group->watts, log_watts);
+ update_average(&group->log_elapsed, log_elapsed, 0.3);
         update_average(&group->log_last_energy, log_energy, 1);
         update_average(&group->log_energy, log_energy, 0.15);
         update_average(&group->log_watts, log_watts, 0.15);

@@ -4,10 +4,7 @@
 #ifndef FEATURES_QUEUE_QUEUE_STATE_H
 #define FEATURES_QUEUE_QUEUE_STATE_H
 
-#include "base/text/span.h"
-#include "base/util/memory.h"
-#include "base/util/numbering.h"
-#include "base/util/stats.h"
+#include "cluster/node_types.h"
 
 /* What is known of a job as it joins the queue. Any number but `time` may be missing. */
 struct queue_request {
@@ -17,6 +14,7 @@ struct queue_request {
     double priority; /* missing unless it is the value at submission */
     double array_index;
     double tasks; /* how many array tasks the record stands for: 1 or more */
+ struct node_fit fit; /* the stated nodes of its partition that could run it */
 };
 
 static inline uint64_t name_hash(const char *name)
@@ -38,7 +36,8 @@ enum peer_kind {
     PEERS_QOS,
     PEERS_GPUS,         /* partition and number of GPUs */
     PEERS_MEMORY,       /* partition, and memory for each node to a power of two */
-    PEERS_SIZE,         /* partition, GPUs, size class and length class */
+    PEERS_NODES, /* partition, and the types of node that could run it */
+ PEERS_SIZE, /* partition, GPUs, size class and length class */
     PEERS_SAME_REQUEST, /* user, partition and exact request */
     PEERS_NAME,         /* user and job name; only their endings are kept */
     PEER_KINDS,
@@ -53,6 +52,16 @@ enum peer_kind {
 struct queue_totals {
     double jobs, cpus, gpus, mem_bytes;
 };
+
+enum { RECENT_VALUES = 9 };
+
+/* The latest values of ln(1 + something), the last first; missing where there were fewer. */
+struct recent_values {
+    float all[RECENT_VALUES];
+};
+
+/* The median of the latest `count`, or missing. */
+float recent_median(const struct recent_values *recent, int count);
 
 struct peer_group {
     uint64_t key;           /* a hash of what its jobs have in common; 0 if there has been none */
@@ -71,6 +80,11 @@ struct peer_group {
     /* `log_` is ln(1 + value). Those not called `last` are exponential moving averages. */
     float log_last_wait, log_recent_wait, log_usual_wait;
     float log_elapsed, log_last_energy, log_energy, log_watts, failure_rate;
+    struct recent_values elapsed, energy, watts;
+    double start_sum, last_end; /* over running jobs: their starts. And when one last ended */
+    double usage_at;            /* as of which `usage` holds */
+    float usage;                /* CPU-seconds, halving each day */
+    float log_wait_per_job;     /* the moving average of a wait over one more than the jobs that were ahead */
 };
 
 enum { SIZE_CLASSES = 16, LENGTH_CLASSES = 8, PRIORITY_CLASSES = 2048 };
@@ -90,7 +104,8 @@ struct cpu_contention {
     struct {
         double queued, arrival_sum, last_immediate_start;
     } classes[SIZE_CLASSES][LENGTH_CLASSES];
-    double cpus_by_priority[PRIORITY_CLASSES]; /* queued, as a Fenwick tree from the highest */
+    /* What is queued, as Fenwick trees from the highest priority. */
+    double cpus_by_priority[PRIORITY_CLASSES], work_by_priority[PRIORITY_CLASSES];
 };
 
 struct queue_state {
@@ -107,8 +122,9 @@ struct queue_entry {
     uint64_t number;             /* of its arrival */
     double time;                 /* of its arrival */
     struct queue_totals totals;  /* requested, and once it has started, allocated */
-    double timelimit_s;
-    double likely_cpus, likely_s; /* its allocation and run time, going by its peers */
+    double start;
+ float jobs_ahead[PEER_KINDS]; /* in each group, when it arrived */
+ double timelimit_s; double likely_cpus, likely_s; /* its allocation and run time, going by its peers */
     int size_class, length_class, priority_class;
     int64_t limit_step, likely_step; /* where it is in the cpu_releases */
 };
@@ -123,10 +139,11 @@ void queue_arrive(struct queue_state *queue, const struct queue_request *request
 void queue_cancel(struct queue_state *queue, const struct queue_entry *entry);
 void queue_start(struct queue_state *queue, struct queue_entry *entry, double time, double wait_s,
                  const struct queue_totals *allocated);
-void queue_end(struct queue_state *queue, const struct queue_entry *entry,
+void queue_end(struct queue_state *queue, const struct queue_entry *entry, double time,
                struct job_ending ending);
 
-/* The request's group of this kind; an empty one, with key 0, if there has been no such job. */
+/* The request's group of this kind; an empty one, with key 0, if there has been no such job. For
+ * GPUs and memory, the next larger group stands in for one that there has not been. */
 const struct peer_group *queue_peers(const struct queue_state *queue,
                                      const struct queue_request *request, enum peer_kind kind);
 /* In these two, `peers` has the request's group of each kind. */
@@ -134,6 +151,13 @@ struct queue_entry queue_entry_for(const struct queue_request *request,
                                    const struct peer_group *const *peers);
 double priority_at_submission(const struct queue_request *request,
                               const struct peer_group *const *peers);
+
+/* A group's decayed CPU-seconds. */
+static inline double group_usage(const struct peer_group *group, double time)
+{
+    double kept = exp2(-(time - group->usage_at) / DAY_S);
+    return group->usage * kept + group->running.cpus * (1 - kept) * DAY_S / M_LN2;
+}
 
 /* Whether a job that arrives at `time` follows the group's last within a minute. */
 static inline bool continues_burst(const struct peer_group *group, double time)

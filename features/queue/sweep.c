@@ -28,7 +28,7 @@ struct queue_request queue_request_of(const struct dataset *data, const struct j
     /* An array task's priority is recorded as it starts, and a held job's is 0. */
     bool in_array = job->id && strchr(job->id, '_');
     double arrival = job_arrival(data, job);
-    return (struct queue_request){
+    struct queue_request request = {
         .cluster = name_hash(dataset_name(data, job->cluster)),
         .partition = name_hash(dataset_name(data, job->partition)),
         .user = name_hash(dataset_name(data, job->user)),
@@ -44,8 +44,11 @@ struct queue_request queue_request_of(const struct dataset *data, const struct j
         .timelimit_s = job->timelimit_s,
         .priority = job->id && !in_array && job->priority > 0 ? job->priority : MISSING,
         .array_index = in_array ? job_array_index(job) : MISSING,
-        .tasks = job->tasks > 1 ? job->tasks : 1,
-    };
+        .tasks = job->tasks > 1 ? job->tasks : 1, };
+    const struct node_types *types = node_types_of(data);
+    request.fit = node_types_fit(types ? &types[cluster_of(data)->record.partition_of_job[job_index(data, job)]] : NULL,
+        (union resources){{request.cpus, request.gpus, request.mem_bytes, request.nodes}}, dataset_name(data, job->gpu_type_req));
+    return request;
 }
 
 static void *order_arrivals(const struct dataset *data, const void *unused)
@@ -127,7 +130,7 @@ static void feed_events_before(struct queue_sweep *sweep, double time)
         } else if (kind == EVENT_CANCEL) {
             queue_cancel(&sweep->queue, entry);
         } else {
-            queue_end(&sweep->queue, entry,
+            queue_end(&sweep->queue, entry, event.time,
                       job_ending_of(job, sweep->energies ? &sweep->energies[index] : NULL));
         }
         PUSH(sweep->free_entries, event.value);

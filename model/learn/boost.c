@@ -8,9 +8,9 @@
 
 enum { BOOST_BINS = 64, LEAF_SAMPLE = 255, LANES = 8 };
 
-/* The quantile loss is smoothed within this distance of zero, as Huber's is, so that rows that are
- * already fitted stop steering the splits. */
-static const double smoothing = 0.5;
+/* The quantile loss is smoothed near zero, as Huber's is, so that rows that are already fitted stop
+ * steering the splits: within this distance, or this share of the mean residual if that is less. */
+static const double most_smoothing = 0.5, smoothing_share = 0.5;
 static const double max_row_share = 0.7;
 
 /* A node of the latest tree, for walking it by bins. A leaf has its own index as `left`. */
@@ -24,8 +24,7 @@ struct fitting {
     const struct boost_options *options;
     struct binning binning;
     struct binned x;
-    double *residuals;
-    /* The rows and columns drawn for a tree are copied together, to fit the processor's cache. */
+    double *residuals, smoothing; /* The rows and columns drawn for a tree are copied together, to fit the processor's cache. */
     struct binned subsample;
     struct binning subsample_binning;
     uint32_t *subsample_rows;
@@ -36,12 +35,11 @@ struct fitting {
 };
 
 /* The negative gradient of the loss. */
-static double gradient_of(const struct boost_options *options, double residual)
-{
+static double gradient_of(const struct fitting *fitting, double residual) { const struct boost_options *options = fitting->options;
     if (options->quantile == 0)
         return residual;
     /* Without branches, since signs are as good as random. */
-    double size = fabs(residual) / smoothing;
+    double size = fabs(residual) / fitting->smoothing;
     return (options->quantile - (residual < 0)) * (size < 1 ? size : 1);
 }
 
@@ -63,7 +61,7 @@ static void draw_rows(struct fitting *fitting, struct random *random)
     grower->count = count;
     for (uint32_t i = 0; i < count; i++) {
         double gradient =
-            gradient_of(fitting->options, fitting->residuals[fitting->subsample_rows[i]]);
+            gradient_of(fitting, fitting->residuals[fitting->subsample_rows[i]]);
         grower->samples[i] = (struct tree_sample){i, 1, (int64_t)(gradient * grower->scale)};
     }
 }
@@ -188,6 +186,11 @@ static void fitting_release(struct fitting *fitting)
     free(fitting->walk.items);
 }
 
+static double first_guess(const struct boost *boost, const float *values, size_t stride)
+{
+    return boost->guess_column ? or_else(log1p(values[(boost->guess_column - 1) * stride]), boost->base) : boost->base;
+}
+
 void boost_fit(struct boost *boost, const struct matrix *x, const double *y,
                const struct boost_options *options)
 {
@@ -200,9 +203,11 @@ void boost_fit(struct boost *boost, const struct matrix *x, const double *y,
     *boost = (struct boost){.base = options->quantile == 0
                                         ? total_mean(sum)
                                         : percentile_of(y, x->rows, options->quantile),
-                            .depth = options->depth};
+                            .guess_column = options->guess_column, .depth = options->depth};
+ double size = 0;
     for (size_t row = 0; row < x->rows; row++)
-        fitting.residuals[row] = y[row] - boost->base;
+        size += fabs(fitting.residuals[row] = y[row] - first_guess(boost, x->values + row, x->rows));
+    fitting.smoothing = greater(lesser(smoothing_share * size / (double)x->rows, most_smoothing), 1e-6);
     for (size_t i = 0; i < options->trees && fitting.column_count; i++) {
         struct random random = random_stream(options->seed, i);
         draw_rows(&fitting, &random);
@@ -251,7 +256,7 @@ void boost_predict(const struct boost *boost, const struct matrix *x, int thread
                        rows * sizeof(*block));
             predict_block(boost, block, sums);
             for (size_t i = 0; i < rows; i++)
-                out[from + i] = boost->base + sums[i];
+                out[from + i] = first_guess(boost, block + i, BLOCK_ROWS) + sums[i];
         }
         free(block);
     }
@@ -271,7 +276,7 @@ double boost_explain(const struct boost *boost, const float *row, double *contri
         }
         sum += node->value;
     }
-    return boost->base + sum;
+    return first_guess(boost, row, 1) + sum;
 }
 
 void boost_release(struct boost *boost)

@@ -91,8 +91,7 @@ struct boost_options default_boosting(const struct examples *set, double quantil
         .rate = rate_sum / trees,
         .tree_rows = 25000,
         .column_share = greater(lesser(12 / greater(columns, 1), 1), 0.3),
-        .seed = seed,
-    };
+        .seed = seed, .guess_column = set->guess_column};
 }
 
 void regressor_fit(struct regressor *model, enum learner_kind kind, const struct examples *set,
