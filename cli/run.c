@@ -124,6 +124,13 @@ int run_load(struct run *run, uint64_t fields, struct error *error)
                : query_init(&run->query, &run->data, &run->request, error);
 }
 
+int run_load_one_cluster(struct run *run, struct error *error)
+{
+    const char *name = run->request.filters[KEY_CLUSTER];
+    run->reading.only_cluster = name && !strpbrk(name, ",*?") ? name : NULL;
+    return run_load(run, EVERY_FIELD, error);
+}
+
 void run_release(struct run *run)
 {
     query_release(&run->query);

@@ -28,6 +28,9 @@ int run_init(struct run *run, const struct invocation *invocation, size_t first_
 /* Loads the dataset, prints any faults in it, and makes the query. `fields` are those that will be
  * used besides the request's own: EVERY_FIELD if in doubt. */
 int run_load(struct run *run, uint64_t fields, struct error *error);
+/* The same with every field, for a command that changes the cluster. If --cluster names just one,
+ * the others are left out, so that a change is to that one alone. */
+int run_load_one_cluster(struct run *run, struct error *error);
 void run_release(struct run *run);
 
 /* Prints each fault of the input, and unless quiet each note, on standard error. */

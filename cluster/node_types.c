@@ -11,9 +11,11 @@ static void add_node(struct node_types *types, struct numbering *numbers, const 
     const double sizes[RESOURCE_NODES] = {node->cpus, node->gpus, node->mem_bytes};
     types->count += type->size.nodes++ == 0;
     for (int r = 0; r < RESOURCE_NODES; r++)
-        type->size.of[r] = greater(type->size.of[r], node->basis[r] == BASIS_STATED ? sizes[r] : INFINITY);
+        type->size.of[r] =
+            greater(type->size.of[r], node->basis[r] == BASIS_STATED ? sizes[r] : INFINITY);
     for (int k = 0; k < GPU_KINDS_PER_NODE && node->gpu_kinds[k].type; k++) {
-        snprintf(type->gpus[k].type, sizeof(type->gpus[k].type), "%s", at + 1 < MOST_NODE_TYPES ? node->gpu_kinds[k].type : "");
+        snprintf(type->gpus[k].type, sizeof(type->gpus[k].type), "%s",
+                 at + 1 < MOST_NODE_TYPES ? node->gpu_kinds[k].type : "");
         type->gpus[k].count = greater(type->gpus[k].count, node->gpu_kinds[k].count);
     }
 }
@@ -39,7 +41,8 @@ const struct node_types *node_types_of(const struct dataset *data)
     return data->site.nodes.count ? dataset_derived(data, &derivation, 0, NULL) : NULL;
 }
 
-static struct node_fit fit_for(const struct node_types *types, union resources amount, const char *gpu_type)
+static struct node_fit fit_for(const struct node_types *types, union resources amount,
+                               const char *gpu_type)
 {
     const struct job_request request = {.amount = amount};
     struct node_fit fit = {0};
@@ -48,18 +51,24 @@ static struct node_fit fit_for(const struct node_types *types, union resources a
         union resources offer = type->size;
         offer.gpus = isinf(offer.gpus) ? INFINITY : 0;
         for (int k = 0; k < GPU_KINDS_PER_NODE && amount.gpus > 0; k++)
-            offer.gpus += type->gpus[k].count > 0 && gpu_type_serves(type->gpus[k].type, gpu_type) ? type->gpus[k].count : 0;
+            offer.gpus += type->gpus[k].count > 0 && gpu_type_serves(type->gpus[k].type, gpu_type)
+                              ? type->gpus[k].count
+                              : 0;
         if (request_part(&request, &amount, &offer).nodes > 0)
-            fit = (struct node_fit){fit.types | 1u << i, fit.nodes + offer.nodes, fit.cpus + offer.nodes * offer.cpus, fit.gpus + offer.nodes * offer.gpus};
+            fit = (struct node_fit){fit.types | 1u << i, fit.nodes + offer.nodes,
+                                    fit.cpus + offer.nodes * offer.cpus,
+                                    fit.gpus + offer.nodes * offer.gpus};
     }
     return fit;
 }
 
-struct node_fit node_types_fit(const struct node_types *types, union resources amount, const char *gpu_type)
+struct node_fit node_types_fit(const struct node_types *types, union resources amount,
+                               const char *gpu_type)
 {
     if (!types || !types->count)
         return (struct node_fit){0, MISSING, MISSING, MISSING};
-    amount = (union resources){{or_else(amount.cpus, 1), or_else(amount.gpus, 0), or_else(amount.mem_bytes, 0), greater(amount.nodes, 1)}};
+    amount = (union resources){{or_else(amount.cpus, 1), or_else(amount.gpus, 0),
+                                or_else(amount.mem_bytes, 0), greater(amount.nodes, 1)}};
     struct node_fit fit = fit_for(types, amount, *gpu_type ? gpu_type : ANY_WHOLE_GPU);
     return fit.types || *gpu_type ? fit : fit_for(types, amount, "");
 }

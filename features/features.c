@@ -34,7 +34,8 @@ struct feature_set features_for_forecast(const struct dataset *data, unsigned un
 {
     struct feature_set all = features_select(data, NULL, KNOWN_AT_SUBMISSION), set = {.count = 0};
     unwanted |= data->site.nodes.count ? 0 : TRAIT_OF_NODES;
- for (size_t i = 0; i < all.count; i++) if (all.items[i]->traits & TRAIT_FROM_QUEUE && !(all.items[i]->traits & unwanted))
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i]->traits & TRAIT_FROM_QUEUE && !(all.items[i]->traits & unwanted))
             set.items[set.count++] = all.items[i];
     return set;
 }

@@ -28,7 +28,7 @@ enum feature_trait {
     TRAIT_OF_USER = 1 << 7,    /* its user's or account's */
     TRAIT_OF_REQUEST = 1 << 8, /* its user's with the same request */
     TRAIT_OF_SIZE = 1 << 9,    /* its partition's of similar size */
- TRAIT_OF_NODES = 1 << 10, /* it needs the nodes to be stated */
+    TRAIT_OF_NODES = 1 << 10,  /* it needs the nodes to be stated */
 };
 
 struct feature {

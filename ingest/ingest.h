@@ -15,6 +15,7 @@ struct read_options {
     const char *columns;         /* --input-columns, or null */
     ARRAY(const char *) maps;    /* each --map FIELD=COLUMN */
     const char *since, *until;   /* the window, or null: jobs far outside it are not loaded */
+    const char *only_cluster;    /* or null: if it has jobs, those of other clusters are left out */
     uint64_t fields;             /* those that will be used; others may be left unread */
     bool sacct;                  /* also run sacct, scontrol and sacctmgr */
     bool strict;                 /* any rejected row or value is an error */

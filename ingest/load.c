@@ -46,6 +46,24 @@ static void keep_samples_within(struct site *site, struct window period)
     site->gpu_samples.count = kept;
 }
 
+static void keep_cluster(struct ingest *ingest, const char *name)
+{
+    name_id own = names_find(&ingest->data->names, span_of(name));
+    struct site *site = &ingest->data->site;
+    size_t kept = 0;
+    EACH (job, ingest->jobs)
+        if (own && job->cluster == own)
+            ingest->jobs.items[kept++] = *job;
+    if (!kept)
+        return;
+    ingest->jobs.count = kept;
+    kept = 0;
+    EACH (node, site->nodes)
+        if (!node->cluster || !*node->cluster || !strcmp(node->cluster, name))
+            site->nodes.items[kept++] = *node;
+    site->nodes.count = kept;
+}
+
 /* Adds the stores among the sources, and merges all. */
 static int add_stores(struct ingest *ingest, struct window period, struct error *error)
 {
@@ -119,6 +137,8 @@ static int gather(struct ingest *ingest, double *last, struct error *error)
         keep_samples_within(&ingest->data->site, period);
     }
     site_merge(&ingest->data->site, &ingest->data->provenance);
+    if (ingest->options->only_cluster)
+        keep_cluster(ingest, ingest->options->only_cluster);
     return 0;
 }
 

@@ -88,9 +88,11 @@ static bool fits_nodes(const struct queue_request *request,
 {
     bool one = request->nodes == 1;
     return !(node_types_fit(&partition->node_types,
-                          (union resources){{one ? request->cpus : request->nodes,
-                                             one ? or_else(request->gpus, 0) : 0,
-                                             or_else(request->mem_bytes, 0), request->nodes}}, "").nodes < request->nodes);
+                            (union resources){{one ? request->cpus : request->nodes,
+                                               one ? or_else(request->gpus, 0) : 0,
+                                               or_else(request->mem_bytes, 0), request->nodes}},
+                            "")
+                 .nodes < request->nodes);
 }
 
 static bool lacks_gpu_type(const struct question *question,

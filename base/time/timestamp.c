@@ -320,17 +320,25 @@ bool duration_parse(struct span text, double bare_unit_s, double *seconds)
 bool duration_parse_unit(struct span text, double *seconds)
 {
     static const struct {
-        const char *name;
+        const char *names;
         double seconds;
-    } units[] = {{"s", 1},      {"m", MINUTE_S}, {"min", MINUTE_S},
-                 {"h", HOUR_S}, {"d", DAY_S},    {"w", 7 * DAY_S}};
-    if (!span_take_number(&text, '.', seconds) || *seconds < 0)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if (span_is(span_trim(text), units[i].name)) {
-            *seconds *= units[i].seconds;
-            return true;
-        }
-    }
-    return false;
+    } units[] = {{"s,sec,second,seconds", 1},
+                 {"m,min,mins,minute,minutes", MINUTE_S},
+                 {"h,H,hr,hrs,hour,hours", HOUR_S},
+                 {"d,D,day,days", DAY_S},
+                 {"w,W,week,weeks", 7 * DAY_S}};
+    *seconds = 0;
+    do {
+        double number, unit_s = MISSING;
+        if (!span_take_number(&text, '.', &number) || number < 0)
+            return false;
+        struct span unit = text = span_trim(text);
+        for (unit.length = 0; unit.length < text.length && is_letter(text.at[unit.length]);)
+            unit.length++;
+        for (size_t i = 0; i < COUNT_OF(units); i++)
+            unit_s = list_has(units[i].names, ',', unit) ? units[i].seconds : unit_s;
+        *seconds += number * unit_s;
+        text = span_trim(span_skip(text, unit.length));
+    } while (text.length && known(*seconds));
+    return known(*seconds);
 }

@@ -49,6 +49,7 @@ static int read_question(const struct run *run, struct question *question, struc
     const char *prices = invocation_value(invocation, "prices"),
                *budget = invocation_value(invocation, "budget"),
                *growth = invocation_value(invocation, "growth"), *by = run->request.by;
+    unsigned wanted = 0, unwanted = 0;
     EACH (given, invocation->options) {
         bool only = !strcmp(given->option->name, "only");
         unsigned kinds;
@@ -59,20 +60,26 @@ static int read_question(const struct run *run, struct question *question, struc
             continue;
         if (remedy_kinds_parse(given->value, &kinds, error))
             return -1;
-        question->kinds &= only ? kinds : ~kinds;
+        *(only ? &wanted : &unwanted) |= kinds;
     }
+    question->kinds = (wanted ? wanted : EVERY_REMEDY) & ~unwanted;
+    if (!question->kinds)
+        return misuse(error, "--only and --without leave no kind of change to try");
+    if (wanted & (1u << REMEDY_POWER | 1u << REMEDY_RETIRE) && !goals_have_energy(&question->goals))
+        return misuse(error,
+                      "power and retire are tried only for a goal such as --goal energy=-10%%");
+    question->prices.currency = run->context.settings.currency;
     if ((prices && price_list_read(&question->prices, prices, error)) ||
-        (budget && money_parse("--budget", span_of(budget), &question->budget, error)) ||
+        (budget &&
+         money_parse(&question->prices, "--budget", span_of(budget), &question->budget, error)) ||
         keys_parse(&question->by,
                    by       ? by
                    : growth ? "partition"
                             : "none",
                    error))
         return -1;
-    if (budget && !prices &&
-        (strspn(budget, "0123456789") != strlen(budget) || question->budget > 5000))
-        return misuse(error, "without --prices, --budget is a number of nodes up to 5000, not '%s'",
-                      budget);
+    if (budget && !prices && strspn(budget, "0123456789") != strlen(budget))
+        return misuse(error, "without --prices, --budget is a number of nodes, not '%s'", budget);
     if (question->by.count >
         (size_t)(keys_have(&question->by, KEY_PARTITION) || keys_have(&question->by, KEY_ACCOUNT)))
         return misuse(error, "a goal can hold for each partition or for each account: --by takes "
@@ -88,6 +95,14 @@ static int check_against_log(const struct run *run, struct question *question, s
 {
     const struct cluster *cluster = cluster_of(&run->data);
     struct interval period = {run->query.capacity_from, run->query.capacity_to};
+    if (cluster->record.clusters.count > 1)
+        return misuse(error, "the log has jobs of several clusters; name one with --cluster");
+    if (!question->prices.all.count && isfinite(question->budget) &&
+        question->budget > 3.0 * (double)cluster->nodes.count + 1000 && cluster->on_nodes)
+        return misuse(error,
+                      "without --prices, --budget is a number of nodes, and %.0f is far more than "
+                      "the cluster has",
+                      question->budget);
     if (price_list_check(&question->prices, cluster, error) ||
         goals_resolve(&question->goals, &run->query, &question->by, error))
         return -1;
@@ -221,8 +236,10 @@ static int advise(struct run *run, const struct question *question, struct exper
                                 .cuts_waits = goals->all.count != goals_have_energy(goals) ||
                                               !goals->all.count,
                                 .saves_energy = goals_have_energy(goals)};
-    struct advice advice = {.search = {experiment, &remedies, run->query.selection, goals->all,
-                                       question->budget, "", 1, 0, 1}};
+    struct advice advice = {
+        .search = {experiment, &remedies,
+                   remedies.cuts_waits ? run->query.selection : *report->everyone, goals->all,
+                   question->budget, "", 1, 0, 1}};
     EACH_GROUP (group, &goals->partitions)
         PUSH(advice.partitions, group->selection);
     remedies_find(&remedies, &run->query.selection);
@@ -245,13 +262,19 @@ static int run_advise(const struct invocation *invocation, struct error *error)
                                 .growth = MISSING,
                                 .folder = invocation_value(invocation, "output")};
     struct experiment experiment = {0};
+    struct query everyone = {0};
     int status =
         run_init(&run, invocation, 0, error) || read_question(&run, &question, error) ||
-        run_load(&run, EVERY_FIELD, error) || check_against_log(&run, &question, error) ||
+        run_load_one_cluster(&run, error) ||
+        query_init(&everyone, &run.data,
+                   &(struct request){.since = run.request.since, .until = run.request.until},
+                   error) ||
+        check_against_log(&run, &question, error) ||
         experiment_init(&experiment, &run.data,
                         (struct interval){run.query.capacity_from, run.query.capacity_to}, error);
     if (!status) {
-        struct advice_report report = {&run.query, &question.goals, &question.prices,
+        struct advice_report report = {&run.query, &everyone.selection, &question.goals,
+                                       &question.prices,
                                        .whatif_command = run_command(&run, "whatif")};
         if (question.of_growth)
             advise_on_growth(&run, &question, &experiment, &report);
@@ -260,6 +283,7 @@ static int run_advise(const struct invocation *invocation, struct error *error)
         advice_report_release(&report);
     }
     experiment_release(&experiment);
+    query_release(&everyone);
     goals_release(&question.goals);
     price_list_release(&question.prices);
     run_release(&run);

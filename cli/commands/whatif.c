@@ -213,9 +213,7 @@ static void tell(struct run *run, const struct whatif *whatif, const struct keys
                  struct table *table)
 {
     struct strbuf answer = {0};
-    if (known(whatif->target.wait_s))
-        sweep_answer(whatif, table, &answer);
-    else
+    if (!known(whatif->target.wait_s) || !sweep_answer(whatif, table, &answer))
         whatif_summary(whatif, keys, &answer);
     run_tell(run, strbuf_text(&answer), table);
     tell_differences(run, whatif, table);
@@ -259,7 +257,7 @@ static int run_whatif(const struct invocation *invocation, struct error *error)
                  check_request(&run, &scenarios, formats, &keys, error) ||
                  wait_target_parse(&whatif.target, "--target",
                                    invocation_value(invocation, "target"), error) ||
-                 read_proposal(&run, &proposal, error) || run_load(&run, EVERY_FIELD, error);
+                 read_proposal(&run, &proposal, error) || run_load_one_cluster(&run, error);
     if (!status)
         pseudonyms_apply_to_rules(&run.data, &proposal);
     status =

@@ -62,7 +62,7 @@ static const struct change_kind kinds[] = {
     {"KEY", PARTITION, VALUE_RULE, "VALUE", change_rule, 0, "any of its keys in slurm.conf, such as OverSubscribe"},
     {"KEY", CHANGE_OF_QOS, VALUE_RULE, "VALUE", change_rule, 0, "any of sacctmgr's, such as MaxTRESPerUser or Preempt"},
     {"KEY", CHANGE_OF_ACCOUNT, VALUE_RULE, "VALUE", change_rule, 0, "likewise, such as Fairshare or GrpTRES"},
-    {"KEY", CHANGE_OF_USER, VALUE_RULE, "VALUE", change_rule, 0, "likewise, for each of the user's associations"},
+    {"KEY", CHANGE_OF_USER, VALUE_RULE, "VALUE", change_rule, 0, "likewise, for each of the user's associations; or for one, with ACCOUNT/USER as the name"},
 };
 /* clang-format on */
 

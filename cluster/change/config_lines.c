@@ -22,8 +22,11 @@ static void add_node_line(const struct cluster *cluster, struct index_list nodes
         strbuf_addf(out, " Features=%s", node->features);
     if (node->weight > 1)
         strbuf_addf(out, " Weight=%.0f", node->weight);
-    strbuf_adds(out,
-                node_size_is_stated(node) ? "\n" : " # the most that jobs held of its model\n");
+    strbuf_addf(out,
+                node_size_is_stated(node) ? " # with the sockets and cores of %s%s\n"
+                                          : " # the most that jobs held of %s%s\n",
+                cluster->nodes.items[node->original].name,
+                node->gpu_kinds[0].type ? "; add it to gres.conf too" : "");
 }
 
 static bool same_nodes(const struct partition *a, const struct partition *b)
@@ -50,7 +53,7 @@ static void add_node_lines(const struct cluster *before, struct cluster *after, 
     free(alike.items);
     for (size_t i = 0; i < before->partitions.count; i++) {
         const struct partition *partition = &after->partitions.items[i];
-        if (same_nodes(partition, &before->partitions.items[i]))
+        if (!partition->name || same_nodes(partition, &before->partitions.items[i]))
             continue;
         strbuf_addf(out, "PartitionName=%s Nodes=", dataset_name(after->data, partition->name));
         cluster_list_nodes(after, INDEX_LIST(partition->nodes), out);
@@ -61,9 +64,16 @@ static void add_node_lines(const struct cluster *before, struct cluster *after, 
 static void add_modify(const char *what, const char *name, const char *key, const char *value,
                        struct strbuf *out)
 {
-    char *where = xformat("name=%s", name), *set = xformat("%s=%s", key, value);
+    const char *slash = !strcmp(what, "user") ? strchr(name, '/') : NULL;
+    char *account = xformat("account=%.*s", slash ? (int)(slash - name) : 0, name);
+    char *where = xformat("name=%s", slash ? slash + 1 : name), *set = xformat("%s=%s", key, value);
     strbuf_addf(out, "sacctmgr modify %s where ", what);
     escape_shell(out, where);
+    if (slash) {
+        strbuf_addc(out, ' ');
+        escape_shell(out, account);
+    }
+    free(account);
     strbuf_adds(out, " set ");
     escape_shell(out, set);
     strbuf_addc(out, '\n');
@@ -72,8 +82,16 @@ static void add_modify(const char *what, const char *name, const char *key, cons
 }
 
 /* A cap that was inferred, or is in the site file, is most likely in the partition's QOS. */
-static void add_cap(const struct cluster *cluster, const struct change *change, struct strbuf *out)
+static void add_cap(const struct cluster *cluster, const struct change *change, const char *reason,
+                    struct strbuf *out)
 {
+    if (reason && !patterns_match("QOS*PerUser*", reason)) {
+        strbuf_addf(out,
+                    "# Raise the limit behind the reason %s, which `sacctmgr show assoc` or `show "
+                    "qos` lists\n",
+                    reason);
+        return;
+    }
     const char *qos = "", *resource = strchr(change->kind->key, '_') + 1;
     bool of_user = span_starts(span_of(change->kind->key), "user"),
          on_jobs = !strcmp(resource, "jobs");
@@ -133,11 +151,14 @@ static void add_change(const struct cluster *cluster, const struct change *chang
         add_rule(change, lines, parameters);
     else if (change_is(change,
                        "user_cpus,user_gpus,user_jobs,account_cpus,account_gpus,account_jobs"))
-        add_cap(cluster, change, &lines->commands);
+        add_cap(cluster, change, lines->cap_reason, &lines->commands);
     else if (change_is(change, "nodes,cpus,gpus") && !cluster->on_nodes)
         strbuf_addf(conf,
                     "# The log does not describe the nodes, so write NodeName= for the %s %s\n",
                     change->value, change->kind->key);
+    else if (change_is(change, "remove"))
+        strbuf_addf(conf, "# Take %s out of NodeName= as well, and switch them off\n",
+                    change->value);
     else if (change_is(change, "max_time"))
         strbuf_addf(conf, "PartitionName=%s MaxTime=%.0f # in minutes; its other keys stay\n",
                     partition, change->number / MINUTE_S);

@@ -6,6 +6,7 @@
 
 /* Zero it to start. Each line ends in a line feed. */
 struct config_lines {
+    const char *cap_reason; /* the caller may set it: Slurm's reason for a cap that was inferred */
     struct strbuf slurm_conf, commands;
 };
 

@@ -113,7 +113,9 @@ static void add_copy(struct cluster *cluster, const struct change *change, uint3
     node.down.count = node.asleep.count = node.jobs.count = 0;
     PUSH(cluster->nodes, node);
     EACH_CHANGED (partition, cluster, change)
-        if ((change->subject && *change->rest) || partition_has_node(partition, model))
+        if ((change->subject && *change->rest &&
+             (partition->cluster == node.cluster || cluster->record.clusters.count < 2)) ||
+            partition_has_node(partition, model))
             PUSH(partition->nodes, index);
 }
 

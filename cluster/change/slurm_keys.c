@@ -70,11 +70,12 @@ static int put_in_qos(struct cluster *cluster, rule_set *rules, struct rule rule
 }
 
 /* Whether the subject ACCOUNT|USER|PARTITION is the account or the user that is named. */
-static bool is_named(const char *subject, const char *name, bool of_user)
+static bool is_named(const char *subject, const char *name, bool of_user, const char *in_account)
 {
     struct span rest = span_of(subject), account = span_take(&rest, '|'),
                 user = span_take(&rest, '|');
-    return of_user ? span_is(user, name) : span_is(account, name) && !user.length;
+    return of_user ? span_is(user, name) && (!in_account || span_is(account, in_account))
+                   : span_is(account, name) && !user.length;
 }
 
 /* The associations below a changed one take its new Max limit, if they had inherited the old. */
@@ -97,17 +98,33 @@ static void pass_down(struct cluster *cluster, rule_set *rules, struct rule rule
     account_tree_release(&tree);
 }
 
+/* Under --anonymous, a change may name someone by their pseudonym too. */
+static const char *spelling_of(const struct dataset *data, enum field field, const char *name,
+                               struct words *room)
+{
+    return span_starts(span_of(name), field == FIELD_USER ? "user-" : "account-") &&
+                   data->anonymous && strlen(strchr(name, '-')) == 13
+               ? name
+               : dataset_alias(data, field, name, room);
+}
+
 static int put_in_associations(struct cluster *cluster, rule_set *rules, struct rule rule,
                                const struct change *change, struct error *error)
 {
     const struct dataset *data = cluster->data;
     bool of_user = change->kind->flags & CHANGE_OF_USER, found = false;
-    struct words room;
-    const char *name =
-        dataset_alias(data, of_user ? FIELD_USER : FIELD_ACCOUNT, change->subject, &room);
+    struct words room[2];
+    const char *slash = of_user ? strchr(change->subject, '/') : NULL;
+    const char *name = spelling_of(data, of_user ? FIELD_USER : FIELD_ACCOUNT,
+                                   slash ? slash + 1 : change->subject, &room[0]);
+    const char *account = slash ? spelling_of(data, FIELD_ACCOUNT,
+                                              arena_text(&cluster->texts, change->subject,
+                                                         (size_t)(slash - change->subject)),
+                                              &room[1])
+                                : NULL;
     EACH (stated, cluster->rules) {
         if (stated->kind != RULE_ASSOCIATION || strcmp(stated->key, "Name") != 0 ||
-            !is_named(stated->subject, name, of_user))
+            !is_named(stated->subject, name, of_user, account))
             continue;
         rule.cluster = stated->cluster;
         rule.subject = stated->subject;
@@ -126,6 +143,7 @@ static int put_in_associations(struct cluster *cluster, rule_set *rules, struct 
         uint32_t unseen = seen.count;
         rule.cluster = cluster_job_partition(cluster, i)->cluster;
         if ((of_user ? job->user : job->account) != id ||
+            (account && strcmp(account, dataset_name(data, job->account)) != 0) ||
             numbering_add(&seen, key_pair(rule.cluster, job->account)) != unseen)
             continue;
         rule.subject = arena_format(&cluster->texts, "%s|%s|", dataset_name(data, job->account),

@@ -168,7 +168,8 @@ static const char *limit_subject(struct bottlenecks *set, const struct binding *
                                                  : "account",
                     (int)owner.length, owner.at, limit->rule.key);
         binding_amount(data, limit, limit->most, &text);
-    } else if (known(limit->most)) {
+    } else if (known(limit->most) &&
+               (!reason || patterns_match("*PerUser*", dataset_name(data, reason)))) {
         strbuf_addf(&text, "the cap on %s %s", limit->of_account ? "an account's" : "a user's",
                     resource_names[limit->resource]);
     } else {
@@ -184,7 +185,9 @@ uint32_t bottleneck_of_limit(struct bottlenecks *set, uint32_t partition, struct
     if (limit.rule.key)
         key = key_mix(key ^ span_hash(span_of(limit.rule.key)), limit.most) ^
               span_hash(span_of(limit.rule.subject));
-    key = known(limit.most) ? key_mix(key, 2 * inferred + limit.soft) : key_mix(1, reason);
+    key = known(limit.most)
+              ? key_mix(key_mix(key, limit.rule.key ? 0 : reason), 2 * inferred + limit.soft)
+              : key_mix(1, reason);
     uint32_t index;
     struct bottleneck *added = add(set, BOTTLENECK_LIMIT, partition, key, &index);
     if (added) {
@@ -236,7 +239,8 @@ static const char *limit_detail(struct bottlenecks *set, const struct bottleneck
     if (limit->soft)
         return "Their users had as much running as at any time that week: a limit or fair share.";
     struct strbuf text = {0};
-    strbuf_addf(&text, "It %s %s",
+    strbuf_addf(&text, "%s %s %s",
+                span_starts(span_of(bottleneck->subject), "the cap") ? "It" : "For one user, it",
                 bottleneck->reason || bottleneck->inferred ? "seems to have been" : "was",
                 say_count(limit->most).text);
     if (bottleneck->lowest < bottleneck->highest)

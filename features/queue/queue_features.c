@@ -54,9 +54,10 @@ struct standing {
     double cpus_ahead;                        /* queued with at least its priority */
     double fits_by_limits_s, fits_likely_s;   /* until enough CPUs are free for it */
     double all_fit_s;                         /* and for the whole queue too, by limits */
-    double work_ahead_s;  /* the likely work that is ahead in priority, over the CPUs */
-    double start_s;       /* the simulated start: see simulated_start_s */
-    double backfill_gap_s; /* from the end of its time limit until the job that is first in line fits */
+    double work_ahead_s;   /* the likely work that is ahead in priority, over the CPUs */
+    double start_s;        /* the simulated start: see simulated_start_s */
+    double backfill_gap_s; /* from the end of its time limit until the job that is first in line
+                              fits */
 };
 
 /* About the CPUs of the job that has waited longest: those of the class with the oldest jobs. */
@@ -67,7 +68,8 @@ static double first_in_line_cpus(const struct cpu_contention *contention, double
         for (int length = 0; length < LENGTH_CLASSES; length++) {
             if (!(contention->classes[size][length].queued > 0))
                 continue;
-            double age_s = mean_age(now, contention->classes[size][length].arrival_sum, contention->classes[size][length].queued);
+            double age_s = mean_age(now, contention->classes[size][length].arrival_sum,
+                                    contention->classes[size][length].queued);
             cpus = age_s >= oldest_s ? ldexp(1, size) : cpus;
             oldest_s = greater(oldest_s, age_s);
         }
@@ -77,53 +79,70 @@ static double first_in_line_cpus(const struct cpu_contention *contention, double
 
 /* When a scheduler with backfill would start the job if every job ran as long as its peers: at once
  * if it fits and delays nobody, and otherwise once the jobs that are ahead have their CPUs. */
-static double simulated_start_s(const struct cpu_contention *contention, const struct peer_group *group,
-                                const struct queue_entry *job, const struct standing *in)
+static double simulated_start_s(const struct cpu_contention *contention,
+                                const struct peer_group *group, const struct queue_entry *job,
+                                const struct standing *in)
 {
     double lacking = job->likely_cpus - free_cpus(group);
     if (lacking <= 0 && !(in->backfill_gap_s < 0))
         return 0;
-    return greater(time_to_free(&contention->likely, job->time, lesser(lacking + in->cpus_ahead, group->running.cpus)), in->work_ahead_s);
+    return greater(time_to_free(&contention->likely, job->time,
+                                lesser(lacking + in->cpus_ahead, group->running.cpus)),
+                   in->work_ahead_s);
 }
 
 /* What the jobs for the same nodes hold and wait for, with this one, as a share of those nodes. */
-static double demand_for_nodes(const struct peer_group *group, const struct queue_request *request, const struct queue_entry *job)
+static double demand_for_nodes(const struct peer_group *group, const struct queue_request *request,
+                               const struct queue_entry *job)
 {
-    return job->totals.gpus > 0 ? ratio(group->running.gpus + group->queued.gpus + job->totals.gpus, request->fit.gpus)
-                                : ratio(group->running.cpus + group->likely_cpus + job->likely_cpus, request->fit.cpus);
+    return job->totals.gpus > 0 ? ratio(group->running.gpus + group->queued.gpus + job->totals.gpus,
+                                        request->fit.gpus)
+                                : ratio(group->running.cpus + group->likely_cpus + job->likely_cpus,
+                                        request->fit.cpus);
 }
 
-/* How long a group takes to start its queue and one more job, if it keeps as many running as now. */
+/* How long a group takes to start its queue and one more job, if it keeps as many running as now.
+ */
 static double turn_s(const struct peer_group *group, const struct queue_entry *job)
 {
     return (group->queued.jobs + 1) * job->likely_s / greater(group->running.jobs, 1);
 }
 
 /* ln(1 + value) of the median of the latest jobs of the nearest peer group that has any. */
-#define NEAREST_MEDIAN(member, count) \
-    or_else(recent_median(&peers[PEERS_SAME_REQUEST]->member, count), \
-        or_else(request->name ? recent_median(&peers[PEERS_NAME]->member, count) : MISSING, \
-            or_else(recent_median(&peers[PEERS_USER]->member, count), recent_median(&peers[PEERS_SIZE]->member, count))))
+#define NEAREST_MEDIAN(member, count)                                                           \
+    or_else(recent_median(&peers[PEERS_SAME_REQUEST]->member, count),                           \
+            or_else(request->name ? recent_median(&peers[PEERS_NAME]->member, count) : MISSING, \
+                    or_else(recent_median(&peers[PEERS_USER]->member, count),                   \
+                            recent_median(&peers[PEERS_SIZE]->member, count))))
 
 /* What the job's peers suggest of its ending, each as ln(1 + value) or missing. */
 struct likely_ending {
     double watts, elapsed_s, joules;
 };
 
-/* A user's other requests tell of the power, but their energy is that of another size and length. */
-static struct likely_ending likely_ending_of(const struct queue_request *request, const struct peer_group *const *peers)
+/* A user's other requests tell of the power, but their energy is that of another size and length.
+ */
+static struct likely_ending likely_ending_of(const struct queue_request *request,
+                                             const struct peer_group *const *peers)
 {
-    struct likely_ending likely = {NEAREST_MEDIAN(watts, RECENT_VALUES), lesser(NEAREST_MEDIAN(elapsed, 5), log1p(request->timelimit_s)), MISSING};
-    likely.joules = or_else(recent_median(&peers[PEERS_SAME_REQUEST]->energy, 5),
-                            or_else(recent_median(&peers[PEERS_SIZE]->energy, RECENT_VALUES), likely.watts + likely.elapsed_s + log(or_else(request->nodes, 1))));
+    struct likely_ending likely = {NEAREST_MEDIAN(watts, RECENT_VALUES),
+                                   lesser(NEAREST_MEDIAN(elapsed, 5), log1p(request->timelimit_s)),
+                                   MISSING};
+    likely.joules =
+        or_else(recent_median(&peers[PEERS_SAME_REQUEST]->energy, 5),
+                or_else(recent_median(&peers[PEERS_SIZE]->energy, RECENT_VALUES),
+                        likely.watts + likely.elapsed_s + log(or_else(request->nodes, 1))));
     return likely;
 }
 
 static struct standing standing_in(const struct queue_state *queue, const struct peer_group *group,
                                    const struct queue_entry *job)
 {
-    struct standing in = {
-        .fits_by_limits_s = MISSING, .fits_likely_s = MISSING, .all_fit_s = MISSING, .start_s = MISSING, .backfill_gap_s = MISSING};
+    struct standing in = {.fits_by_limits_s = MISSING,
+                          .fits_likely_s = MISSING,
+                          .all_fit_s = MISSING,
+                          .start_s = MISSING,
+                          .backfill_gap_s = MISSING};
     if (group->contention == NO_INDEX)
         return in;
     const struct cpu_contention *contention = &queue->contentions.items[group->contention];
@@ -147,7 +166,11 @@ static struct standing standing_in(const struct queue_state *queue, const struct
     in.fits_likely_s = time_to_free(&contention->likely, job->time, lacking);
     in.all_fit_s = time_to_free(&contention->by_limit, job->time, lacking + group->likely_cpus);
     double first_cpus = first_in_line_cpus(contention, job->time);
-    in.backfill_gap_s = first_cpus > free_cpus(group) ? time_to_free(&contention->by_limit, job->time, first_cpus - free_cpus(group)) - job->timelimit_s : MISSING;
+    in.backfill_gap_s =
+        first_cpus > free_cpus(group)
+            ? time_to_free(&contention->by_limit, job->time, first_cpus - free_cpus(group)) -
+                  job->timelimit_s
+            : MISSING;
     in.start_s = simulated_start_s(contention, group, job, &in);
     return in;
 }
@@ -163,7 +186,7 @@ void features_from_queue(const struct queue_state *queue, const struct queue_req
     struct standing in_partition = standing_in(queue, peers[PEERS_PARTITION], &entry);
     double now = request->time, local_days = zone_local(zone, now) / DAY_S;
     struct likely_ending likely = likely_ending_of(request, peers);
- bool in_burst = continues_burst(peers[PEERS_SAME_REQUEST], now);
+    bool in_burst = continues_burst(peers[PEERS_SAME_REQUEST], now);
 #define FEATURE(name, label, unit, group, known_at, traits, needs, from_job, from_queue) \
     values[FEATURE_##name] = (float)(from_queue);
 #include "features/features.def"

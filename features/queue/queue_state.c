@@ -6,7 +6,12 @@
 static const double immediate_s = 60;
 static const double peak_period_s = 30 * DAY_S;
 
-#define NONE_RECENT {{NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN}}
+#define NONE_RECENT                                     \
+    {                                                   \
+        {                                               \
+            NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN \
+        }                                               \
+    }
 
 static const struct peer_group empty_group = {
     .code = NO_INDEX,
@@ -24,7 +29,12 @@ static const struct peer_group empty_group = {
     .log_last_energy = NAN,
     .log_energy = NAN,
     .log_watts = NAN,
-    .failure_rate = NAN, .elapsed = NONE_RECENT, .energy = NONE_RECENT, .watts = NONE_RECENT, .last_end = NAN, .log_wait_per_job = NAN,
+    .failure_rate = NAN,
+    .elapsed = NONE_RECENT,
+    .energy = NONE_RECENT,
+    .watts = NONE_RECENT,
+    .last_end = NAN,
+    .log_wait_per_job = NAN,
 };
 
 void queue_init(struct queue_state *queue)
@@ -65,22 +75,21 @@ static int length_class(const struct queue_request *request)
 /* Never 0. */
 static uint64_t group_key(const struct queue_request *job, enum peer_kind kind)
 {
-    const uint64_t names[PEER_KINDS] = {[PEERS_PARTITION] = job->partition,
-                                        [PEERS_USER] = job->user,
-                                        [PEERS_ACCOUNT] = job->account,
-                                        [PEERS_QOS] = job->qos,
-                                        [PEERS_GPUS] = job->partition,
-                                        [PEERS_MEMORY] = job->partition,
-                                        [PEERS_NODES] = job->partition, [PEERS_SIZE] = job->partition,
-                                        [PEERS_SAME_REQUEST] = job->user,
-                                        [PEERS_NAME] = job->user};
+    const uint64_t names[PEER_KINDS] = {
+        [PEERS_PARTITION] = job->partition, [PEERS_USER] = job->user,
+        [PEERS_ACCOUNT] = job->account,     [PEERS_QOS] = job->qos,
+        [PEERS_GPUS] = job->partition,      [PEERS_MEMORY] = job->partition,
+        [PEERS_NODES] = job->partition,     [PEERS_SIZE] = job->partition,
+        [PEERS_SAME_REQUEST] = job->user,   [PEERS_NAME] = job->user};
     uint64_t key = scramble(scramble(job->cluster + kind + 1) ^ names[kind]);
     if (kind == PEERS_GPUS)
         key = key_mix(key, job->gpus);
     else if (kind == PEERS_MEMORY)
         key = key_mix(key, doublings(job->mem_bytes / or_else(job->nodes, 1) / BYTES_PER_GB, 20));
-    else if (kind == PEERS_NODES) key = key_mix(key, job->fit.types);
- else if (kind == PEERS_SIZE) key = key_mix(key + (uint64_t)(size_class(job) * LENGTH_CLASSES + length_class(job)),
+    else if (kind == PEERS_NODES)
+        key = key_mix(key, job->fit.types);
+    else if (kind == PEERS_SIZE)
+        key = key_mix(key + (uint64_t)(size_class(job) * LENGTH_CLASSES + length_class(job)),
                       job->gpus);
     else if (kind == PEERS_SAME_REQUEST)
         key = key_mix(key_mix(key ^ job->partition, job->cpus * 1e3 + or_else(job->gpus, 0)),
@@ -106,7 +115,9 @@ const struct peer_group *queue_peers(const struct queue_state *queue,
     enum { MOST_STEPS_UP = 4 };
     uint32_t at = numbering_find(&queue->permanent, key);
     struct queue_request larger;
-    for (int step = 0; at == NO_INDEX && step < MOST_STEPS_UP && (kind == PEERS_MEMORY || (kind == PEERS_GPUS && request->gpus > 0)); step++) {
+    for (int step = 0; at == NO_INDEX && step < MOST_STEPS_UP &&
+                       (kind == PEERS_MEMORY || (kind == PEERS_GPUS && request->gpus > 0));
+         step++) {
         larger = step ? larger : *request;
         larger.gpus++;
         larger.mem_bytes *= 2;
@@ -245,7 +256,7 @@ void queue_arrive(struct queue_state *queue, const struct queue_request *request
             group->burst_jobs = 0;
         }
         entry->jobs_ahead[kind] = (float)group->queued.jobs;
- group->burst_jobs += (float)request->tasks;
+        group->burst_jobs += (float)request->tasks;
         group->last_arrival = request->time;
         group->last_priority = (float)or_else(request->priority, group->last_priority);
     }
@@ -310,7 +321,8 @@ float recent_median(const struct recent_values *recent, int count)
 }
 
 /* Counts the job as running from `time`, or with a `sign` of -1, no longer. */
-static void add_running(struct peer_group *group, int kind, const struct queue_entry *entry, double time, double sign)
+static void add_running(struct peer_group *group, int kind, const struct queue_entry *entry,
+                        double time, double sign)
 {
     /* No feature reads the usage of the other kinds. */
     if (kind <= PEERS_ACCOUNT) {
@@ -340,7 +352,7 @@ void queue_start(struct queue_state *queue, struct queue_entry *entry, double ti
     add_queued(queue, entry, -1);
     entry->totals = allocated ? *allocated : (struct queue_totals){0};
     entry->start = time;
- entry->limit_step = step_after(time, entry->timelimit_s);
+    entry->limit_step = step_after(time, entry->timelimit_s);
     entry->likely_step = step_after(time, entry->likely_s);
     for (int kind = 0; kind < PEERS_NAME; kind++) {
         struct peer_group *group = group_of(queue, entry, kind);
@@ -361,7 +373,9 @@ void queue_start(struct queue_state *queue, struct queue_entry *entry, double ti
         update_average(&group->log_last_wait, log_wait, 1);
         update_average(&group->log_recent_wait, log_wait, 0.15);
         update_average(&group->log_usual_wait, log_wait, 0.015);
- if (kind <= PEERS_USER || kind == PEERS_SAME_REQUEST) update_average(&group->log_wait_per_job, log_wait - log1pf(entry->jobs_ahead[kind]), 0.2);
+        if (kind <= PEERS_USER || kind == PEERS_SAME_REQUEST)
+            update_average(&group->log_wait_per_job, log_wait - log1pf(entry->jobs_ahead[kind]),
+                           0.2);
     }
     for (int kind = 0; kind < CONTENDING_KINDS; kind++) {
         struct cpu_contention *contention = contention_of(queue, entry, kind);
@@ -374,18 +388,24 @@ void queue_start(struct queue_state *queue, struct queue_entry *entry, double ti
     }
 }
 
-void queue_end(struct queue_state *queue, const struct queue_entry *entry, double time, struct job_ending ending)
+void queue_end(struct queue_state *queue, const struct queue_entry *entry, double time,
+               struct job_ending ending)
 {
     double log_elapsed = log1p(ending.elapsed_s), log_energy = log1p(ending.joules);
     double log_watts = log1p(ending.watts);
     for (int kind = 0; kind < PEER_KINDS; kind++) {
         struct peer_group *group = group_of(queue, entry, kind);
-        if (group && kind != PEERS_NAME) { add_running(group, kind, entry, time, -1); group->last_end = time; }
+        if (group && kind != PEERS_NAME) {
+            add_running(group, kind, entry, time, -1);
+            group->last_end = time;
+        }
         /* No feature reads the endings of the other kinds. */
         if (!group || (kind != PEERS_USER && kind < PEERS_SIZE))
             continue;
-        add_recent(&group->elapsed, log_elapsed); add_recent(&group->energy, log_energy); add_recent(&group->watts, log_watts);
- update_average(&group->log_elapsed, log_elapsed, 0.3);
+        add_recent(&group->elapsed, log_elapsed);
+        add_recent(&group->energy, log_energy);
+        add_recent(&group->watts, log_watts);
+        update_average(&group->log_elapsed, log_elapsed, 0.3);
         update_average(&group->log_last_energy, log_energy, 1);
         update_average(&group->log_energy, log_energy, 0.15);
         update_average(&group->log_watts, log_watts, 0.15);

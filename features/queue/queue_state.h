@@ -13,8 +13,8 @@ struct queue_request {
     double cpus, nodes, gpus, mem_bytes, timelimit_s;
     double priority; /* missing unless it is the value at submission */
     double array_index;
-    double tasks; /* how many array tasks the record stands for: 1 or more */
- struct node_fit fit; /* the stated nodes of its partition that could run it */
+    double tasks;        /* how many array tasks the record stands for: 1 or more */
+    struct node_fit fit; /* the stated nodes of its partition that could run it */
 };
 
 static inline uint64_t name_hash(const char *name)
@@ -36,8 +36,8 @@ enum peer_kind {
     PEERS_QOS,
     PEERS_GPUS,         /* partition and number of GPUs */
     PEERS_MEMORY,       /* partition, and memory for each node to a power of two */
-    PEERS_NODES, /* partition, and the types of node that could run it */
- PEERS_SIZE, /* partition, GPUs, size class and length class */
+    PEERS_NODES,        /* partition, and the types of node that could run it */
+    PEERS_SIZE,         /* partition, GPUs, size class and length class */
     PEERS_SAME_REQUEST, /* user, partition and exact request */
     PEERS_NAME,         /* user and job name; only their endings are kept */
     PEER_KINDS,
@@ -84,7 +84,8 @@ struct peer_group {
     double start_sum, last_end; /* over running jobs: their starts. And when one last ended */
     double usage_at;            /* as of which `usage` holds */
     float usage;                /* CPU-seconds, halving each day */
-    float log_wait_per_job;     /* the moving average of a wait over one more than the jobs that were ahead */
+    float log_wait_per_job; /* the moving average of a wait over one more than the jobs that were
+                               ahead */
 };
 
 enum { SIZE_CLASSES = 16, LENGTH_CLASSES = 8, PRIORITY_CLASSES = 2048 };
@@ -123,8 +124,9 @@ struct queue_entry {
     double time;                 /* of its arrival */
     struct queue_totals totals;  /* requested, and once it has started, allocated */
     double start;
- float jobs_ahead[PEER_KINDS]; /* in each group, when it arrived */
- double timelimit_s; double likely_cpus, likely_s; /* its allocation and run time, going by its peers */
+    float jobs_ahead[PEER_KINDS]; /* in each group, when it arrived */
+    double timelimit_s;
+    double likely_cpus, likely_s; /* its allocation and run time, going by its peers */
     int size_class, length_class, priority_class;
     int64_t limit_step, likely_step; /* where it is in the cpu_releases */
 };

@@ -44,10 +44,13 @@ struct queue_request queue_request_of(const struct dataset *data, const struct j
         .timelimit_s = job->timelimit_s,
         .priority = job->id && !in_array && job->priority > 0 ? job->priority : MISSING,
         .array_index = in_array ? job_array_index(job) : MISSING,
-        .tasks = job->tasks > 1 ? job->tasks : 1, };
+        .tasks = job->tasks > 1 ? job->tasks : 1,
+    };
     const struct node_types *types = node_types_of(data);
-    request.fit = node_types_fit(types ? &types[cluster_of(data)->record.partition_of_job[job_index(data, job)]] : NULL,
-        (union resources){{request.cpus, request.gpus, request.mem_bytes, request.nodes}}, dataset_name(data, job->gpu_type_req));
+    request.fit = node_types_fit(
+        types ? &types[cluster_of(data)->record.partition_of_job[job_index(data, job)]] : NULL,
+        (union resources){{request.cpus, request.gpus, request.mem_bytes, request.nodes}},
+        dataset_name(data, job->gpu_type_req));
     return request;
 }
 

@@ -72,7 +72,8 @@ static struct outlook look_ahead(const struct growth *growth, const struct goal 
                               growth->stated,
                               {growth->stated, growth->stated},
                               .cost = MISSING,
-                              .demand_then = MISSING};
+                              .demand_then = MISSING,
+                              .lasts_to = MISSING};
     if (!known(growth->stated)) {
         struct trend trend = demand_trend(experiment, &goal->jobs);
         outlook.yearly = yearly_of(trend.rate);
@@ -110,6 +111,8 @@ static void find_purchase(struct growth *growth, struct outlook *outlook, double
         (greater(outlook->missed_at, period.to) + YEAR_S - (period.from + period.to) / 2) / YEAR_S;
     outlook->demand_then =
         round(100 * lesser(pow(1 + greater(outlook->yearly, 0), years) - 1, MOST_GROWTH)) / 100;
+    if (outlook->demand_then == MOST_GROWTH)
+        outlook->lasts_to = time_of_rise(period, MOST_GROWTH, outlook->yearly);
     struct remedies remedies = {growth->experiment, growth->prices, 1u << REMEDY_BUY,
                                 .everywhere = true, .cuts_waits = true};
     struct goal goal = *outlook->goal;
@@ -124,6 +127,8 @@ static void find_purchase(struct growth *growth, struct outlook *outlook, double
                                        done,
                                        done + share}};
     remedies_find(&remedies, &goal.jobs);
+    if (remedies.unpriced.length)
+        strbuf_join(&growth->unpriced, ", ", remedies.unpriced.data);
     advice_find(&advice);
     if (advice.ranked.count && advice.ranked.items[0].meets) {
         struct strbuf changes = {0}, words = {0};
@@ -189,5 +194,6 @@ void growth_find(struct growth *growth)
 void growth_release(struct growth *growth)
 {
     free(growth->outlooks.items);
+    strbuf_release(&growth->unpriced);
     arena_release(&growth->texts);
 }

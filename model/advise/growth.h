@@ -30,6 +30,8 @@ struct outlook {
      * for or found. */
     const char *changes, *words;
     double cost, demand_then;
+    double lasts_to; /* missing, unless that year needs more demand than is tried: when that much is
+                        reached */
 };
 
 /* Set those up to `stated`, and zero the rest, to start. */
@@ -39,6 +41,7 @@ struct growth {
     goal_list goals; /* borrowed; waits only */
     double stated;   /* growth in a year; missing to go by the log's trend */
     ARRAY(struct outlook) outlooks;
+    struct strbuf unpriced; /* as in struct remedies */
     struct arena texts;
 };
 

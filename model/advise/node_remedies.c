@@ -3,9 +3,15 @@
 
 enum { TYPES_PER_PARTITION = 3, MOST_PURCHASES = 12, MOST_LENDERS = 2, MOST_RETIREMENTS = 6 };
 
-const char *unpriced_unit(const struct cluster *cluster)
+const char *unpriced_unit(const struct cluster *cluster, bool plural)
 {
-    return cluster->on_nodes || cluster->cpus_per_node > 0 ? "node" : "CPU";
+    bool has_gpus = false;
+    EACH (pool, cluster->pools)
+        has_gpus |= pool->kind == POOL_GPUS;
+    return cluster->on_nodes || cluster->cpus_per_node > 0 ? (plural ? "nodes" : "node")
+           : has_gpus ? (plural ? "CPUs or GPUs" : "CPU or GPU")
+           : plural   ? "CPUs"
+                      : "CPU";
 }
 
 static bool is_in_service(const struct node *node)
@@ -83,6 +89,9 @@ static void buy_copies(struct finder *finder, uint32_t model, double owned,
     const char *name = finder->cluster->nodes.items[model].name;
     struct strbuf key = {0}, suffix = {0};
     size_t before = finder->remedies->all.count;
+    bool differs = price && price->differences.cpus + price->differences.gpus +
+                                    price->differences.mem_bytes + price->differences.speed >
+                                0;
     if (price && price->partition)
         strbuf_addf(&key, "partition.%s.nodes", price->partition);
     else
@@ -90,12 +99,14 @@ static void buy_copies(struct finder *finder, uint32_t model, double owned,
     strbuf_addf(&suffix, ":%s", name);
     if (price)
         add_differences(&price->differences, &suffix);
-    add_purchase_steps(finder,
-                       (struct purchase){key.data, suffix.data, "node",
-                                         price && price->like
-                                             ? REMEDY_TEXT(finder, " of type %s", price->name)
-                                             : REMEDY_TEXT(finder, " like %s", name),
-                                         owned, price});
+    add_purchase_steps(
+        finder,
+        (struct purchase){key.data, suffix.data, "node",
+                          price && price->like
+                              ? REMEDY_TEXT(finder, " of type %s", price->name)
+                              : REMEDY_TEXT(finder, " like %s%s", name,
+                                            differs ? ", but as the prices describe it" : ""),
+                          owned, price});
     if (price && price->differences.speed > 0 && price->differences.speed != 1 &&
         finder->remedies->all.count > before)
         finder->remedies->all.items[before].assumes = REMEDY_TEXT(
@@ -277,7 +288,7 @@ void add_purchase(const struct cluster *cluster, const struct bottleneck *bottle
     } else if (!cluster->on_nodes) {
         struct purchase purchase = pool_purchase(cluster, &(struct price_list){0},
                                                  bottleneck->partition, bottleneck->pool);
-        strbuf_addf(out, "%s=+10%%", purchase.key);
+        strbuf_addf(out, "%s=+%d%%", purchase.key, bottleneck->pool == POOL_GPUS ? 50 : 20);
         free((void *)purchase.key);
     }
 }

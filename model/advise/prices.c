@@ -4,30 +4,50 @@
 #include "base/text/text.h"
 #include "cluster/capacity.h"
 
-/* Takes off a sign such as $, or a code of three capitals such as EUR, at either end. */
-static struct span without_currency(struct span text)
+/* Each sign, and the codes that it may stand for. */
+static const struct {
+    const char *sign, *codes;
+} signs[] = {
+    {"$", "$,USD,CAD,AUD,NZD,SGD,HKD,MXN"}, {"€", "€,EUR"}, {"£", "£,GBP"}, {"¥", "¥,JPY,CNY"}};
+
+/* Takes a sign such as $, or a code of three capitals such as EUR, off either end of the text. */
+static struct span take_currency(struct span *text)
 {
-    static const char *const signs[] = {"$", "€", "£", "¥"};
-    for (size_t i = 0; i < COUNT_OF(signs); i++) {
-        if (span_starts(text, signs[i]))
-            return span_trim(span_skip(text, strlen(signs[i])));
-        if (span_ends(text, signs[i]))
-            return span_trim((struct span){text.at, text.length - strlen(signs[i])});
+    for (size_t end = 0; end < 2; end++) {
+        size_t length = 0;
+        while (length < 3 && length < text->length &&
+               (unsigned char)(text->at[end ? text->length - 1 - length : length] - 'A') < 26)
+            length++;
+        length = length == 3 ? 3 : 0;
+        for (size_t i = 0; i < COUNT_OF(signs); i++)
+            length = (end ? span_ends : span_starts)(*text, signs[i].sign) ? strlen(signs[i].sign)
+                                                                           : length;
+        struct span currency = {end ? span_end(*text) - length : text->at, length};
+        *text = span_trim((struct span){text->at + (end ? 0 : length), text->length - length});
+        if (length)
+            return currency;
     }
-    for (size_t end = 0; end < 2 && text.length > 3; end++) {
-        const char *code = end ? span_end(text) - 3 : text.at;
-        bool capitals = true;
-        for (int i = 0; i < 3; i++)
-            capitals &= code[i] >= 'A' && code[i] <= 'Z';
-        if (capitals)
-            return span_trim(end ? span_between(text.at, code) : span_skip(text, 3));
-    }
-    return text;
+    return span_of("");
 }
 
-int money_parse(const char *what, struct span text, double *amount, struct error *error)
+static bool currencies_agree(struct span a, struct span b)
 {
-    struct span rest = without_currency(span_trim(text));
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if ((span_is(a, signs[i].sign) && list_has(signs[i].codes, ',', b)) ||
+            (span_is(b, signs[i].sign) && list_has(signs[i].codes, ',', a)))
+            return true;
+    return !a.length || !b.length || span_equals_nocase(a, b);
+}
+
+int money_parse(struct price_list *prices, const char *what, struct span text, double *amount,
+                struct error *error)
+{
+    struct span rest = span_trim(text), currency = take_currency(&rest);
+    if (!currencies_agree(currency, span_of(prices->currency)))
+        return misuse(error, "%s is in %.*s, and the other amounts are in %s", what,
+                      SPAN_BRIEF(currency), prices->currency);
+    if (!*prices->currency)
+        prices->currency = arena_text(&prices->texts, currency.at, currency.length);
     int64_t digits = 0;
     const char *first = rest.at;
     bool read = span_take_whole(&rest, &digits), grouped = false;
@@ -95,7 +115,7 @@ static int read_entry(void *context, struct span section, struct span key, struc
     if (numbering_add(&type->keys, hash) != unseen)
         return misuse(error, "[%s] gives %.*s twice", type->name, SPAN_BRIEF(key));
     if (span_is_nocase(key, "price")) {
-        if (money_parse("price", value, &type->price, error))
+        if (money_parse(prices, "price", value, &type->price, error))
             return -1;
         return type->price > 0 ? 0 : misuse(error, "a price must be more than 0");
     }
@@ -138,15 +158,19 @@ int price_list_read(struct price_list *prices, const char *path, struct error *e
                                       path);
 }
 
-static bool names_type(const struct node_price *type, const struct cluster *cluster,
-                       const struct node *node)
+/* How many nodes a section names; 0 unless one is of the same type as `node`, if that is given. */
+static size_t count_named(const struct node_price *type, const struct cluster *cluster,
+                          const struct node *node)
 {
     bool *marks = xcalloc(cluster->nodes.count, sizeof(*marks)), found = false;
+    size_t count = 0;
     mark_named_nodes(cluster, type->name, marks);
-    for (size_t i = 0; i < cluster->nodes.count && !found; i++)
-        found = marks[i] && (!node || node_type(&cluster->nodes.items[i]) == node_type(node));
+    for (size_t i = 0; i < cluster->nodes.count; i++) {
+        found |= marks[i] && (!node || node_type(&cluster->nodes.items[i]) == node_type(node));
+        count += marks[i];
+    }
     free(marks);
-    return found;
+    return found ? count : 0;
 }
 
 static int check_type(const struct node_price *type, const struct cluster *cluster,
@@ -167,7 +191,7 @@ static int check_type(const struct node_price *type, const struct cluster *clust
     uint32_t model = type->like ? cluster_find_node(cluster, 0, span_of(type->like)) : 0;
     if (model == NO_INDEX)
         return misuse(error, "there is no node '%s' for it to be like", type->like);
-    if (!type->like && !names_type(type, cluster, NULL))
+    if (!type->like && !count_named(type, cluster, NULL))
         return misuse(
             error, "there is no such node; for a type that the site does not own, add like = NODE");
     if (type->like && differences->gpus > 0 && !cluster->nodes.items[model].gpu_kinds[0].type)
@@ -190,10 +214,16 @@ int price_list_check(const struct price_list *prices, const struct cluster *clus
 const struct node_price *price_of_node(const struct price_list *prices,
                                        const struct cluster *cluster, uint32_t node)
 {
-    EACH (type, prices->all)
-        if (!type->like && names_type(type, cluster, &cluster->nodes.items[node]))
-            return type;
-    return NULL;
+    const struct node_price *best = NULL;
+    size_t fewest = SIZE_MAX;
+    EACH (type, prices->all) {
+        size_t count = type->like ? 0 : count_named(type, cluster, &cluster->nodes.items[node]);
+        if (count && count < fewest) {
+            best = type;
+            fewest = count;
+        }
+    }
+    return best;
 }
 
 const struct node_price *price_of_unit(const struct price_list *prices, const char *unit)

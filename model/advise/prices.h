@@ -19,6 +19,8 @@ struct node_price {
 /* Zero it to start. With no types, cost is counted in nodes. */
 struct price_list {
     const char *path;
+    const char *currency; /* the caller sets it to the site's, or ""; the first amount that names
+                             one may then set it */
     ARRAY(struct node_price) all;
     struct arena texts;
 };
@@ -30,13 +32,16 @@ int price_list_check(const struct price_list *prices, const struct cluster *clus
                      struct error *error);
 void price_list_release(struct price_list *prices);
 
-/* The first section that names any node of the same type as this one, or null. */
+/* Of the sections that name a node of the same type as this one, that which names the fewest; or
+ * null. */
 const struct node_price *price_of_node(const struct price_list *prices,
                                        const struct cluster *cluster, uint32_t node);
 /* The section called node, cpu or gpu; or null. */
 const struct node_price *price_of_unit(const struct price_list *prices, const char *unit);
 
-/* Reads 60000, 60,000, 60 000, 60k, 1.2M, $60,000.50 or 60000 EUR. `what` is for the error. */
-int money_parse(const char *what, struct span text, double *amount, struct error *error);
+/* Reads 60000, 60,000, 60 000, 60k, 1.2M, $60,000.50 or 60000 EUR, and refuses another currency
+ * than the list's. `what` is for the error. */
+int money_parse(struct price_list *prices, const char *what, struct span text, double *amount,
+                struct error *error);
 
 #endif

@@ -82,12 +82,12 @@ static void add_limit_change(const struct cluster *cluster, const struct bottlen
     if (limit->rule.key) {
         struct span rest = span_of(limit->rule.subject), owner = span_take(&rest, '|'),
                     user = span_take(&rest, '|');
-        owner = user.length ? user : owner;
-        strbuf_addf(out, "%s.%.*s.%s=",
+        strbuf_addf(out, "%s.%.*s%s%.*s.%s=",
                     limit->rule.kind == RULE_QOS ? "qos"
                     : user.length                ? "user"
                                                  : "account",
-                    (int)owner.length, owner.at, limit->rule.key);
+                    (int)owner.length, owner.at, user.length ? "/" : "", (int)user.length, user.at,
+                    limit->rule.key);
         binding_amount(cluster->data, limit, most, out);
         return;
     }
@@ -103,6 +103,17 @@ static void add_limit_change(const struct cluster *cluster, const struct bottlen
         strbuf_addf(out, "%.0f", most);
 }
 
+/* Of a cap that was inferred, the highest that today's rules have. */
+static double limit_today(const struct cluster *cluster, const struct bottleneck *bottleneck)
+{
+    double most = MISSING;
+    EACH (cap, cluster->caps)
+        if (!bottleneck->limit.rule.key && !cap->soft && cap->partition == bottleneck->partition &&
+            cap->resource == bottleneck->limit.resource)
+            most = greater(most, cap->most);
+    return or_else(most, bottleneck->highest);
+}
+
 static void raise_limit(struct finder *finder, const struct bottleneck *bottleneck,
                         uint64_t subject)
 {
@@ -116,9 +127,11 @@ static void raise_limit(struct finder *finder, const struct bottleneck *bottlene
                            : bottleneck->subject;
     struct remedy *remedy = remedy_add(finder, REMEDY_LIMITS, subject);
     double last = 0;
+    if (remedy && bottleneck->reason && !limit->rule.key)
+        remedy->reason = dataset_name(finder->cluster->data, bottleneck->reason);
     for (size_t i = 0; remedy && i < COUNT_OF(factors); i++) {
         struct strbuf change = {0}, amount = {0};
-        double most = ceil(greater(bottleneck->highest, 1) * factors[i]);
+        double most = ceil(greater(limit_today(finder->cluster, bottleneck), 1) * factors[i]);
         if (most == last)
             continue;
         add_limit_change(finder->cluster, bottleneck, last = most, &change);
@@ -370,7 +383,7 @@ void remedy_for(const struct cluster *cluster, const struct bottleneck *bottlene
     if (bottleneck->kind == BOTTLENECK_NODES)
         add_purchase(cluster, bottleneck, out);
     else if (limit_is_known(bottleneck))
-        add_limit_change(cluster, bottleneck, 2 * bottleneck->highest, out);
+        add_limit_change(cluster, bottleneck, 2 * limit_today(cluster, bottleneck), out);
 }
 
 /* The nodes, or the size of the pool, that the bottleneck's jobs can use. */
@@ -387,15 +400,33 @@ static double supply_for(const struct cluster *cluster, const struct bottleneck 
     return nodes;
 }
 
+static bool changes_limit(const struct cluster *cluster, const struct scenario *scenario,
+                          const struct bottleneck *bottleneck)
+{
+    const struct rule *rule = &bottleneck->limit.rule;
+    EACH (change, scenario->changes) {
+        const char *name = change->subject && strchr(change->subject, '/')
+                               ? strchr(change->subject, '/') + 1
+                               : change->subject;
+        if (change->kind->value == VALUE_RULE
+                ? !rule->key || cluster->data->anonymous || change->rule.kind == RULE_CONFIG ||
+                      change->rule.kind == RULE_PARTITION ||
+                      list_has(rule->subject, '|', span_of(name))
+                : change->kind->value == VALUE_LIMIT &&
+                      bottleneck->partition < cluster->partitions.count &&
+                      change_covers(cluster, change,
+                                    &cluster->partitions.items[bottleneck->partition]))
+            return true;
+    }
+    return false;
+}
+
 bool scenario_relieves(const struct experiment *experiment, const struct scenario *scenario,
                        const struct bottleneck *bottleneck)
 {
-    if (bottleneck->kind == BOTTLENECK_LIMIT) {
-        EACH (change, scenario->changes)
-            if (change->kind->value == VALUE_LIMIT || change->kind->value == VALUE_RULE)
-                return true;
-        return bottleneck->limit.soft;
-    }
+    if (bottleneck->kind == BOTTLENECK_LIMIT)
+        return !limit_is_known(bottleneck) ||
+               changes_limit(&experiment->today, scenario, bottleneck);
     if (bottleneck->kind != BOTTLENECK_NODES ||
         bottleneck->partition >= experiment->today.partitions.count)
         return true;

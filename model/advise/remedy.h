@@ -47,6 +47,7 @@ struct remedy {
     uint64_t subject;    /* no plan has two remedies with the same; or 0 */
     double life_years;   /* of what it buys; or missing */
     const char *assumes; /* a sentence, or null */
+    const char *reason;  /* of a cap that was inferred: Slurm's, or null */
 };
 
 /* Set those up to `saves_energy`, and zero the rest, to start. */
@@ -68,8 +69,9 @@ void remedies_release(struct remedies *remedies);
 
 /* Reads a comma list of the kinds' names. */
 int remedy_kinds_parse(const char *list, unsigned *kinds, struct error *error);
-/* What cost is counted in when there are no prices: "node", or "CPU". */
-const char *unpriced_unit(const struct cluster *cluster);
+/* What cost is counted in when there are no prices: nodes, or where their size is unknown, CPUs and
+ * GPUs. */
+const char *unpriced_unit(const struct cluster *cluster, bool plural);
 
 /* Appends one change that would relieve the bottleneck, if it is nodes or a limit that is known. */
 void remedy_for(const struct cluster *cluster, const struct bottleneck *bottleneck,

@@ -40,7 +40,8 @@ static void *transfer_items(struct packer *packer, void *items, size_t *count, s
 static void transfer_boost(struct packer *packer, struct boost *boost)
 {
     TRANSFER(packer, boost->base);
-    TRANSFER(packer, boost->guess_column); TRANSFER(packer, boost->depth);
+    TRANSFER(packer, boost->guess_column);
+    TRANSFER(packer, boost->depth);
     TRANSFER_ARRAY(packer, boost->roots);
     TRANSFER_ARRAY(packer, boost->nodes);
 }

@@ -89,7 +89,6 @@ static void add_node_sizes(struct predictor_partition *partition, const struct c
             most.of[r] = greater(most.of[r], size.of[r]);
         }
         resources_add(&sum, &size, 1);
-        
     }
     if (!nodes->count || isinf(sum.cpus))
         return;
@@ -113,8 +112,10 @@ static struct predictor_partition finish_partition(struct tally *tally,
                                          lesser(stated->max_time_s, partition->seen[MEASURE_TIME]));
         partition->mem_per_cpu = stated->default_mem_per_cpu_bytes;
     }
-    if (node_types_of(cluster->data)) partition->node_types = node_types_of(cluster->data)[tally->described->original];
- if (*stated->nodes) add_node_sizes(partition, cluster, &tally->described->nodes);
+    if (node_types_of(cluster->data))
+        partition->node_types = node_types_of(cluster->data)[tally->described->original];
+    if (*stated->nodes)
+        add_node_sizes(partition, cluster, &tally->described->nodes);
     if (!isfinite(partition->timelimit_s))
         partition->timelimit_s = percentile(tally->limits, sort_values(tally->limits, count), 0.5);
     if (!(partition->mem_per_cpu > 0))

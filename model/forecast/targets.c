@@ -71,8 +71,11 @@ struct examples target_examples(const struct target *target, const struct featur
                                 const struct feature_set *set, const uint32_t *jobs, size_t count)
 {
     bool binary = target->kind == TARGET_FAILURE;
-    int guess = target->kind == TARGET_WAIT || binary ? -1 : feature_column(set, target->kind == TARGET_WATTS ? FEATURE_likely_watts : FEATURE_likely_energy);
- double *y = xmalloc(count, sizeof(*y));
+    int guess = target->kind == TARGET_WAIT || binary
+                    ? -1
+                    : feature_column(set, target->kind == TARGET_WATTS ? FEATURE_likely_watts
+                                                                       : FEATURE_likely_energy);
+    double *y = xmalloc(count, sizeof(*y));
     for (size_t i = 0; i < count; i++)
         y[i] = binary ? target_value(target, jobs[i]) : log1p(target_value(target, jobs[i]));
     return (struct examples){feature_cache_matrix(cache, set, jobs, count), y, binary,

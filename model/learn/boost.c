@@ -24,7 +24,8 @@ struct fitting {
     const struct boost_options *options;
     struct binning binning;
     struct binned x;
-    double *residuals, smoothing; /* The rows and columns drawn for a tree are copied together, to fit the processor's cache. */
+    double *residuals, smoothing; /* The rows and columns drawn for a tree are copied together, to
+                                     fit the processor's cache. */
     struct binned subsample;
     struct binning subsample_binning;
     uint32_t *subsample_rows;
@@ -35,7 +36,9 @@ struct fitting {
 };
 
 /* The negative gradient of the loss. */
-static double gradient_of(const struct fitting *fitting, double residual) { const struct boost_options *options = fitting->options;
+static double gradient_of(const struct fitting *fitting, double residual)
+{
+    const struct boost_options *options = fitting->options;
     if (options->quantile == 0)
         return residual;
     /* Without branches, since signs are as good as random. */
@@ -60,8 +63,7 @@ static void draw_rows(struct fitting *fitting, struct random *random)
     grower->scale = tree_scale(largest, (double)rows);
     grower->count = count;
     for (uint32_t i = 0; i < count; i++) {
-        double gradient =
-            gradient_of(fitting, fitting->residuals[fitting->subsample_rows[i]]);
+        double gradient = gradient_of(fitting, fitting->residuals[fitting->subsample_rows[i]]);
         grower->samples[i] = (struct tree_sample){i, 1, (int64_t)(gradient * grower->scale)};
     }
 }
@@ -188,7 +190,9 @@ static void fitting_release(struct fitting *fitting)
 
 static double first_guess(const struct boost *boost, const float *values, size_t stride)
 {
-    return boost->guess_column ? or_else(log1p(values[(boost->guess_column - 1) * stride]), boost->base) : boost->base;
+    return boost->guess_column
+               ? or_else(log1p(values[(boost->guess_column - 1) * stride]), boost->base)
+               : boost->base;
 }
 
 void boost_fit(struct boost *boost, const struct matrix *x, const double *y,
@@ -203,11 +207,14 @@ void boost_fit(struct boost *boost, const struct matrix *x, const double *y,
     *boost = (struct boost){.base = options->quantile == 0
                                         ? total_mean(sum)
                                         : percentile_of(y, x->rows, options->quantile),
-                            .guess_column = options->guess_column, .depth = options->depth};
- double size = 0;
+                            .guess_column = options->guess_column,
+                            .depth = options->depth};
+    double size = 0;
     for (size_t row = 0; row < x->rows; row++)
-        size += fabs(fitting.residuals[row] = y[row] - first_guess(boost, x->values + row, x->rows));
-    fitting.smoothing = greater(lesser(smoothing_share * size / (double)x->rows, most_smoothing), 1e-6);
+        size +=
+            fabs(fitting.residuals[row] = y[row] - first_guess(boost, x->values + row, x->rows));
+    fitting.smoothing =
+        greater(lesser(smoothing_share * size / (double)x->rows, most_smoothing), 1e-6);
     for (size_t i = 0; i < options->trees && fitting.column_count; i++) {
         struct random random = random_stream(options->seed, i);
         draw_rows(&fitting, &random);

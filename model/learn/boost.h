@@ -17,7 +17,8 @@ struct boost_options {
     uint64_t seed;
     /* 1 + the column with a first guess of the value, which the trees then only correct; or 0. As y
      * is ln(1 + value), so is the guess taken. */
-    size_t guess_column; };
+    size_t guess_column;
+};
 
 struct boost_node {
     float threshold; /* a greater value goes right; a missing one goes left */
@@ -27,9 +28,10 @@ struct boost_node {
 };
 
 struct boost {
-    double base; /* the prediction before any tree: the mean or quantile of y */
+    double base;         /* the prediction before any tree: the mean or quantile of y */
     size_t guess_column; /* as in the options; a guess that is known takes the place of `base` */
- int depth; ARRAY(uint32_t) roots;
+    int depth;
+    ARRAY(uint32_t) roots;
     ARRAY(struct boost_node) nodes;
 };
 

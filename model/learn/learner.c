@@ -83,15 +83,15 @@ struct boost_options default_boosting(const struct examples *set, double quantil
     double trees = greater(lesser(1.2 * sqrt(rows), 350), 60) / (bound ? 4 : 1);
     double rate_sum = bound ? 8 : set->binary ? 6 : 12;
     uint32_t leaf_rows = bound ? 50 : 20;
-    return (struct boost_options){
-        .quantile = set->binary ? 0 : quantile,
-        .trees = (size_t)trees,
-        .depth = bound || set->binary ? 5 : 7,
-        .leaf_rows = rows < 500 ? 5 : leaf_rows,
-        .rate = rate_sum / trees,
-        .tree_rows = 25000,
-        .column_share = greater(lesser(12 / greater(columns, 1), 1), 0.3),
-        .seed = seed, .guess_column = set->guess_column};
+    return (struct boost_options){.quantile = set->binary ? 0 : quantile,
+                                  .trees = (size_t)trees,
+                                  .depth = bound || set->binary ? 5 : 7,
+                                  .leaf_rows = rows < 500 ? 5 : leaf_rows,
+                                  .rate = rate_sum / trees,
+                                  .tree_rows = 25000,
+                                  .column_share = greater(lesser(12 / greater(columns, 1), 1), 0.3),
+                                  .seed = seed,
+                                  .guess_column = set->guess_column};
 }
 
 void regressor_fit(struct regressor *model, enum learner_kind kind, const struct examples *set,

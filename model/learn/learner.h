@@ -30,8 +30,8 @@ struct examples {
     struct matrix x; /* unscaled, and any value may be missing */
     double *y;       /* ln(1 + value), or if `binary` 0 or 1 */
     bool binary;
-    int last_column; /* that has the last known value of the target, for LEARNER_LAST; or -1 */
- size_t guess_column; /* as in struct boost_options */
+    int last_column;     /* that has the last known value of the target, for LEARNER_LAST; or -1 */
+    size_t guess_column; /* as in struct boost_options */
 };
 
 /* A fitted model. It uses only the members of its kind, and keeps nothing of the training set. */

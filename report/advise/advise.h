@@ -21,11 +21,14 @@ struct plan_story {
 /* Set those up to `whatif_command`, and zero the rest, to start. */
 struct advice_report {
     const struct query *query;
+    const struct selection *everyone; /* the window's jobs, whatever the filters */
     const struct goals *goals;
     const struct price_list *prices;
     const char *whatif_command; /* with the sources and the shared options */
 
     const struct advice *advice;
+    struct groups partitions,
+        people; /* of everyone; people are accounts or, without those, users */
     ARRAY(struct plan_story) stories;
     struct strbuf answer; /* the sentences that it opens with, a line each */
     struct table table;   /* a row for each story, and the notes */
@@ -38,6 +41,9 @@ void advice_report_release(struct advice_report *report);
 /* "2 nodes", "120,000 EUR" or "nothing". It lasts as long as the report. */
 const char *advice_say_cost(struct advice_report *report, const struct cluster *cluster,
                             double cost);
+/* Appends a line on each kind of remedy that could not be tried. */
+void advice_add_untried(const struct advice_report *report, const struct remedies *remedies,
+                        struct strbuf *out);
 /* The notes on how cost is counted, and on the replay. */
 void advice_note_basis(const struct advice_report *report, const struct experiment *experiment,
                        struct table *table);

@@ -7,7 +7,9 @@ int goals_parse(struct goals *goals, const char *text, struct error *error)
 {
     static const enum key keys[] = {KEY_PARTITION, KEY_ACCOUNT};
     struct stated_goal goal = {KEY_COUNT, .energy_share = MISSING};
-    struct span value = span_of(text), name = span_trim(span_take(&value, '='));
+    struct span name = span_trim((struct span){text, strcspn(text, "<=")});
+    struct span value =
+        span_of(text + strcspn(text, "<=") + strspn(text + strcspn(text, "<="), "<="));
     const char *dot = name.length ? memrchr(name.at, '.', name.length) : NULL, *target = text;
     if (span_is_nocase(name, "energy")) {
         value = span_trim(value);
@@ -29,9 +31,8 @@ int goals_parse(struct goals *goals, const char *text, struct error *error)
     double number;
     if (!known(goal.energy_share) && wait_target_parse(&goal.target, "--goal", target, error))
         return misuse(error,
-                      "--goal takes a wait such as p90=2h, mean=30m, partition.NAME.p90=2h or "
-                      "account.NAME.mean=1h, "
-                      "or energy=-10%%; not '%s'",
+                      "--goal takes a mean, p50, p90 or p99 wait, as in p90=2h, "
+                      "partition.NAME.p90=2h or account.NAME.mean=1h; or energy=-10%%; not '%s'",
                       text);
     if (!known(goal.energy_share) && span_number(time, &number) && number != 0)
         return misuse(error, "--goal %s has no unit; write %gm or %gh", text, number, number);
@@ -91,6 +92,9 @@ int goals_resolve(struct goals *goals, const struct query *query, const struct k
             else
                 suggestion_consider(&suggestion, group->labels[0]);
         }
+        if (goals->all.count == before && subject && query->filtered)
+            return misuse(error, "the filters leave no job that ran in the %s '%s'",
+                          key_infos[stated->key].name, subject);
         if (goals->all.count == before && subject)
             return suggestion_refuse(&suggestion, key_infos[stated->key].name, error);
     }

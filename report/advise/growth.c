@@ -56,7 +56,7 @@ static void add_when(const struct zone *zone, const struct outlook *outlook, str
         strbuf_addf(out, "will be missed in %s (between %s and %s), at %s more demand",
                     say_month(zone, outlook->missed_at).text,
                     isfinite(range.from) ? say_month(zone, range.from).text : "now",
-                    isfinite(range.to) ? say_month(zone, range.to).text : "never",
+                    isfinite(range.to) ? say_month(zone, range.to).text : "over five years away",
                     say_share(outlook->headroom).text);
     }
 }
@@ -77,14 +77,21 @@ static void add_sentence(struct advice_report *report, const struct growth *grow
                     outlook->yearly_range.low < 0 && outlook->yearly_range.high > 0
                         ? ", which is no clear trend"
                         : "");
+    const char *until =
+        !known(outlook->lasts_to)
+            ? (isfinite(outlook->missed_at) ? "for a year from then" : "for a year from now")
+        : isfinite(outlook->lasts_to)
+            ? arena_format(&report->texts, "only until %s",
+                           say_month(&report->query->data->context->zone, outlook->lasts_to).text)
+            : "for less demand than there already is";
     if (outlook->words && outlook->cost > 0)
-        strbuf_addf(
-            out, " To meet it for a year from %s, at %s more demand than the log's mean, %s%s%s.",
-            isfinite(outlook->missed_at) ? "then" : "now", say_share(outlook->demand_then).text,
-            outlook->words, report->prices->all.count ? " for " : "",
-            report->prices->all.count
-                ? advice_say_cost(report, &growth->experiment->today, outlook->cost)
-                : "");
+        strbuf_addf(out, " To meet it %s, at %s more demand than the log's mean%s, %s%s%s.", until,
+                    say_share(outlook->demand_then).text,
+                    known(outlook->lasts_to) ? ", which is the most that is tried" : "",
+                    outlook->words, report->prices->all.count ? " for " : "",
+                    report->prices->all.count
+                        ? advice_say_cost(report, &growth->experiment->today, outlook->cost)
+                        : "");
     else if (!outlook->words && known(outlook->demand_then))
         strbuf_adds(out, " No purchase that was tried meets it for a year; `qwatt advise` without "
                          "--growth tries the rules too.");
@@ -93,8 +100,10 @@ static void add_sentence(struct advice_report *report, const struct growth *grow
 
 void growth_report_make(struct advice_report *report, const struct growth *growth)
 {
-    enum key key =
-        report->goals->by_key.keys.count ? report->goals->by_key.keys.items[0] : KEY_PARTITION;
+    enum key key = report->goals->stated.items[0].key != KEY_COUNT
+                       ? report->goals->stated.items[0].key
+                   : report->goals->by_key.keys.count ? report->goals->by_key.keys.items[0]
+                                                      : KEY_PARTITION;
     struct interval period = growth->experiment->workload.period;
     struct table *table = &report->table;
     TABLE_COLUMNS(table, {key_infos[key].name, key_infos[key].label, UNIT_TEXT},
@@ -116,6 +125,7 @@ void growth_report_make(struct advice_report *report, const struct growth *growt
         add_row(report, &growth->outlooks.items[order[i]]);
         add_sentence(report, growth, &growth->outlooks.items[order[i]]);
     }
+    advice_add_untried(report, &(struct remedies){.unpriced = growth->unpriced}, &report->answer);
     free(order);
     free(keys);
     table_note(table,

@@ -49,11 +49,11 @@ static const struct chart *chart_plans(struct committee_page *page)
     const struct search *search = page->search;
     const struct advice_report *report = page->report;
     const struct goal *goal = first_wait_goal(search);
-    const char *currency = dataset_settings(report->query->data)->currency;
+    const char *currency = report->prices->currency;
     struct chart *chart = charts_add(&page->charts, CHART_POINTS, "plans", "Cost against wait");
     chart->x_label =
         !report->prices->all.count
-            ? chart_text(chart, "Cost (%ss)", unpriced_unit(&search->experiment->today))
+            ? chart_text(chart, "Cost (%s)", unpriced_unit(&search->experiment->today, true))
         : *currency ? chart_text(chart, "Cost (%s)", currency)
                     : "Cost";
     chart->y_label =
@@ -141,7 +141,7 @@ static struct wait_outcome *outcomes_of(const struct committee_page *page,
 
 static const struct chart *chart_partitions(struct committee_page *page)
 {
-    const struct groups *groups = &page->report->goals->partitions;
+    const struct groups *groups = &page->report->partitions;
     struct chart *chart =
         charts_add(&page->charts, CHART_BARS, "partitions", "Mean wait, by partition");
     uint32_t *order;
@@ -170,8 +170,9 @@ static const struct chart *chart_partitions(struct committee_page *page)
 /* The accounts that gain most and those that lose most. */
 static void put_accounts(struct committee_page *page)
 {
-    const struct groups *groups = &page->report->goals->accounts;
-    size_t count = groups->all.count;
+    const struct groups *groups = &page->report->people;
+    /* A committee is not shown single users. */
+    size_t count = keys_have(&groups->keys, KEY_ACCOUNT) ? groups->all.count : 0;
     uint32_t *order;
     struct wait_outcome *outcomes = outcomes_of(page, groups, false, &order);
     bool any = false;

@@ -28,7 +28,7 @@ void advice_fill_table(struct advice_report *report)
 {
     const struct search *search = &report->advice->search;
     const struct tariff *tariff = tariff_of(report->query->data);
-    const char *currency = dataset_settings(report->query->data)->currency;
+    const char *currency = report->prices->currency;
     struct table *table = &report->table;
     TABLE_COLUMNS(table, {"rank", "Rank", UNIT_PLAIN}, {"changes", "Changes", UNIT_TEXT});
     table->key_count = 2;
@@ -63,7 +63,7 @@ void advice_fill_table(struct advice_report *report)
         if (report->prices->all.count)
             table_text(table, *currency ? currency : "money");
         else
-            table_textf(table, "%ss", unpriced_unit(&search->experiment->today));
+            table_text(table, unpriced_unit(&search->experiment->today, true));
         TABLE_NUMBERS(table, comparison_expected(today, WAIT_MEAN),
                       comparison_expected(today, WAIT_P90), comparison_change(all), all->gain_share,
                       all->lose_share, kwh, kwh * tariff->money_per_kwh, kwh * tariff->kg_per_kwh,

@@ -13,7 +13,7 @@ static const char *keep(struct advice_report *report, struct strbuf *text)
 
 static const char *say_amount(struct advice_report *report, double money)
 {
-    const char *currency = dataset_settings(report->query->data)->currency;
+    const char *currency = report->prices->currency;
     return arena_format(&report->texts, "%s%s%s", say_count(round(money)).text,
                         *currency ? " " : "", currency);
 }
@@ -21,10 +21,10 @@ static const char *say_amount(struct advice_report *report, double money)
 const char *advice_say_cost(struct advice_report *report, const struct cluster *cluster,
                             double cost)
 {
-    return cost == 0 ? "nothing"
-           : report->prices->all.count
-               ? say_amount(report, cost)
-               : arena_format(&report->texts, "%s", say_counted(cost, unpriced_unit(cluster)).text);
+    return cost == 0                   ? "nothing"
+           : report->prices->all.count ? say_amount(report, cost)
+                                       : arena_format(&report->texts, "%s %s", say_count(cost).text,
+                                                      unpriced_unit(cluster, cost != 1));
 }
 
 static void add_running_cost(struct advice_report *report, const struct advised_plan *advised,
@@ -41,7 +41,7 @@ static void add_running_cost(struct advice_report *report, const struct advised_
     strbuf_addf(out, " In a year it %s an estimated %s", kwh < 0 ? "saves" : "adds",
                 say_kwh(fabs(kwh)).text);
     if (known(tariff->money_per_kwh))
-        strbuf_addf(out, ", or %s", say_amount(report, fabs(kwh) * tariff->money_per_kwh));
+        strbuf_addf(out, ", which costs %s", say_amount(report, fabs(kwh) * tariff->money_per_kwh));
     if (known(tariff->kg_per_kwh))
         strbuf_addf(out, ", and %s kg of CO2e",
                     say_count(round(fabs(kwh) * tariff->kg_per_kwh)).text);
@@ -89,34 +89,27 @@ static void add_gain(struct advice_report *report, const struct advised_plan *ad
 }
 
 static void add_losers(const struct advice_report *report, const struct advised_plan *advised,
-                       const struct wait_extremes *partitions, struct strbuf *out)
+                       struct strbuf *out)
 {
     const struct experiment *experiment = report->advice->search.experiment;
-    bool by_account = dataset_has(experiment->data, HAS(ACCOUNT));
-    struct groups users = {0};
-    if (!by_account && dataset_has(experiment->data, HAS(USER)))
-        groups_init(&users, &report->query->selection, &(struct keys){{KEY_USER}, 1});
-    struct wait_extremes people = wait_extremes_of(experiment, advised->scenario,
-                                                   by_account ? &report->goals->accounts : &users);
-    const struct wait_outcome *losses[] = {&partitions->loss, &people.loss};
+    const struct groups *all[] = {&report->partitions, &report->people};
+    struct comparison everyone =
+        experiment_compare(experiment, advised->scenario, report->everyone);
     bool any = false;
-    for (size_t i = 0; i < COUNT_OF(losses); i++) {
-        if (losses[i]->effect != EFFECT_WORSE)
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        struct wait_outcome loss = wait_extremes_of(experiment, advised->scenario, all[i]).rise;
+        if (!(loss.change_s > 0))
             continue;
         strbuf_addf(out, "%s %s goes ", any ? "; that" : "Who loses most: the mean wait",
-                    losses[i]->whose);
-        wait_outcome_add_waits(losses[i], out);
+                    loss.whose);
+        wait_outcome_add_waits(&loss, out);
         any = true;
     }
     if (!any)
-        strbuf_addf(out, "No partition%s clearly loses",
-                    by_account        ? " or account"
-                    : users.all.count ? " or user"
-                                      : "");
-    strbuf_addf(out, ". %s of the jobs wait longer, and %s less.",
-                say_share(advised->all_weeks.lose_share).text,
-                say_share(advised->all_weeks.gain_share).text);
-    groups_release(&users);
+        strbuf_addf(out, "No partition%s%s clearly loses", report->people.all.count ? " or " : "",
+                    report->people.all.count ? key_infos[report->people.keys.items[0]].name : "");
+    strbuf_addf(out, ". Of all jobs, %s start later and %s sooner.",
+                say_share(everyone.lose_share).text, say_share(everyone.gain_share).text);
 }
 
 static struct plan_story tell_story(struct advice_report *report,
@@ -135,7 +128,7 @@ static struct plan_story tell_story(struct advice_report *report,
     story.words = keep(report, &text);
     add_gain(report, advised, &partitions, &text);
     story.gain = keep(report, &text);
-    add_losers(report, advised, &partitions, &text);
+    add_losers(report, advised, &text);
     story.losers = keep(report, &text);
     EACH_REMEDY(i, search, &advised->plan)
     {
@@ -150,6 +143,9 @@ static struct plan_story tell_story(struct advice_report *report,
         escape_shell(&text, arena_format(&report->texts, "%s=%s", change->key, change->value));
     }
     story.command = keep(report, &text);
+    EACH_REMEDY(i, search, &advised->plan)
+    if (search->remedies->all.items[i].reason)
+        story.lines.cap_reason = search->remedies->all.items[i].reason;
     config_lines_for(&story.lines, &search->experiment->today, scenario->changes.items,
                      scenario->changes.count);
     return story;
@@ -166,7 +162,7 @@ static void add_goal_figures(const struct advice_report *report, const struct ad
     EACH (goal, search->goals) {
         double today = goal_figure(goal, search->experiment, 0),
                then = goal_figure(goal, search->experiment, advised->scenario);
-        if ((search->goals.count > MOST_SAID && goal_is_met(goal, advised->meets ? today : then)) ||
+        if ((advised->plan.kinds && goal_is_met(goal, today) && goal_is_met(goal, then)) ||
             said++ >= MOST_SAID)
             continue;
         strbuf_adds(out, said == 1 ? " The " : "; the ");
@@ -210,6 +206,19 @@ static void answer_goals(struct advice_report *report, const char *budget, struc
                          : "");
 }
 
+void advice_add_untried(const struct advice_report *report, const struct remedies *remedies,
+                        struct strbuf *out)
+{
+    if (remedies->unpriced.length)
+        strbuf_addf(out, "Buying more of these was not tried, as %s has no price for them: %s.\n",
+                    report->prices->path, remedies->unpriced.data);
+    if (remedies->untested.length)
+        strbuf_addf(out,
+                    "Raising these limits was not tried, as their amounts are unknown: %s. Name "
+                    "sacctmgr's dumps as sources, or use --sacct.\n",
+                    remedies->untested.data);
+}
+
 static void add_answer(struct advice_report *report, struct strbuf *out)
 {
     const struct advice *advice = report->advice;
@@ -231,8 +240,12 @@ static void add_answer(struct advice_report *report, struct strbuf *out)
     } else if (!best) {
         strbuf_addf(
             out,
-            "There is nothing to gain%s%s: under today's rules the replayed mean wait is %s, and "
+            "There is nothing to gain%s%s%s: under today's rules the replayed mean wait is %s, and "
             "no change that was tried takes five minutes off that of any partition.",
+            search->remedies->unpriced.length || search->remedies->untested.length ||
+                    search->remedies->kinds != EVERY_REMEDY
+                ? " from what was tried"
+                : "",
             budget ? " within " : "", budget ? budget : "",
             say_seconds(advice->today.all_weeks.figures[SIDE_REPLAYED][WAIT_MEAN]).text);
     } else {
@@ -252,6 +265,7 @@ static void add_answer(struct advice_report *report, struct strbuf *out)
             out,
             " But its effect on the waits is unclear, on the weeks that it was not chosen on.");
     strbuf_addc(out, '\n');
+    advice_add_untried(report, search->remedies, out);
     EACH (minor, advice->minor) {
         strbuf_adds(out, minor == advice->minor.items ? "Free changes that gain less: " : "; ");
         plan_words(search, &minor->plan, out);
@@ -266,8 +280,8 @@ void advice_note_basis(const struct advice_report *report, const struct experime
 {
     if (!report->prices->all.count)
         table_note(table,
-                   "Cost is in %ss, whatever their type, as no prices were given; see --prices.",
-                   unpriced_unit(&experiment->today));
+                   "Cost is in %s, whatever their type, as no prices were given; see --prices.",
+                   unpriced_unit(&experiment->today, true));
     if (experiment->rules_differed)
         table_note(table, "The rules changed within the log. Today's waits are those that all its "
                           "jobs would have had under the rules of today.");
@@ -281,21 +295,13 @@ static void add_notes(struct advice_report *report, struct table *table)
     const struct experiment *experiment = search->experiment;
     table_note(
         table,
-        "%s were simulated. They were ranked on half of the log, in stretches of %s, and the "
+        "The search simulated %s. It ranked them on half of the log, in stretches of %s, and the "
         "change in the mean wait is from the other half. Expected waits%s are over the whole log.",
         say_counted((double)search->plans.count, "plan").text, say_seconds(search->block_s).text,
         search->goals.count ? ", and whether the goal is met," : "");
     if (search->block_s < WEEK_S)
         table_note(table, "The log is under eight weeks long, so its two halves share queues, and "
                           "the test is weak.");
-    if (search->remedies->unpriced.length)
-        table_note(table, "These would have been tried too, but have no price in %s: %s.",
-                   report->prices->path, search->remedies->unpriced.data);
-    if (search->remedies->untested.length)
-        table_note(table,
-                   "Jobs waited for limits whose amounts are unknown, so higher ones were not "
-                   "tried: %s. Name `sacctmgr show qos` and `show assoc` as sources.",
-                   search->remedies->untested.data);
     advice_note_basis(report, experiment, table);
     if (experiment->today.on_nodes && report->stories.count)
         note_energy_price(experiment->data, table);
@@ -308,7 +314,12 @@ static void add_notes(struct advice_report *report, struct table *table)
 
 void advice_report_make(struct advice_report *report, const struct advice *advice)
 {
+    const struct dataset *data = report->query->data;
     report->advice = advice;
+    groups_init(&report->partitions, report->everyone, &(struct keys){{KEY_PARTITION}, 1});
+    if (data->fields & (HAS(ACCOUNT) | HAS(USER)))
+        groups_init(&report->people, report->everyone,
+                    &(struct keys){{dataset_has(data, HAS(ACCOUNT)) ? KEY_ACCOUNT : KEY_USER}, 1});
     EACH (advised, advice->ranked)
         PUSH(report->stories, tell_story(report, advised));
     add_answer(report, &report->answer);
@@ -321,6 +332,8 @@ void advice_report_release(struct advice_report *report)
     EACH (story, report->stories)
         config_lines_release(&story->lines);
     free(report->stories.items);
+    groups_release(&report->partitions);
+    groups_release(&report->people);
     strbuf_release(&report->answer);
     table_release(&report->table);
     arena_release(&report->texts);

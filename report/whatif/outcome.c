@@ -42,8 +42,10 @@ static void name_group(struct wait_outcome *outcome, const struct groups *groups
 struct wait_extremes wait_extremes_of(const struct experiment *experiment, size_t scenario,
                                       const struct groups *groups)
 {
-    struct wait_extremes extremes = {
-        {.effect = EFFECT_NONE}, {.effect = EFFECT_NONE}, {.effect = EFFECT_NONE}};
+    struct wait_extremes extremes = {{.effect = EFFECT_NONE},
+                                     {.effect = EFFECT_NONE},
+                                     {.effect = EFFECT_NONE},
+                                     {.effect = EFFECT_NONE}};
     EACH_GROUP (group, groups) {
         struct wait_outcome outcome = wait_outcome_of(experiment, scenario, &group->selection);
         name_group(&outcome, groups, group);
@@ -51,6 +53,9 @@ struct wait_extremes wait_extremes_of(const struct experiment *experiment, size_
             extremes.gain = outcome;
         if (outcome.effect == EFFECT_WORSE && outcome.change_s > extremes.loss.change_s)
             extremes.loss = outcome;
+        if (outcome.effect != EFFECT_NONE && !(outcome.comparison.change.low <= 0) &&
+            outcome.change_s > extremes.rise.change_s)
+            extremes.rise = outcome;
         if (outcome.effect != EFFECT_NONE &&
             outcome.comparison.jobs + outcome.comparison.cannot_run > 0 &&
             fabs(outcome.change_s) >= fabs(extremes.greatest.change_s))
@@ -94,7 +99,9 @@ void wait_outcome_add_doubt(const struct wait_outcome *outcome, struct strbuf *o
                     say_share(outcome->fidelity.error).text);
         break;
     case UNCLEAR_REPLAY:
-        strbuf_adds(out, "the replay does not reproduce the recorded waits");
+        strbuf_adds(out, outcome->fidelity.refuted
+                             ? "the replay does not reproduce the recorded waits"
+                             : "there are too few jobs to check the replay against");
         break;
     case UNCLEAR_JOBS_BARRED:
         strbuf_addf(out, "that leaves out %s that could no longer run",

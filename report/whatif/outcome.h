@@ -22,6 +22,8 @@ struct wait_outcome wait_outcome_of(const struct experiment *experiment, size_t 
  * such group. */
 struct wait_extremes {
     struct wait_outcome gain, loss, greatest;
+    struct wait_outcome
+        rise; /* as `loss`, but beyond the noise alone; its `change_s` is 0 if there is none */
 };
 
 struct wait_extremes wait_extremes_of(const struct experiment *experiment, size_t scenario,

@@ -188,12 +188,17 @@ static void add_power_down(const struct whatif *whatif, size_t scenario,
     strbuf_addf(out,
                 "A job waits for a node that is off to boot, which in %s adds %s to the mean wait.",
                 PARTITION_PHRASE(where->labels[0]), say_seconds(each_s).text);
+    const struct bottleneck *scarce = NULL;
+    EACH (bottleneck, wait_causes_bottlenecks(wait_causes_of(experiment->data))->all)
+        if (bottleneck->scarce &&
+            !strcmp(partition_of_bottleneck(whatif, bottleneck), where->labels[0]))
+            scarce = bottleneck;
     if (other_s > each_s)
-        strbuf_addf(
-            out,
-            " The other %s is because Slurm fills the nodes that are on before it wakes "
-            "others, so small jobs land on nodes that larger ones need, and all start later.",
-            say_seconds(other_s).text);
+        strbuf_addf(out, " The other %s is because each such delay holds up the jobs behind it%s.",
+                    say_seconds(other_s).text,
+                    scarce ? ", and because Slurm fills the nodes that are on before it wakes "
+                             "others, so small jobs land on nodes that only larger ones need"
+                           : "");
     strbuf_addc(out, '\n');
 }
 

@@ -56,7 +56,7 @@ static double preference(const struct whatif *whatif, size_t index)
 }
 
 /* For the scenarios from `first` on that differ only in the first key. */
-static void answer_series(const struct whatif *whatif, const struct table *table, size_t first,
+static bool answer_series(const struct whatif *whatif, const struct table *table, size_t first,
                           struct strbuf *out)
 {
     const struct scenarios *scenarios = whatif->experiment.scenarios;
@@ -81,8 +81,7 @@ static void answer_series(const struct whatif *whatif, const struct table *table
     const char *partition = partition_shown(whatif, table),
                *series = scenarios->all.items[first].series;
     bool met = best_s <= target_s, of_demand = span_ends(span_of(scenarios->swept_key), "demand");
-    strbuf_addf(out, "%s%s keeps the %s wait%s%s within %s, with every job able to run",
-                out->length ? "\n" : "",
+    strbuf_addf(out, "%s keeps the %s wait%s%s within %s, with every job able to run",
                 !met        ? "No value tried"
                 : of_demand ? "The greatest demand that"
                             : "The first value that",
@@ -103,14 +102,17 @@ static void answer_series(const struct whatif *whatif, const struct table *table
     for (size_t i = first; all_met && i < first + scenarios->swept_values; i++)
         all_met =
             preference(whatif, i) >= preference(whatif, scenario_of(whatif, table, (size_t)best));
-    strbuf_adds(out, all_met ? " No greater demand was tried." : "");
+    strbuf_adds(out, all_met ? " No greater demand was tried.\n" : "\n");
+    return met;
 }
 
-void sweep_answer(const struct whatif *whatif, const struct table *table, struct strbuf *out)
+bool sweep_answer(const struct whatif *whatif, const struct table *table, struct strbuf *out)
 {
     const struct scenarios *scenarios = whatif->experiment.scenarios;
+    bool met = false;
     for (size_t first = 0; first < scenarios->all.count; first += scenarios->swept_values)
-        answer_series(whatif, table, first, out);
+        met |= answer_series(whatif, table, first, out);
+    return met;
 }
 
 /* A line for each value of the other keys. */

@@ -33,8 +33,8 @@ bool sweep_has_row(const struct whatif *whatif, const struct table *table, size_
 int sweep_check(const struct whatif *whatif, const struct table *table, struct error *error);
 /* Says which value meets the target, with every job of the log still able to run: the greatest
  * demand, the fewest nodes, and otherwise the first. In a grid, a line for each of the other keys'
- * values. */
-void sweep_answer(const struct whatif *whatif, const struct table *table, struct strbuf *out);
+ * values. Returns whether any meets it. */
+bool sweep_answer(const struct whatif *whatif, const struct table *table, struct strbuf *out);
 void sweep_chart(const struct whatif *whatif, const struct table *table, struct charts *charts);
 
 #endif

@@ -171,6 +171,7 @@ test_what_cannot_be_read_is_refused_before_the_log_is_opened() {
     refuses 2 'energy=-10%' advise nowhere --goal energy=10
     refuses 2 '--budget takes an amount' advise nowhere --budget -5
     refuses 2 'a number of nodes' advise nowhere --budget 200k
+    refuses 2 'no kind of change' advise nowhere --only buy --without buy
     refuses 2 'needs a goal' advise nowhere --growth 20%
     refuses 2 '--growth takes' advise nowhere --goal p90=1h --growth 0.2
     refuses 2 "did you mean 'limits'" advise nowhere --without limit
@@ -185,6 +186,7 @@ test_what_cannot_be_read_is_refused_before_the_log_is_opened() {
 [c1]\nprice = 9\nprice = 8|prices:3: [c1] gives price twice
 [c1]\nprice = 9\nlife = long|prices:3: life takes
 [c1]\nprice = 9\nmemory = 512|prices:3: memory takes a value such as 512G
+[c1]\nprice = 9 GBP\n[c2]\nprice = $9|prices:4: price is in $, and the other amounts are in GBP
 [c1]\nlife = 5|[c1] has no price
 [new]\nprice = 9\nlike = c1|state its speed
 price = 9|prices:1: 'price' comes before any [section]
@@ -285,4 +287,69 @@ test_powering_down_is_explained_and_priced() {
     whatif site --change power_down=5m --change boot_time=20m --set energy.price=0.25
     expect '' effect=worse change_kwh=-1e9..-1 "change_cost=$(awk -v kwh="$(cell '' change_kwh)" 'BEGIN { printf "%.6f", kwh / 4 }')"
     has errors 'A job waits for a node that is off to boot'
+}
+
+test_a_filter_does_not_hide_who_loses() {
+    planted gpus
+    advise site --partition main --goal energy=-25% --only retire
+    [[ $(cell rank=1 changes) != *h1* ]]
+    advise "$SAMPLE" --partition batch --only move --budget 0
+    [[ $(cell rank=1 losers) == 'Who loses most: the mean wait in '* ]]
+}
+
+test_a_users_own_limit_is_raised_in_that_account_alone_also_under_pseudonyms() {
+    planted cap
+    echo AccountingStorageEnforce=limits >>site/slurm.conf
+    printf 'Name|Priority\nnormal|0\n' >site/qos.txt
+    { printf '%s\n' 'Cluster|Account|ParentName|User|Share|GrpTRES' 'x|root|||1|' 'x|other|root||1|' x\|a{0,1,2}'|root||1|'
+        for user in {0..11}; do printf '%s\n' "x|a$((user % 3))||u$user|1|cpu=12" "x|other||u$user|1|cpu=500"; done; } >site/associations.txt
+    advise site --only limits
+    [[ $(cell rank=1 changes) =~ ^user\.a[0-2]/u[0-9]+\.GrpTRES=cpu= ]]
+    grep -qE 'sacctmgr modify user where name=u[0-9]+ account=a[0-2] set GrpTRES=cpu=' table
+    local mean
+    mean=$(cell rank=1 expected_mean_s)
+    advise site --only limits --anonymous
+    expect rank=1 "expected_mean_s=$mean"
+    lacks table account=a1
+}
+
+test_advice_is_for_one_cluster() {
+    planted memory
+    advise site
+    local mean
+    mean=$(cell rank=1 expected_mean_s)
+    awk -F'|' -v OFS='|' 'NR == 1 { print $0, "Cluster"; next } { print $0, "alpha" } NR % 9 == 0 { print $0, "beta" }' site/jobs.sacct >log
+    refuses 2 'name one with --cluster' advise log site/slurm.conf
+    advise log site/slurm.conf --cluster alpha
+    expect rank=1 changes=partition.main.nodes=+1:m1 "expected_mean_s=$mean"
+}
+
+test_the_nearest_section_gives_the_price_and_a_missing_one_is_in_the_answer() {
+    planted gpus
+    printf '%s\n' '[partition:gpu]' 'price = 20k' '[h1]' 'price = 70k' >prices
+    advise site --prices prices
+    expect rank=1 cost=70000
+    printf '%s\n' '[c1]' 'price = 9k' >prices
+    qwatt advise site --prices prices --quiet >text
+    has text 'nothing to gain from what was tried'
+    has text 'has no price for them: h1'
+}
+
+test_the_order_of_two_purchases_does_not_matter() {
+    planted mixed
+    sed -i 's/ Weight=.//' site/slurm.conf
+    whatif site --change partition.main.nodes=+1:c1 --change partition.main.nodes=+1:m1 --by none
+    local mean
+    mean=$(cell '' scenario_mean_s)
+    whatif site --change partition.main.nodes=+1:m1 --change partition.main.nodes=+1:c1 --by none
+    expect '' "scenario_mean_s=$mean"
+}
+
+test_a_goal_may_be_typed_in_several_ways() {
+    local goal
+    planted none 2
+    for goal in p50=90m 'median<1h30m' 'P50 <= 1.5 hours' p50=1:30:00; do
+        advise site --goal "$goal"
+        has errors 'a p50 wait of at most 1 h 30 min'
+    done
 }

@@ -316,7 +316,7 @@ test_a_proposal_is_compared_with_today_and_says_what_differs() {
     expect '' scenario_mean_s=193.333333
     has errors 'QOS normal, MaxJobsPerUser: 2, was unset'
     qwatt whatif log site --proposed new >text 2>errors
-    head -n 1 text | grep -q 'The proposal differs'
+    has text 'The proposal differs'
 }
 
 test_a_proposal_that_cannot_be_used_is_refused() {

@@ -168,7 +168,7 @@ enum effect comparison_effect(const struct comparison *comparison, const struct 
     enum unclarity unused, *reason = why ? why : &unused;
     if (comparison->cannot_run > 0 && !(after_s > before_s && beyond_noise && beyond_error))
         *reason = UNCLEAR_JOBS_BARRED;
-    else if (fidelity->refuted && (after_s != before_s || !(before_s > 0)))
+    else if (after_s != before_s ? !fidelity->trusted : fidelity->refuted && !(before_s > 0))
         *reason = UNCLEAR_REPLAY;
     else if (negligible)
         return EFFECT_NONE;

@@ -230,11 +230,15 @@ int wait_target_parse(struct wait_target *target, const char *option, const char
     *target = (struct wait_target){WAIT_P90, "p90", MISSING};
     if (!text)
         return 0;
-    struct span rest = span_of(text), measure = span_take(&rest, '=');
+    struct span measure = span_trim((struct span){text, strcspn(text, "<=")}),
+                rest = span_of(text + strcspn(text, "<="));
+    span_eat(&rest, '<');
+    span_eat(&rest, '=');
+    measure = span_is_nocase(measure, "median") ? span_of("p50") : measure;
     for (size_t i = 0; i < COUNT_OF(measures); i++) {
         target->figure = (enum wait_figure)i;
         target->measure = measures[i];
-        if (span_is_nocase(span_trim(measure), measures[i]) &&
+        if (span_is_nocase(measure, measures[i]) &&
             change_parse_duration(span_trim(rest), &target->wait_s))
             return 0;
     }

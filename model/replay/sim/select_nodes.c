@@ -51,9 +51,17 @@ static void *open_nodes(const struct workload *workload, const struct cluster *c
     nodes->withheld = xcalloc(nodes->words, sizeof(*nodes->withheld));
     nodes->requests = xcalloc(workload->requests.count, sizeof(*nodes->requests));
     double *weights = xmalloc(count, sizeof(*weights));
+    /* A copy comes next to its model, so that the order in which copies were made does not matter.
+     */
     for (size_t i = 0; i < count; i++)
-        weights[i] = cluster->nodes.items[i].weight;
+        weights[i] = cluster->nodes.items[i].original;
+    uint32_t *places = order_by(weights, count);
+    for (size_t i = 0; i < count; i++)
+        weights[i] = cluster->nodes.items[places[i]].weight;
     uint32_t *order = order_by(weights, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = places[order[i]];
+    free(places);
     for (uint32_t i = 0; i < count; i++) {
         const struct node *node = &cluster->nodes.items[order[i]];
         union resources offer = node_offer(cluster, node, "");

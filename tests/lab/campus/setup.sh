@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # $1 is "accounts" before the controller starts, and "running" after.
 add() { sacctmgr -Qi add "$@"; }
 set_() { sacctmgr -Qi modify "$@"; }
