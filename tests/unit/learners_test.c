@@ -121,7 +121,7 @@ TEST(boosting_finds_the_median_the_ninth_decile_and_the_mean_as_asked)
         struct boost boost;
         double contributions[2] = {0};
         boost_fit(&boost, &x, y,
-                  &(struct boost_options){quantiles[i], 120, 3, 20, 0.15, ROWS, 1, 1});
+                  &(struct boost_options){quantiles[i], 120, 3, 20, 0.15, ROWS, 1, 1, 0});
         boost_predict(&boost, &x, 2, predicted);
         for (size_t row = 0; row < 3; row++)
             assert_near(predicted[row], 5.0 * (double)row + wanted[i], 0.15 * wanted[i]);
@@ -142,7 +142,7 @@ TEST(every_learner_but_the_baselines_tells_the_levels_apart)
         x.values[row] = 0;
     for (int kind = 0; kind < LEARNER_COUNT; kind++) {
         struct regressor model;
-        regressor_fit(&model, kind, &(struct examples){x, y, false, 0}, 0.5, 1);
+        regressor_fit(&model, kind, &(struct examples){x, y, false, 0, 0}, 0.5, 1);
         regressor_predict(&model, &x, 2, predicted);
         double rise = kind == LEARNER_MEDIAN ? 0 : kind == LEARNER_LAST ? log(3) : 10;
         assert_near(predicted[2] - predicted[0], rise, rise / 15);
