@@ -120,8 +120,8 @@ void before_after_add_group(struct before_after *study, const struct selection *
     observe_jobs(study, selection, data);
     observe_use(study, selection, shares, &data[COMPARED_CPU_HOURS]);
     for (int measure = 0; measure < COMPARED_COUNT; measure++) {
-        struct comparison it = {.estimate =
-                                    shift_estimate_of(&data[measure], study->change, tests)};
+        struct period_comparison it = {.estimate =
+                                           shift_estimate_of(&data[measure], study->change, tests)};
         struct total fired = {0};
 #pragma omp parallel for num_threads(selection->data->context->threads) schedule(dynamic)
         for (size_t i = 0; i < study->placebo_count; i++)

@@ -21,7 +21,7 @@ enum compared_measure {
 enum { MAX_PLACEBOS = 60 };
 
 /* One measure of one group of jobs. */
-struct comparison {
+struct period_comparison {
     struct shift_estimate estimate;
     double placebo_sizes[MAX_PLACEBOS]; /* |shift| / margin at each placebo date, or missing */
     double placebo_share;               /* of those that are over 1 */
@@ -34,9 +34,9 @@ struct before_after {
     struct shift_window change;
     struct shift_window placebos[MAX_PLACEBOS]; /* none reaches across the change */
     size_t placebo_count;
-    struct numbering partition_days;      /* indices of `demand` */
-    ARRAY(double) demand;                 /* CPU-hours submitted there and then, by all jobs */
-    ARRAY(struct comparison) comparisons; /* COMPARED_COUNT for each group so far */
+    struct numbering partition_days; /* indices of `demand` */
+    ARRAY(double) demand;            /* CPU-hours submitted there and then, by all jobs */
+    ARRAY(struct period_comparison) comparisons; /* COMPARED_COUNT for each group so far */
     /* From before_after_judge. */
     size_t placebos_tested, placebos_fired; /* the dates with any estimate, and with any shift */
     size_t placebos_still_firing;           /* with the wider margins */

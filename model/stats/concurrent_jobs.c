@@ -9,12 +9,12 @@ struct event_sums {
 };
 
 /* Orders events by partition, and then by second. */
-static double position_of(const struct job_event *event)
+static double position_of(const struct job_outcome *event)
 {
     return ldexp(event->partition, 36) + floor(event->time);
 }
 
-static uint64_t burst_of(const struct job_event *event)
+static uint64_t burst_of(const struct job_outcome *event)
 {
     return key_mix(key_pair(event->partition, event->user),
                    floor(event->time / (2 * SUSPECT_SAME_TIME_S)));
@@ -22,7 +22,7 @@ static uint64_t burst_of(const struct job_event *event)
 
 /* The bursts are those of `cluster`. */
 static void add_up(struct timeline *timeline, const struct timeline *cluster,
-                   const struct job_event *events, size_t count)
+                   const struct job_outcome *events, size_t count)
 {
     timeline->count = count;
     timeline->positions = xmalloc(count, sizeof(*timeline->positions));
@@ -31,7 +31,7 @@ static void add_up(struct timeline *timeline, const struct timeline *cluster,
         timeline->positions[i] = position_of(&events[i]);
     uint32_t *order = order_by(timeline->positions, count);
     for (size_t i = 0; i < count; i++) {
-        const struct job_event *event = &events[order[i]];
+        const struct job_outcome *event = &events[order[i]];
         struct event_sums before = timeline->sums[i];
         double share = 1 / cluster->burst_sizes[numbering_find(&cluster->bursts, burst_of(event))];
         timeline->positions[i] = position_of(event);
@@ -42,7 +42,7 @@ static void add_up(struct timeline *timeline, const struct timeline *cluster,
     free(order);
 }
 
-void timeline_init(struct timeline *timeline, const struct job_event *events, size_t count)
+void timeline_init(struct timeline *timeline, const struct job_outcome *events, size_t count)
 {
     *timeline = (struct timeline){.burst_sizes = xcalloc(count, sizeof(double))};
     for (size_t i = 0; i < count; i++)
@@ -77,7 +77,7 @@ static struct event_sums elsewhere(const struct timeline *cluster, const struct 
     return difference(sums_within(cluster, from, to), sums_within(node, from, to));
 }
 
-void concurrent_jobs_of(const struct timeline *cluster, const struct job_event *events,
+void concurrent_jobs_of(const struct timeline *cluster, const struct job_outcome *events,
                         size_t count, struct concurrent_jobs *out)
 {
     struct timeline node = {.count = 0};

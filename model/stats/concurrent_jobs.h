@@ -9,7 +9,7 @@
 #include <stdbool.h>
 
 /* The start or the end of a job. */
-struct job_event {
+struct job_outcome {
     uint32_t partition, user; /* small numbers that stand for them */
     double time;
     bool failed; /* the job, in the end */
@@ -24,7 +24,7 @@ struct timeline {
     double *burst_sizes;
 };
 
-void timeline_init(struct timeline *timeline, const struct job_event *events, size_t count);
+void timeline_init(struct timeline *timeline, const struct job_outcome *events, size_t count);
 /* Leaves it empty. */
 void timeline_release(struct timeline *timeline);
 
@@ -37,7 +37,7 @@ struct concurrent_jobs {
 };
 
 /* Fills in `out` for each of one node's `events`. `cluster` has those and all other nodes'. */
-void concurrent_jobs_of(const struct timeline *cluster, const struct job_event *events,
+void concurrent_jobs_of(const struct timeline *cluster, const struct job_outcome *events,
                         size_t count, struct concurrent_jobs *out);
 
 #endif

@@ -158,19 +158,19 @@ static void set_expectations(struct study *study)
     update_baselines(study, CLEAR_HERE);
 }
 
-static struct job_event event_of(const struct study *study, uint32_t index, int kind)
+static struct job_outcome event_of(const struct study *study, uint32_t index, int kind)
 {
     const struct job *job = &study->data->jobs[index];
     const struct tested_job *tested = &study->jobs[index];
-    return (struct job_event){tested->partition,
-                              study->baselines.items[tested->baselines[STRATUM]].user,
-                              kind == AT_START ? job->start : job->stop, tested->failed};
+    return (struct job_outcome){tested->partition,
+                                study->baselines.items[tested->baselines[STRATUM]].user,
+                                kind == AT_START ? job->start : job->stop, tested->failed};
 }
 
 /* For each of the node's jobs, for the caller to free. */
 static struct concurrent_jobs *find_concurrent(struct study *study, int kind)
 {
-    ARRAY(struct job_event) events = {0};
+    ARRAY(struct job_outcome) events = {0};
     if (!study->timelines[kind].count) {
         for (uint32_t i = 0; i < study->data->count; i++)
             if (study->jobs[i].counts)

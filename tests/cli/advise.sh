@@ -293,7 +293,7 @@ test_a_filter_does_not_hide_who_loses() {
     planted gpus
     advise site --partition main --goal energy=-25% --only retire
     [[ $(cell rank=1 changes) != *h1* ]]
-    advise "$SAMPLE" --partition batch --only move --budget 0
+    advise "$SAMPLE" --partition batch --only share,move
     [[ $(cell rank=1 losers) == 'Who loses most: the mean wait in '* ]]
 }
 

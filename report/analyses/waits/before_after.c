@@ -13,7 +13,7 @@ static void add_group(struct before_after *study, const struct group *group)
 }
 
 static void add_rows(const struct before_after *study, const struct groups *groups,
-                     const struct group *group, const struct comparison *comparisons,
+                     const struct group *group, const struct period_comparison *comparisons,
                      struct table *table)
 {
     static const char *const measures[COMPARED_COUNT] = {"wait_mean_hours", "over_minute_share",
@@ -90,7 +90,7 @@ static int run(const struct query *query, struct table *table, struct error *err
                   {"verdict", "Verdict", UNIT_TEXT},
                   {"placebo_share", "Fires at placebo dates", UNIT_SHARE});
     table->key_count++;
-    const struct comparison *comparisons = study.comparisons.items;
+    const struct period_comparison *comparisons = study.comparisons.items;
     EACH_GROUP (group, &groups) {
         add_rows(&study, &groups, group, comparisons, table);
         comparisons += COMPARED_COUNT;
