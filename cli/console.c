@@ -4,7 +4,10 @@
 #include "base/util/stats.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
 #include <time.h>
+#include <unistd.h>
 
 /* The progress line is global, as there is one terminal. stderr's lock guards
  * it. */
@@ -57,4 +60,15 @@ void console_progress(const char *task, double done)
         strbuf_release(&shown);
     }
     funlockfile(stderr);
+}
+
+size_t console_width(void)
+{
+    enum { NARROWEST = 40, USUAL = 100 };
+    const char *columns = getenv("COLUMNS");
+    struct winsize size = {0};
+    long width = columns ? strtol(columns, NULL, 10) : 0;
+    if (width <= 0 && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
+        width = size.ws_col;
+    return width <= 0 ? USUAL : width < NARROWEST ? NARROWEST : (size_t)width;
 }

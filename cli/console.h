@@ -4,8 +4,13 @@
 
 #include "base/util/error.h"
 
+#include <stddef.h>
+
 /* One line, with any control characters in it made visible. */
 void console_say(const char *format, ...) PRINTF_LIKE(1);
+/* The columns that text may fill: COLUMNS, else the width of the terminal that it goes to, else
+ * 100. */
+size_t console_width(void);
 /* For struct context. It shows nothing in a run's first half second. */
 void console_progress(const char *task, double done);
 /* Wipes the progress line, before anything is printed. */

@@ -7,6 +7,8 @@ static const struct option shared[] = {
      "start of the window: a date, a date and time, or 30d back from the log's end",
      OPTIONS_SELECTING},
     {"until", 0, "TIME", "end of the window, which it leaves out", OPTIONS_SELECTING},
+    {"now", 0, "TIME", "take the log as it stood at this time (default: its end)",
+     OPTIONS_SELECTING},
     {"partition", 0, "LIST", "show only these partitions", OPTIONS_SELECTING},
     {"user", 0, "LIST", "show only these users", OPTIONS_SELECTING},
     {"account", 0, "LIST", "show only these accounts", OPTIONS_SELECTING},

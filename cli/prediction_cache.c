@@ -1,6 +1,8 @@
 #include "cli/prediction_cache.h"
 
 #include "base/util/files.h"
+#include "base/util/keyed_hash.h"
+#include "report/prediction.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -10,6 +12,7 @@
 enum { MAX_FILES = 16, MAX_DEPTH = 16 };
 
 static const char prefix[] = "predictor-";
+#define SHARED_SUFFIX ".forecast"
 
 /* The first bytes count too: SQLite keeps a change counter there, and file times may be coarse. */
 static bool stamp_file(struct strbuf *stamp, const char *path, const struct stat *status)
@@ -53,6 +56,16 @@ static bool stamp_path(struct strbuf *stamp, const char *path, int depth)
     return stamped;
 }
 
+/* By its bytes, as each login node may have its own copy. */
+static void stamp_program(struct strbuf *stamp)
+{
+    struct strbuf bytes = {0};
+    file_read("/proc/self/exe", &bytes, &(struct error){0});
+    strbuf_addf(stamp, "%jx\n",
+                (uintmax_t)keyed_hash((const uint64_t[]){0, 0}, strbuf_span(&bytes)));
+    strbuf_release(&bytes);
+}
+
 static void add_part(struct strbuf *key, const char *text)
 {
     strbuf_addf(key, "%zu:%s,", text ? strlen(text) : 0, text ? text : "");
@@ -78,6 +91,8 @@ static void describe_options(struct strbuf *options, const struct run *run)
     EACH (map, run->reading.maps)
         add_part(options, *map);
     for (size_t i = 0; i < changed->count; i++) {
+        if (!strcmp(changed->items[i].key, "source"))
+            continue;
         add_part(options, changed->items[i].key);
         add_part(options, changed->items[i].value);
     }
@@ -90,13 +105,17 @@ void prediction_cache_init(struct prediction_cache *cache, const struct run *run
     bool possible = !run->reading.sacct && !run->reading.anonymous;
     *cache = (struct prediction_cache){0};
     strbuf_adds(&cache->stamp, QWATT_VERSION);
-    stamp_path(&cache->stamp, "/proc/self/exe", 0);
+    stamp_program(&cache->stamp);
     describe_options(&cache->options, run);
     for (size_t i = 0; possible && i < run->reading.sources.count; i++) {
         const char *source = run->reading.sources.items[i];
         char *path = strcmp(source, "-") != 0 ? realpath(source, NULL) : NULL;
         possible = path && stamp_path(&cache->stamp, path, 0);
         add_part(&cache->options, path);
+
+        if (possible && run->reading.sources.count == 1)
+            cache->source = xstrdup(path);
+
         free(path);
     }
     if (possible && base && *base == '/')
@@ -108,19 +127,25 @@ void prediction_cache_init(struct prediction_cache *cache, const struct run *run
 void prediction_cache_release(struct prediction_cache *cache)
 {
     free(cache->folder);
+    free(cache->source);
     strbuf_release(&cache->options);
     strbuf_release(&cache->stamp);
+}
+
+/* Returns the hash of the part that names a file. */
+static uint64_t make_key(const struct prediction_cache *cache, const char *at, struct strbuf *key)
+{
+    strbuf_adds(key, strbuf_text(&cache->options));
+    add_part(key, at);
+    uint64_t hash = span_hash(strbuf_span(key));
+    strbuf_adds(key, strbuf_text(&cache->stamp));
+    return hash;
 }
 
 /* Returns the file's path, for the caller to free, and fills `key`. */
 static char *locate(const struct prediction_cache *cache, const char *at, struct strbuf *key)
 {
-    strbuf_adds(key, strbuf_text(&cache->options));
-    add_part(key, at);
-    char *path =
-        xformat("%s/%s%016jx", cache->folder, prefix, (uintmax_t)span_hash(span_of(key->data)));
-    strbuf_adds(key, strbuf_text(&cache->stamp));
-    return path;
+    return xformat("%s/%s%016jx", cache->folder, prefix, (uintmax_t)make_key(cache, at, key));
 }
 
 /* What someone else could have written is neither read nor written. */
@@ -131,14 +156,11 @@ static bool is_private(const char *path, mode_t type)
            status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
-bool prediction_cache_load(const struct prediction_cache *cache, const char *at,
-                           struct predictor *predictor)
+static bool load_private(const struct prediction_cache *cache, const char *at,
+                         struct predictor *predictor)
 {
     struct strbuf key = {0}, bytes = {0};
     struct error ignored;
-    *predictor = (struct predictor){0};
-    if (!cache->folder)
-        return false;
     char *path = locate(cache, at, &key);
     bool found = is_private(cache->folder, S_IFDIR) && is_private(path, S_IFREG) &&
                  !file_read(path, &bytes, &ignored) &&
@@ -148,6 +170,33 @@ bool prediction_cache_load(const struct prediction_cache *cache, const char *at,
     strbuf_release(&key);
     strbuf_release(&bytes);
     return found;
+}
+
+/* The predictor that ingest left beside a store. Only the store's owner may have written it. */
+static bool load_shared(const struct prediction_cache *cache, struct predictor *predictor)
+{
+    struct strbuf key = {0}, bytes = {0};
+    struct stat store, own;
+    char *path = xformat("%s" SHARED_SUFFIX, cache->source);
+    make_key(cache, NULL, &key);
+    bool found = !stat(cache->source, &store) && !stat(path, &own) && S_ISREG(own.st_mode) &&
+                 own.st_uid == store.st_uid && !(own.st_mode & (S_IWGRP | S_IWOTH)) &&
+                 !file_read(path, &bytes, &(struct error){0}) &&
+                 predictor_unpack(predictor, span_of(key.data), strbuf_span(&bytes));
+    free(path);
+    strbuf_release(&key);
+    strbuf_release(&bytes);
+    return found;
+}
+
+bool prediction_cache_load(const struct prediction_cache *cache, const char *at,
+                           struct predictor *predictor)
+{
+    *predictor = (struct predictor){0};
+    if (!at && cache->source && load_shared(cache, predictor))
+        return true;
+    predictor_release(predictor);
+    return cache->folder && load_private(cache, at, predictor);
 }
 
 static void drop_oldest(const char *folder)
@@ -196,4 +245,59 @@ void prediction_cache_save(const struct prediction_cache *cache, const char *at,
     free(path);
     strbuf_release(&key);
     strbuf_release(&bytes);
+}
+
+int prediction_load(struct run *run, struct error *error)
+{
+    /* A training set is drawn from no more of the latest jobs than this. */
+    if (!run->request.at && !run->reading.sacct)
+        run->reading.history = (struct history){
+            INFINITY, 0, (size_t)run->context.settings.forecast_training_jobs * TRAINING_LOOK_BACK};
+    return run_load(run, EVERY_FIELD, error) || prediction_check(&run->data, error) ? -1 : 0;
+}
+
+/* It is as readable as the store is, and nobody else can write to it. */
+static int save_shared(const struct prediction_cache *cache, const struct predictor *predictor,
+                       struct error *error)
+{
+    struct strbuf key = {0}, bytes = {0};
+    struct stat store = {0};
+    char *path = xformat("%s" SHARED_SUFFIX, cache->source);
+    make_key(cache, NULL, &key);
+    predictor_pack(predictor, span_of(key.data), &bytes);
+    mode_t mask = umask(S_IRWXG | S_IRWXO);
+    int status = file_write(path, &bytes, error);
+    umask(mask);
+    if (!status && !stat(cache->source, &store) && !chown(path, (uid_t)-1, store.st_gid))
+        chmod(path, store.st_mode & (S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH));
+    free(path);
+    strbuf_release(&key);
+    strbuf_release(&bytes);
+    return status;
+}
+
+int prediction_cache_share(const struct invocation *invocation, const char *store,
+                           struct error *error)
+{
+    struct run run;
+    struct prediction_cache cache = {0};
+    int status = run_init(&run, invocation, 0, error);
+    free(run.reading.sources.items);
+    free(run.reading.maps.items);
+    run.reading = (struct read_options){.fields = EVERY_FIELD};
+    run.request = (struct request){0};
+
+    run.brief = true;
+    PUSH(run.reading.sources, store);
+    zone_release(&run.context.log_zone);
+    status = status || zone_init(&run.context.log_zone, invocation_value(invocation, "tz"), error);
+    if (!status) {
+        prediction_cache_init(&cache, &run);
+        status = prediction_load(&run, error);
+    }
+    if (!status && cache.source)
+        status = save_shared(&cache, predictor_of(&run.data, MISSING), error);
+    prediction_cache_release(&cache);
+    run_release(&run);
+    return status;
 }

@@ -11,10 +11,51 @@
 /* qwatt often runs on a login node, which others share. */
 enum { MOST_DEFAULT_THREADS = 16 };
 
+#define SYSTEM_SITE_FILE "/etc/qwatt/site.ini"
+
+/* The site file that is read when --config names none; or null. */
+static const char *default_site_file(struct arena *texts)
+{
+    const char *named = getenv("QWATT_CONFIG"), *base = getenv("XDG_CONFIG_HOME"),
+               *home = getenv("HOME");
+    if (named)
+        return *named ? named : NULL;
+    const char *own = base && *base == '/'
+                          ? arena_format(texts, "%s/qwatt/site.ini", base)
+                          : arena_format(texts, "%s/.config/qwatt/site.ini", home ? home : "");
+    return !access(own, F_OK) ? own : !access(SYSTEM_SITE_FILE, F_OK) ? SYSTEM_SITE_FILE : NULL;
+}
+
+static int load_site_file(struct run *run, const char *path, struct error *error)
+{
+    const char *before = run->context.settings.source, *slash = strrchr(path, '/');
+    int status = settings_load(&run->context.settings, path, error);
+    if (run->context.settings.source != before)
+        run->source_folder = arena_text(&run->texts, path, slash ? (size_t)(slash + 1 - path) : 0);
+    return status;
+}
+
+static void take_default_sources(struct run *run)
+{
+    for (struct span rest = span_of(run->context.settings.source); rest.length;) {
+        struct span path = span_trim(span_take(&rest, ','));
+        if (span_is(path, "sacct"))
+            run->reading.sacct = true;
+        else if (path.length)
+            PUSH(run->reading.sources,
+                 arena_format(&run->texts, "%s%.*s", *path.at == '/' ? "" : run->source_folder,
+                              (int)path.length, path.at));
+    }
+}
+
 /* The site file is read first, so that --set overrides it wherever it is on the command line. */
 static int read_settings(struct run *run, struct error *error)
 {
     const struct invocation *invocation = run->invocation;
+    const char *fallback =
+        invocation_value(invocation, "config") ? NULL : default_site_file(&run->texts);
+    if (fallback && load_site_file(run, fallback, error))
+        return -1;
     for (int pass = 0; pass < 2; pass++) {
         EACH (given, invocation->options) {
             struct span value = span_of(given->value), key = span_take(&value, '=');
@@ -23,8 +64,10 @@ static int read_settings(struct run *run, struct error *error)
             if (pass && !strchr(given->value, '='))
                 return misuse(error, "--set takes KEY=VALUE, not '%s'", given->value);
             if (pass ? settings_set(&run->context.settings, span_trim(key), span_trim(value), error)
-                     : settings_load(&run->context.settings, given->value, error))
+                     : load_site_file(run, given->value, error))
                 return -1;
+            if (pass && span_is_nocase(span_trim(key), "source"))
+                run->source_folder = "";
         }
     }
     return 0;
@@ -84,12 +127,18 @@ int run_init(struct run *run, const struct invocation *invocation, size_t first_
     run->reading.columns = invocation_value(invocation, "input-columns");
     run->reading.since = run->request.since;
     run->reading.until = run->request.until;
+    run->reading.now = invocation_value(invocation, "now");
     run->reading.sacct = invocation_value(invocation, "sacct");
     run->reading.strict = invocation_value(invocation, "strict");
     run->reading.anonymous = invocation_value(invocation, "anonymous");
     if (read_context(run, error) || (format && format_parse(format, &run->format, error)) ||
-        request_check(&run->request, &run->reading.fields, error))
+        request_check(&run->request, &run->reading.fields, error) ||
+        moment_parse("--now", run->reading.now, &zone_utc, 0, &(double){0}, error))
         return -1;
+    /* What ingest adds to a store is never the store itself. */
+    if (!run->reading.sources.count && !run->reading.sacct &&
+        invocation->command->sets & OPTIONS_SELECTING)
+        take_default_sources(run);
     if (!run->reading.sources.count && !run->reading.sacct)
         return misuse(error, "no source was given; usage: qwatt %s %s", invocation->command->name,
                       invocation->command->usage);
@@ -102,14 +151,14 @@ void run_print_faults(const struct run *run)
     const struct provenance *provenance = &run->data.provenance;
     for (size_t i = 0; i < provenance->faults.count && i < MOST_PRINTED; i++) {
         char *description = provenance_describe(provenance, &provenance->faults.items[i]);
-        if (!run->quiet || provenance->faults.items[i].severity != FAULT_NOTICE)
+        if (!(run->quiet || run->brief) || provenance->faults.items[i].severity != FAULT_NOTICE)
             console_say("%s", description);
         free(description);
     }
     if (provenance->faults.count > MOST_PRINTED)
         console_say("and %zu more kinds of fault; `qwatt show faults` lists all.",
                     provenance->faults.count - MOST_PRINTED);
-    for (size_t i = 0; i < provenance->notes.count && !run->quiet; i++)
+    for (size_t i = 0; i < provenance->notes.count && !run->quiet && !run->brief; i++)
         console_say("%s", provenance->notes.items[i]);
 }
 
@@ -189,7 +238,8 @@ static void add_settings(const struct run *run, struct strbuf *line)
     for (const struct setting_pair *pair = changed->items;
          pair && pair < changed->items + changed->count; pair++) {
         double number;
-        if (run->data.anonymous && !span_number(span_of(pair->value), &number))
+        if ((run->data.anonymous && !span_number(span_of(pair->value), &number)) ||
+            !strcmp(pair->key, "source"))
             continue;
         char *assignment = xformat("%s=%s", pair->key, pair->value);
         strbuf_adds(line, " --set");
@@ -203,8 +253,10 @@ const char *run_command(struct run *run, const char *as)
     const struct invocation *invocation = run->invocation;
     struct strbuf line = {0}, value = {0};
     strbuf_addf(&line, "qwatt %s", as ? as : invocation->command->name);
-    EACH (word, invocation->words)
-        add_shell_word(&line, run->data.anonymous ? "SOURCE" : *word);
+    EACH (source, run->reading.sources)
+        add_shell_word(&line, run->data.anonymous ? "SOURCE" : *source);
+    if (run->reading.sacct && !invocation_value(invocation, "sacct"))
+        strbuf_adds(&line, " --sacct");
     EACH (given, invocation->options) {
         const char *name = given->option->name;
         bool names_people = !strcmp(name, "user") || !strcmp(name, "account");

@@ -16,6 +16,8 @@ struct run {
     struct request request;
     enum format format;
     bool quiet;
+    bool brief; /* the answer is about one job, so remarks on the log as a whole are left out */
+    const char *source_folder; /* of the site file that set `source`, with its slash; or "" */
     struct dataset data;
     struct query query;
     struct arena texts;

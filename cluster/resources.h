@@ -46,8 +46,6 @@ struct index_list {
     size_t count;
 };
 
-typedef ARRAY(uint32_t) index_array;
-
 #define INDEX_LIST(array) ((struct index_list){(array).items, (array).count})
 
 /* The time from `from` up to, but not including, `to`. */

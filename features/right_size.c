@@ -86,3 +86,34 @@ struct right_size right_size_of(const struct selection *selection, enum request_
     free(needs);
     return size;
 }
+
+double right_size_next(const struct selection *own, const struct selection *like,
+                       enum request_kind kind)
+{
+    const struct settings *settings = dataset_settings(own->data);
+    double most = MISSING, doubled = MISSING, *needs = xmalloc(like->count, sizeof(*needs));
+    size_t count = 0;
+    EACH_JOB (job, own) {
+        struct need need = need_of(job, kind);
+        doubled = greater(doubled, isinf(need.used) ? 2 * need.requested : MISSING);
+        most = greater(most, need.used);
+    }
+    /* One that was killed needed more than it asked for. */
+    EACH_JOB (job, like) {
+        struct need need = need_of(job, kind);
+        needs[count++] = isinf(need.used) ? need.requested : need.used;
+    }
+    count = sort_values(needs, count);
+    double of_like =
+        count ? needs[(size_t)greater(ceil(settings->size_share * (double)count - 1e-9), 1) - 1]
+              : MISSING;
+    free(needs);
+    if (isinf(most))
+        return known(doubled) ? greater(doubled, right_size_round(settings, kind, of_like))
+                              : MISSING;
+    double needed = greater(most, of_like),
+           asked = need_of(&own->data->jobs[own->jobs[0]], kind).requested;
+    double suggested = right_size_round(settings, kind, needed);
+    /* A request that served is not raised. */
+    return !known(most) ? MISSING : lesser(suggested, asked);
+}

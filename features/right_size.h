@@ -25,6 +25,11 @@ struct right_size {
 /* Of the jobs that ended in the window. One killed for want of memory or time needed more than
  * anyone knows, so no request serves it. */
 struct right_size right_size_of(const struct selection *selection, enum request_kind kind);
+/* What one job's next run should ask for: enough for its own tasks, and for right_size.share of the
+ * like jobs. If a task was killed for want of it, that is twice its request, or more if like jobs
+ * needed more. Missing if the tasks do not tell. */
+double right_size_next(const struct selection *own, const struct selection *like,
+                       enum request_kind kind);
 /* With headroom, and rounded up to a figure that a person would ask for. */
 double right_size_round(const struct settings *settings, enum request_kind kind, double used);
 

@@ -16,6 +16,7 @@ void ingest_release(struct ingest *ingest)
 {
     free(ingest->jobs.items);
     free(ingest->orphans.items);
+    free(ingest->listed.items);
     free(ingest->stores.items);
     free(ingest->maps_used);
     free(ingest->conf_files.items);

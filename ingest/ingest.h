@@ -6,8 +6,16 @@
 #include "base/data/dataset.h"
 #include "base/time/window.h"
 #include "ingest/io/stream.h"
+#include "ingest/slurm/job_id.h"
 
 #include <pthread.h>
+
+/* How much of the log is loaded before the moment or the job that a command is about: so many days,
+ * but from `least` to `most` jobs. All zeros for the whole log. */
+struct history {
+    double days;
+    size_t least, most;
+};
 
 /* What to read, and how. */
 struct read_options {
@@ -15,11 +23,16 @@ struct read_options {
     const char *columns;         /* --input-columns, or null */
     ARRAY(const char *) maps;    /* each --map FIELD=COLUMN */
     const char *since, *until;   /* the window, or null: jobs far outside it are not loaded */
-    const char *only_cluster;    /* or null: if it has jobs, those of other clusters are left out */
-    uint64_t fields;             /* those that will be used; others may be left unread */
-    bool sacct;                  /* also run sacct, scontrol and sacctmgr */
-    bool strict;                 /* any rejected row or value is an error */
-    bool checksums;              /* note each source's CRC */
+    const char *now;             /* --now, or null: the log is taken as it stood then */
+    const char *job_text;        /* or null: only the time around the `job` of this id is loaded */
+    struct job_id job;
+    struct history history;
+    const char *only_cluster; /* or null: if it has jobs, those of other clusters are left out */
+    uint64_t fields;          /* those that will be used; others may be left unread */
+    bool sacct;               /* also run sacct, scontrol and sacctmgr */
+    bool squeue;              /* and squeue too */
+    bool strict;              /* any rejected row or value is an error */
+    bool checksums;           /* note each source's CRC */
     bool anonymous;
 };
 
@@ -58,6 +71,7 @@ struct ingest {
     job_list jobs;        /* records: until they are merged, a job may have several */
     size_t merged_count;  /* how many of `jobs` there were after the last merge */
     orphan_list orphans;
+    job_list listed;             /* the pending jobs that squeue gave */
     ARRAY(const char *) stores;  /* paths of the stores among the sources, which are read last */
     const char *fetched_cluster; /* with --sacct, the cluster's name or ""; else null */
     double fetched_until;        /* its history has been fetched without a gap up to this time */

@@ -7,44 +7,14 @@
 #include "ingest/merge/finalize.h"
 #include "ingest/merge/merge.h"
 #include "ingest/merge/site_merge.h"
+#include "ingest/period.h"
 #include "ingest/pseudonyms.h"
 #include "ingest/reconcile/reconcile.h"
+#include "ingest/rewind.h"
 #include "ingest/slurm/fetch.h"
+#include "ingest/slurm/squeue.h"
 #include "ingest/store/new_store.h"
 #include "ingest/store/store.h"
-
-/* The period to load: the window, with a margin on either side. It is the same for logs and stores,
- * so that both give the same results. */
-static int find_period(const struct ingest *ingest, double last, struct window *period,
-                       struct error *error)
-{
-    const struct context *context = ingest->data->context;
-    if (window_parse(period, ingest->options->since, ingest->options->until, &context->zone,
-                     floor(last) + 1, error))
-        return -1;
-    period->from -= context->settings.window_margin_days * DAY_S;
-    period->to += context->settings.window_margin_days * DAY_S;
-    return 0;
-}
-
-static void keep_within(job_list *jobs, struct window period)
-{
-    size_t kept = 0;
-    EACH (job, *jobs)
-        if (!(job->submit >= period.to) &&
-            !(job_is_over(job) && record_last_time(job) < period.from))
-            jobs->items[kept++] = *job;
-    jobs->count = kept;
-}
-
-static void keep_samples_within(struct site *site, struct window period)
-{
-    size_t kept = 0;
-    EACH (gpu_sample, site->gpu_samples)
-        if (time_within(gpu_sample->time, period.from, period.to))
-            site->gpu_samples.items[kept++] = *gpu_sample;
-    site->gpu_samples.count = kept;
-}
 
 static void keep_cluster(struct ingest *ingest, const char *name)
 {
@@ -67,10 +37,9 @@ static void keep_cluster(struct ingest *ingest, const char *name)
 /* Adds the stores among the sources, and merges all. */
 static int add_stores(struct ingest *ingest, struct window period, struct error *error)
 {
-    /* A merge needs every field. A store that is the only source needs none, so fewer will do. */
     bool lone = ingest->stores.count == 1 && !ingest->jobs.count && !ingest->orphans.count;
     EACH (store, ingest->stores)
-        if (store_load(ingest, *store, period, lone ? ingest->options->fields : EVERY_FIELD, error))
+        if (store_load(ingest, *store, period, lone, error))
             return -1;
     if (!lone)
         merge_records(ingest);
@@ -93,7 +62,7 @@ static int survey_stores(const struct ingest *ingest, double *last, bool *whole,
                          struct error *error)
 {
     double logs_last = records_last_time(ingest), stores_last = MISSING;
-    *whole = !ingest->stores.count || (!ingest->options->since && !ingest->options->until);
+    *whole = !ingest->stores.count || !period_is_limited(ingest->options);
     EACH (path, ingest->stores) {
         struct store_summary store;
         bool gaps = false;
@@ -109,33 +78,36 @@ static int survey_stores(const struct ingest *ingest, double *last, bool *whole,
     return 0;
 }
 
-/* Reads and merges all sources. `last` gets the latest time in any of them. */
+/* Reads and merges all sources. `last` gets the latest time in any of them, or that of --now. */
 static int gather(struct ingest *ingest, double *last, struct error *error)
 {
-    struct window period;
+    struct window period = {MISSING, MISSING};
     bool whole;
     if (sources_read(ingest, error) ||
         (ingest->options->sacct && slurm_fetch(ingest, NULL, error)) ||
-        survey_stores(ingest, last, &whole, error) || find_period(ingest, *last, &period, error) ||
-        add_stores(ingest, whole ? (struct window){MISSING, MISSING} : period, error))
+        survey_stores(ingest, last, &whole, error))
+        return -1;
+    double log_end = *last;
+    if ((!whole && period_find(ingest, last, &period, error)) || add_stores(ingest, period, error))
         return -1;
     merge_orphans(ingest);
+    squeue_override(ingest);
     if (has_several_logs(ingest))
         check_time_zones(ingest);
     if (ingest_check(ingest, error))
         return -1;
     federation_drop_copies(ingest);
     if (!whole)
-        keep_within(&ingest->jobs, period);
-    if (dates_check(ingest, whole) && whole) {
-        *last = records_last_time(ingest);
-        if (find_period(ingest, *last, &period, error))
-            return -1;
-    }
-    if (known(period.from) || known(period.to)) {
-        keep_within(&ingest->jobs, period);
-        keep_samples_within(&ingest->data->site, period);
-    }
+        period_keep(ingest, period);
+    if (dates_check(ingest, whole) && whole)
+        log_end = *last = records_last_time(ingest);
+    /* The stores have been loaded, and must not count again. */
+    ingest->stores.count = whole ? 0 : ingest->stores.count;
+    if (whole && period_find(ingest, last, &period, error))
+        return -1;
+    period_keep(ingest, period);
+    if (*last < log_end)
+        rewind_to(ingest, *last);
     site_merge(&ingest->data->site, &ingest->data->provenance);
     if (ingest->options->only_cluster)
         keep_cluster(ingest, ingest->options->only_cluster);
@@ -145,6 +117,9 @@ static int gather(struct ingest *ingest, double *last, struct error *error)
 static int refuse_empty(const struct ingest *ingest, double last, struct error *error)
 {
     const struct provenance *provenance = &ingest->data->provenance;
+    if (known(last) && ingest->options->now)
+        return fail(error, "no job had been submitted by %s",
+                    say_time(&ingest->data->context->zone, last).text);
     if (known(last) && (ingest->options->since || ingest->options->until))
         return fail(error, "no job is in or near the window; the log ends on %s",
                     say_date(&ingest->data->context->zone, last).text);

@@ -17,6 +17,11 @@
  * it. */
 #define SKILL_MIN_SUBMISSIONS 10
 
+/* The validation jobs are few, and come when the training set is at its smallest, which favours the
+ * simple learners. So boosting is chosen unless another has an error that is lower by this share.
+ */
+#define LEARNER_MIN_GAIN 0.2
+
 /* Drivers. */
 
 /* Fewer training jobs cannot fill two leaves of a tree. */
@@ -39,10 +44,23 @@
 
 /* The share of jobs that a forecast's upper bound should cover: the column is named p90_s. */
 #define BOUND_COVERAGE 0.9
+/* Long waits come in spells, in which a bound fails for many jobs before any of them shows it. So
+ * for a predicted wait of over a minute, the bound aims at this. */
+#define BOUND_COVERAGE_OF_WAITERS 0.93
+/* And it is at least so many times the median, since the two are separate models. */
+#define BOUND_MIN_FACTOR 2
 /* Fewer jobs leave too few for validation once a fifth is held out. */
 #define FORECAST_MIN_JOBS 20
 /* With fewer separate submissions, the later tasks of arrays are needed as training jobs too. */
 #define FORECAST_MIN_SUBMISSIONS 200
+
+/* The simulated scheduler errs too, which no draw shows. So the bound on a waiting job's start is
+ * put this many times as far off as the simulations have it, and later by Slurm's own delay. */
+#define QUEUE_BOUND_FACTOR 1.0
+#define QUEUE_BOUND_SLACK_S 60
+/* If one job's simulated wait is off by more than this factor, the simulation cannot say what
+ * another request would have changed. */
+#define ONE_WAIT_MOST_FACTOR 2
 
 /* Nodes that fail jobs. */
 

@@ -126,10 +126,12 @@ int analysis_run(const struct analysis *analysis, struct query *query, const cha
     return status ? -1 : 0;
 }
 
+const char *job_id_text(const struct job *job, struct arena *texts)
+{
+    return job->id ? job->id : known(job->raw_id) ? arena_format(texts, "%.0f", job->raw_id) : "";
+}
+
 void table_job_id(struct table *table, const struct job *job)
 {
-    if (job->id || !known(job->raw_id))
-        table_text(table, job->id);
-    else
-        table_textf(table, "%.0f", job->raw_id);
+    table_text(table, job_id_text(job, &table->texts));
 }

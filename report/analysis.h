@@ -28,6 +28,7 @@ enum analysis_flag {
     ANALYSIS_PER_JOB = 2,   /* a row for each job: a report has only its CSV, if the log is small */
     ANALYSIS_DETAIL = 4,    /* folded away on the page */
     ANALYSIS_NEEDS_MOMENT = 8, /* in a report only with --at */
+    ANALYSIS_OF_PRESENT = 16,  /* it needs only the latest jobs, and with --sacct the live queue */
 };
 
 struct analysis {
@@ -94,7 +95,9 @@ int require_fields(const struct dataset *data, uint64_t fields, struct error *er
         (selection)->count = kept_count;                                          \
     } while (0)
 
-/* Adds a job's id as the next cell: its JobID, else its raw id. */
+/* Its JobID, else its raw id, else "". */
+const char *job_id_text(const struct job *job, struct arena *texts);
+/* Adds that as the next cell. */
 void table_job_id(struct table *table, const struct job *job);
 
 #endif

@@ -1,7 +1,8 @@
 #include "report/prediction.h"
 
 #include "base/text/text.h"
-#include "model/forecast/predictor.h"
+#include "report/prediction_hints.h"
+
 #include "report/sbatch.h"
 #include "report/thresholds.h"
 
@@ -10,6 +11,7 @@ struct question {
     const struct submission *submission;
     const struct zone *zone;
     double at;
+    const char *gpu_type;
     struct table *table;
 };
 
@@ -82,17 +84,20 @@ static int excess(const struct queue_request *request, const double *limits)
 }
 
 /* Whether some of the nodes have all that the job asks of each. Slurm may split CPUs and GPUs
- * unevenly, so only a job on one node can be ruled out by those. */
-static bool fits_nodes(const struct queue_request *request,
+ * unevenly, so a job on several nodes is held only to the least that one would get. */
+static bool fits_nodes(const struct question *question, const struct queue_request *request,
                        const struct predictor_partition *partition)
 {
     bool one = request->nodes == 1;
-    return !(node_types_fit(&partition->node_types,
-                            (union resources){{one ? request->cpus : request->nodes,
-                                               one ? or_else(request->gpus, 0) : 0,
-                                               or_else(request->mem_bytes, 0), request->nodes}},
-                            "")
-                 .nodes < request->nodes);
+    return !(
+        node_types_fit(&partition->node_types,
+                       (union resources){{one ? request->cpus : request->nodes,
+                                          one ? or_else(request->gpus, 0)
+                                              : floor(or_else(request->gpus, 0) / request->nodes) *
+                                                    request->nodes,
+                                          or_else(request->mem_bytes, 0), request->nodes}},
+                       question->gpu_type)
+            .nodes < request->nodes);
 }
 
 static bool lacks_gpu_type(const struct question *question,
@@ -117,9 +122,9 @@ static bool could_run(const struct question *question, const struct predictor_pa
         limits[i] = or_else(partition->allowed[i], partition->seen[i]);
     bool suits = request.gpus > 0 ? partition->gpu_jobs > 0
                                   : partition->gpu_jobs < GPU_PARTITION_MIN_SHARE * partition->jobs;
-    return suits && excess(&request, limits) == MEASURE_COUNT && fits_nodes(&request, partition) &&
-           !lacks_gpu_type(question, partition) && !strchr(partition->name, ',') &&
-           is_in_use(partition, request.time);
+    return suits && excess(&request, limits) == MEASURE_COUNT &&
+           fits_nodes(question, &request, partition) && !lacks_gpu_type(question, partition) &&
+           !strchr(partition->name, ',') && is_in_use(partition, request.time);
 }
 
 /* Appends "Requested GPUs: 4 (×12.0); Time of day: 08:00 (÷1.5)". */
@@ -156,6 +161,30 @@ static void note_excess(const struct question *question,
                say_value(measure_infos[at].unit, limits[at], question->zone).text);
 }
 
+static bool is_among(uint64_t hash, const uint64_t *all, size_t count)
+{
+    while (count && all[count - 1] != hash)
+        count--;
+    return count;
+}
+
+/* Whether jobs have had the account and the QOS that were asked for. If not, says so. */
+static bool names_are_known(const struct question *question, const struct queue_request *request)
+{
+    const struct predictor *predictor = question->predictor;
+    const struct submission *job = question->submission;
+    bool account = !job->account || !request->account ||
+                   is_among(request->account, predictor->accounts.items, predictor->accounts.count);
+    bool qos = !job->qos || !request->qos ||
+               is_among(request->qos, predictor->qos.items, predictor->qos.count);
+    if (!account || !qos)
+        table_note(question->table,
+                   "No job in the log has run with the %s '%.60s', so its limits and priority are "
+                   "unknown, and Slurm may refuse the job.",
+                   account ? "QOS" : "account", account ? job->qos : job->account);
+    return account && qos;
+}
+
 /* Whether the partition is in use and has run such jobs. If not, and it was asked for, says why. */
 static bool judge_familiar(const struct question *question,
                            const struct predictor_partition *partition,
@@ -164,7 +193,8 @@ static bool judge_familiar(const struct question *question,
     const char *name = *partition->name ? partition->name : "the cluster";
     bool within = excess(request, partition->seen) == MEASURE_COUNT;
     bool typed = !lacks_gpu_type(question, partition);
-    bool used = is_in_use(partition, request->time);
+    bool used = is_in_use(partition, request->time), named = names_are_known(question, request);
+
     if (asked && !within)
         note_excess(question, partition, request, partition->seen);
     else if (asked && !typed)
@@ -176,28 +206,79 @@ static bool judge_familiar(const struct question *question,
                    "other partitions.",
                    name, say_counted(partition->jobs, "job").text,
                    say_date(question->zone, partition->last_start).text);
-    return within && typed && used;
+    return within && typed && used && named;
 }
 
-static bool uses_nominal_watts(const struct predictor *predictor)
+struct energy_forecast {
+    double joules;
+    struct energy_range range;
+};
+
+/* With no model, the energy is in proportion to the run time, and has that of like jobs as its
+ * range. */
+static struct energy_forecast energy_in(const struct question *question,
+                                        const struct placed_request *placed,
+                                        const struct job_forecast *forecast)
 {
-    bool nominal = false;
-    EACH (partition, predictor->partitions)
-        nominal |= known(partition->nominal_factors.low);
-    return nominal && !predictor->energy.info.training_jobs;
+    struct energy_range factors = placed->partition->nominal_factors;
+    double watts = placed->partition->joules_per_cpu_s * placed->request.cpus;
+    if (known(forecast->joules))
+        return (struct energy_forecast){forecast->joules, forecast->joules_range};
+    if (!known(watts * forecast->likely_elapsed_s))
+        return (struct energy_forecast){MISSING, {MISSING, MISSING}};
+    if (known(factors.low))
+        table_note(question->table, "The energy is estimated from nominal watts. Its range allows "
+                                    "for their error, and for that of the run time.");
+    return (struct energy_forecast){watts * forecast->likely_elapsed_s,
+                                    {watts * forecast->shortest_s * or_else(factors.low, 1),
+                                     watts * forecast->longest_s * or_else(factors.high, 1)}};
 }
 
-static void add_energy_range(const struct question *question,
-                             const struct predictor_partition *partition, double joules)
+/* The tasks run so many at a time: within the throttle, and as many as one user has had lately. */
+static double last_task_wait_s(const struct question *question, const struct placed_request *placed,
+                               const struct job_forecast *forecast, bool asked)
 {
-    struct energy_range factors = partition->nominal_factors;
-    if (!uses_nominal_watts(question->predictor))
-        return;
-    TABLE_NUMBERS(question->table, round(joules * factors.low), round(joules * factors.high));
-    if (known(joules * factors.low))
+    const struct submission *job = question->submission;
+    const union resources *peak = &placed->partition->users_peak;
+    double room =
+        lesser(ratio(peak->cpus, placed->request.cpus), ratio(peak->gpus, placed->request.gpus));
+    double at_once = lesser(lesser(job->tasks, job->throttle),
+                            peak->cpus > 0 ? greater(floor(room), 1) : MISSING);
+    double wait_s =
+        round(forecast->wait_s + (ceil(job->tasks / at_once) - 1) * forecast->likely_elapsed_s);
+    if (asked && known(wait_s))
         table_note(question->table,
-                   "The energy is estimated from nominal watts. Its range allows for their "
-                   "error, and not for that of the run time.");
+                   "The wait and the energy are those of the first of the %s. That of the last is "
+                   "a rough estimate, in which %s at a time run for %s each%s.",
+                   say_counted(job->tasks, "task").text, say_count(at_once).text,
+                   say_seconds(forecast->likely_elapsed_s).text,
+                   at_once < lesser(job->tasks, job->throttle)
+                       ? ": no user has lately had room for more there"
+                       : "");
+    return wait_s;
+}
+
+static void add_refusal(const struct question *question,
+                        const struct predictor_partition *partition,
+                        const struct queue_request *request, bool asked)
+{
+    struct table *table = question->table;
+    if (excess(request, partition->allowed) < MEASURE_COUNT)
+        note_excess(question, partition, request, partition->allowed);
+    else
+        table_note(table,
+                   "The job cannot run in %s, so it has no forecast there: %s all that it asks of "
+                   "each%s%s.",
+                   partition->name, request->nodes > 1 ? "too few nodes have" : "no node has",
+                   *question->gpu_type ? ", with GPUs of type " : "", question->gpu_type);
+    TABLE_NUMBERS(table, asked, MISSING, MISSING, MISSING);
+    table_text(table, "");
+    TABLE_NUMBERS(table, false, false);
+    table_text(table, "");
+    TABLE_NUMBERS(table, false, MISSING, MISSING);
+    table_text(table, "");
+    if (known(question->submission->tasks))
+        TABLE_NUMBERS(table, MISSING);
 }
 
 static void add_row(const struct question *question, const struct predictor_partition *partition,
@@ -205,43 +286,53 @@ static void add_row(const struct question *question, const struct predictor_part
 {
     const struct predictor *predictor = question->predictor;
     struct table *table = question->table;
-    struct queue_request request = request_in(question, partition);
+    struct placed_request placed = {predictor,
+                                    partition,
+                                    request_in(question, partition),
+                                    question->gpu_type,
+                                    !question->submission->user,
+                                    question->zone,
+                                    question->at};
+    const struct queue_request *request = &placed.request;
     table_textf(table, "%s", partition->name);
-    bool too_large = excess(&request, partition->allowed) < MEASURE_COUNT;
-    if (too_large || !fits_nodes(&request, partition)) {
-        if (too_large)
-            note_excess(question, partition, &request, partition->allowed);
-        else
-            table_note(table,
-                       "The job cannot run in %s, so it has no forecast there: too few nodes have "
-                       "all that it asks of each.",
-                       partition->name);
-        TABLE_NUMBERS(table, asked, MISSING, MISSING, MISSING);
-        table_text(table, "");
-        TABLE_NUMBERS(table, false, false);
-        table_text(table, "");
-        add_energy_range(question, partition, MISSING);
+    if (excess(request, partition->allowed) < MEASURE_COUNT ||
+        !fits_nodes(question, request, partition)) {
+        add_refusal(question, partition, request, asked);
         return;
     }
-    struct job_forecast forecast = predictor_forecast(
-        predictor, request, !question->submission->user, question->zone, question->at);
-    double joules = or_else(forecast.joules,
-                            partition->joules_per_cpu_s * request.cpus * forecast.likely_elapsed_s);
-    bool familiar = judge_familiar(question, partition, &request, asked);
-    struct strbuf contributions = {0};
+    struct job_forecast forecast = placed_forecast(placed);
+    struct energy_forecast energy = energy_in(question, &placed, &forecast);
+    bool familiar = judge_familiar(question, partition, request, asked),
+         trusted = familiar && predictor->wait.info.has_skill;
+    struct strbuf contributions = {0}, sooner = {0};
     say_contributions(&forecast, question->zone, &contributions);
-    TABLE_NUMBERS(table, asked, round(forecast.wait_s), ceil(forecast.wait_bound_s), round(joules));
-    table_text(table, known(forecast.joules) ? "modelled" : known(joules) ? "estimated" : "");
-    TABLE_NUMBERS(table, familiar, familiar && predictor->wait.info.has_skill);
-    table_textf(table, "%s", strbuf_text(&contributions));
-    strbuf_release(&contributions);
-    add_energy_range(question, partition, joules);
+    if (trusted && asked)
+        say_sooner_requests(&placed, &forecast, &sooner);
+    if (sooner.length)
+        table_note(table, "The model expects a much shorter wait%s%s with %s.",
+                   *partition->name ? " in " : "", partition->name, sooner.data);
+    TABLE_NUMBERS(table, asked, round(forecast.wait_s), ceil(forecast.wait_bound_s),
+                  round(energy.joules));
+    table_text(table, known(forecast.joules) ? "modelled"
+                      : known(energy.joules) ? "estimated"
+                                             : "");
+    TABLE_NUMBERS(table, familiar, trusted);
+    table_text(table, strbuf_move(&contributions, &table->texts).at);
+    /* Where the nodes are not stated, only a job that ran shows that another can. */
+    TABLE_NUMBERS(table,
+                  familiar || (partition->node_types.count && names_are_known(question, request))
+                      ? true
+                      : MISSING,
+                  round(energy.range.low), round(energy.range.high));
+    table_text(table, strbuf_move(&sooner, &table->texts).at);
+    if (known(question->submission->tasks))
+        TABLE_NUMBERS(table, last_task_wait_s(question, &placed, &forecast, asked));
     if (asked)
         table_note(table, "Taken%s%s as %s, %s and %s, with %s of memory and a time limit of %s.",
                    *partition->name ? " in " : "", partition->name,
-                   say_counted(request.nodes, "node").text, say_counted(request.cpus, "CPU").text,
-                   say_counted(request.gpus, "GPU").text, say_bytes(request.mem_bytes).text,
-                   say_seconds(request.timelimit_s).text);
+                   say_counted(request->nodes, "node").text, say_counted(request->cpus, "CPU").text,
+                   say_counted(request->gpus, "GPU").text, say_bytes(request->mem_bytes).text,
+                   say_seconds(request->timelimit_s).text);
 }
 
 static void note_skill(struct table *table, const struct forecaster *forecaster,
@@ -330,9 +421,18 @@ static const struct predictor_partition *choose_partition(const struct question 
 int prediction_answer(const struct predictor *predictor, const struct submission *submission,
                       const struct zone *zone, double at, struct table *table, struct error *error)
 {
-    struct question question = {predictor, submission, zone, or_else(at, predictor->info.moment),
-                                table};
+    struct submission own = *submission;
     *table = (struct table){.key_count = 1};
+    struct question question = {predictor,
+                                &own,
+                                zone,
+                                or_else(at, predictor->info.moment),
+                                arena_text(&table->texts, own.gpu_type.at, own.gpu_type.length),
+                                table};
+    if (!own.user && find_user(predictor, own.likely_user)) {
+        own.user = own.likely_user;
+        table_note(table, "For the user %.60s; --user names another.", own.user);
+    }
     if (!predictor->wait.info.training_jobs)
         return fail(error, "under %d jobs had started by %s, which is too few for a forecast",
                     FORECAST_MIN_JOBS, say_time(zone, predictor->info.moment).text);
@@ -340,11 +440,12 @@ int prediction_answer(const struct predictor *predictor, const struct submission
                   {"predicted_s", "Median wait", UNIT_SECONDS},
                   {"p90_s", "90% within", UNIT_SECONDS}, {"energy_j", "Likely energy", UNIT_JOULES},
                   {"energy_source", "Energy is", UNIT_TEXT}, {"familiar", "Familiar", UNIT_FLAG},
-                  {"trusted", "Trusted", UNIT_FLAG},
-                  {"weighs_most", "What weighs most", UNIT_TEXT});
-    if (uses_nominal_watts(predictor))
-        TABLE_COLUMNS(table, {"energy_low_j", "Energy, low", UNIT_JOULES},
-                      {"energy_high_j", "Energy, high", UNIT_JOULES});
+                  {"trusted", "Trusted", UNIT_FLAG}, {"weighs_most", "What weighs most", UNIT_TEXT},
+                  {"can_run", "Can run", UNIT_FLAG}, {"energy_low_j", "Energy, low", UNIT_JOULES},
+                  {"energy_high_j", "Energy, high", UNIT_JOULES},
+                  {"sooner_with", "Much sooner with", UNIT_TEXT});
+    if (known(own.tasks))
+        TABLE_COLUMNS(table, {"last_task_s", "Last task's wait", UNIT_SECONDS});
     bool named = submission->partition && predictor->info.fields & HAS(PARTITION);
     bool *shown = xcalloc(predictor->partitions.count, sizeof(*shown));
     const char *cluster = submission->cluster;
@@ -399,9 +500,10 @@ void submission_complete(struct submission *submission, const struct request *re
 struct submission submission_aliased(const struct submission *submission,
                                      const struct dataset *data, struct words *room)
 {
-    static const enum field fields[] = {FIELD_USER, FIELD_ACCOUNT, FIELD_NAME};
+    static const enum field fields[] = {FIELD_USER, FIELD_ACCOUNT, FIELD_NAME, FIELD_USER};
     struct submission aliased = *submission;
-    const char **const slots[] = {&aliased.user, &aliased.account, &aliased.name};
+    const char **const slots[] = {&aliased.user, &aliased.account, &aliased.name,
+                                  &aliased.likely_user};
     for (size_t i = 0; i < COUNT_OF(slots); i++)
         if (*slots[i])
             *slots[i] = dataset_alias(data, fields[i], *slots[i], &room[i]);
@@ -412,7 +514,7 @@ int prediction_table(const struct query *query, const char *const *sbatch_words,
                      struct table *table, struct error *error)
 {
     struct submission submission;
-    struct words room[3];
+    struct words room[4];
     *table = (struct table){0};
     submission_init(&submission);
     if (submission_parse(&submission, sbatch_words, count, NULL, error) ||

@@ -1,6 +1,5 @@
 /* The forecast for a job not yet submitted, as a table: a row for each partition asked for, then
- * one for each other that could run it. Its columns are partition, asked, predicted_s, p90_s,
- * energy_j, energy_source, familiar, trusted and weighs_most. */
+ * one for each other that could run it.  */
 #ifndef REPORT_PREDICTION_H
 #define REPORT_PREDICTION_H
 
@@ -24,7 +23,7 @@ int prediction_check(const struct dataset *data, struct error *error);
 void submission_complete(struct submission *submission, const struct request *request);
 int prediction_answer(const struct predictor *predictor, const struct submission *submission,
                       const struct zone *zone, double at, struct table *table, struct error *error);
-/* The submission as a dataset spells it, which differs under --anonymous. `room` holds three. */
+/* The submission as a dataset spells it, which differs under --anonymous. `room` holds four. */
 struct submission submission_aliased(const struct submission *submission,
                                      const struct dataset *data, struct words *room);
 

@@ -2,6 +2,7 @@
 
 #include "base/text/text.h"
 #include "base/time/timestamp.h"
+#include "ingest/slurm/arrays.h"
 #include "ingest/slurm/sbatch_options.h"
 #include "ingest/slurm/values.h"
 
@@ -15,6 +16,7 @@ enum reading {
     READ_TIME,
     READ_GPUS,
     READ_GRES,
+    READ_ARRAY,
     READ_MEM,
 };
 
@@ -43,7 +45,7 @@ static const struct option_use {
     [SBATCH_MEM] = {READ_MEM, PER_NODE},
     [SBATCH_MEM_PER_CPU] = {READ_MEM, PER_CPU},
     [SBATCH_MEM_PER_GPU] = {READ_MEM, PER_GPU},
-    [SBATCH_ARRAY] = {READ_UNMODELLED, 0},
+    [SBATCH_ARRAY] = {READ_ARRAY, 0},
     [SBATCH_DEPENDENCY] = {READ_UNMODELLED, 0},
     [SBATCH_OTHER_REQUEST] = {READ_UNMODELLED, 0},
     [SBATCH_EXCLUSIVE] = {READ_UNMODELLED, 0},
@@ -56,7 +58,7 @@ void submission_init(struct submission *submission)
     *submission = (struct submission){.gpu_type = span_of("")};
     submission->nodes = submission->ntasks = submission->ntasks_per_node = MISSING;
     submission->cpus_per_task = submission->cpus_per_gpu = submission->timelimit_s = MISSING;
-    submission->gpus = submission->mem_bytes = MISSING;
+    submission->gpus = submission->mem_bytes = submission->tasks = submission->throttle = MISSING;
 }
 
 static bool read_count(struct span text, double least, double *count)
@@ -85,6 +87,15 @@ static bool read_gres(struct submission *submission, struct span list)
     while (gres_take_gpus(&list, &submission->gpu_type, &count))
         submission->gpus += count;
     return !signed_count && submission->gpus == floor(submission->gpus) && submission->gpus <= 1e8;
+}
+
+static bool read_array(struct submission *submission, const char *list)
+{
+    char *id = xformat("0_[%s]", list);
+    submission->tasks = array_tasks_of(span_of(id), MISSING).count;
+    submission->throttle = array_throttle_of(span_of(list));
+    free(id);
+    return known(submission->tasks) && known(submission->throttle) == (strchr(list, '%') != NULL);
 }
 
 static bool read_time(struct span text, double *seconds)
@@ -121,6 +132,8 @@ static bool read_value(struct submission *submission, const struct option_use *u
         return read_time(text, &submission->timelimit_s);
     case READ_GPUS:
         return read_gpus(submission, text, (enum sbatch_unit)use->where);
+    case READ_ARRAY:
+        return read_array(submission, value);
     case READ_GRES:
         return read_gres(submission, text);
     default:

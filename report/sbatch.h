@@ -8,8 +8,10 @@
 /* What was not given is null or missing. Texts point into the words that were parsed. */
 struct submission {
     const char *cluster, *partition, *user, *account, *qos, *name;
+    const char *likely_user; /* stands in for `user` if the log has their jobs */
     double nodes, ntasks, ntasks_per_node, cpus_per_task, cpus_per_gpu;
     double timelimit_s;
+    double tasks, throttle; /* of an array */
     double gpus, mem_bytes; /* for each of what `gpus_per` and `mem_per` say */
     enum sbatch_unit { PER_JOB, PER_NODE, PER_TASK, PER_CPU, PER_GPU } gpus_per, mem_per;
     struct span gpu_type;

@@ -118,6 +118,19 @@ enum { LOG_GAP_DAYS = 5, LOG_GAP_SUBMISSIONS = 200 };
 #define GPU_PARTITION_MIN_SHARE 0.9
 /* A smaller factor on the wait is lost in the forecast's own error. */
 #define CONTRIBUTION_MIN_FACTOR 1.2
+/* A job's next request is changed only if it can fall to this share, as less is not worth an edit.
+ */
+#define NEXT_REQUEST_MAX_SHARE 0.75
+/* A shorter run is mostly start-up, and does not show how many CPUs the program can use. */
+#define NEXT_CPUS_MIN_RUN_S 600
+/* One job's simulated start moves by this share of its wait through chance alone. */
+#define NEXT_START_MIN_SHARE 0.1
+/* predict suggests a smaller request for a job that would wait this long, if that keeps this share
+ * of what was asked for. The model errs by a factor of two or more, so the wait must fall to a
+ * third. */
+#define HINT_MIN_WAIT_S 600
+#define HINT_MIN_SHARE 0.25
+#define HINT_MAX_WAIT_SHARE (1.0 / 3)
 /* A queue can change entirely within this time, so a forecast for later calls the log stale. */
 #define STALE_QUEUE_S 3600
 /* A log that is refreshed every night is never older than this. */

@@ -131,3 +131,11 @@ uint64_t selection_key(const struct selection *selection)
     struct span indices = {(const char *)selection->jobs, selection->count * sizeof(uint32_t)};
     return key_mix(key_mix(span_hash(indices), selection->from), selection->to);
 }
+
+bool *selection_mask(const struct selection *selection)
+{
+    bool *mask = xcalloc(selection->data->count, sizeof(*mask));
+    for (size_t i = 0; i < selection->count; i++)
+        mask[selection->jobs[i]] = true;
+    return mask;
+}

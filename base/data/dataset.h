@@ -130,6 +130,8 @@ static inline bool selection_saw_run(const struct selection *selection, const st
            (selection_part(selection, job) > 0 || selection_holds(selection, job_booked_end(job)));
 }
 
+/* For each of the dataset's jobs, whether it is selected; for the caller to free. */
+bool *selection_mask(const struct selection *selection);
 /* A hash of its jobs and window, as a key for dataset_derived. */
 uint64_t selection_key(const struct selection *selection);
 

@@ -170,7 +170,9 @@ static void add_comment(struct strbuf *out, const char *text)
 static struct span section_of(const struct setting *setting)
 {
     struct span key = span_of(setting->key);
-    return setting->type == SETTING_MAP ? key : span_take(&key, '.');
+    if (setting->type == SETTING_MAP)
+        return key;
+    return span_find(key, '.') ? span_take(&key, '.') : span_of("");
 }
 
 static void describe(struct strbuf *out, const struct setting *setting)
@@ -183,7 +185,8 @@ static void describe(struct strbuf *out, const struct setting *setting)
     if (setting->type == SETTING_MAP)
         strbuf_addf(out, "\n# %s\n", setting->fallback);
     else
-        strbuf_addf(out, "\n%s =%s%s\n", setting->key + section_of(setting).length + 1,
+        strbuf_addf(out, "\n%s =%s%s\n",
+                    setting->key + section_of(setting).length + (section_of(setting).length > 0),
                     *setting->fallback ? " " : "", setting->fallback);
     strbuf_release(&help);
 }
@@ -196,7 +199,8 @@ void settings_describe(struct strbuf *out)
         struct span section = section_of(&table[first]);
         if (done[first])
             continue;
-        strbuf_addf(out, "\n[%.*s]", (int)section.length, section.at);
+        if (section.length)
+            strbuf_addf(out, "\n[%.*s]", (int)section.length, section.at);
         for (size_t i = first; i < COUNT_OF(table); i++) {
             if (span_equals(section_of(&table[i]), section)) {
                 describe(out, &table[i]);

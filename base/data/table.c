@@ -279,3 +279,59 @@ void table_say(const struct table *table, size_t row, size_t column, const struc
     const char *label = label_of(table, column, cell.text);
     strbuf_adds(out, label ? label : cell.text);
 }
+
+void table_add_number_columns(struct table *table, const struct column *columns, size_t count,
+                              const double *values)
+{
+    size_t rows = table_rows(table), before = table->columns.count;
+    union cell *old = table->cells.items;
+    table->cells.items = NULL;
+    table->cells.count = table->cells.capacity = 0;
+    table_columns(table, columns, count);
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t column = 0; column < before; column++)
+            PUSH(table->cells, old[row * before + column]);
+        table_numbers(table, values + row * count, count);
+    }
+    free(old);
+}
+
+/* Leaves the columns at these indices. */
+static void keep_columns(struct table *table, const index_array *kept)
+{
+    struct table old = *table;
+    *table = (struct table){.notes = {old.notes.items, old.notes.count, old.notes.capacity},
+                            .texts = old.texts};
+    EACH (column, *kept) {
+        table->key_count += *column < old.key_count && table->key_count == table->columns.count;
+        EACH (term, old.terms)
+            if (term->column == *column)
+                PUSH(table->terms, (struct term){table->columns.count, term->name, term->label});
+        PUSH(table->columns, old.columns.items[*column]);
+    }
+    for (size_t row = 0; row < table_rows(&old); row++)
+        EACH (column, *kept)
+            PUSH(table->cells, table_cell(&old, row, *column));
+    free(old.columns.items);
+    free(old.cells.items);
+    free(old.terms.items);
+}
+
+int table_keep_columns(struct table *table, const char *names, struct error *error)
+{
+    index_array kept = {0};
+    struct span rest = span_of(names);
+    int status = 0;
+    do {
+        struct span typed = span_trim(span_take(&rest, ','));
+        char *name = xformat("%.*s", (int)typed.length, typed.at);
+        status = table_check_column(table, name, error);
+        if (!status)
+            PUSH(kept, (uint32_t)table_column_index(table, name));
+        free(name);
+    } while (rest.length && !status);
+    if (!status)
+        keep_columns(table, &kept);
+    free(kept.items);
+    return status;
+}

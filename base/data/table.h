@@ -98,6 +98,13 @@ uint32_t *table_order(const struct table *table, const char *name, bool descendi
 /* Puts the rows in that order. */
 void table_sort(struct table *table, const char *name, bool descending);
 
+/* Adds columns of numbers to a table that is filled. `values` has them row by row. */
+void table_add_number_columns(struct table *table, const struct column *columns, size_t count,
+                              const double *values);
+/* Leaves the columns of a comma list, in its order. An unknown name is misuse, with a suggestion.
+ */
+int table_keep_columns(struct table *table, const char *names, struct error *error);
+
 /* A cell as people read it. Text is not escaped. */
 void table_say(const struct table *table, size_t row, size_t column, const struct zone *zone,
                struct strbuf *out);

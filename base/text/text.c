@@ -229,3 +229,18 @@ int suggestion_refuse(const struct suggestion *suggestion, const char *what, str
     return misuse(error, "unknown %s '%.*s'; did you mean '%s'?", what,
                   SPAN_BRIEF(suggestion->typed), suggestion->best);
 }
+
+void text_wrap(struct strbuf *out, struct span text, size_t indent, size_t width)
+{
+    size_t column = indent;
+    for (struct span word; (word = span_take_word(&text)).length;) {
+        size_t length = 0;
+        for (size_t i = 0; i < word.length; i++)
+            length += (word.at[i] & 0xc0) != 0x80;
+        bool fits = column + 1 + length <= width;
+        if (column > indent)
+            strbuf_addf(out, "%s%*s", fits ? "" : "\n", fits ? 1 : (int)indent, "");
+        column = (column > indent && fits ? column + 1 : indent) + length;
+        strbuf_add(out, word.at, word.length);
+    }
+}

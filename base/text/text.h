@@ -29,6 +29,9 @@ void text_base64(struct strbuf *out, struct span bytes);
 
 /* Characters, not bytes. */
 size_t text_width(const char *text);
+/* Appends the words in lines of at most `width` characters, with no line feed after the last. The
+ * first starts in column `indent`, and the others are indented as far. */
+void text_wrap(struct strbuf *out, struct span text, size_t indent, size_t width);
 /* At most `width` characters, with an ellipsis in place of the middle. */
 void text_shorten(struct strbuf *out, const char *text, size_t width);
 

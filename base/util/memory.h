@@ -4,6 +4,7 @@
 #define BASE_UTIL_MEMORY_H
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -59,5 +60,7 @@ char *arena_text(struct arena *arena, const char *text, size_t length);
 /* Hands everything in `from` to `arena`, and leaves `from` empty. */
 void arena_adopt(struct arena *arena, struct arena *from);
 void arena_release(struct arena *arena);
+
+typedef ARRAY(uint32_t) index_array;
 
 #endif

@@ -239,7 +239,7 @@ static int advise(struct run *run, const struct question *question, struct exper
     struct advice advice = {
         .search = {experiment, &remedies,
                    remedies.cuts_waits ? run->query.selection : *report->everyone, goals->all,
-                   question->budget, "", 1, 0, 1}};
+                   question->budget, "", 1, 0, 1, .block_s = 0}};
     EACH_GROUP (group, &goals->partitions)
         PUSH(advice.partitions, group->selection);
     remedies_find(&remedies, &run->query.selection);

@@ -1,6 +1,6 @@
 /* qwatt ingest: add sources to a store. */
 #include "cli/console.h"
-#include "cli/run.h"
+#include "cli/prediction_cache.h"
 #include "ingest/load.h"
 
 static int ingest(const struct invocation *invocation, struct error *error)
@@ -25,7 +25,14 @@ static int ingest(const struct invocation *invocation, struct error *error)
                     say_counted((double)change.read, "job").text,
                     say_count((double)change.added).text, path,
                     say_count((double)change.total).text);
+    /* After the first ingest, which may be one of many that fill the store. */
+    bool refits = !status && change.total > change.added &&
+                  (double)change.total >= run.context.settings.forecast_refit_jobs;
+    bool quiet = run.quiet;
     run_release(&run);
+    struct error why;
+    if (refits && prediction_cache_share(invocation, path, &why) && !quiet)
+        console_say("the models of predict were not fitted: %s.", why.message);
     return status;
 }
 

@@ -73,6 +73,7 @@ static int take_job(struct submission *submission, struct run *run, struct error
                    submission_parse(submission, words, count, &script, error)))
         return -1;
     submission_complete(submission, &run->request);
+    submission->likely_user = getenv("USER");
     return 0;
 }
 
@@ -99,12 +100,15 @@ static int answer(struct run *run, struct submission submission, struct table *t
     struct prediction_cache cache;
     struct predictor cached;
     const struct predictor *predictor = &cached;
-    struct words room[3];
+    struct words room[4];
     double at = MISSING;
     int status = 0;
+    /* A predictor uses nothing after its moment, and so --now is --at, which can be cached. */
+    run->request.at = run->request.at ? run->request.at : run->reading.now;
+    run->reading.now = NULL;
     prediction_cache_init(&cache, run);
     if (!load_cached(&cache, run, &cached, &at)) {
-        status = run_load(run, EVERY_FIELD, error) || prediction_check(&run->data, error);
+        status = prediction_load(run, error);
         if (!status) {
             at = run->query.at;
             predictor = predictor_of(&run->data, at);
@@ -142,7 +146,7 @@ static int predict(const struct invocation *invocation, struct error *error)
 
 const struct command predict_command = {
     .name = "predict",
-    .usage = "SOURCE... -- SBATCH-OPTIONS [SCRIPT]",
+    .usage = "[SOURCE...] -- [SBATCH-OPTIONS] [SCRIPT]",
     .summary = "Forecast the wait and energy of a job not yet submitted",
     .sets = OPTIONS_SITE | OPTIONS_READING | OPTIONS_SELECTING | OPTIONS_FORMAT,
     .options =

@@ -2,6 +2,9 @@
 #include "cli/run.h"
 #include "report/analysis.h"
 
+/* How many of the latest jobs a table of the present loads, whatever days they span. */
+enum { FEWEST_PAST_JOBS = 5000, MOST_PAST_JOBS = 100000 };
+
 static int list_tables(const struct invocation *invocation, struct error *error)
 {
     const char *name = invocation_value(invocation, "format");
@@ -38,6 +41,11 @@ static int show(const struct invocation *invocation, struct error *error)
     struct table table = {0};
     int status = run_init(&run, invocation, 1, error);
     run.reading.checksums = analysis == &sources_analysis;
+    if (analysis->flags & ANALYSIS_OF_PRESENT) {
+        run.reading.history = (struct history){run.context.settings.queue_history_days,
+                                               FEWEST_PAST_JOBS, MOST_PAST_JOBS};
+        run.reading.squeue = !run.reading.now;
+    }
     if (!status)
         status = run_load(&run, analysis->reads ? analysis->reads | analysis->needs : EVERY_FIELD,
                           error) ||

@@ -19,8 +19,8 @@ static const char *const modelled[RULE_KINDS] = {
 
 /* These hold accepted jobs back. */
 static const char *const not_modelled[RULE_KINDS] = {
-    [RULE_CONFIG] = "TopologyPlugin,Licenses,MCSPlugin,PrioritySiteFactorPlugin,BurstBufferType,CompleteWait,"
-                    "NodeFeaturesPlugins,FederationParameters",
+    [RULE_CONFIG] = ("TopologyPlugin,Licenses,MCSPlugin,PrioritySiteFactorPlugin,BurstBufferType,CompleteWait,"
+                    "NodeFeaturesPlugins,FederationParameters"),
     [RULE_PARTITION] = "Exclusive*,MaxCPUsPerSocket,PowerDownOnIdle,SuspendTime,State,SelectTypeParameters",
     [RULE_QOS] = "GrpTRESMins,GrpWall,*Accrue*,MinPrioThreshold,UsageThreshold,LimitFactor",
     [RULE_ASSOCIATION] = "GrpTRESMins,GrpWall,*Accrue,MinPrioThreshold,MaxTRESRunMins",

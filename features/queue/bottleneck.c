@@ -210,7 +210,8 @@ uint32_t bottleneck_of_wide_job(struct bottlenecks *set, uint32_t partition, dou
     add(set, BOTTLENECK_WIDE_JOB, partition, later, &index);
     struct bottleneck *bottleneck = &set->all.items[index];
     bottleneck->inferred = later;
-    bottleneck->widths[(size_t)lesser(log2(greater(cpus, 1)), COUNT_OF(bottleneck->widths) - 1)]++;
+    const size_t widest = COUNT_OF(bottleneck->widths) - 1;
+    bottleneck->widths[(size_t)lesser(log2(greater(cpus, 1)), (double)widest)]++;
     return index;
 }
 

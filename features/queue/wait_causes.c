@@ -464,6 +464,22 @@ const struct bottlenecks *wait_causes_bottlenecks(const struct wait_causes *caus
     return &causes->bottlenecks;
 }
 
+size_t wait_slice_count(const struct wait_causes *causes, const struct job *job)
+{
+    const uint32_t *first = &causes->first_slice[job_index(causes->cluster.data, job)];
+    return first[1] - first[0];
+}
+
+struct wait_slice wait_slice_at(const struct wait_causes *causes, const struct job *job, size_t at)
+{
+    double slice_s = (job_dequeued(job) - job_ready(job)) / (double)wait_slice_count(causes, job);
+    struct verdict verdict =
+        causes->slices[causes->first_slice[job_index(causes->cluster.data, job)] + at];
+    return (struct wait_slice){job_ready(job) + (double)at * slice_s,
+                               job_ready(job) + (double)(at + 1) * slice_s,
+                               &causes->bottlenecks.all.items[verdict.bottleneck]};
+}
+
 void wait_causes_add(const struct wait_causes *causes, const struct job *job, double from,
                      double to, struct waiting *waiting)
 {
@@ -472,10 +488,7 @@ void wait_causes_add(const struct wait_causes *causes, const struct job *job, do
     double ready = job_ready(job), slice_s = ratio(job_dequeued(job) - ready, first[1] - first[0]);
     if (!known(job_dequeued(job)) || !known(ready))
         return;
-    /* One that left the queue with no eligible time, in a log that has them, was held throughout.
-     */
-    bool never_eligible =
-        !job_ran(job) && !known(job->eligible) && dataset_has(data, HAS(ELIGIBLE));
+    bool never_eligible = job_was_never_eligible(data, job);
     if (known(job->submit))
         waiting->cause_s[CAUSE_HELD] += overlap(
             job->submit, never_eligible ? job->stop : lesser(ready, job_dequeued(job)), from, to);

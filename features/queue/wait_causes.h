@@ -20,6 +20,21 @@ const struct wait_causes *wait_causes_of(const struct dataset *data);
 /* All that any job waited for. */
 const struct bottlenecks *wait_causes_bottlenecks(const struct wait_causes *causes);
 
+/* A job's time in the queue is cut into equal slices, each with one cause. */
+struct wait_slice {
+    double from, to;
+    const struct bottleneck *bottleneck;
+};
+
+size_t wait_slice_count(const struct wait_causes *causes, const struct job *job);
+struct wait_slice wait_slice_at(const struct wait_causes *causes, const struct job *job, size_t at);
+
+/* One that has no eligible time, in a log that has them, was held for as long as it queued. */
+static inline bool job_was_never_eligible(const struct dataset *data, const struct job *job)
+{
+    return !job_ran(job) && !known(job->eligible) && dataset_has(data, HAS(ELIGIBLE));
+}
+
 /* Seconds in the queue. Zero it to start. */
 struct waiting {
     double cause_s[CAUSE_COUNT];

@@ -3,6 +3,7 @@
 #include "base/util/process.h"
 #include "ingest/formats.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 static const char *const environment[] = {"TZ=UTC", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0",
@@ -156,10 +157,10 @@ int command_capture(struct command_runner *runner, struct command_line line, str
 {
     struct commands commands = {runner, &line, .count = 1};
     struct stream stream = stream_over(&commands, line.words[0]);
-    struct span text;
-    int status = stream_peek(&stream, HEAD_BYTES, &text, error);
-    if (!status)
-        strbuf_add(out, text.at, text.length);
+    char block[BUFSIZ];
+    ssize_t got;
+    while ((got = stream_read(&stream, block, sizeof(block), error)) > 0)
+        strbuf_add(out, block, (size_t)got);
     release(&commands, &stream);
-    return status;
+    return got < 0 ? -1 : 0;
 }

@@ -22,7 +22,7 @@ struct command_runner {
 /* Runs the commands one after another, and reads all that they print as one input of this name. */
 int commands_read(struct command_runner *runner, const char *name, const struct command_line *lines,
                   size_t count, struct error *error);
-/* Runs one, and appends the start of what it prints to `out`. */
+/* Runs one, and appends what it prints to `out`. */
 int command_capture(struct command_runner *runner, struct command_line line, struct strbuf *out,
                     struct error *error);
 

@@ -2,8 +2,10 @@
 
 #include "base/time/window.h"
 #include "base/util/numbering.h"
+#include "ingest/merge/finalize.h"
 #include "ingest/merge/site_tables.h"
 #include "ingest/slurm/commands.h"
+#include "ingest/slurm/squeue.h"
 #include "ingest/store/store.h"
 
 #include <unistd.h>
@@ -50,6 +52,12 @@ struct fetch {
     struct arena texts;
 };
 
+static void note_left_out(struct fetch *fetch, struct error *error)
+{
+    error->message[strcspn(error->message, "\n")] = '\0';
+    provenance_note(&fetch->ingest->data->provenance, "Left out %s.", error->message);
+}
+
 /* Reads one command, whose failure is only noted: the jobs are worth having even while slurmctld is
  * down, or to a user from whom the rest is private. */
 static bool read_optional(struct fetch *fetch, const char *name, struct command_line line)
@@ -57,8 +65,7 @@ static bool read_optional(struct fetch *fetch, const char *name, struct command_
     struct error error;
     if (!commands_read(&fetch->runner, name, &line, 1, &error))
         return true;
-    error.message[strcspn(error.message, "\n")] = '\0';
-    provenance_note(&fetch->ingest->data->provenance, "Left out %s.", error.message);
+    note_left_out(fetch, &error);
     return false;
 }
 
@@ -233,10 +240,13 @@ static int choose_window(const struct ingest *ingest, bool for_store, double sto
     const struct context *context = ingest->data->context;
     const struct settings *settings = &context->settings;
     double margin_s = for_store ? 0 : settings->window_margin_days * DAY_S;
-    if (window_parse(window, ingest->options->since, ingest->options->until, &context->zone, now,
-                     error))
+    double moment;
+    if (moment_parse("--now", ingest->options->now, &context->zone, now, &moment, error) ||
+        window_parse(window, ingest->options->since, ingest->options->until, &context->zone,
+                     lesser(now, moment), error))
         return -1;
-    double end = lesser(window->to, now);
+    now = lesser(now, moment + DAY_S);
+    double end = lesser(window->to, lesser(now, moment));
     window->from =
         or_else(window->from - margin_s, stopped - settings->sacct_overlap_hours * HOUR_S);
     if (!known(window->from)) {
@@ -280,10 +290,13 @@ static void note_private_data(const struct fetch *fetch, size_t first_job)
 static int fetch_jobs(struct fetch *fetch, struct error *error)
 {
     struct ingest *ingest = fetch->ingest;
+    struct error squeue_error;
+    /* squeue comes first, so that sacct knows of any job that starts meanwhile. */
+    if (ingest->options->squeue && squeue_fetch(&fetch->runner, fetch->cluster, &squeue_error))
+        note_left_out(fetch, &squeue_error);
     size_t first = ingest->jobs.count;
     /* Stops formats_read from merging, which would move the new jobs from the list's end. */
     ingest->merged_count = SIZE_MAX / 4;
-    choose_fields(fetch);
     if (fetch_period(fetch, error))
         return -1;
     for (size_t i = first; i < ingest->jobs.count; i++) {
@@ -293,6 +306,28 @@ static int fetch_jobs(struct fetch *fetch, struct error *error)
     }
     note_private_data(fetch, first);
     return fetch_ids(fetch, error);
+}
+
+/* Asks for one job by its id, and takes the days around it as the window. */
+static int choose_window_of_job(struct fetch *fetch, double now, struct error *error)
+{
+    const struct read_options *options = fetch->ingest->options;
+    struct window life = {MISSING, MISSING};
+    add_sacct(fetch, arena_format(&fetch->texts, "--jobs=%.0f", options->job.number),
+              slurm_time(fetch, "--starttime=", DAY_S));
+    if (read_sacct(fetch, "sacct, by job", error))
+        return -1;
+    /* An id that was used before is listed from its own record, so only the latest needs a window.
+     */
+    EACH (job, fetch->ingest->jobs) {
+        if (!job_id_names(options->job, job) || job->submit >= fetch->window.to)
+            continue;
+        life.from = job->submit <= life.to + HOUR_S ? life.from : job->submit;
+        life.to = greater(life.to, job_is_over(job) ? record_last_time(job) : now);
+    }
+    fetch->window = (struct window){floor(or_else(life.from, now) - options->history.days * DAY_S),
+                                    ceil(lesser(life.to + DAY_S, now))};
+    return 0;
 }
 
 int slurm_fetch(struct ingest *ingest, const char *store, struct error *error)
@@ -308,6 +343,10 @@ int slurm_fetch(struct ingest *ingest, const char *store, struct error *error)
     status = status ? status
                     : choose_window(ingest, store, stopped, floor(clock_now()) + 1, &fetch.window,
                                     error);
+    if (!status)
+        choose_fields(&fetch);
+    if (!status && ingest->options->job_text)
+        status = choose_window_of_job(&fetch, floor(clock_now()) + 1, error);
     if (!status) {
         fetch_descriptions(&fetch, now);
         status = fetch_jobs(&fetch, error);

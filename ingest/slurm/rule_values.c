@@ -92,7 +92,7 @@ static bool parse_number(struct span text, bool whole, struct strbuf *out)
     if (is_unlimited(text) || is_one_of("NONE", text))
         return true;
     /* slurm.conf takes 2k for 2048. */
-    bool in_k = span_ends(text, "k") || span_ends(text, "K");
+    bool in_k = text.length && (text.at[text.length - 1] | 32) == 'k';
     text.length -= in_k;
     if (!span_number(text, &value) && !grouped_number(text, whole, &value))
         return false;

@@ -41,6 +41,17 @@ SELECT total(rejected_rows) FROM sources;
 SELECT DISTINCT format FROM sources WHERE job_rows > 0 AND format != ?1 ORDER BY format;
 -- @@ select_range
 SELECT {{columns}} FROM records WHERE key >= ?1 AND key < ?2 ORDER BY key;
+-- @@ select_alive
+-- Those of the same jobs that had not ended before the time of the key ?2.
+SELECT {{columns}} FROM records
+WHERE key >= ?1 AND key < ?2 AND (last_time IS NULL OR last_time >= ?2 / 100000000) ORDER BY key;
+-- @@ submit_before
+SELECT submit FROM records WHERE key < ?1 ORDER BY key DESC LIMIT 1 OFFSET ?2;
+-- @@ lives_by_id
+-- The conditions are spelled as those of the indexes are.
+SELECT id, raw_id, submit, last_time FROM records WHERE coalesce(CAST(id AS INTEGER), raw_id) = ?1
+UNION ALL
+SELECT id, raw_id, submit, last_time FROM records WHERE raw_id = ?1 AND raw_id != CAST(id AS INTEGER);
 -- @@ select_long_lived
 -- Jobs submitted before the key ?1 that were still alive at ?2.
 SELECT {{columns}} FROM records WHERE key IN (

@@ -46,6 +46,9 @@ PRAGMA user_version = {{version}};
 -- The few jobs that a window can meet long after their submission.
 CREATE INDEX IF NOT EXISTS long_records ON records (last_time) WHERE last_time - submit > 604800;
 CREATE INDEX IF NOT EXISTS live_records ON records (submit) WHERE last_time IS NULL;
+-- For `qwatt job`. An array's tasks have raw ids of their own.
+CREATE INDEX IF NOT EXISTS records_by_id ON records (coalesce(CAST(id AS INTEGER), raw_id));
+CREATE INDEX IF NOT EXISTS tasks_by_raw_id ON records (raw_id) WHERE raw_id != CAST(id AS INTEGER);
 CREATE INDEX IF NOT EXISTS gpu_samples_by_time ON gpu_samples (time);
 
 DROP VIEW IF EXISTS jobs;

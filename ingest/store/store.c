@@ -142,18 +142,62 @@ static void load_provenance(struct database *database, struct provenance *proven
              arena_format(&provenance->texts, "%s", sql_column_text(formats, 0)));
 }
 
-int store_load(struct ingest *ingest, const char *path, struct window period, uint64_t fields,
+int store_submit_before(const struct ingest *ingest, const char *path, double time, size_t count,
+                        double *submit, struct error *error)
+{
+    struct database database;
+    open_for(&database, ingest, path, false, error);
+    *submit = database_number(&database,
+                              QUERY(&database, "submit_before", sql_integer(record_first_key(time)),
+                                    sql_integer((int64_t)count - 1)));
+    return database_close(&database);
+}
+
+int store_find_job(const struct ingest *ingest, const char *path, job_list *found, double *first,
+                   struct error *error)
+{
+    struct database database;
+    open_for(&database, ingest, path, false, error);
+    *first = lesser(*first,
+                    database_number(&database, database_prepare(&database, "first_submit", NULL)));
+    sqlite3_stmt *rows =
+        QUERY(&database, "lives_by_id", sql_integer((int64_t)ingest->options->job.number));
+    while (database_step(&database, rows)) {
+        struct job job = job_blank;
+        job.id = sql_column_text(rows, 0);
+        job.raw_id = sql_column_number(rows, 1);
+        job.submit = sql_column_number(rows, 2);
+        job.end = sql_column_number(rows, 3);
+        job.state = known(job.end) ? STATE_UNKNOWN : STATE_PENDING;
+        if (!job_id_names(ingest->options->job, &job))
+            continue;
+        job.id = NULL;
+        PUSH(*found, job);
+    }
+    return database_close(&database);
+}
+
+int store_load(struct ingest *ingest, const char *path, struct window period, bool alone,
                struct error *error)
 {
     struct database database;
     struct loader loader;
     open_for(&database, ingest, path, false, error);
-    loader_init(&loader, &database, ingest, fields | TIME_FIELDS);
+    /* A merge needs every field. A store that is the only source needs none, so fewer will do. */
+    loader_init(&loader, &database, ingest,
+                alone ? ingest->options->fields | TIME_FIELDS : EVERY_FIELD);
     int64_t from = record_first_key(or_else(period.from - LONG_LIFE_S, 0));
     if (known(period.from))
         load_rows(&loader, loader.long_lived, from, (int64_t)period.from);
     else if (!known(period.to))
         loader.expected = read_summary(&database).jobs;
+    if (alone && known(period.from)) {
+        sqlite3_stmt *alive =
+            schema_prepare(&database, schema_of_records(loader.fields, false), "select_alive");
+        int64_t to = record_first_key(period.from);
+        load_rows(&loader, alive, from, to);
+        from = to;
+    }
     load_rows(&loader, loader.range, from,
               record_first_key(or_else(ceil(period.to), LAST_INSTANT)));
     load_rows(&loader, loader.range, record_first_key(MISSING), INT64_MAX);

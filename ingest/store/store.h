@@ -35,9 +35,16 @@ struct resume_point {
  * exist; one that cannot be written to is an error. */
 int store_find_resume_point(const struct ingest *ingest, const char *path, const char *cluster,
                             struct resume_point *point, struct error *error);
-/* Adds to the ingest the site, and the jobs that were pending or running within `period`, with at
- * least `fields` of each. */
-int store_load(struct ingest *ingest, const char *path, struct window period, uint64_t fields,
+/* The submit time of the job that is `count` places before `time`; missing if there are fewer. */
+int store_submit_before(const struct ingest *ingest, const char *path, double time, size_t count,
+                        double *submit, struct error *error);
+/* Adds to `found` the submit and last times of the records of the job that the options ask for, and
+ * lowers `first` to the store's first submit time. */
+int store_find_job(const struct ingest *ingest, const char *path, job_list *found, double *first,
+                   struct error *error);
+/* Adds to the ingest the site, and the jobs that were pending or running within `period`. `alone`
+ * says that no other source has jobs. */
+int store_load(struct ingest *ingest, const char *path, struct window period, bool alone,
                struct error *error);
 /* Merges the ingest's jobs and site into the store in one transaction, after merge_records. */
 int store_add(struct ingest *ingest, const char *path, size_t *added, size_t *total,

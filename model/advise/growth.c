@@ -125,7 +125,8 @@ static void find_purchase(struct growth *growth, struct outlook *outlook, double
                                        given,
                                        share,
                                        done,
-                                       done + share}};
+                                       done + share,
+                                       .block_s = 0}};
     remedies_find(&remedies, &goal.jobs);
     if (remedies.unpriced.length)
         strbuf_join(&growth->unpriced, ", ", remedies.unpriced.data);

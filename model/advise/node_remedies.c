@@ -129,11 +129,13 @@ static void add_groups(const struct cluster *cluster, uint32_t partition, node_g
 {
     struct numbering types = {0};
     size_t first = groups->count;
+    RESERVE(*groups, first + 1);
+
     EACH (index, cluster->partitions.items[partition].nodes) {
         if (!is_in_service(&cluster->nodes.items[*index]))
             continue;
         size_t at = first + numbering_add(&types, node_type(&cluster->nodes.items[*index]));
-        if (at == groups->count)
+        if (at >= groups->count)
             PUSH(*groups, (struct node_group){.partition = partition});
         PUSH(groups->items[at].nodes, *index);
     }

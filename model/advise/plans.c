@@ -215,8 +215,9 @@ static void score_plan(const struct search *search, size_t scenario, struct plan
                                 greater(goal->target.wait_s, 1));
     }
     if (!known(plan->figure))
-        plan->figure = goal_figure(&(struct goal){search->jobs, {WAIT_MEAN}, MISSING, "", ""},
-                                   experiment, scenario);
+        plan->figure =
+            goal_figure(&(struct goal){search->jobs, {.figure = WAIT_MEAN}, MISSING, "", ""},
+                        experiment, scenario);
 }
 
 void search_simulate(struct search *search, size_t first)

@@ -296,10 +296,10 @@ static void find_requests(struct finder *finder)
 static void find_power_saving(struct finder *finder)
 {
     static const int minutes[] = {240, 60, 15};
-    struct remedy *remedy =
-        finder->cluster->policy.power_down_s > minutes[COUNT_OF(minutes) - 1] * MINUTE_S
-            ? remedy_add(finder, REMEDY_POWER, 0)
-            : NULL;
+    const int shortest = minutes[COUNT_OF(minutes) - 1];
+    struct remedy *remedy = finder->cluster->policy.power_down_s > shortest * MINUTE_S
+                                ? remedy_add(finder, REMEDY_POWER, 0)
+                                : NULL;
     for (size_t i = 0; remedy && i < COUNT_OF(minutes); i++) {
         if (minutes[i] * MINUTE_S < finder->cluster->policy.power_down_s)
             remedy_add_step(remedy, REMEDY_TEXT(finder, "power_down=%dm", minutes[i]),
@@ -405,9 +405,8 @@ static bool changes_limit(const struct cluster *cluster, const struct scenario *
 {
     const struct rule *rule = &bottleneck->limit.rule;
     EACH (change, scenario->changes) {
-        const char *name = change->subject && strchr(change->subject, '/')
-                               ? strchr(change->subject, '/') + 1
-                               : change->subject;
+        const char *subject = change->subject ? change->subject : "";
+        const char *name = strchr(subject, '/') ? strchr(subject, '/') + 1 : subject;
         if (change->kind->value == VALUE_RULE
                 ? !rule->key || cluster->data->anonymous || change->rule.kind == RULE_CONFIG ||
                       change->rule.kind == RULE_PARTITION ||

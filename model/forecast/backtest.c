@@ -1,5 +1,6 @@
 #include "model/forecast/backtest.h"
 
+#include "model/forecast/submissions.h"
 #include "model/thresholds.h"
 
 enum { FOLDS = 5, MAX_SCORED = 20000, CHUNK_ROWS = 20000, MAX_FITS_AT_ONCE = 6 };
@@ -191,35 +192,65 @@ static void predict_folds(struct backtest *backtest, const struct fold_models *m
     free(medians);
 }
 
-/* Quantile tracking (Angelopoulos, Candès and Tibshirani, 2023): each bound is shifted in
- * proportion to the misses so far beyond those allowed, by a step size that falls as jobs add up. A
- * short wait is known sooner than a long one, so a job whose value is not yet known counts as part
- * of a miss. The shift is limited, so that one missed burst cannot make the next bounds absurd. */
+/* How one class of jobs has fared against its bounds so far. */
+struct tracker {
+    double jobs, undecided;
+    double excess; /* misses beyond those allowed */
+};
+
+/* Quantile tracking (Angelopoulos, Candès and Tibshirani, 2023): a bound is shifted in proportion
+ * to the excess, by a step size that falls as jobs add up. A job that is covered is known to be so
+ * sooner than one that is not, so an undecided job counts as part of a miss. The shift is limited,
+ * so that one missed burst cannot make the next bounds absurd. */
+static double shift_of(const struct tracker *tracker, int class)
+{
+    const double step_size = class ? 0.3 : 0.1, first_jobs = 50, undecided_miss = 0.2,
+                 lowest = -0.5, highest = 1.5;
+    double shift = step_size * (tracker->excess + undecided_miss * tracker->undecided) /
+                   sqrt(first_jobs + tracker->jobs);
+    return greater(lesser(shift, highest), lowest);
+}
+
+/* Each class of predicted wait has a tracker for the first jobs of submissions, and one for the
+ * rest. */
 static void adjust_bounds(struct backtest *backtest)
 {
     const struct target *target = &backtest->target;
-    const double step_size = 0.4, first_jobs = 2500, pending_miss = 0.3, lowest = -1, highest = 3;
-    double *times = xmalloc(backtest->count, sizeof(*times)), excess = 0;
-    for (size_t i = 0; i < backtest->count; i++)
-        times[i] = target_known_at(target, backtest->jobs[i]);
-    uint32_t *order = order_by(times, backtest->count);
-    for (size_t i = 0, resolved = 0; i < backtest->count; i++) {
-        double now = job_arrival(target->data, &target->data->jobs[backtest->jobs[i]]);
-        for (; resolved < i && times[order[resolved]] < now && order[resolved] < i; resolved++) {
-            double bound = backtest->bound[order[resolved]];
-            if (known(bound))
-                excess += BOUND_COVERAGE -
-                          (target_value(target, backtest->jobs[order[resolved]]) <= bound);
+    const uint32_t *submissions = submissions_of(target->data);
+    bool *seen = xcalloc(target->data->count, sizeof(*seen)), of_wait = target->kind == TARGET_WAIT;
+    struct tracker trackers[2 * WAIT_CLASSES] = {{0}};
+    event_heap decided = {0}; /* each value is a row and its tracker */
+    for (uint32_t i = 0; i < backtest->count; i++) {
+        uint32_t job = backtest->jobs[i];
+        double now = job_arrival(target->data, &target->data->jobs[job]);
+        while (heap_next_time(&decided) < now) {
+            uint64_t value = heap_pop(&decided).value;
+            uint32_t row = (uint32_t)(value >> 32), at = (uint32_t)value;
+            trackers[at].undecided--;
+            trackers[at].excess +=
+                class_coverage((int)at % WAIT_CLASSES) -
+                (target_value(target, backtest->jobs[row]) <= backtest->bound[row]);
         }
-        double shift = step_size * (excess + pending_miss * (double)(i - resolved)) /
-                       sqrt(first_jobs + (double)i);
-        double bound = backtest->bound[i] + greater(lesser(shift, highest), lowest);
-        if (known(bound))
-            backtest->bound[i] =
-                (float)greater(round(target_unscale(target, bound)), backtest->predicted[i]);
+        if (!known(backtest->bound[i]))
+            continue;
+        int class = of_wait ? wait_class(backtest->predicted[i]) : 0;
+        uint32_t at = (uint32_t) class + (seen[submissions[job]] ? WAIT_CLASSES : 0);
+        double bound =
+            bound_above_median(backtest->bound[i], log1p((double)backtest->predicted[i]), class) +
+            shift_of(&trackers[at], class);
+        backtest->bound[i] =
+            (float)greater(round(target_unscale(target, bound)), backtest->predicted[i]);
+        seen[submissions[job]] = true;
+        trackers[at].jobs++;
+        trackers[at].undecided++;
+        /* A job that is still waiting at its bound is known to have missed it. */
+        heap_push(&decided,
+                  (struct heap_event){lesser(target_known_at(target, job),
+                                             of_wait ? now + backtest->bound[i] : MISSING),
+                                      i, key_pair(i, at)});
     }
-    free(order);
-    free(times);
+    free(decided.items);
+    free(seen);
 }
 
 static void *run_backtest(const struct dataset *data, const void *argument)

@@ -14,14 +14,6 @@ static double draw_of(const struct dataset *data, uint32_t job)
     return random_unit(&random);
 }
 
-bool *selection_mask(const struct selection *selection)
-{
-    bool *mask = xcalloc(selection->data->count, sizeof(*mask));
-    for (size_t i = 0; i < selection->count; i++)
-        mask[selection->jobs[i]] = true;
-    return mask;
-}
-
 /* The share to take of each partition's selected jobs, by its name. */
 static double *partition_shares(struct job_sample *sample, const struct selection *selection,
                                 double size)

@@ -16,7 +16,4 @@ const struct job_sample *job_sample_of(const struct selection *selection);
 /* Whether a job is in the part of the sample that has the same density in all partitions. */
 bool job_sample_is_uniform(const struct job_sample *sample, uint32_t job);
 
-/* For each of the dataset's jobs, whether it is selected; for the caller to free. */
-bool *selection_mask(const struct selection *selection);
-
 #endif

@@ -72,30 +72,69 @@ static void apply_dropout(const struct feature_set *set, struct matrix *x)
     }
 }
 
+enum model_part { MEDIAN, UPPER_BOUND, LOWER_BOUND, MODEL_PARTS };
+
 static void fit_model(struct fitting *fitting, const struct feature_cache *cache, bool provisional,
-                      bool bound)
+                      enum model_part part)
 {
     const job_indices *jobs = provisional ? &fitting->earlier : &fitting->all;
     struct forecaster *forecaster = provisional ? &fitting->provisional : fitting->final;
-    if (!jobs->count)
+    struct boost *const models[MODEL_PARTS] = {&forecaster->median, &forecaster->bound,
+                                               &forecaster->low};
+    const double quantiles[MODEL_PARTS] = {0.5, BOUND_COVERAGE, 1 - BOUND_COVERAGE};
+    if (!jobs->count || (part == LOWER_BOUND && fitting->target.kind == TARGET_WAIT))
         return;
     struct examples training =
         target_examples(&fitting->target, cache, &fitting->set, jobs->items, jobs->count);
     struct boost_options options = default_boosting(&training, 0.5, cache->data->context->seed);
-    options.quantile = bound ? BOUND_COVERAGE : 0.5;
-    options.depth = bound ? 5 : options.depth;
+    options.quantile = quantiles[part];
+    options.depth = part == MEDIAN || options.depth < 5 ? options.depth : 5;
     /* With few columns to a tree, an effect is spread over proxies, which a new job may lack. */
     options.column_share = greater(options.column_share, 0.7);
     options.tree_rows /= 2;
     apply_dropout(&fitting->set, &training.x);
-    boost_fit(bound ? &forecaster->bound : &forecaster->median, &training.x, training.y, &options);
+    boost_fit(models[part], &training.x, training.y, &options);
     examples_release(&training);
 }
 
-/* Scores the provisional models on the latest jobs, and calibrates the bound by their residuals. */
+/* Split conformal prediction: each bound is shifted by a quantile of its residuals. A class with
+ * few jobs takes the shift of the class before it. */
+static void calibrate(const struct fitting *fitting, const struct examples *latest,
+                      const double *medians)
+{
+    enum { FEWEST_RESIDUALS = 50 };
+    const struct forecaster *models = &fitting->provisional;
+    struct forecaster_info *info = &fitting->final->info;
+    size_t count = latest->x.rows;
+    int threads = fitting->target.data->context->threads;
+    bool of_wait = fitting->target.kind == TARGET_WAIT;
+    double *bounds = xmalloc(2 * count, sizeof(*bounds)), *residuals = bounds + count;
+    boost_predict(&models->bound, &latest->x, threads, bounds);
+    for (int class = 0; class < WAIT_CLASSES; class ++) {
+        size_t found = 0;
+        for (size_t i = 0; i < count; i++)
+            if ((of_wait ? wait_class(expm1(medians[i])) : 0) == class)
+                residuals[found++] =
+                    latest->y[i] - bound_above_median(bounds[i], medians[i], class);
+        info->bound_shifts[class] =
+            found >= FEWEST_RESIDUALS || !class ? or_else(percentile_of(residuals, found,
+                                                                        class_coverage(class)),
+                                                          0)
+                                                : greater(info->bound_shifts[class - 1], 0);
+    }
+    if (!of_wait) {
+        boost_predict(&models->low, &latest->x, threads, bounds);
+        for (size_t i = 0; i < count; i++)
+            residuals[i] = latest->y[i] - bounds[i];
+        info->low_shift = percentile_of(residuals, count, 1 - BOUND_COVERAGE);
+    }
+    free(bounds);
+}
+
+/* Scores the provisional models on the latest jobs. */
 static void validate(const struct fitting *fitting, const struct feature_cache *cache)
 {
-    const double margin_quantile = 0.75;
+
     struct forecaster_info *info = &fitting->final->info;
     size_t count = info->validation_jobs = fitting->latest.count;
     struct examples latest =
@@ -109,13 +148,7 @@ static void validate(const struct fitting *fitting, const struct feature_cache *
     info->has_skill = beats_constants(
         &(struct predictions){cache->data, fitting->latest.items, latest.y, values, count},
         info->baseline_log_error);
-    for (size_t i = 0; i < count; i++)
-        values[i] = values[i] > log1p(MINUTE_S) ? latest.y[i] - values[i] : MISSING;
-    info->min_margin = greater(percentile_of(values, count, margin_quantile), 0);
-    boost_predict(&fitting->provisional.bound, &latest.x, cache->data->context->threads, values);
-    for (size_t i = 0; i < count; i++)
-        values[i] = latest.y[i] - values[i];
-    info->bound_shift = percentile_of(values, count, BOUND_COVERAGE);
+    calibrate(fitting, &latest, values);
     free(values);
     examples_release(&latest);
 }
@@ -124,6 +157,7 @@ static void forecaster_release(struct forecaster *forecaster)
 {
     boost_release(&forecaster->median);
     boost_release(&forecaster->bound);
+    boost_release(&forecaster->low);
 }
 
 static void finish(struct fitting *fitting, const struct feature_cache *cache)
@@ -169,10 +203,10 @@ static void *build(const struct dataset *data, const void *argument)
     sweep.queue = (struct queue_state){0};
     sweep_release(&sweep);
 #pragma omp parallel for collapse(3) num_threads(data->context->threads) schedule(dynamic)
-    for (int bound = 0; bound < 2; bound++)
+    for (int part = 0; part < MODEL_PARTS; part++)
         for (int target = 0; target < 2; target++)
             for (int provisional = 0; provisional < 2; provisional++)
-                fit_model(&fittings[target], &cache, provisional, bound);
+                fit_model(&fittings[target], &cache, provisional, part);
     finish(&fittings[0], &cache);
     finish(&fittings[1], &cache);
     feature_cache_release(&cache);
@@ -187,6 +221,8 @@ void predictor_release(struct predictor *predictor)
     forecaster_release(&predictor->energy);
     free(predictor->partitions.items);
     free(predictor->users.items);
+    free(predictor->accounts.items);
+    free(predictor->qos.items);
     *predictor = (struct predictor){0};
 }
 

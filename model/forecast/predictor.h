@@ -27,12 +27,13 @@ struct predictor_partition {
     char gpu_types[256];                    /* that its jobs used, as a comma list */
     uint64_t cluster_hash, hash, usual_qos; /* by name_hash */
     bool is_default;
-    double jobs, gpu_jobs, last_start;   /* of those that started */
-    double seen[MEASURE_COUNT];          /* the greatest among them */
-    double allowed[MEASURE_COUNT];       /* by the description of the nodes; or missing */
-    struct node_types node_types;        /* likewise; or none */
-    double timelimit_s, mem_per_cpu;     /* the defaults, or else what is usual */
-    double joules_per_cpu_s;             /* from readings and estimates alike */
+    double jobs, gpu_jobs, last_start; /* of those that started */
+    double seen[MEASURE_COUNT];        /* the greatest among them */
+    double allowed[MEASURE_COUNT];     /* by the description of the nodes; or missing */
+    struct node_types node_types;      /* likewise; or none */
+    union resources users_peak;      /* the most that any one user had running in the last weeks */
+    double timelimit_s, mem_per_cpu; /* the defaults, or else what is usual */
+    double joules_per_cpu_s;         /* from readings and estimates alike */
     struct energy_range nominal_factors; /* on that, if it rests on nominal watts; or missing */
 };
 
@@ -40,20 +41,20 @@ struct predictor_user {
     uint64_t hash, last_account; /* by name_hash */
 };
 
-/* The models of one target's median and of its upper bound. */
+/* The models of one target's median and of its bounds. */
 struct forecaster {
     struct forecaster_info {
         size_t training_jobs;   /* 0 if there are no models */
         size_t validation_jobs; /* the latest, on which models of the earlier ones were scored */
         double log_error, baseline_log_error; /* there; the baseline is the training median */
         bool has_skill;
-        /* Both are on the scale of ln(1 + value), and from the validation jobs too. */
-        double bound_shift; /* added to the bound, so that it covers enough */
-        double min_margin;  /* from a median of over a minute up to its bound */
+        /* What is added to each bound so that it covers enough of the validation jobs, on the scale
+         * of ln(1 + value). The upper has one for each class of wait. */
+        double bound_shifts[WAIT_CLASSES], low_shift;
         size_t columns;
         enum feature_id features[FEATURE_COUNT]; /* by column */
     } info;
-    struct boost median, bound;
+    struct boost median, bound, low; /* only energy has the last, a lower bound */
 };
 
 struct predictor {
@@ -67,11 +68,12 @@ struct predictor {
     struct forecaster wait, energy;
     ARRAY(struct predictor_partition) partitions; /* by cluster and name */
     ARRAY(struct predictor_user) users;
+    ARRAY(uint64_t) accounts, qos; /* that jobs have had, by name_hash */
 };
 
 /* As of `at`, or of the end of the log's complete part if that is earlier or `at` is missing. */
 const struct predictor *predictor_of(const struct dataset *data, double at);
-/* The part of that which fills in `partitions` and `users`. */
+/* The part of that which fills in `partitions` and all that follows it. */
 void predictor_add_partitions(struct predictor *predictor, const struct dataset *data);
 void predictor_release(struct predictor *predictor);
 
@@ -84,7 +86,9 @@ enum { MAX_CONTRIBUTIONS = 3 };
 
 struct job_forecast {
     double wait_s, wait_bound_s, joules; /* medians, but for the bound; missing with no model */
+    struct energy_range joules_range;    /* that four in five such jobs are within */
     double likely_elapsed_s;             /* going by similar jobs; missing if the log cannot tell */
+    double shortest_s, longest_s;        /* of the latest of those */
     /* The groups of features that moved the wait's median most, greatest first. */
     struct contribution {
         const struct feature *feature; /* the group's strongest */

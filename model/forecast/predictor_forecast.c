@@ -43,6 +43,24 @@ static void rank_contributions(struct job_forecast *forecast, const double *each
     free(order);
 }
 
+/* The shortest and the longest of nine jobs hold a tenth between them four times in five. */
+static void add_run_times(struct job_forecast *forecast, const struct queue_state *queue,
+                          const struct queue_request *request)
+{
+    static const enum peer_kind nearest[] = {PEERS_SAME_REQUEST, PEERS_SIZE};
+    forecast->shortest_s = forecast->longest_s = MISSING;
+    for (size_t i = 0; i < COUNT_OF(nearest) && !known(forecast->longest_s); i++) {
+        const float *runs = queue_peers(queue, request, nearest[i])->elapsed.all;
+        for (int k = 0; k < RECENT_VALUES && known(runs[RECENT_VALUES - 1]); k++) {
+            forecast->shortest_s = lesser(forecast->shortest_s, expm1((double)runs[k]));
+            forecast->longest_s = greater(forecast->longest_s, expm1((double)runs[k]));
+        }
+    }
+    forecast->shortest_s = lesser(or_else(forecast->shortest_s, 0), forecast->likely_elapsed_s);
+    forecast->longest_s =
+        greater(lesser(forecast->longest_s, request->timelimit_s), forecast->likely_elapsed_s);
+}
+
 struct job_forecast predictor_forecast(const struct predictor *predictor,
                                        struct queue_request request, bool any_user,
                                        const struct zone *zone, double at)
@@ -72,12 +90,23 @@ struct job_forecast predictor_forecast(const struct predictor *predictor,
     struct job_forecast forecast = {
         .wait_s = unscaled(apply(wait, &wait->median, values, contributions)),
         .joules = unscaled(apply(energy, &energy->median, values, NULL)),
+        .joules_range = {MISSING, MISSING},
         .likely_elapsed_s = fields & HAS(ELAPSED) ? values[FEATURE_likely_elapsed] : MISSING};
-    /* The two models are separate, and for a rare job the bound may come out hardly above. */
-    double least =
-        log1p(forecast.wait_s) + (forecast.wait_s > MINUTE_S ? wait->info.min_margin : 0);
-    forecast.wait_bound_s =
-        expm1(greater(apply(wait, &wait->bound, values, NULL) + wait->info.bound_shift, least));
+    int class = wait_class(forecast.wait_s);
+    double median = log1p(forecast.wait_s);
+    forecast.wait_bound_s = expm1(bound_above_median(
+        greater(bound_above_median(apply(wait, &wait->bound, values, NULL), median, class) +
+                    wait->info.bound_shifts[class],
+                median),
+        median, class));
+    if (known(forecast.joules))
+        forecast.joules_range = (struct energy_range){
+            lesser(unscaled(apply(energy, &energy->low, values, NULL) + energy->info.low_shift),
+                   forecast.joules),
+            greater(unscaled(apply(energy, &energy->bound, values, NULL) +
+                             energy->info.bound_shifts[0]),
+                    forecast.joules)};
+    add_run_times(&forecast, queue, &request);
     rank_contributions(&forecast, contributions, values, dropped | TRAIT_ASSUMED);
     return forecast;
 }

@@ -76,9 +76,12 @@ static void transfer_predictor(struct packer *packer, struct predictor *predicto
         TRANSFER(packer, models[i]->info);
         transfer_boost(packer, &models[i]->median);
         transfer_boost(packer, &models[i]->bound);
+        transfer_boost(packer, &models[i]->low);
     }
     TRANSFER_ARRAY(packer, predictor->partitions);
     TRANSFER_ARRAY(packer, predictor->users);
+    TRANSFER_ARRAY(packer, predictor->accounts);
+    TRANSFER_ARRAY(packer, predictor->qos);
 }
 
 static uint64_t checksum(struct span key, struct span bytes)

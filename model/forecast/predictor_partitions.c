@@ -1,4 +1,5 @@
 /* What each partition has run and may run, for a predictor. */
+#include "cluster/occupancy.h"
 #include "model/energy/energy.h"
 #include "model/forecast/predictor.h"
 
@@ -128,10 +129,30 @@ static struct predictor_partition finish_partition(struct tally *tally,
     return *partition;
 }
 
+/* What one user can have at once is bounded by limits that may not be stated, so it is taken from
+ * what users did have. */
+static void add_users_peaks(struct tally *const *tallies, size_t count,
+                            const struct cluster *cluster, double moment)
+{
+    enum { WEEKS = 4 };
+    struct occupancy occupancy;
+    uint32_t week = cluster_week(cluster, moment);
+    occupancy_init(&occupancy, cluster);
+    for (size_t i = 0; i < count; i++)
+        EACH (peak, occupancy.peaks)
+            for (int r = 0;
+                 peak->week + WEEKS >= week && peak->week <= week &&
+                 peak->partition == tallies[i]->described->original && r < RESOURCE_COUNT;
+                 r++)
+                tallies[i]->partition.users_peak.of[r] =
+                    greater(tallies[i]->partition.users_peak.of[r], peak->most.of[r]);
+    occupancy_release(&occupancy);
+}
+
 void predictor_add_partitions(struct predictor *predictor, const struct dataset *data)
 {
     const struct job_energy *energies = energy_of(data);
-    struct numbering partitions = {0}, users = {0};
+    struct numbering partitions = {0}, users = {0}, accounts = {0}, qos = {0};
     ARRAY(struct tally *) tallies = {0};
     for (size_t i = 0; i < data->count; i++) {
         const struct job *job = &data->jobs[i];
@@ -145,12 +166,18 @@ void predictor_add_partitions(struct predictor *predictor, const struct dataset 
         if (user >= predictor->users.count)
             PUSH(predictor->users, (struct predictor_user){request.user, 0});
         predictor->users.items[user].last_account = request.account;
+        if (numbering_add(&accounts, job->account) == predictor->accounts.count)
+            PUSH(predictor->accounts, request.account);
+        if (numbering_add(&qos, job->qos) == predictor->qos.count)
+            PUSH(predictor->qos, request.qos);
         tally_job(tallies.items[at], data, job, &request);
         if (!(job_ending_known(job) < predictor->info.moment))
             continue;
         fraction_add(&tallies.items[at]->energy, energies[i].joules, job->cpu_alloc_s);
         tallies.items[at]->nominal_j += energy_is_nominal(&energies[i]) ? energies[i].joules : 0;
     }
+    if (dataset_has(data, HAS(USER) | HAS(START) | HAS(ELAPSED)))
+        add_users_peaks(tallies.items, tallies.count, cluster_of(data), predictor->info.moment);
     double *keys = xmalloc(tallies.count, sizeof(*keys));
     for (size_t i = 0; i < tallies.count; i++)
         keys[i] = tallies.items[i]->order;
@@ -164,4 +191,6 @@ void predictor_add_partitions(struct predictor *predictor, const struct dataset 
     free(tallies.items);
     numbering_release(&partitions);
     numbering_release(&users);
+    numbering_release(&accounts);
+    numbering_release(&qos);
 }

@@ -191,6 +191,7 @@ enum learner_kind best_learner(const struct selection *selection, enum target_ki
         errors[learner] = backtest_skill(validation, &rows, MISSING).error;
         free(rows.items);
     }
+    errors[LEARNER_BOOSTING] *= 1 - LEARNER_MIN_GAIN;
     for (int learner = 0; learner < LEARNER_COUNT; learner++)
         if (known(errors[learner]) && (best == LEARNER_COUNT || errors[learner] < errors[best]))
             best = learner;

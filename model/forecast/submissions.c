@@ -20,7 +20,7 @@ static void *number_submissions(const struct dataset *data, const void *argument
         key =
             known(array) ? key_mix(key, array) : key_mix(key_mix(~key, job->partition), job->cpus);
         uint32_t at = numbering_add(&senders, key);
-        if (at == bursts.count)
+        if (at >= bursts.count)
             PUSH(bursts, (struct burst){MISSING, next++});
         else if (known(array) ? job->submit - bursts.items[at].latest > MINUTE_S
                               : !(fabs(time - bursts.items[at].latest) <= MINUTE_S))

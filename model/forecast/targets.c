@@ -1,7 +1,8 @@
 #include "model/forecast/targets.h"
-#include "model/energy/energy.h"
 
 #include "base/util/random.h"
+#include "model/energy/energy.h"
+#include "model/thresholds.h"
 
 struct target target_of(const struct dataset *data, enum target_kind kind)
 {
@@ -88,6 +89,16 @@ double target_unscale(const struct target *target, double scaled)
     return value < 0 ? 0 : value;
 }
 
+double class_coverage(int class)
+{
+    return class ? BOUND_COVERAGE_OF_WAITERS : BOUND_COVERAGE;
+}
+
+double bound_above_median(double bound, double median, int class)
+{
+    return class ? greater(bound, median + log(BOUND_MIN_FACTOR)) : bound;
+}
+
 /* Whether it came within a minute of the one before, from the same user to the same partition. */
 static bool job_follows(const struct dataset *data, const struct job *job, const struct job *before)
 {
@@ -98,10 +109,10 @@ static bool job_follows(const struct dataset *data, const struct job *job, const
 job_indices training_sample(const struct target *target, const job_indices *usable, double cut,
                             size_t most)
 {
-    /* Only the latest LOOK_BACK * `most` jobs are candidates. Each draws a random number, and the
-     * lowest are kept. The number is raised for a job after the first `burst` of a burst, and
-     * with age: a job `half` places back is half as likely to be kept. */
-    enum { LOOK_BACK = 10 };
+    /* Only the latest TRAINING_LOOK_BACK * `most` jobs are candidates. Each draws a random number,
+     * and the lowest are kept. The number is raised for a job after the first `burst` of a burst,
+     * and with age: a job `half` places back is half as likely to be kept. */
+
     const double burst = 30, half = 0.5 * (double)most;
     const struct dataset *data = target->data;
     const struct arrival_order *arrivals = arrival_order_of(data);
@@ -111,7 +122,7 @@ job_indices training_sample(const struct target *target, const job_indices *usab
         if (end + step <= usable->count &&
             job_arrival(data, &data->jobs[usable->items[end + step - 1]]) < cut)
             end += step;
-    size_t from = end > LOOK_BACK * most ? end - LOOK_BACK * most : 0;
+    size_t from = end > TRAINING_LOOK_BACK * most ? end - TRAINING_LOOK_BACK * most : 0;
     job_indices sample = {0};
     ARRAY(double) draws = {0};
     for (size_t i = from; i < end; i++) {

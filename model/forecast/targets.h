@@ -36,6 +36,22 @@ struct examples target_examples(const struct target *target, const struct featur
 /* From the models' scale back to the target's unit. */
 double target_unscale(const struct target *target, double scaled);
 
+/* A bound on the wait is calibrated apart for each class of predicted wait: under a minute, an hour
+ * or a day, and longer. */
+enum { WAIT_CLASSES = 4 };
+
+static inline int wait_class(double predicted_s)
+{
+    return (predicted_s >= MINUTE_S) + (predicted_s >= HOUR_S) + (predicted_s >= DAY_S);
+}
+
+/* The share of a class that its bound aims to cover. */
+double class_coverage(int class);
+/* A model's bound before it is calibrated. All three are on the models' scale. */
+double bound_above_median(double bound, double median, int class);
+
+enum { TRAINING_LOOK_BACK = 10 };
+
 /* Up to `most` of the `usable` jobs, which are in order of arrival, from those whose values were
  * known before `cut`. It prefers recent jobs and thins long bursts. Nothing later affects it. */
 job_indices training_sample(const struct target *target, const job_indices *usable, double cut,

@@ -191,7 +191,7 @@ static void fitting_release(struct fitting *fitting)
 static double first_guess(const struct boost *boost, const float *values, size_t stride)
 {
     return boost->guess_column
-               ? or_else(log1p(values[(boost->guess_column - 1) * stride]), boost->base)
+               ? or_else(log1p((double)values[(boost->guess_column - 1) * stride]), boost->base)
                : boost->base;
 }
 

@@ -90,18 +90,10 @@ void wording_wrap(struct strbuf *out, const char *text)
 {
     enum { WIDTH = 72 };
     for (struct span rest = span_of(text); rest.length; strbuf_addc(out, '\n')) {
-        struct span line = span_take_line(&rest), word;
-        size_t column = 0;
-        if (line.length && is_blank(line.at[0])) {
+        struct span line = span_take_line(&rest);
+        if (line.length && is_blank(line.at[0]))
             strbuf_add(out, line.at, line.length);
-            continue;
-        }
-        while ((word = span_take_word(&line)).length) {
-            bool fits = column + 1 + word.length <= WIDTH;
-            if (column)
-                strbuf_addc(out, fits ? ' ' : '\n');
-            column = (column && fits ? column + 1 : 0) + word.length;
-            strbuf_add(out, word.at, word.length);
-        }
+        else
+            text_wrap(out, line, 0, WIDTH);
     }
 }

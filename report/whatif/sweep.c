@@ -119,7 +119,7 @@ bool sweep_answer(const struct whatif *whatif, const struct table *table, struct
 static void fill_grid(const struct whatif *whatif, const struct table *table, struct chart *chart)
 {
     const struct scenarios *scenarios = whatif->experiment.scenarios;
-    size_t values = scenarios->swept_values, lines = scenarios->all.count / values;
+    size_t values = scenarios->swept_values, lines = values ? scenarios->all.count / values : 0;
     double *hours = xmalloc(values * (lines + 1), sizeof(*hours));
     for (size_t i = 0; i < values * (lines + 1); i++)
         hours[i] = i % (lines + 1) == lines ? whatif->target.wait_s / HOUR_S : MISSING;

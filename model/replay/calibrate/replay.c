@@ -1,5 +1,6 @@
 #include "model/replay/calibrate/replay.h"
 
+#include "cluster/rules/adopt.h"
 #include "model/replay/calibrate/fit.h"
 
 /* A replay is not judged on fewer jobs than this. */
@@ -66,6 +67,26 @@ static int prepare(struct replay *replay, const struct dataset *data, double sin
         return -1;
     replay->order = calibrated ? fit_policy(cluster, &replay->workload) : "by age";
     return 0;
+}
+
+int cluster_calibrated_at(struct cluster *cluster, const struct dataset *data, double moment,
+                          struct error *error)
+{
+    struct replay replay = {.failed = false};
+    int status = prepare(&replay, data, MISSING);
+    *error = replay.error;
+    *cluster = (struct cluster){0};
+    if (!status) {
+        cluster_copy(cluster,
+                     replay.cluster.textbook ? cluster_textbook(data) : cluster_inferred(data));
+        cluster->policy = replay.cluster.policy;
+        if (cluster->follows_dates)
+            cluster_adopt_rules(cluster, rules_at(cluster, moment));
+        cluster->follows_dates = false;
+    }
+    workload_release(&replay.workload);
+    cluster_release(&replay.cluster);
+    return status;
 }
 
 static void *compute(const struct dataset *data, const void *argument)

@@ -32,6 +32,11 @@ struct replay {
 /* The replay of at most about `most_jobs` of the latest jobs; it lasts as long as the dataset. */
 const struct replay *replay_of(const struct dataset *data, double most_jobs, struct error *error);
 
+/* The cluster as a replay would calibrate it, with the rules of `moment` for all time. Release it
+ * either way. */
+int cluster_calibrated_at(struct cluster *cluster, const struct dataset *data, double moment,
+                          struct error *error);
+
 /* An evaluation's waits by job of the dataset, counted as recorded waits are: from submission, if
  * the site file says so. They are missing for a job that is not in the workload, and `cannot_run`
  * for one that could not run. Of a job that was preempted and requeued, the first recorded attempt

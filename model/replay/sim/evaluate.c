@@ -6,6 +6,9 @@
 /* Slurm's own, after the default of cred_expire. */
 #define REQUEUE_DELAY_S 121.0
 
+/* A simulation with initial conditions gives up on the jobs that it awaits after this. */
+#define HORIZON_S (365 * DAY_S)
+
 static void finish(struct simulation *sim, uint32_t job);
 
 static void make_eligible(struct simulation *sim, uint32_t job)
@@ -13,6 +16,7 @@ static void make_eligible(struct simulation *sim, uint32_t job)
     if (enqueue(sim, job))
         return;
     sim->result->waits_s[job] = NAN;
+    sim->awaited -= job_of(sim, job)->is_awaited && !known(sim->result->starts[job]);
     finish(sim, job);
 }
 
@@ -36,6 +40,8 @@ static void submit(struct simulation *sim, uint32_t index)
 {
     const struct sim_job *job = job_of(sim, index);
     double run_s = job->run_s;
+    if (job->is_running)
+        return;
     if (sim->seed) {
         struct random random = random_stream(sim->seed, job->recorded);
         double max_time_s =
@@ -165,6 +171,27 @@ static double preempt(struct simulation *sim, uint32_t job)
     return until;
 }
 
+/* Counts the job as running, once it has its resources. */
+static void run_from(struct simulation *sim, const struct attempt *attempt, double start)
+{
+    uint32_t job = attempt->job;
+    struct job_state *state = &sim->states[job];
+    const struct sim_job *own = job_of(sim, job);
+    state->since = start;
+    state->request = attempt->request;
+    state->limit_s = (float)attempt->limit_s;
+    state->rate = (float)priorities_rate(&sim->priorities, own->association, attempt->request);
+    state->round++;
+    sim->running++;
+    priorities_charge(&sim->priorities, own->association, state->rate, sim->now);
+    count_running(sim, job, 1);
+    if (own->throttle != NO_INDEX)
+        sim->throttles[own->throttle].running++;
+    heap_push(&sim->ends,
+              (struct heap_event){end_of_attempt(state) + sim->cluster->policy.turnaround_s, 0,
+                                  key_pair(job, state->round)});
+}
+
 void start_job(struct simulation *sim, const struct attempt *attempt)
 {
     uint32_t job = attempt->job;
@@ -183,19 +210,11 @@ void start_job(struct simulation *sim, const struct attempt *attempt)
     if (!state->was_suspended)
         (state->was_preempted ? sim->result->requeued_waits_s : sim->result->waits_s)[job] +=
             (float)(start - eligible_since(sim, job));
-    state->since = start;
-    state->request = attempt->request;
-    state->limit_s = (float)attempt->limit_s;
-    state->rate = (float)priorities_rate(&sim->priorities, own->association, attempt->request);
-    state->round++;
-    sim->running++;
-    priorities_charge(&sim->priorities, own->association, state->rate, sim->now);
-    count_running(sim, job, 1);
-    if (own->throttle != NO_INDEX)
-        sim->throttles[own->throttle].running++;
-    heap_push(&sim->ends,
-              (struct heap_event){end_of_attempt(state) + sim->cluster->policy.turnaround_s, 0,
-                                  key_pair(job, state->round)});
+    if (sim->result->starts && !known(sim->result->starts[job])) {
+        sim->result->starts[job] = start;
+        sim->awaited -= own->is_awaited;
+    }
+    run_from(sim, attempt, start);
 }
 
 /* Takes the rules of the present moment. `submitted` jobs have arrived so far. */
@@ -251,12 +270,13 @@ static void run_events(struct simulation *sim, const _Atomic bool *cancel)
         now = lesser(now, next < count ? workload->jobs.items[next].ready : INFINITY);
         EACH (queue, sim->queues)
             now = lesser(now, queue->wake_at);
-        if (isinf(now))
+        if (isinf(now) ||
+            (workload->initial && (!sim->awaited || now > workload->initial->time + HORIZON_S)))
             break;
         if (unstarted < workload->unstarted.count)
             now = lesser(now, greater(workload->unstarted.items[unstarted].ready,
                                       workload->jobs.items[0].ready));
-        sim->now = now = lesser(now, sim->rules_until);
+        sim->now = now = lesser(workload->initial ? greater(now, sim->now) : now, sim->rules_until);
         if (now >= sim->rules_until)
             change_rules(sim, next);
         bool hardware_changed = heap_is_due(&outages, now);
@@ -292,11 +312,49 @@ static void count_dependencies(struct simulation *sim)
             sim->dependencies[relations->awaited[i]].unmet += !job->is_repeat;
 }
 
+static void resume_job(struct simulation *sim, uint32_t index, struct index_list where)
+{
+    const struct sim_job *job = job_of(sim, index);
+    struct job_state *state = &sim->states[index];
+    struct attempt attempt = {index, job->request, sim->now, job->limit_s,
+                              .preemptor_kind = NO_INDEX};
+    double start = job->ready;
+    *state = (struct job_state){.run_s = job->run_s, .left_s = job->run_s, .next = NO_INDEX};
+    sim->selector->select_recorded(sim->resources, &attempt, where);
+    state->handle = sim->selector->allocate(sim->resources, &attempt, &start, &state->speed);
+    state->speed = 1;
+    sim->result->starts[index] = job->ready;
+    run_from(sim, &attempt, job->ready);
+}
+
+/* The jobs on one node come first, as only their place is known exactly. */
+static void take_initial_conditions(struct simulation *sim)
+{
+    const struct workload *workload = sim->workload;
+    double *starts = sim->result->starts = xmalloc(workload->jobs.count, sizeof(double));
+    for (uint32_t i = 0; i < workload->jobs.count; i++) {
+        starts[i] = MISSING;
+        sim->awaited += workload->jobs.items[i].is_awaited;
+    }
+    if (sim->priorities.uses_share)
+        fair_share_set_usages(&sim->priorities.share, workload->initial->usages);
+    priorities_update(&sim->priorities, sim->priorities_at = sim->now);
+    for (int single = 1; single >= 0; single--) {
+        for (uint32_t i = 0; i < workload->jobs.count && workload->jobs.items[i].ready <= sim->now;
+             i++) {
+            struct index_list where =
+                cluster_job_nodes(sim->cluster, workload->jobs.items[i].recorded);
+            if (workload->jobs.items[i].is_running && (where.count == 1) == single)
+                resume_job(sim, i, where);
+        }
+    }
+}
+
 static void simulation_init(struct simulation *sim)
 {
     const struct workload *workload = sim->workload;
     const struct request_set *set = request_set_of(sim->cluster);
-    sim->now = workload->jobs.items[0].ready;
+    sim->now = workload->initial ? workload->initial->time : workload->jobs.items[0].ready;
     sim->rules_until = rules_next_date(sim->cluster, sim->now);
     if (isfinite(sim->rules_until)) {
         cluster_copy(&sim->dated, sim->cluster);
@@ -316,6 +374,8 @@ static void simulation_init(struct simulation *sim)
     preemption_init(&sim->preemption, sim->cluster);
     count_dependencies(sim);
     queues_init(sim);
+    if (workload->initial)
+        take_initial_conditions(sim);
 }
 
 static void simulation_release(struct simulation *sim)
@@ -370,6 +430,7 @@ void evaluation_release(struct evaluation *evaluation)
     free(evaluation->requeued_waits_s);
     free(evaluation->ran_s);
     free(evaluation->lost_s);
+    free(evaluation->starts);
     free(evaluation->busy_s);
     free(evaluation->partition_busy_s);
     free(evaluation->boot_waits_s);

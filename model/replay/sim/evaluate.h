@@ -17,6 +17,7 @@ struct evaluation {
     float *requeued_waits_s; /* the same, after it was preempted and requeued */
     float *ran_s;            /* over all its attempts */
     float *lost_s;           /* the part of that which preemption threw away */
+    double *starts; /* only with initial conditions: its first start, or missing if it had none */
     /* Within the workload's period: */
     double *busy_s;                       /* CPU-seconds by node or, with pools, by pool */
     double *partition_busy_s;             /* CPU-seconds by partition */
@@ -27,9 +28,10 @@ struct evaluation {
     bool cancelled;                       /* it stopped early, and every wait is missing */
 };
 
-/* Runs the workload on the cluster, which starts empty. It changes neither, so any number of
- * threads may call it at once. Unless `seed` is 0, each job's run time moves at random by up to 1%
- * or a second. If `cancel` is not null, another thread may set it to stop the run. */
+/* Runs the workload on the cluster, which starts empty or in the initial conditions. It changes
+ * neither, so any number of threads may call it at once. Unless `seed` is 0, each job's run time
+ * moves at random by up to 1% or a second. If `cancel` is not null, another thread may set it to
+ * stop the run. */
 struct evaluation evaluate(const struct workload *workload, const struct cluster *cluster,
                            uint64_t seed, const _Atomic bool *cancel);
 void evaluation_release(struct evaluation *evaluation);

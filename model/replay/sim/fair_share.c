@@ -288,6 +288,18 @@ void fair_share_update(struct fair_share *share, double now)
     (share->cluster->policy.fair_tree > 0 ? run_fair_tree : run_classic)(share);
 }
 
+void fair_share_get_usages(const struct fair_share *share, double *usages)
+{
+    for (size_t i = 0; i < share->associations; i++)
+        usages[i] = share->usages[i].usage;
+}
+
+void fair_share_set_usages(struct fair_share *share, const double *usages)
+{
+    for (size_t i = 0; i < share->associations; i++)
+        share->usages[i].usage = usages[i];
+}
+
 double fair_share_factor(const struct fair_share *share, uint32_t association)
 {
     return share->nodes[share->tree.node_of_association[association]].factor;

@@ -29,6 +29,9 @@ void fair_share_release(struct fair_share *share);
 void fair_share_charge(struct fair_share *share, uint32_t association, double rate, double now);
 /* Brings the usage up to `now`, and works out the factors anew. */
 void fair_share_update(struct fair_share *share, double now);
+/* Each association's usage as of the last update. */
+void fair_share_get_usages(const struct fair_share *share, double *usages);
+void fair_share_set_usages(struct fair_share *share, const double *usages);
 /* From 0 to 1, as of the last update. */
 double fair_share_factor(const struct fair_share *share, uint32_t association);
 

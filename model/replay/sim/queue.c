@@ -197,7 +197,10 @@ bool enqueue(struct simulation *sim, uint32_t index)
     const struct workload *workload = sim->workload;
     const struct sim_job *job = job_of(sim, index);
     bool any = false;
-    sim->states[index].since = sim->now;
+    /* A job that was waiting when the simulation began has its age. */
+    bool waited =
+        workload->initial && sim->now == workload->initial->time && !sim->states[index].round;
+    sim->states[index].since = waited ? job->ready : sim->now;
     for (uint32_t request = job->request; request != NO_INDEX;
          request = workload->alternatives.items[request]) {
         struct limited_job limited = limited_job_of(sim, index, request, job->limit_s);

@@ -5,26 +5,14 @@
 /* Slurm sees that a dependency is met at its next pass, which comes within a minute or so. */
 #define NOTICE_S 90.0
 
-/* A job that a dependency waits for. */
-struct edge {
-    uint32_t job, dependency;
-};
-
-struct id_link {
-    uint32_t job, next;
-};
-
 struct builder {
     const struct cluster *cluster;
     const struct job *jobs;
     struct index_list started;
     struct job_relations *result;
     uint32_t *first_attempt; /* by job */
-    ARRAY(struct edge) edges;
-    /* Lists of the started jobs with each id, or each array's id; the latest first. */
-    struct numbering ids;
-    ARRAY(struct id_link) links;
-    index_array first_link;
+    dependency_edges edges;
+    struct id_index ids; /* of the started jobs */
 };
 
 static uint64_t id_key(const struct job *job, double id, double index)
@@ -32,13 +20,13 @@ static uint64_t id_key(const struct job *job, double id, double index)
     return key_mix(key_mix(job->cluster, id), index);
 }
 
-static void link_id(struct builder *builder, uint64_t key, uint32_t job)
+static void link_id(struct id_index *index, uint64_t key, uint32_t job)
 {
-    uint32_t at = numbering_add(&builder->ids, key);
-    if (at >= builder->first_link.count)
-        PUSH(builder->first_link, NO_INDEX);
-    PUSH(builder->links, (struct id_link){job, builder->first_link.items[at]});
-    builder->first_link.items[at] = (uint32_t)builder->links.count - 1;
+    uint32_t at = numbering_add(&index->ids, key);
+    if (at >= index->first_link.count)
+        PUSH(index->first_link, NO_INDEX);
+    PUSH(index->links, (struct id_link){job, index->first_link.items[at]});
+    index->first_link.items[at] = (uint32_t)index->links.count - 1;
 }
 
 /* Its JobID as numbers: the array's id and its index, or its own id and missing. */
@@ -49,6 +37,37 @@ static uint64_t own_key(const struct job *job)
     if (!known(id) && !span_number(text, &id))
         id = job->raw_id;
     return known(id) ? id_key(job, id, job_array_index(job)) : 0;
+}
+
+void id_index_add(struct id_index *index, const struct job *job, uint32_t number)
+{
+    link_id(index, own_key(job), number);
+    if (known(job_array_index(job)))
+        link_id(index, id_key(job, job_array_id(job), MISSING), number);
+}
+
+void id_index_find(const struct id_index *index, const struct job *job, index_array *found)
+{
+    for (struct span rest = span_of(job->dependency ? job->dependency : ""); rest.length;) {
+        int64_t id, task;
+        if (!span_eat(&rest, ':') || !span_take_whole(&rest, &id)) {
+            rest = span_skip(rest, rest.length && *rest.at != ':');
+            continue;
+        }
+        bool is_task = span_eat(&rest, '_') && span_take_whole(&rest, &task);
+        uint32_t at =
+            numbering_find(&index->ids, id_key(job, (double)id, is_task ? (double)task : MISSING));
+        for (uint32_t link = at == NO_INDEX ? at : index->first_link.items[at]; link != NO_INDEX;
+             link = index->links.items[link].next)
+            PUSH(*found, index->links.items[link].job);
+    }
+}
+
+void id_index_release(struct id_index *index)
+{
+    numbering_release(&index->ids);
+    free(index->links.items);
+    free(index->first_link.items);
 }
 
 /* An attempt continues the job's last one if the stated rules preempted that. */
@@ -104,32 +123,23 @@ static void add_dependency(struct builder *builder, uint32_t index)
     builder->result->ready[index] = builder->jobs[index].submit;
 }
 
-/* Reads the ids in afterok:12:13_4,afterany:14. Of those jobs, it counts the ones that had ended
+/* Of the jobs that its dependency names, this counts the ones that had ended
  * when this one became eligible, and only if the last of them explains that moment. */
 static bool add_stated(struct builder *builder, uint32_t index)
 {
     const struct job *job = &builder->jobs[index];
     size_t first = builder->edges.count;
     double last_end = -INFINITY;
-    for (struct span rest = span_of(job->dependency); rest.length;) {
-        int64_t id, task;
-        if (!span_eat(&rest, ':') || !span_take_whole(&rest, &id)) {
-            rest = span_skip(rest, rest.length && *rest.at != ':');
+    index_array named = {0};
+    id_index_find(&builder->ids, job, &named);
+    EACH (earlier, named) {
+        if (!may_await(builder, job, *earlier))
             continue;
-        }
-        bool is_task = span_eat(&rest, '_') && span_take_whole(&rest, &task);
-        uint32_t at = numbering_find(&builder->ids,
-                                     id_key(job, (double)id, is_task ? (double)task : MISSING));
-        for (uint32_t link = at == NO_INDEX ? at : builder->first_link.items[at]; link != NO_INDEX;
-             link = builder->links.items[link].next) {
-            uint32_t earlier = builder->links.items[link].job;
-            if (!may_await(builder, job, earlier))
-                continue;
-            PUSH(builder->edges, (struct edge){builder->first_attempt[earlier],
-                                               builder->result->shared.dependencies});
-            last_end = greater(last_end, builder->jobs[earlier].stop);
-        }
+        PUSH(builder->edges, (struct dependency_edge){builder->first_attempt[*earlier],
+                                                      builder->result->shared.dependencies});
+        last_end = greater(last_end, builder->jobs[*earlier].stop);
     }
+    free(named.items);
     bool explains = job_ready(job) - last_end <= NOTICE_S;
     if (explains)
         add_dependency(builder, index);
@@ -155,8 +165,8 @@ static bool add_inferred(struct builder *builder, uint32_t index, const uint32_t
             !may_await(builder, job, earlier) ||
             builder->jobs[builder->first_attempt[earlier]].submit > job->submit)
             continue;
-        PUSH(builder->edges,
-             (struct edge){builder->first_attempt[earlier], builder->result->shared.dependencies});
+        PUSH(builder->edges, (struct dependency_edge){builder->first_attempt[earlier],
+                                                      builder->result->shared.dependencies});
         add_dependency(builder, index);
         return true;
     }
@@ -201,9 +211,7 @@ static void find_dependencies(struct builder *builder)
         const struct job *job = &builder->jobs[index];
         ends[i] = job->stop;
         if (any_stated)
-            link_id(builder, own_key(job), index);
-        if (any_stated && known(job_array_id(job)))
-            link_id(builder, id_key(job, job_array_id(job), MISSING), index);
+            id_index_add(&builder->ids, job, index);
     }
     uint32_t *by_end = order_by(ends, count);
     sort_values(ends, count);
@@ -227,20 +235,19 @@ static void find_dependencies(struct builder *builder)
     free(ends);
 }
 
-static void index_edges(struct builder *builder, size_t jobs)
+void relations_index_edges(struct relations *shared, const dependency_edges *edges, size_t jobs)
 {
-    struct relations *shared = &builder->result->shared;
     uint32_t *first = shared->first_awaited = xcalloc(jobs + 2, sizeof(*first));
-    shared->awaited = xmalloc(builder->edges.count, sizeof(*shared->awaited));
-    EACH (edge, builder->edges)
+    shared->awaited = xmalloc(edges->count, sizeof(*shared->awaited));
+    EACH (edge, *edges)
         first[edge->job + 2]++;
     for (size_t i = 2; i < jobs + 2; i++)
         first[i] += first[i - 1];
-    EACH (edge, builder->edges)
+    EACH (edge, *edges)
         shared->awaited[first[edge->job + 1]++] = edge->dependency;
 }
 
-static uint32_t *no_indices(size_t count)
+uint32_t *no_indices(size_t count)
 {
     return memset(xmalloc(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
 }
@@ -263,12 +270,11 @@ static void *build(const struct dataset *data, const void *cluster)
         join_attempts(&builder);
     if (!builder.cluster->textbook && dataset_has(data, HAS(ELIGIBLE) | HAS(SUBMIT)))
         find_dependencies(&builder);
-    index_edges(&builder, data->count);
-    numbering_release(&builder.ids);
+    relations_index_edges(&result->shared, &builder.edges, data->count);
+    id_index_release(&builder.ids);
     free(builder.first_attempt);
     free(builder.edges.items);
-    free(builder.links.items);
-    free(builder.first_link.items);
+
     return result;
 }
 

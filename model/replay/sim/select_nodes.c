@@ -232,6 +232,55 @@ static bool select_nodes(void *self, const struct attempt *attempt, index_array 
     return choose_nodes(self, attempt, victims);
 }
 
+/* sacct gives no split over nodes, so it is as even as what is free allows. */
+static void select_recorded(void *self, const struct attempt *attempt, struct index_list where)
+{
+    struct nodes *nodes = self;
+    const struct job_request *request = &nodes->workload->requests.items[attempt->request];
+    const char *had_type = dataset_name(nodes->cluster->data, request->had_gpu_type);
+    double share = 1 / nodes->cluster->partitions.items[request->partition].policy.jobs_per_cpu;
+    double cpus = request->amount.cpus * share, gpus = request->amount.gpus, later_cpus = 0;
+    double left = (double)where.count;
+    if (!where.count) {
+        index_array victims = {0};
+        choose_nodes(nodes, attempt, &victims);
+        free(victims.items);
+        return;
+    }
+    nodes->found.count = 0;
+    EACH (node, where)
+        later_cpus += nodes->states[nodes->state_of_node[*node]].free.cpus;
+    EACH (node, where) {
+        struct piece piece = {nodes->state_of_node[*node], attempt->job, request->partition,
+                              .cpus = 0};
+        struct node_state *state = &nodes->states[piece.at];
+        double own_gpus = ceil(gpus / left);
+        later_cpus -= state->free.cpus;
+        piece.held.cpus =
+            needs_whole_nodes(nodes, request)
+                ? state->free.cpus
+                : lesser(greater(ceil(cpus / share / left) * share, cpus - later_cpus),
+                         state->free.cpus);
+        piece.held.mem_bytes =
+            lesser(floor(request->amount.mem_bytes / (double)where.count), state->free.mem_bytes);
+        /* The GPUs of its own type first, and then any. */
+        for (int k = 0; k < 2 * GPU_KINDS_PER_NODE && own_gpus > 0; k++) {
+            int kind = k % GPU_KINDS_PER_NODE;
+            if (!gpu_kind_serves(&state->node->gpu_kinds[kind], k == kind ? had_type : ""))
+                continue;
+            double taken = lesser(own_gpus, state->free.gpus[kind] - piece.held.gpus[kind]);
+            piece.held.gpus[kind] += (float)taken;
+            own_gpus -= taken;
+            gpus -= taken;
+        }
+        piece.cpus = piece.held.cpus / share;
+        cpus = greater(cpus - piece.held.cpus, 0);
+        left--;
+        state->idle_since = attempt->now;
+        PUSH(nodes->found, piece);
+    }
+}
+
 static void adjust(struct nodes *nodes, const struct piece *piece, float sign)
 {
     amounts_add(&nodes->states[piece->at].free, &piece->held, sign);
@@ -312,6 +361,6 @@ static void release(void *self, uint32_t handle, double until, double now)
     }
 }
 
-const struct selector node_selector = {open_nodes, close_nodes,   read_rules,    apply_outage,
-                                       begin_pass, has_free_cpus, has_room,      select_nodes,
-                                       allocate,   release,       reserve_nodes, withhold};
+const struct selector node_selector = {
+    open_nodes,   close_nodes,     read_rules, apply_outage, begin_pass,    has_free_cpus, has_room,
+    select_nodes, select_recorded, allocate,   release,      reserve_nodes, withhold};

@@ -278,10 +278,18 @@ static void release(void *state, uint32_t handle, double until, double now)
     pools->spare = handle;
 }
 
-/* No rule changes a pool, and the main scheduler stops at the first job that a pool blocks. */
+/* No rule changes a pool, a job has no place in one, and the main scheduler stops at the first job
+ * that a pool blocks. */
 static void read_rules(void *state)
 {
     (void)state;
+}
+
+static void select_recorded(void *state, const struct attempt *attempt, struct index_list where)
+{
+    (void)state;
+    (void)attempt;
+    (void)where;
 }
 
 static void withhold(void *state, uint32_t partition)
@@ -290,6 +298,6 @@ static void withhold(void *state, uint32_t partition)
     (void)partition;
 }
 
-const struct selector pool_selector = {open_pools, close_pools,   read_rules, apply_outage,
-                                       begin_pass, has_free_cpus, has_room,   select_pools,
-                                       allocate,   release,       reserve,    withhold};
+const struct selector pool_selector = {
+    open_pools,   close_pools,     read_rules, apply_outage, begin_pass, has_free_cpus, has_room,
+    select_pools, select_recorded, allocate,   release,      reserve,    withhold};

@@ -33,6 +33,9 @@ struct selector {
     /* Whether it can start without delaying a reservation. `victims` gets the jobs to preempt
      * first. */
     bool (*select)(void *state, const struct attempt *attempt, index_array *victims);
+    /* The same for a job that is running already, on these nodes. It takes what it can get there.
+     */
+    void (*select_recorded)(void *state, const struct attempt *attempt, struct index_list where);
     /* Starts the job on what `select` just found, once its victims are released. Returns a handle,
      * adds to `start` the time that its nodes take to boot, and sets `speed` to that of the
      * slowest. */

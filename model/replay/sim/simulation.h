@@ -86,6 +86,7 @@ struct simulation {
     struct evaluation *result;
     double now;
     size_t running; /* jobs */
+    size_t awaited; /* jobs that have yet to start; see struct sim_job */
 
     const struct selector *selector;
     void *resources; /* the selector's state */

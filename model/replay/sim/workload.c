@@ -1,5 +1,6 @@
 #include "model/replay/sim/workload.h"
 
+#include "model/replay/sim/builder.h"
 #include "model/replay/sim/preemption.h"
 #include "model/replay/sim/relations.h"
 
@@ -25,7 +26,7 @@ static void set_priorities(struct sim_job *jobs, size_t count, const struct data
     numbering_release(&arrays);
 }
 
-static double count_active_users(const struct workload *workload, const struct cluster *cluster)
+double workload_active_users(const struct workload *workload, const struct cluster *cluster)
 {
     uint32_t *last_week = xcalloc(request_set_of(cluster)->counters, sizeof(*last_week)), last = 0;
     double user_weeks = 0, weeks = 0;
@@ -47,37 +48,38 @@ uint32_t workload_add_request(struct workload *workload, struct job_request requ
     return (uint32_t)workload->requests.count - 1;
 }
 
-struct builder {
-    struct workload *workload;
-    const struct cluster *cluster;
-    const struct request_set *set;
-    struct numbering lists; /* of a request and a list of partitions */
-    index_array list_requests;
-};
+/* A replay drops the partitions in which nothing ran. A forecast keeps those with stated nodes. */
+static bool is_simulated(const struct cluster *cluster, uint32_t index)
+{
+    return index < cluster->used_partitions ||
+           (index < cluster->partitions.count && cluster->on_nodes &&
+            *cluster->partitions.items[index].stated->nodes);
+}
 
 /* The job's request. If it named several partitions, that leads to one for each of the others. */
-static uint32_t request_of(struct builder *builder, uint32_t index)
+static uint32_t request_of(struct workload_builder *builder, uint32_t index, uint32_t own)
 {
     const struct cluster *cluster = builder->cluster;
     const struct job *job = &cluster->data->jobs[index];
     struct workload *workload = builder->workload;
-    uint32_t own = builder->set->request_of_job[index], first = NO_INDEX, last = NO_INDEX;
+    uint32_t first = NO_INDEX, last = NO_INDEX;
     name_id list = strchr(dataset_name(cluster->data, job->partition), ',') ? job->partition
                                                                             : job->partitions_req;
     struct job_request request = workload->requests.items[own];
     if (!list || cluster->textbook)
-        return request.partition < cluster->used_partitions ? own : NO_INDEX;
+        return is_simulated(cluster, request.partition) ? own : NO_INDEX;
     uint32_t at = numbering_add(&builder->lists, key_pair(own, list));
     if (at < builder->list_requests.count)
         return builder->list_requests.items[at];
     /* The partition that it ran in comes first, and its waits are that partition's. */
     const struct partition *recorded = &cluster->partitions.items[request.partition];
-    if (request.partition < cluster->used_partitions)
+    if (is_simulated(cluster, request.partition))
         first = last = workload_add_request(workload, request);
-    for (request.partition = 0; request.partition < cluster->used_partitions; request.partition++) {
+    for (request.partition = 0; request.partition < cluster->partitions.count;
+         request.partition++) {
         const struct partition *other = &cluster->partitions.items[request.partition];
-        if (other == recorded || other->cluster != recorded->cluster ||
-            job->timelimit_s > other->stated->max_time_s ||
+        if (other == recorded || !is_simulated(cluster, request.partition) ||
+            other->cluster != recorded->cluster || job->timelimit_s > other->stated->max_time_s ||
             !list_has(dataset_name(cluster->data, list), ',',
                       span_of(dataset_name(cluster->data, other->name))))
             continue;
@@ -89,7 +91,8 @@ static uint32_t request_of(struct builder *builder, uint32_t index)
     return first;
 }
 
-static struct sim_job job_from(struct builder *builder, uint32_t index, double ready, double run_s)
+struct sim_job builder_job(struct workload_builder *builder, uint32_t index, uint32_t request,
+                           double ready, double run_s)
 {
     return (struct sim_job){.ready = ready,
                             .run_s = (float)run_s,
@@ -98,7 +101,7 @@ static struct sim_job job_from(struct builder *builder, uint32_t index, double r
                                 (float)(builder->cluster->textbook
                                             ? 0
                                             : or_else(builder->cluster->data->jobs[index].nice, 0)),
-                            .request = request_of(builder, index),
+                            .request = request_of(builder, index, request),
                             .association = builder->set->association_of_job[index],
                             .dependency = NO_INDEX,
                             .throttle = NO_INDEX,
@@ -178,16 +181,18 @@ static void order_tasks(struct workload *workload, const struct dataset *data)
 
 /* Only a log with eligible times tells a job that queued from one that was held until it was
  * cancelled. */
-static void add_unstarted(struct builder *builder, double since)
+static void add_unstarted(struct workload_builder *builder, double since)
 {
     const struct dataset *data = builder->cluster->data;
     struct workload *workload = builder->workload;
     for (uint32_t i = 0; i < data->count && !builder->cluster->textbook; i++) {
         const struct job *job = &data->jobs[i];
         if (job_ran(job) || !(job->stop > job->eligible) || job->stop < since ||
+            (!job_is_over(job) && workload->initial) ||
             patterns_match("Depend*,JobHeld*,BeginTime", dataset_name(data, job->reason)))
             continue;
-        struct sim_job unstarted = job_from(builder, i, job->eligible, job->stop - job->eligible);
+        struct sim_job unstarted = builder_job(builder, i, builder->set->request_of_job[i],
+                                               job->eligible, job->stop - job->eligible);
         if (unstarted.request != NO_INDEX && unstarted.limit_s > 0)
             PUSH(workload->unstarted, unstarted);
     }
@@ -195,41 +200,53 @@ static void add_unstarted(struct builder *builder, double since)
     set_priorities(workload->unstarted.items, workload->unstarted.count, data);
 }
 
+void builder_init(struct workload_builder *builder, struct workload *workload,
+                  const struct cluster *cluster, const struct relations *relations)
+{
+    *builder = (struct workload_builder){workload, cluster, .set = request_set_of(cluster)};
+    *workload =
+        (struct workload){.associations = builder->set->associations.items, .relations = relations};
+    EACH (request, builder->set->requests)
+        workload_add_request(workload, *request);
+}
+
+void builder_finish(struct workload_builder *builder, double since)
+{
+    struct workload *workload = builder->workload;
+    set_priorities(workload->jobs.items, workload->jobs.count, builder->cluster->data);
+    workload_sort(workload);
+    if (!builder->cluster->textbook)
+        order_tasks(workload, builder->cluster->data);
+    add_unstarted(builder, since);
+    free(builder->list_requests.items);
+    numbering_release(&builder->lists);
+}
+
 int workload_build(struct workload *workload, const struct cluster *cluster, double since,
                    struct error *error)
 {
     const struct dataset *data = cluster->data;
     const struct job_relations *relations = relations_of(cluster);
-    struct builder builder = {workload, cluster, .set = request_set_of(cluster)};
-    *workload =
-        (struct workload){.associations = builder.set->associations.items,
-                          .relations = &relations->shared,
-                          .period = {greater(data->complete_from, since), data->complete_to}};
-    EACH (request, builder.set->requests)
-        workload_add_request(workload, *request);
+    struct workload_builder builder;
+    builder_init(&builder, workload, cluster, &relations->shared);
+    workload->period = (struct interval){greater(data->complete_from, since), data->complete_to};
     EACH (index, builder.set->started) {
         if (data->jobs[*index].stop < since || relations->is_later_attempt[*index])
             continue;
-        struct sim_job job =
-            job_from(&builder, *index, relations->ready[*index], job_run_s(&data->jobs[*index]));
+        struct sim_job job = builder_job(&builder, *index, builder.set->request_of_job[*index],
+                                         relations->ready[*index], job_run_s(&data->jobs[*index]));
         job.dependency = relations->dependency[*index];
         job.throttle = relations->throttle[*index];
         PUSH(workload->jobs, job);
     }
     set_run_times(workload, cluster);
-    set_priorities(workload->jobs.items, workload->jobs.count, data);
-    workload_sort(workload);
-    if (!cluster->textbook)
-        order_tasks(workload, data);
-    add_unstarted(&builder, since);
+    builder_finish(&builder, since);
     index_array chosen = {0};
     EACH (job, workload->jobs)
         PUSH(chosen, job->recorded);
     workload->later_half = later_half_of(data, INDEX_LIST(chosen));
-    workload->active_users = count_active_users(workload, cluster);
+    workload->active_users = workload_active_users(workload, cluster);
     free(chosen.items);
-    free(builder.list_requests.items);
-    numbering_release(&builder.lists);
     return workload->jobs.count
                ? 0
                : fail(error,

@@ -1,5 +1,5 @@
-/* The jobs that a simulation runs, as they were submitted. It holds no recorded start, so none can
- * reach the simulator. */
+/* The jobs that a simulation runs, as they were submitted. It holds no recorded start but for
+ * those before the simulation begins, so no other can reach the simulator. */
 #ifndef MODEL_REPLAY_SIM_WORKLOAD_H
 #define MODEL_REPLAY_SIM_WORKLOAD_H
 
@@ -13,10 +13,20 @@ struct sim_job {
     uint32_t request, association;
     uint32_t dependency;    /* that it waits for, or NO_INDEX */
     uint32_t throttle;      /* that it shares with its array's other tasks, or NO_INDEX */
-    uint32_t recorded : 29; /* its index in the dataset; of its first attempt, if it had several */
+    uint32_t recorded : 27; /* its index in the dataset; of its first attempt, if it had several */
     uint32_t is_repeat : 1; /* a copy of that job, made for more demand */
     uint32_t is_task : 1;   /* of an array */
     uint32_t ignores_drains : 1; /* no drain before an inferred downtime holds it */
+    /* These two only with initial conditions. */
+    uint32_t is_running : 1; /* since `ready`, on the nodes that the log gives it */
+    uint32_t is_awaited : 1; /* the simulation stops once all such jobs have started */
+};
+
+/* For a simulation that starts at a moment of the log. A job that is ready before then has waited
+ * since. */
+struct initial_conditions {
+    double time;
+    double *usages; /* that count toward fair share, by association */
 };
 
 /* What the log says of how its jobs are related. Copies of a workload share it. */
@@ -42,9 +52,10 @@ struct workload {
     index_array alternatives;
     const struct association *associations;
     const struct relations *relations;
-    size_t later_half;       /* the job at which it begins; see later_half_of */
-    double active_users;     /* in a usual week */
-    struct interval period;  /* over which use and power are counted */
+    const struct initial_conditions *initial; /* null to start on an empty cluster */
+    size_t later_half;                        /* the job at which it begins; see later_half_of */
+    double active_users;                      /* in a usual week */
+    struct interval period;                   /* over which use and power are counted */
     bool record_allocations; /* whether a simulation lists where and when each job ran */
 };
 
@@ -55,6 +66,8 @@ int workload_build(struct workload *workload, const struct cluster *cluster, dou
                    struct error *error);
 void workload_copy(struct workload *copy, const struct workload *workload);
 void workload_release(struct workload *workload);
+/* How many users it has in a usual week. */
+double workload_active_users(const struct workload *workload, const struct cluster *cluster);
 /* Puts the jobs back in order of `ready`. */
 void workload_sort(struct workload *workload);
 /* Adds a request that has no alternative, and returns its index. */

@@ -1,71 +1,6 @@
 /* Wasted energy by exit code and signal, with what each usually means. */
+#include "features/energy/exit_meaning.h"
 #include "report/analyses/energy/waste_table.h"
-
-/* Linux's numbers, whatever the machine that reads the log. */
-static const char *signal_meaning(double number)
-{
-    static const char *const meanings[] = {[1] = "SIGHUP: hung up",
-                                           [2] = "SIGINT: interrupted",
-                                           [4] = "SIGILL: built for another CPU",
-                                           [6] = "SIGABRT: aborted",
-                                           [7] = "SIGBUS: bad memory or mapped file",
-                                           [8] = "SIGFPE: arithmetic error",
-                                           [9] = "SIGKILL: killed",
-                                           [11] = "SIGSEGV: segmentation fault",
-                                           [13] = "SIGPIPE: broken pipe",
-                                           [15] = "SIGTERM: told to stop",
-                                           [24] = "SIGXCPU: CPU time limit",
-                                           [25] = "SIGXFSZ: file size limit"};
-    size_t count = COUNT_OF(meanings);
-    return number > 0 && number < (double)count ? meanings[(size_t)number] : NULL;
-}
-
-static const char *meaning_of(enum state state, double code, double signal)
-{
-    /* A shell reports a child's signal as 128 plus its number. */
-    const char *signalled = signal_meaning(signal > 0 ? signal : code - 128);
-    /* Some versions of Slurm write a code of 1 for a job that they ended. */
-    if (signal == 0 && state != STATE_FAILED && (code == 0 || code == 1))
-        return state == STATE_COMPLETED ? "" : "ended by Slurm";
-    return signalled       ? signalled
-           : signal == 125 ? "out of memory"
-           : signal == 53  ? "could not be launched"
-           : signal > 0    ? ""
-           : code == 124   ? "stopped by timeout(1)"
-           : code == 126   ? "command cannot be run"
-           : code == 127   ? "command not found"
-           : code > 0      ? "the program's own error"
-                           : "";
-}
-
-static double number_in(struct span text)
-{
-    double number;
-    return span_number(text, &number) ? number : MISSING;
-}
-
-/* Up to Slurm 25.05, sacct's text shows a code of 128 or more with 128 taken off. Its JSON, jobcomp
- * and other schedulers do not. Among tables, such a code shows that the release is a later one. */
-static bool codes_may_lack_128(const struct dataset *data)
-{
-    size_t tables = 0;
-    EACH (format, data->provenance.job_formats)
-        tables += format_is_sacct_text(*format) || !strcmp(*format, "CSV");
-    if (tables != 1 || data->provenance.job_formats.count != 1)
-        return tables;
-    for (size_t i = 0; i < data->count; i++)
-        if (strtol(dataset_name(data, data->jobs[i].exit_code), NULL, 10) >= 128)
-            return false;
-    return true;
-}
-
-/* For a code that may also stand for itself plus 128. */
-static void add_both_meanings(struct table *table, const char *meaning, double code)
-{
-    const char *signalled = signal_meaning(code);
-    table_textf(table, "%s; or code %.0f%s%s%s", meaning, code + 128, signalled ? " (" : "",
-                signalled ? signalled : "", signalled ? ")" : "");
-}
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
@@ -76,21 +11,21 @@ static int run(const struct query *query, struct table *table, struct error *err
     TABLE_COLUMNS(table, {"code", "Code", UNIT_PLAIN}, {"signal", "Signal", UNIT_PLAIN},
                   {"meaning", "Usual meaning", UNIT_TEXT}, {"jobs", "Jobs", UNIT_COUNT});
     waste_columns(query, table);
-    bool may_lack_128 = codes_may_lack_128(query->data);
+    bool may_lack_128 = exit_codes_may_lack_128(query->data);
     EACH_GROUP (group, &failures.groups) {
         struct energy_sums sums = energy_sums_of(&failures.adder, group);
         struct span rest = span_of(group->labels[1]);
-        double code = number_in(span_take(&rest, ':')), signal = number_in(rest);
+        double code, signal;
+        code = span_number(span_take(&rest, ':'), &code) ? code : MISSING;
+        signal = span_number(rest, &signal) ? signal : MISSING;
         if (!sums.any)
             continue;
         group_row(&failures.groups, group, table);
         TABLE_NUMBERS(table, code, signal);
-        enum state state = state_parse(span_of(group->labels[0]));
-        const char *meaning = meaning_of(state, code, signal);
-        if (may_lack_128 && signal == 0 && code < 128 && code >= (state == STATE_FAILED ? 1 : 2))
-            add_both_meanings(table, meaning, code);
-        else
-            table_text(table, meaning);
+        struct strbuf meaning = {0};
+        exit_meaning(state_parse(span_of(group->labels[0])), group->labels[1], may_lack_128,
+                     &meaning);
+        table_text(table, strbuf_move(&meaning, &table->texts).at);
         TABLE_NUMBERS(table, sums.running_wasted_jobs);
         waste_cells(&failures, &sums, table);
     }
