@@ -55,9 +55,9 @@ static struct node_fit fit_for(const struct node_types *types, union resources a
                               ? type->gpus[k].count
                               : 0;
         if (request_part(&request, &amount, &offer).nodes > 0)
-            fit = (struct node_fit){fit.types | 1u << i, fit.nodes + offer.nodes,
-                                    fit.cpus + offer.nodes * offer.cpus,
-                                    fit.gpus + offer.nodes * offer.gpus};
+            fit = (struct node_fit){
+                fit.types | 1u << i, fit.nodes + offer.nodes, fit.cpus + offer.nodes * offer.cpus,
+                fit.gpus + offer.nodes * offer.gpus, fit.mem_bytes + offer.nodes * offer.mem_bytes};
     }
     return fit;
 }
@@ -66,7 +66,7 @@ struct node_fit node_types_fit(const struct node_types *types, union resources a
                                const char *gpu_type)
 {
     if (!types || !types->count)
-        return (struct node_fit){0, MISSING, MISSING, MISSING};
+        return (struct node_fit){0, MISSING, MISSING, MISSING, MISSING};
     amount = (union resources){{or_else(amount.cpus, 1), or_else(amount.gpus, 0),
                                 or_else(amount.mem_bytes, 0), greater(amount.nodes, 1)}};
     struct node_fit fit = fit_for(types, amount, *gpu_type ? gpu_type : ANY_WHOLE_GPU);

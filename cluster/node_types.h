@@ -25,8 +25,8 @@ const struct node_types *node_types_of(const struct dataset *data);
 
 /* The nodes that could, when empty, hold their part of a request. */
 struct node_fit {
-    uint32_t types;           /* a bit for each */
-    double nodes, cpus, gpus; /* in all; missing if there are no types */
+    uint32_t types;                      /* a bit for each */
+    double nodes, cpus, gpus, mem_bytes; /* in all; missing if there are no types */
 };
 
 /* `gpu_type` is "" for any whole GPU or, if no node has enough of those, any slice. */

@@ -113,7 +113,11 @@ double right_size_next(const struct selection *own, const struct selection *like
                               : MISSING;
     double needed = greater(most, of_like),
            asked = need_of(&own->data->jobs[own->jobs[0]], kind).requested;
-    double suggested = right_size_round(settings, kind, needed);
+    /* The next job may well need more than the most among a few, and run times vary more than
+     * memory. */
+    double suggested = right_size_round(
+        settings, kind,
+        needed * (1 + (kind == SIZE_TIME ? 1 : 0.5) / sqrt((double)(count + own->count))));
     /* A request that served is not raised. */
     return !known(most) ? MISSING : lesser(suggested, asked);
 }

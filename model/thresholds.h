@@ -56,8 +56,16 @@
 
 /* The simulated scheduler errs too, which no draw shows. So the bound on a waiting job's start is
  * put this many times as far off as the simulations have it, and later by Slurm's own delay. */
-#define QUEUE_BOUND_FACTOR 1.0
-#define QUEUE_BOUND_SLACK_S 60
+#define QUEUE_BOUND_FACTOR 1.3
+#define QUEUE_BOUND_SLACK_S 300
+/* A job that has waited this long, and that the simulations start at once, is held by something
+ * that they lack. */
+#define UNEXPLAINED_WAIT_S 600
+/* The simulations are relied on alone if the replay has this share of such waits within
+ * ONE_WAIT_MOST_FACTOR. Where the rules are stated, misses come mostly from chance, which the runs
+ * do show, and a lower share will do. */
+#define QUEUE_MIN_AGREEMENT 0.9
+#define QUEUE_MIN_AGREEMENT_IF_STATED 0.4
 /* If one job's simulated wait is off by more than this factor, the simulation cannot say what
  * another request would have changed. */
 #define ONE_WAIT_MOST_FACTOR 2

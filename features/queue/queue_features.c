@@ -91,14 +91,19 @@ static double simulated_start_s(const struct cpu_contention *contention,
                    in->work_ahead_s);
 }
 
-/* What the jobs for the same nodes hold and wait for, with this one, as a share of those nodes. */
+/* What the jobs for the same nodes hold and wait for, with this one, as a share of those nodes, in
+ * the resource of which that is greatest. */
 static double demand_for_nodes(const struct peer_group *group, const struct queue_request *request,
                                const struct queue_entry *job)
 {
-    return job->totals.gpus > 0 ? ratio(group->running.gpus + group->queued.gpus + job->totals.gpus,
-                                        request->fit.gpus)
-                                : ratio(group->running.cpus + group->likely_cpus + job->likely_cpus,
-                                        request->fit.cpus);
+    double cpus =
+        ratio(group->running.cpus + group->likely_cpus + job->likely_cpus, request->fit.cpus);
+    double gpus =
+        ratio(group->running.gpus + group->queued.gpus + job->totals.gpus, request->fit.gpus);
+    double memory =
+        ratio(group->running.mem_bytes + group->queued.mem_bytes + job->totals.mem_bytes,
+              request->fit.mem_bytes);
+    return greater(greater(cpus, memory), job->totals.gpus > 0 ? gpus : MISSING);
 }
 
 /* How long a group takes to start its queue and one more job, if it keeps as many running as now.

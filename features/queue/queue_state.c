@@ -89,7 +89,8 @@ static uint64_t group_key(const struct queue_request *job, enum peer_kind kind)
     else if (kind == PEERS_NODES)
         key = key_mix(key, job->fit.types);
     else if (kind == PEERS_SIZE)
-        key = key_mix(key + (uint64_t)(size_class(job) * LENGTH_CLASSES + length_class(job)),
+        key = key_mix(key + (uint64_t)((job->gpus > 0 ? 0 : size_class(job)) * LENGTH_CLASSES +
+                                       length_class(job)),
                       job->gpus);
     else if (kind == PEERS_SAME_REQUEST)
         key = key_mix(key_mix(key ^ job->partition, job->cpus * 1e3 + or_else(job->gpus, 0)),

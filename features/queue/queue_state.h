@@ -37,7 +37,7 @@ enum peer_kind {
     PEERS_GPUS,         /* partition and number of GPUs */
     PEERS_MEMORY,       /* partition, and memory for each node to a power of two */
     PEERS_NODES,        /* partition, and the types of node that could run it */
-    PEERS_SIZE,         /* partition, GPUs, size class and length class */
+    PEERS_SIZE,         /* partition, length class, and GPUs or else size class */
     PEERS_SAME_REQUEST, /* user, partition and exact request */
     PEERS_NAME,         /* user and job name; only their endings are kept */
     PEER_KINDS,

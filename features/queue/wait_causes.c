@@ -356,9 +356,9 @@ static struct verdict judge_slice(struct judge *judge, size_t index)
         const char *reason = dataset_name(occupancy->cluster->data, job->reason);
         return verdict_named(
             judge, index,
-            (struct bottleneck){patterns_match("Res*", reason) ? BOTTLENECK_RESERVATION
-                                                               : BOTTLENECK_OUTAGE,
-                                .subject = reason, .detail = "That was Slurm's reason."});
+            (struct bottleneck){
+                patterns_match("Res*", reason) ? BOTTLENECK_RESERVATION : BOTTLENECK_OUTAGE,
+                .subject = reason, .detail = "That was Slurm's reason.", .reason = job->reason});
     }
     return room.room == ROOM_UNKNOWN ? verdict_named(judge, index, unexplained)
                                      : infer_verdict(judge, index, limit);

@@ -75,7 +75,8 @@ static void fit_scaled(struct regressor *model, const struct examples *set)
     free(z.values);
 }
 
-/* More rows support more trees. A bound is noisier than a median, and gets a smaller model. */
+/* More rows support more trees. A bound is noisier than a median, and gets a smaller model. So does
+ * one that only corrects a first guess. */
 struct boost_options default_boosting(const struct examples *set, double quantile, uint64_t seed)
 {
     bool bound = quantile != 0.5;
@@ -85,7 +86,9 @@ struct boost_options default_boosting(const struct examples *set, double quantil
     uint32_t leaf_rows = bound ? 50 : 20;
     return (struct boost_options){.quantile = set->binary ? 0 : quantile,
                                   .trees = (size_t)trees,
-                                  .depth = bound || set->binary ? 5 : 7,
+                                  .depth = set->guess_column      ? 4
+                                           : bound || set->binary ? 5
+                                                                  : 7,
                                   .leaf_rows = rows < 500 ? 5 : leaf_rows,
                                   .rate = rate_sum / trees,
                                   .tree_rows = 25000,

@@ -32,7 +32,7 @@ static struct other_request next_request(const struct teller *teller)
         cluster_job_partition(cluster_of(teller->data), job_index(teller->data, job));
     double cpus = greater(ceil(busy_cpus(teller) - CPU_READING_SLACK), 1),
            limit_s = right_size_next(&teller->latest, &teller->like, SIZE_TIME);
-    bool fewer_cpus = known(busy_cpus(teller)) && !(job->nodes > 1) &&
+    bool fewer_cpus = known(busy_cpus(teller)) && !(job->nodes > 1) && !(job->gpus > 0) &&
                       cpus <= HEAVY_RUN_USE * or_else(job->cpus_req, job->cpus);
     struct other_request next = {
         worth_changing(known(limit_s) ? lesser(limit_s, greater(partition->stated->max_time_s,

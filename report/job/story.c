@@ -108,11 +108,13 @@ static void write_outcome(const struct teller *teller, struct strbuf *out)
             joint = by_state[state] > 0 ? ", " : joint;
         }
     } else if (!job_ran(last)) {
+        strbuf_adds(out, teller->records.count > 1 ? " was requeued, and then" : "");
+
         strbuf_addf(out,
-                    job_is_over(last) ? " never ran, and left the queue after %s"
+                    job_is_over(last) ? " left the queue without running, after %s"
                                       : " has been waiting for %s",
                     say_seconds(last->stop - last->submit).text);
-        add_named(out, " as ", job_is_over(last) ? state_name(last->state) : "");
+        add_named(out, ", as ", job_is_over(last) ? state_name(last->state) : "");
     } else {
         if (known(last->wait_s))
             strbuf_addf(out, " waited %s and", say_seconds(last->wait_s).text);

@@ -157,6 +157,7 @@ static void say_ending(const struct teller *teller, const struct job *job, struc
         [STATE_OUT_OF_MEMORY] = "it ran out of memory",
         [STATE_NODE_FAIL] = "a node failed, through no fault of the job's",
         [STATE_PREEMPTED] = "it gave way to a job of higher priority",
+        [STATE_CANCELLED] = "its user or an administrator ended it",
         [STATE_REQUEUED] = "it was put back in the queue"};
     const char *code = dataset_name(teller->data, job->exit_code);
     strbuf_adds(out, job->resized ? "resized" : state_name(job->state));
@@ -261,7 +262,7 @@ void tell_ending(struct teller *teller)
     teller->section = "Outcome";
     if (teller->tasks > 1)
         tell_failed_tasks(teller);
-    else if (job_is_over(teller->last))
+    else if (job_is_over(teller->last) && teller->last->state != STATE_COMPLETED)
         say_ending(teller, teller->last, &text);
     tell_text(teller, "Ended as", &text);
     tell_attempts(teller);

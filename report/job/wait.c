@@ -39,6 +39,8 @@ static void say_cause(const struct bottleneck *cause, struct strbuf *out)
         strbuf_addf(
             out, "nodes were free, but were kept for a job that was ahead and did not fit yet%s.",
             cause->inferred ? " (inferred)" : "");
+    } else if (cause->reason && cause->kind != BOTTLENECK_LIMIT) {
+        strbuf_addf(out, "held back, with Slurm's reason %s.", cause->subject);
     } else {
         strbuf_addf(out, "%s %s%s.", phrases[cause->kind], cause->subject,
                     cause->inferred ? " (inferred)" : "");
@@ -135,6 +137,12 @@ static void tell_competitors(struct teller *teller, const struct job *job)
     const struct dataset *data = teller->data;
     struct competitors found = find_competitors(data, job);
     struct strbuf text = {0};
+    if (found.running + found.earlier + found.later == 0) {
+        tell(teller, "Behind",
+             "No other job ran in its partition or on its nodes while it waited.");
+        free(found.user_cpu_s);
+        return;
+    }
     strbuf_addf(&text, "%s running in its partition or on its nodes. %s started while it waited",
                 found.running == 1 ? "1 job was"
                                    : arena_format(&teller->facts->texts, "%s jobs were",
@@ -170,12 +178,13 @@ static void tell_start(struct teller *teller, const char *item, size_t row)
     if (!known(median))
         tell(teller, item, "There is no estimate. %s", queue->notes.items[queue->notes.count - 1]);
     else
-        tell(teller, item,
-             "about %s, which is in %s; 90%% sure by %s. This is an estimate, from simulations of "
-             "the queue.",
+        tell(teller, item, "about %s, which is in %s; 90%% sure by %s. This is %s.",
              say_time(teller->zone, median).text,
              say_seconds(greater(median - (teller->data->last - 1), 0)).text,
-             known(bound) ? say_time(teller->zone, bound).text : "no known time");
+             known(bound) ? say_time(teller->zone, bound).text : "no known time",
+             strcmp(table_text_at(queue, row, "basis"), "simulation") != 0
+                 ? "a rough estimate, from how long other jobs waited"
+                 : "an estimate, from simulations of the queue");
 }
 
 static void tell_forecast(struct teller *teller, const struct query *query)

@@ -1,6 +1,8 @@
 #include "model/forecast/queue/start_times.h"
 
 #include "model/forecast/queue/futures.h"
+#include "model/forecast/queue/past_waits.h"
+#include "model/replay/calibrate/replay.h"
 #include "model/thresholds.h"
 
 /* The runs of one forecast start about so many jobs in all, but there are never fewer than these.
@@ -31,23 +33,64 @@ static double order_statistic(const double *sorted, size_t count, double share)
     return isfinite(value) ? value : MISSING;
 }
 
+static double agreement_of(const struct dataset *data)
+{
+    enum { FEWEST_WAITS = 30 };
+    const struct replay *replay = replay_of(data, INFINITY, &(struct error){0});
+    struct total near = {0};
+    for (size_t i = 0; i < data->count; i++)
+        if (data->jobs[i].wait_s > UNEXPLAINED_WAIT_S && known(replay->waits_s[i]))
+            total_add(&near, fabs(log(replay->waits_s[i] / data->jobs[i].wait_s)) <=
+                                 log(ONE_WAIT_MOST_FACTOR));
+    return near.count >= FEWEST_WAITS ? total_mean(near) : MISSING;
+}
+
+/* Takes the simulated seconds that are left to wait, and corrects them by the past waits. */
+static void conclude(struct start_forecast *start, const struct past_waits *past, double moment,
+                     bool reliable, double left_s, double bound_s)
+{
+    const struct job *job = &past->cluster->data->jobs[start->job];
+    double age_s =
+        start->readiness == READY && !(job->array_throttle > 0) ? moment - job_ready(job) : MISSING;
+    double past_s = age_s >= 0 ? past_waits_left_s(past, start->job, age_s, 0.5) : MISSING;
+    double past_bound_s =
+        age_s >= 0 ? past_waits_left_s(past, start->job, age_s, BOUND_COVERAGE) : MISSING;
+    bound_s = QUEUE_BOUND_FACTOR * bound_s + QUEUE_BOUND_SLACK_S;
+    start->basis = known(left_s) ? START_SIMULATED : START_UNKNOWN;
+    if (left_s < MINUTE_S && age_s > UNEXPLAINED_WAIT_S) {
+        /* With no past to go by, the wait is as likely to be in its first half as in its second. */
+        start->basis = START_FROM_PAST_WAITS;
+        left_s = or_else(past_s, age_s);
+        bound_s = or_else(past_bound_s, age_s * BOUND_COVERAGE / (1 - BOUND_COVERAGE));
+    } else if (!reliable && known(left_s + past_s)) {
+        start->basis = START_BLENDED;
+        left_s = sqrt((1 + left_s) * (1 + past_s)) - 1;
+        bound_s = known(bound_s) ? greater(bound_s, past_bound_s) : MISSING;
+    }
+    start->median = ceil(moment + left_s);
+    start->bound = ceil(moment + bound_s);
+}
+
 /* `places` has each awaited job's among the forecast's starts. */
-static void summarise(struct queue_forecast *forecast, const index_array *places,
-                      const double *starts)
+static void summarise(struct queue_forecast *forecast, const struct cluster *cluster,
+                      const index_array *places, const double *starts)
 {
     double *own = xmalloc(forecast->runs, sizeof(*own));
+    struct past_waits past;
+    bool stated = cluster->order_basis != BASIS_UNKNOWN && cluster->limits_basis == BASIS_STATED;
+    past_waits_init(&past, cluster->data);
+    forecast->agreement = agreement_of(cluster->data);
     for (size_t i = 0; i < places->count; i++) {
-        struct start_forecast *start = &forecast->starts.items[places->items[i]];
         for (size_t run = 0; run < forecast->runs; run++)
-            own[run] = starts[run * places->count + i];
+            own[run] = starts[run * places->count + i] - forecast->moment;
         sort_values(own, forecast->runs);
-        start->median = ceil(order_statistic(own, forecast->runs, 0.5));
-        start->bound =
-            ceil(forecast->moment +
-                 QUEUE_BOUND_FACTOR *
-                     (order_statistic(own, forecast->runs, BOUND_COVERAGE) - forecast->moment) +
-                 QUEUE_BOUND_SLACK_S);
+        conclude(
+            &forecast->starts.items[places->items[i]], &past, forecast->moment,
+            !(forecast->agreement < (stated ? QUEUE_MIN_AGREEMENT_IF_STATED : QUEUE_MIN_AGREEMENT)),
+            order_statistic(own, forecast->runs, 0.5),
+            order_statistic(own, forecast->runs, BOUND_COVERAGE));
     }
+    past_waits_release(&past);
     free(own);
 }
 
@@ -67,8 +110,8 @@ static index_array list_waiting(struct queue_forecast *forecast, const struct se
         next_place[index] = (uint32_t)forecast->starts.count + 1;
         for (uint32_t task = 0; task < tasks; task++)
             PUSH(forecast->starts,
-                 (struct start_forecast){index, task, readiness, state->waits_for[index], MISSING,
-                                         MISSING});
+                 (struct start_forecast){index, task, readiness, state->waits_for[index],
+                                         START_UNKNOWN, MISSING, MISSING});
     }
     EACH (job, state->workload.jobs) {
         job->is_awaited = next_place[job->recorded] > 0;
@@ -85,7 +128,7 @@ int queue_forecast_init(struct queue_forecast *forecast, const struct selection 
     const struct dataset *data = selection->data;
     struct futures futures;
     bool any = false;
-    *forecast = (struct queue_forecast){.moment = data->last - 1};
+    *forecast = (struct queue_forecast){.moment = data->last - 1, .agreement = MISSING};
     EACH_JOB (job, selection)
         any |= job_is_waiting(job);
     if (!any)
@@ -102,7 +145,7 @@ int queue_forecast_init(struct queue_forecast *forecast, const struct selection 
                                          FEWEST_RUNS);
         starts = xrealloc(starts, forecast->runs * places.count, sizeof(*starts));
         simulate_runs(&futures, FEWEST_RUNS, forecast->runs, places.count, starts);
-        summarise(forecast, &places, starts);
+        summarise(forecast, &futures.cluster, &places, starts);
         free(starts);
     }
     free(places.items);

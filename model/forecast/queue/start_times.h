@@ -4,17 +4,23 @@
 
 #include "model/replay/sim/start_state.h"
 
+/* What a forecast rests on. */
+enum start_basis { START_UNKNOWN, START_SIMULATED, START_BLENDED, START_FROM_PAST_WAITS };
+
 struct start_forecast {
     uint32_t job;
     uint32_t task; /* its place among the tasks of the job's record */
     enum readiness readiness;
-    uint32_t waits_for;   /* as in struct start_state */
+    uint32_t waits_for; /* as in struct start_state */
+    enum start_basis basis;
     double median, bound; /* times; missing if it did not start in enough of the runs */
 };
 
 struct queue_forecast {
     double moment; /* the log's end */
     size_t runs;
+    double
+        agreement; /* the share of the lasting waits that the replay has about right; or missing */
     /* In the order of the dataset: one for each task, or one for a record that was not simulated.
      */
     ARRAY(struct start_forecast) starts;

@@ -72,21 +72,17 @@ static int prepare(struct replay *replay, const struct dataset *data, double sin
 int cluster_calibrated_at(struct cluster *cluster, const struct dataset *data, double moment,
                           struct error *error)
 {
-    struct replay replay = {.failed = false};
-    int status = prepare(&replay, data, MISSING);
-    *error = replay.error;
+    const struct replay *replay = replay_of(data, INFINITY, error);
     *cluster = (struct cluster){0};
-    if (!status) {
-        cluster_copy(cluster,
-                     replay.cluster.textbook ? cluster_textbook(data) : cluster_inferred(data));
-        cluster->policy = replay.cluster.policy;
-        if (cluster->follows_dates)
-            cluster_adopt_rules(cluster, rules_at(cluster, moment));
-        cluster->follows_dates = false;
-    }
-    workload_release(&replay.workload);
-    cluster_release(&replay.cluster);
-    return status;
+    if (!replay)
+        return -1;
+    cluster_copy(cluster,
+                 replay->cluster.textbook ? cluster_textbook(data) : cluster_inferred(data));
+    cluster->policy = replay->cluster.policy;
+    if (cluster->follows_dates)
+        cluster_adopt_rules(cluster, rules_at(cluster, moment));
+    cluster->follows_dates = false;
+    return 0;
 }
 
 static void *compute(const struct dataset *data, const void *argument)

@@ -30,6 +30,11 @@ static const struct term reasons[] = {[REASON_NODES] = {0, "nodes", "Nodes busy"
                                       [REASON_HELD] = {0, "held", "Held"},
                                       [REASON_UNKNOWN] = {0, "unknown", "Unknown"}};
 
+static const struct term bases[] = {[START_UNKNOWN] = {0, "", ""},
+                                    [START_SIMULATED] = {0, "simulation", "Simulation"},
+                                    [START_BLENDED] = {0, "both", "Both"},
+                                    [START_FROM_PAST_WAITS] = {0, "past_waits", "Past waits"}};
+
 struct lister {
     const struct dataset *data;
     const struct wait_causes *causes;
@@ -152,7 +157,19 @@ static void add_rows(struct lister *lister, const struct queue_forecast *forecas
         table_term(table, reasons[why.reason].name, reasons[why.reason].label);
         table_text(table, why.subject);
         TABLE_NUMBERS(table, start->median, start->bound);
+        table_term(table, bases[start->basis].name, bases[start->basis].label);
         table_text(table, dataset_name(data, job->reason));
+        if (start->basis == START_FROM_PAST_WAITS)
+            table_note(table,
+                       "Some jobs would start at once by all that is known, and yet have been "
+                       "waiting. Their times go only by how much longer other jobs waited.");
+        if (start->basis == START_BLENDED)
+            table_note(table,
+                       "The replay has only %s of the past waits of over ten minutes within a "
+                       "factor of two. So the times are rough, and are partly from how much longer "
+                       "other jobs waited.",
+                       say_share(forecast->agreement).text);
+
         if (start->readiness == NOT_READY)
             table_note(table, "A job that is held, or depends on one that is, has no start time.");
         else if (!known(start->median))
@@ -190,7 +207,7 @@ static int run(const struct query *query, struct table *table, struct error *err
                   {"partition", "Partition", UNIT_TEXT}, {"submit", "Submit", UNIT_TIME},
                   {"reason", "Why", UNIT_TEXT}, {"waiting_for", "Waiting for", UNIT_TEXT},
                   {"start_p50", "Median start", UNIT_TIME},
-                  {"start_p90", "90% start by", UNIT_TIME},
+                  {"start_p90", "90% start by", UNIT_TIME}, {"basis", "Based on", UNIT_TEXT},
                   {"slurm_reason", "Slurm's reason", UNIT_TEXT});
     table->key_count = 1;
     int status = queue_forecast_init(&forecast, &query->selection, error);
