@@ -1,9 +1,11 @@
 #include "model/forecast/backtest.h"
 
+#include "model/forecast/correction.h"
 #include "model/forecast/submissions.h"
 #include "model/thresholds.h"
 
 enum { FOLDS = 5, MAX_SCORED = 20000, CHUNK_ROWS = 20000, MAX_FITS_AT_ONCE = 6 };
+enum { CORRECTIONS_IN_FOLD = 40, FEWEST_BETWEEN_CORRECTIONS = 100 };
 
 struct arguments {
     const struct selection *selection;
@@ -171,8 +173,16 @@ static void predict_folds(struct backtest *backtest, const struct fold_models *m
     for (size_t fold = 0; fold < folds->count; fold++) {
         bool own_bound = models[fold].bound.kind == LEARNER_BOOSTING;
         size_t to = folds->training[fold].count ? folds->starts[fold + 1] : 0;
-        for (size_t from = folds->starts[fold]; from < to; from += CHUNK_ROWS) {
-            size_t count = to - from < CHUNK_ROWS ? to - from : CHUNK_ROWS;
+        /* A sample has too few of the jobs to follow the changes by. */
+        bool corrected = own_bound && !folds->sample && folds->target.kind == TARGET_WAIT;
+        size_t step = (size_t)lesser(
+            corrected ? greater((double)(to - folds->starts[fold]) / CORRECTIONS_IN_FOLD,
+                                FEWEST_BETWEEN_CORRECTIONS)
+                      : CHUNK_ROWS,
+            CHUNK_ROWS);
+        struct correction correction = {.target = &folds->target};
+        for (size_t from = folds->starts[fold]; from < to; from += step) {
+            size_t count = to - from < step ? to - from : step;
             const uint32_t *jobs = backtest->jobs + from;
             struct matrix x = folds->sample ? feature_cache_matrix(&folds->sample->features,
                                                                    &folds->set, jobs, count)
@@ -185,8 +195,13 @@ static void predict_folds(struct backtest *backtest, const struct fold_models *m
                 backtest->bound[from + i] =
                     (float)(own_bound ? bounds[i] : medians[i] + models[fold].margin);
             }
+            if (corrected)
+                correction_next(&correction, jobs, &x, medians);
+            for (size_t i = 0; corrected && i < count; i++)
+                backtest->predicted[from + i] += (float)medians[i];
             free(x.values);
         }
+        correction_release(&correction);
     }
     sweep_release(&sweep);
     free(medians);

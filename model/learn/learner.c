@@ -81,7 +81,8 @@ struct boost_options default_boosting(const struct examples *set, double quantil
 {
     bool bound = quantile != 0.5;
     double rows = (double)set->x.rows, columns = (double)set->x.columns;
-    double trees = greater(lesser(1.2 * sqrt(rows), 350), 60) / (bound ? 4 : 1);
+    double trees =
+        greater(lesser((set->guess_column ? 3.6 : 1.2) * sqrt(rows), 350), 60) / (bound ? 4 : 1);
     double rate_sum = bound ? 8 : set->binary ? 6 : 12;
     uint32_t leaf_rows = bound ? 50 : 20;
     return (struct boost_options){.quantile = set->binary ? 0 : quantile,
