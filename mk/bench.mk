@@ -4,4 +4,5 @@ bench:
 	@sh scripts/setup.sh build bench
 	@+$(REMAKE) all $(BUILD)/generate
 	@bash tests/bench/replay.sh $(BUILD)
+	@bash tests/bench/questions.sh $(BUILD)
 	@bash tests/bench/run.sh $(BUILD)

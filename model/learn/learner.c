@@ -75,8 +75,8 @@ static void fit_scaled(struct regressor *model, const struct examples *set)
     free(z.values);
 }
 
-/* More rows support more trees. A bound is noisier than a median, and gets a smaller model. So does
- * one that only corrects a first guess. */
+/* More rows support more trees. A bound is noisier than a median, and gets a smaller model. One
+ * that only corrects a first guess does best with more trees, and shallow ones. */
 struct boost_options default_boosting(const struct examples *set, double quantile, uint64_t seed)
 {
     bool bound = quantile != 0.5;
