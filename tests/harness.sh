@@ -2,6 +2,7 @@
 # Runs each function named test_* in the given file: in a new folder, stopping at the first command
 # that fails. The name is a sentence that says what must hold. Tests use what is defined here.
 export TZ=UTC LC_ALL=C
+unset USER COLUMNS QWATT_CONFIG
 export INPUTS=$ROOT/tests/inputs SAMPLE=$ROOT/data-samples/synthetic
 
 qwatt() { "$BUILD/qwatt" "$@"; }

@@ -220,7 +220,7 @@ struct tracker {
 static double shift_of(const struct tracker *tracker, int class)
 {
     const double step_size = class ? 0.3 : 0.1, first_jobs = 50, undecided_miss = 0.2,
-                 lowest = -0.5, highest = 1.5;
+                 lowest = -0.7, highest = 1.5;
     double shift = step_size * (tracker->excess + undecided_miss * tracker->undecided) /
                    sqrt(first_jobs + tracker->jobs);
     return greater(lesser(shift, highest), lowest);

@@ -94,11 +94,8 @@ struct job_forecast predictor_forecast(const struct predictor *predictor,
         .likely_elapsed_s = fields & HAS(ELAPSED) ? values[FEATURE_likely_elapsed] : MISSING};
     int class = wait_class(forecast.wait_s);
     double median = log1p(forecast.wait_s);
-    forecast.wait_bound_s = expm1(bound_above_median(
-        greater(bound_above_median(apply(wait, &wait->bound, values, NULL), median, class) +
-                    wait->info.bound_shifts[class],
-                median),
-        median, class));
+    double bound = bound_above_median(apply(wait, &wait->bound, values, NULL), median, class);
+    forecast.wait_bound_s = expm1(greater(bound + wait->info.bound_shifts[class], median));
     if (known(forecast.joules))
         forecast.joules_range = (struct energy_range){
             lesser(unscaled(apply(energy, &energy->low, values, NULL) + energy->info.low_shift),

@@ -91,7 +91,7 @@ test_predict_refuses_a_job_that_no_one_node_can_hold() {
     qwatt predict log slurm.conf -- -p p -c 32 --mem 32G -t 60 >output 2>errors
     lacks errors 'cannot run'
     qwatt predict log slurm.conf -- -p p -c 32 --mem 256G -t 60 >output 2>errors
-    has errors 'too few nodes have all that it asks of each'
+    has errors 'no node has all that it asks of each'
 }
 
 # event NODE FROM TO STATE REASON, with times in hours; TO may be Unknown.

@@ -123,3 +123,51 @@ test_the_cache_is_private_reused_and_never_trusted_when_stale_or_damaged() {
     has errors 'submitted at 2025-06-25'
     XDG_CACHE_HOME=/dev/null/none predict store -- -p cpu
 }
+
+test_a_request_is_judged_by_the_nodes_that_could_run_it() {
+    predict "$SAMPLE" -- -p gpu --gres gpu:3
+    # As four GPUs do, it fits only g07 and g08, where jobs wait for hours.
+    expect partition=gpu can_run=true predicted_s=10000..100000 'sooner_with=2 GPUs (1 s)'
+    predict "$SAMPLE" -- -p bigmem --mem 600G
+    expect partition=bigmem predicted_s=1000..100000
+    for gres in gpu:v100:4 gpu:h100:1; do
+        predict "$SAMPLE" -- -p gpu --gres $gres
+        expect partition=gpu can_run=false predicted_s= trusted=false
+    done
+    for option in --qos=gold --account=nobody; do
+        predict "$SAMPLE" -- -p batch $option
+        expect partition=batch trusted=false can_run=
+        has errors 'No job in the log has run with the'
+    done
+    # The 146 such jobs have a median of 13.9 MJ.
+    predict "$SAMPLE" -- -p gpu --gres gpu:4 -t 8:00:00
+    expect partition=gpu energy_j=9e6..2e7 energy_low_j=1e6..1.39e7 energy_high_j=1.39e7..4e7
+}
+
+test_an_array_runs_so_many_tasks_at_a_time_and_the_user_is_the_callers() {
+    make_log
+    USER=u1 predict log -- -p short -c 8 -t 60 --array 1-20:2%1
+    has errors 'For the user u1'
+    # Nine more of half an hour each.
+    expect partition=short last_task_s=16200..16220
+    USER=stranger predict log -- -p short
+    has errors 'No user was named'
+    refuses 2 "--array cannot take '5-1'" predict log -- --array 5-1
+}
+
+test_a_later_ingest_leaves_the_models_beside_the_store() {
+    make_log
+    qwatt ingest log --db store --set forecast.refit_jobs=500 2>errors
+    [ ! -e store.forecast ]
+    make_log 1000
+    chmod 640 store
+    qwatt ingest log --db store --set forecast.refit_jobs=500 2>errors
+    [ "$(stat -c %a store.forecast)" = 640 ]
+    predict store --set forecast.refit_jobs=500 -- -p cpu
+    [ ! -e "$XDG_CACHE_HOME/qwatt" ]
+    mv table shared
+    chmod g+w store.forecast
+    predict store --set forecast.refit_jobs=500 -- -p cpu
+    [ -e "$XDG_CACHE_HOME/qwatt" ]
+    same shared table
+}

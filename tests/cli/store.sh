@@ -99,8 +99,8 @@ test_a_window_loads_only_its_jobs_and_the_long_ones_that_reach_it() {
     same from-log table
     expect '' running_jobs=$((31 * 144 + 1))
     show sources store "${window[@]}"
-    # The month, the week before it, and the long job.
-    expect '' job_rows=$((38 * 144 + 1))
+    # The month, and the long job.
+    expect '' job_rows=$((31 * 144 + 1))
 }
 
 test_a_killed_ingest_leaves_the_store_as_it_was_or_complete() {

@@ -176,3 +176,23 @@ test_8_a_node_that_slurm_powers_down_is_asleep_and_not_down() {
     show idle-energy --sacct --since 1h --set window.margin_days=0
     expect node_type=g1 asleep_hours=0.0002..0.1
 }
+
+test_9_the_live_queue_has_what_only_squeue_knows() {
+    local first second held
+    scancel --user alice
+    first=$(job first 'sleep 3000' -w c1 --exclusive -t 30)
+    await 60 recorded first RUNNING
+    second=$(job second true -w c1 --exclusive -t 30)
+    job tasks true --array=1-2 --dependency="afterok:$second" -t 10 >tasks
+    held=$(job held true --hold)
+    await 60 recorded second PENDING
+    show queue --sacct --since 1h --set window.margin_days=0 --strict
+    expect_rows 4
+    expect "job_id=$(cat tasks)_2" reason=dependency "waiting_for=job $second" slurm_reason=Dependency
+    expect "job_id=$held" reason=held slurm_reason=JobHeldUser start_p50=
+    [ -n "$(cell "job_id=$second" start_p50)" ]
+    qwatt job "$first" --sacct --strict >story
+    has story 'has been running'
+    qwatt job "$held" --sacct --strict >story
+    has story 'has been waiting'
+}

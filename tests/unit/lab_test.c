@@ -10,7 +10,7 @@
 
 #define RUN "tests/lab/runs/today/"
 
-struct history {
+struct past_usage {
     struct fixture fixture;
     struct workload workload;
     struct priorities priorities;
@@ -18,12 +18,12 @@ struct history {
     size_t charged; /* how many of them */
 };
 
-static void history_init(struct history *history)
+static void history_init(struct past_usage *history)
 {
     struct read_options options = {.fields = EVERY_FIELD};
     struct dataset *data = &history->fixture.data;
     struct error error;
-    *history = (struct history){.fixture.context = {.threads = 1}};
+    *history = (struct past_usage){.fixture.context = {.threads = 1}};
     settings_init(&history->fixture.context.settings);
     dataset_init(data, &history->fixture.context);
     PUSH(options.sources, RUN "jobs.sacct.gz");
@@ -36,7 +36,7 @@ static void history_init(struct history *history)
     job_events_of(data, INDEX_LIST(request_set_of(cluster_of(data))->started), &history->events);
 }
 
-static void charge_until(struct history *history, double now)
+static void charge_until(struct past_usage *history, double now)
 {
     const struct request_set *set = request_set_of(history->priorities.cluster);
     for (const struct job_event *event;
@@ -52,7 +52,8 @@ static void charge_until(struct history *history, double now)
 }
 
 /* The job with this id that was waiting then, unless it is of an array or was requeued. */
-static const struct sim_job *waiting_job(const struct history *history, struct span id, double now)
+static const struct sim_job *waiting_job(const struct past_usage *history, struct span id,
+                                         double now)
 {
     EACH (job, history->workload.jobs) {
         const struct job *recorded = &history->fixture.data.jobs[job->recorded];
@@ -66,7 +67,7 @@ static const struct sim_job *waiting_job(const struct history *history, struct s
 
 TEST(priorities_agree_with_sprio)
 {
-    struct history history;
+    struct past_usage history;
     ARRAY(double) misses = {0};
     char line[256];
     history_init(&history);
