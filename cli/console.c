@@ -3,6 +3,7 @@
 #include "base/text/text.h"
 #include "base/util/stats.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -28,15 +29,21 @@ void console_clear(void)
 void console_say(const char *format, ...)
 {
     struct strbuf text = {0}, shown = {0};
+    int cause = errno; /* of a failed write to standard output, which is reported last */
     va_list arguments;
     va_start(arguments, format);
     strbuf_vaddf(&text, format, arguments);
     va_end(arguments);
     escape_terminal(&shown, text.data);
     console_clear();
-    fprintf(stderr, "qwatt: %s\n", strbuf_text(&shown));
+    strbuf_cut(&text, 0);
+    /* In a file or a pipe, one message stays one line. */
+    if (isatty(STDERR_FILENO) || getenv("COLUMNS"))
+        text_wrap(&text, strbuf_span(&shown), strlen("qwatt: "), console_width());
+    fprintf(stderr, "qwatt: %s\n", strbuf_text(text.length ? &text : &shown));
     strbuf_release(&text);
     strbuf_release(&shown);
+    errno = cause;
 }
 
 void console_progress(const char *task, double done)
@@ -67,8 +74,10 @@ size_t console_width(void)
     enum { NARROWEST = 40, USUAL = 100 };
     const char *columns = getenv("COLUMNS");
     struct winsize size = {0};
+    int cause = errno;
     long width = columns ? strtol(columns, NULL, 10) : 0;
     if (width <= 0 && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
         width = size.ws_col;
+    errno = cause;
     return width <= 0 ? USUAL : width < NARROWEST ? NARROWEST : (size_t)width;
 }

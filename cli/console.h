@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-/* One line, with any control characters in it made visible. */
+/* One message, with any control characters in it made visible. */
 void console_say(const char *format, ...) PRINTF_LIKE(1);
 /* The columns that text may fill: COLUMNS, else the width of the terminal that it goes to, else
  * 100. */

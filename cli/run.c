@@ -131,6 +131,13 @@ int run_init(struct run *run, const struct invocation *invocation, size_t first_
     run->reading.sacct = invocation_value(invocation, "sacct");
     run->reading.strict = invocation_value(invocation, "strict");
     run->reading.anonymous = invocation_value(invocation, "anonymous");
+    long long top = INT64_MAX;
+    run->columns = invocation_value(invocation, "columns");
+    run->request.sort = invocation_value(invocation, "sort");
+    if (parse_whole_number("--top", invocation_value(invocation, "top"), 1, 999999999999, &top,
+                           error))
+        return -1;
+    run->top = (size_t)top;
     if (read_context(run, error) || (format && format_parse(format, &run->format, error)) ||
         request_check(&run->request, &run->reading.fields, error) ||
         moment_parse("--now", run->reading.now, &zone_utc, 0, &(double){0}, error))
@@ -199,27 +206,70 @@ void run_print_notes(const struct run *run, const struct table *table)
         console_say("%s", table->notes.items[i]);
 }
 
-void run_print(const struct run *run, const struct table *table)
+static int arrange(const struct run *run, struct table *table, struct error *error)
 {
+    size_t rows = table_rows(table);
+    if (run->request.sort && table_sort_as_asked(table, run->request.sort, error))
+        return -1;
+    if (rows > run->top) {
+        table->cells.count = run->top * table->columns.count;
+        table_note(table, "These are the first %zu of %s.", run->top,
+                   say_counted((double)rows, "row").text);
+    }
+    return run->columns && strcmp(run->columns, "all") != 0
+               ? table_keep_columns(table, run->columns, error)
+               : 0;
+}
+
+int run_print(const struct run *run, struct table *table, struct error *error)
+{
+    enum { MOST_NAMED_BYTES = 400 };
+    struct strbuf left_out = {0};
+    if (arrange(run, table, error))
+        return -1;
     console_clear();
-    table_write(table, run->format, &run->context.zone, stdout);
+    if (run->format == FORMAT_TEXT)
+        table_write_text(table, console_width(), &run->context.zone, stdout,
+                         run->columns ? NULL : &left_out);
+    else
+        table_write(table, run->format, &run->context.zone, stdout);
+    const char *cut =
+        left_out.length > MOST_NAMED_BYTES ? strchr(left_out.data + MOST_NAMED_BYTES, ',') : NULL;
+    if (left_out.length)
+        table_note(
+            table,
+            "Left out for lack of room: %.*s%s. Choose with --columns, or give --columns all.",
+            (int)(cut ? (size_t)(cut - left_out.data) : left_out.length), left_out.data,
+            cut ? " and more" : "");
     run_print_notes(run, table);
+    strbuf_release(&left_out);
+    return 0;
+}
+
+void run_print_text(const struct run *run, const char *text, size_t indent)
+{
+    struct strbuf clean = {0}, wrapped = {0};
+    (run->format == FORMAT_MARKDOWN ? escape_markdown : escape_terminal)(&clean, text);
+    text_wrap(&wrapped, strbuf_span(&clean), indent,
+              run->format == FORMAT_MARKDOWN ? SIZE_MAX : console_width());
+    console_clear();
+    printf("%*s%s\n", (int)indent, "", strbuf_text(&wrapped));
+    strbuf_release(&clean);
+    strbuf_release(&wrapped);
 }
 
 void run_tell(const struct run *run, const char *lines, struct table *table)
 {
     bool printed = run->format == FORMAT_TEXT || run->format == FORMAT_MARKDOWN;
-    console_clear();
     for (struct span rest = span_of(lines); rest.length;) {
         struct span line = span_take(&rest, '\n');
-        struct strbuf shown = {0};
         char *whole = xformat("%.*s", (int)line.length, line.at);
-        (run->format == FORMAT_MARKDOWN ? escape_markdown : escape_terminal)(&shown, whole);
-        if (printed)
-            printf("%s\n\n", strbuf_text(&shown));
-        else
+        if (printed) {
+            run_print_text(run, whole, 0);
+            putchar('\n');
+        } else {
             table_note(table, "%s", whole);
-        strbuf_release(&shown);
+        }
         free(whole);
     }
 }

@@ -15,6 +15,8 @@ struct run {
     struct read_options reading; /* a command may adjust it before loading */
     struct request request;
     enum format format;
+    const char *columns; /* as given, or null */
+    size_t top;
     bool quiet;
     bool brief; /* the answer is about one job, so remarks on the log as a whole are left out */
     const char *source_folder; /* of the site file that set `source`, with its slash; or "" */
@@ -42,8 +44,18 @@ void run_print_notes(const struct run *run, const struct table *table);
 /* The sentences that open an answer, one on each line. In text and Markdown they are printed, and
  * in the other formats they become notes of the table. */
 void run_tell(const struct run *run, const char *lines, struct table *table);
-/* The table to standard output, and its notes to standard error. */
-void run_print(const struct run *run, const struct table *table);
+/* One paragraph, in lines that fit the terminal. */
+void run_print_text(const struct run *run, const char *text, size_t indent);
+/* Applies --sort, --top and --columns, and prints the table to standard output and its notes to
+ * standard error. A column that it lacks is misuse. */
+int run_print(const struct run *run, struct table *table, struct error *error);
+
+/* Whether the table itself is wanted, and not an answer in words. */
+static inline bool run_wants_table(const struct run *run)
+{
+    return run->format == FORMAT_CSV || run->format == FORMAT_JSON || run->columns ||
+           run->request.sort || run->top != INT64_MAX;
+}
 /* The command line, without what cannot change the results, and with pseudonyms under --anonymous.
  * With `as`, it is that of another command with the same sources and shared options. It lasts as
  * long as the run. */

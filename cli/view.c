@@ -1,6 +1,6 @@
 #include "cli/view.h"
 
-#include "cluster/resources.h"
+#include "cli/console.h"
 
 static void copy_cell(struct table *to, const struct table *from, size_t row, size_t column)
 {
@@ -36,7 +36,10 @@ void view_print(const struct run *run, const struct table *table, const struct v
     if (table_rows(&part)) {
         if (view->title)
             printf(run->format == FORMAT_LATEX ? "%% %s\n" : "%s\n\n", view->title);
-        table_write(&part, run->format, &run->context.zone, stdout);
+        if (run->format == FORMAT_TEXT)
+            table_write_text(&part, console_width(), &run->context.zone, stdout, NULL);
+        else
+            table_write(&part, run->format, &run->context.zone, stdout);
         putchar('\n');
     }
     table_release(&part);

@@ -4,7 +4,7 @@ set grid xtics linestyle 100
 set format x value_format
 if (mark) { set arrow from first mark, graph 0 to first mark, graph 1 arrowstyle 1 }
 bottom = low < 0 ? low * 1.05 : 0
-room = 1 + 1.1 * (note_width + 1) / (108.0 - label_width - note_width)
+room = 1 + 1.1 * (note_width + 1) / (label_width + note_width < characters - 12 ? characters - label_width - note_width : 12.0)
 set xrange [bottom:bottom + (top - bottom) * room]
 thick = stacked ? 0.7 : 0.76 / series
 edge(i) = stacked ? $0 - 0.35 : $0 - 0.38 + (i - 1) * thick

@@ -55,6 +55,7 @@ struct chart {
     const char *partition; /* if it is about only one */
     bool stacked;          /* bars */
     bool large_points;     /* the series after the first stand out, and x keeps to its range */
+    bool band; /* of lines: the second and third series are the ends of the first's interval */
     bool log_x, log_y;
     bool time_x;         /* x is a local time (zone_local) */
     bool percent;        /* the values are shares, to be shown as percentages */

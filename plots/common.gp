@@ -1,5 +1,6 @@
 # Draw it again, from this folder:  gnuplot {{name}}.gp
 # As PDF or PNG:                    gnuplot -e "format='pdf'" {{name}}.gp
+# As PDF for one column of a paper:  gnuplot -e "format='column'" {{name}}.gp
 # The data has a label, an x, a note, and then a column for each series.
 data = "{{name}}.tsv"
 {{{variables}}}
@@ -16,9 +17,15 @@ if (format eq "png") {
 if (format eq "pdf") {
     set terminal pdfcairo size width / 128.0, height / 128.0 noenhanced font "sans,13" fontscale 0.4
 }
-if (!exists("to_stdout")) { set output "{{name}}.".format }
+characters = 108.0
+if (format eq "column") {
+    set terminal pdfcairo size 3.4, height / 190.0 noenhanced font "sans,13" fontscale 0.36 linewidth 0.5
+    characters = 58.0
+    key_columns = key_columns > 2 ? key_columns / 2 : 1
+}
+if (!exists("to_stdout")) { set output "{{name}}.".(format eq "column" ? "pdf" : format) }
 set datafile separator "\t"
-set title "{{title}}" font ",15"
+if (format ne "column") { set title "{{title}}" font ",15" }
 set xlabel "{{x_label}}".(series > 1 && series < 100 ? "\n " : "")
 set ylabel "{{y_label}}"
 set border 3 linecolor rgb "#666666"

@@ -145,7 +145,7 @@ static double key_columns(const struct extent *extent)
 static double height_of(const struct chart *chart, const struct extent *extent)
 {
     double rows = (double)chart->rows.count, series = (double)chart->series.count;
-    double key_rows = series > 1 ? ceil(series / key_columns(extent)) : 0;
+    double key_rows = series > 1 && !chart->band ? ceil(series / key_columns(extent)) : 0;
     switch (chart->kind) {
     case CHART_BARS:
         return (key_rows > 0 ? 160 : 125) + 19 * key_rows +
@@ -184,6 +184,7 @@ static void add_variables(struct strbuf *out, const struct chart *chart)
                      {"percent", chart->percent},
                      {"time_x", chart->time_x},
                      {"large_points", chart->large_points},
+                     {"band", chart->band},
                      {"log_x", chart->log_x},
                      {"log_y", chart->log_y},
                      {"signed", chart->signed_scale}};
@@ -316,7 +317,7 @@ int chart_render(const struct chart *chart, const char *folder, const char *form
     }
     if (chart->kind == CHART_TIMELINE && !strcmp(format, "svg"))
         sharpen_image(image);
-    if (!strcmp(format, "pdf"))
+    if (!strcmp(format, "pdf") || !strcmp(format, "column"))
         remove_date(image);
     return 0;
 }

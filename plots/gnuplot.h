@@ -10,7 +10,8 @@ int gnuplot_check(struct error *error);
 int chart_formats_check(const char *formats, struct error *error);
 /* Writes NAME.tsv and NAME.gp in `folder`. */
 int chart_write(const struct chart *chart, const char *folder, struct error *error);
-/* Then draws it from those files into an empty `image`, as svg, png or pdf. */
+/* Then draws it from those files into an empty `image`, as svg, png or pdf; or as "column", a PDF
+ * for one column of a paper. */
 int chart_render(const struct chart *chart, const char *folder, const char *format,
                  struct strbuf *image, struct error *error);
 /* Writes that image as NAME.svg, .png or .pdf. */

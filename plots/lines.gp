@@ -10,6 +10,13 @@ do for [i = 1:series] {
     set style line i linetype i linewidth 2 dashtype 1 + (i - 1) / 12 \
         pointtype 7 pointsize (rows > 40 ? 0 : 0.4)
 }
+if (band) {
+    set key off
+    set offsets graph 0.02, graph 0.02, 0, 0
+    plot data using 2:(valid(5) ? $5 : $4):(0):(valid(6) ? $6 - $5 : 0) with vectors nohead linewidth 1.5 linecolor rgb "#666666", \
+        data using 2:4 with linespoints linestyle 1
+    exit
+}
 if (label_width) {
     # The rows that have labels are the ticks.
     if ((rows > 12 ? rows / 2 : rows) * (label_width + 1) > 100) { set xtics rotate by 30 right }

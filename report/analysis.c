@@ -121,6 +121,7 @@ int analysis_run(const struct analysis *analysis, struct query *query, const cha
                  run_or_fill(analysis, &narrowed, table, error);
     if (analysis->narrow)
         query_release(&narrowed);
+    table->main_columns = analysis->columns;
     if (!status)
         note_selection(query, table);
     return status ? -1 : 0;

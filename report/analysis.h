@@ -28,7 +28,11 @@ enum analysis_flag {
     ANALYSIS_PER_JOB = 2,   /* a row for each job: a report has only its CSV, if the log is small */
     ANALYSIS_DETAIL = 4,    /* folded away on the page */
     ANALYSIS_NEEDS_MOMENT = 8, /* in a report only with --at */
-    ANALYSIS_OF_PRESENT = 16,  /* it needs only the latest jobs, and with --sacct the live queue */
+    ANALYSIS_CUT_SHORT =
+        32,                 /* it keeps only the first rows, in the order of the request's `sort` */
+    ANALYSIS_RESEARCH = 64, /* it is for the researcher's chapter and the paper */
+    ANALYSIS_ACTIONS = 128, /* its findings may come with actions */
+    ANALYSIS_OF_PRESENT = 16, /* it needs only the latest jobs, and with --sacct the live queue */
 };
 
 struct analysis {
@@ -41,6 +45,8 @@ struct analysis {
     uint64_t reads; /* the other fields that it reads, so that only those are loaded; 0 for all */
     const char *by; /* its default --by; null if it takes none */
     const char *also_by; /* other groupings that a report shows, divided by ';' */
+    const char *columns; /* its main ones, as in struct table */
+    const char *terms;   /* other names that people know it or its charts by; or null */
     const char *order; /* when a page shows only some rows, the greatest in this column; or null */
 
     /* Null, or makes a narrower query for the table, such as one of GPU jobs only. It may add notes

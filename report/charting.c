@@ -422,3 +422,23 @@ struct chart *chart_buckets(const struct query *query, const struct table *table
     free(series_of_row);
     return chart;
 }
+
+const char *axis_unit(enum unit unit, double top, double *scale)
+{
+    *scale = 1;
+    switch (unit) {
+    case UNIT_SECONDS:
+        *scale = 1 / (top >= HOURS_AXIS_S ? HOUR_S : MINUTE_S);
+        return top >= HOURS_AXIS_S ? " (hours)" : " (minutes)";
+    case UNIT_BYTES:
+        *scale = 1 / BYTES_PER_GB;
+        return " (GB)";
+    case UNIT_JOULES:
+        *scale = 1 / JOULES_PER_KWH;
+        return " (kWh)";
+    case UNIT_KWH:
+        return " (kWh)";
+    default:
+        return "";
+    }
+}

@@ -19,6 +19,10 @@ colour colour_of(const struct dataset *data, enum key key, const char *label, si
 /* "partition", "user and month", or "" for no keys. */
 struct words say_keys(const struct keys *keys);
 
+/* The unit to add to the axis label, for a column whose greatest value is `top`. `scale` converts
+ * the values to it. */
+const char *axis_unit(enum unit unit, double top, double *scale);
+
 /* The index of the day, week or month among the keys; their count if there is none. */
 size_t keys_period(const struct keys *keys);
 

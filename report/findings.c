@@ -21,6 +21,16 @@ void findings_advise(struct findings *findings, const char *format, ...)
     va_end(arguments);
 }
 
+void findings_act(struct findings *findings, struct action action, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    action.text = arena_vformat(&findings->texts, format, arguments);
+    action.evidence = findings->evidence;
+    PUSH(findings->actions, action);
+    va_end(arguments);
+}
+
 void findings_rank(struct findings *findings)
 {
     struct finding *all = findings->all.items;
@@ -36,5 +46,6 @@ void findings_rank(struct findings *findings)
 void findings_release(struct findings *findings)
 {
     free(findings->all.items);
+    free(findings->actions.items);
     arena_release(&findings->texts);
 }

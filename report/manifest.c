@@ -40,7 +40,7 @@ static bool is_report_name(struct span name)
 {
     if (list_has("index.html,report.md", ',', name))
         return true;
-    return list_has("tables,charts", ',', span_take(&name, '/')) && name.length &&
+    return list_has("tables,charts,paper", ',', span_take(&name, '/')) && name.length &&
            name.at[0] != '.' && !span_find(name, '/');
 }
 
@@ -83,6 +83,7 @@ static void scan_names(struct manifest *manifest, const char *folder)
 {
     scan_part(manifest, folder, "charts");
     scan_part(manifest, folder, "tables");
+    scan_part(manifest, folder, "paper");
     add(manifest, "report.md", 0);
     add(manifest, "index.html", 0);
 }
@@ -106,7 +107,7 @@ static bool shows_table(const struct pages *pages, const char *name)
     struct span file = span_of(name);
     if (!span_is(span_take(&file, '/'), "tables") || !span_ends(file, ".csv"))
         return false;
-    static const char *const tags[] = {"article", "details", "details class=\"detail\""};
+    static const char *const tags[] = {"section", "article", "details", "details class=\"detail\""};
     for (size_t i = 0; i < COUNT_OF(tags); i++)
         if (strstr(pages->html, arena_format(&pages->manifest->texts, "<%s id=\"%.*s\"", tags[i],
                                              (int)(file.length - strlen(".csv")), file.at)))
@@ -160,6 +161,20 @@ static bool is_chart_file(const struct pages *pages, const char *name)
     return chart_script_is_for(script, stem + strlen("charts/"));
 }
 
+/* paper.tex has an \input for each of the others. */
+static bool is_paper_file(const struct pages *pages, const char *name)
+{
+    struct span file = span_of(name);
+    if (!span_is(span_take(&file, '/'), "paper") || !strstr(pages->html, "paper/paper.tex") ||
+        !(span_ends(file, ".tex") || span_ends(file, ".pdf")))
+        return false;
+    return span_is(file, "paper.tex") ||
+           strstr(text_of(pages->manifest, pages->folder, "paper/paper.tex"),
+                  arena_format(&pages->manifest->texts, "\\input{%.*s%s}",
+                               (int)(file.length - strlen(".tex")), file.at,
+                               span_ends(file, ".pdf") ? "-figure" : ""));
+}
+
 static bool is_later(struct timespec a, struct timespec b)
 {
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
@@ -180,7 +195,8 @@ static void read_pages(struct manifest *manifest, const char *folder)
         const char *path = arena_format(&manifest->texts, "%s/%s", folder, file->name);
         if (!stat(path, &status) &&
             (!strchr(file->name, '/') || shows_table(&pages, file->name) ||
-             is_unshown_table(&pages, file->name) || is_chart_file(&pages, file->name)))
+             is_unshown_table(&pages, file->name) || is_chart_file(&pages, file->name) ||
+             is_paper_file(&pages, file->name)))
             add(manifest, file->name,
                 is_later(status.st_mtim, page.st_mtim) ? 0 : checksum_of(path));
     }

@@ -391,8 +391,26 @@ static bool in_cluster(const struct predictor_partition *partition, const char *
     return !cluster || !*partition->cluster || !strcmp(partition->cluster, cluster);
 }
 
+/* How many times the request is what the partition has, in the measure in which that is greatest. A
+ * lack of the kind of GPU counts as far more than any size. */
+static double shortfall(const struct question *question,
+                        const struct predictor_partition *partition)
+{
+    const double lacking = 1e6;
+    struct queue_request request = request_in(question, partition);
+    double measures[MEASURE_COUNT], most = 1;
+    request_measures(&request, measures);
+    for (int i = 0; i < MEASURE_COUNT; i++) {
+        double limit = or_else(partition->allowed[i], partition->seen[i]);
+        most = greater(most, limit == 0 && measures[i] > 0 ? lacking : ratio(measures[i], limit));
+    }
+    return lacks_gpu_type(question, partition) || (request.gpus > 0 && partition->gpu_jobs == 0)
+               ? most + lacking
+               : most;
+}
+
 /* The partition of that name, or with no name the default or else the busiest that could run the
- * job. Among clusters, the one most in use. */
+ * job, or failing that the one that comes nearest. Among clusters, the one most in use. */
 static const struct predictor_partition *choose_partition(const struct question *question,
                                                           const char *cluster, struct span name,
                                                           struct error *error)
@@ -405,7 +423,8 @@ static const struct predictor_partition *choose_partition(const struct question 
             continue;
         suggestion_consider(&suggestion, partition->name);
         double score =
-            partition->jobs + 1e12 * could_run(question, partition) + 1e10 * partition->is_default;
+            partition->jobs + 1e9 * partition->is_default +
+            (could_run(question, partition) ? 2e15 : 1e15 / shortfall(question, partition));
         if ((!name.length || span_is(name, partition->name)) && score > best_score) {
             best = partition;
             best_score = score;
@@ -422,7 +441,10 @@ int prediction_answer(const struct predictor *predictor, const struct submission
                       const struct zone *zone, double at, struct table *table, struct error *error)
 {
     struct submission own = *submission;
-    *table = (struct table){.key_count = 1};
+    *table = (struct table){
+        .key_count = 1,
+        .main_columns =
+            "predicted_s,p90_s,last_task_s,energy_j,energy_low_j,energy_high_j,can_run,trusted"};
     struct question question = {predictor,
                                 &own,
                                 zone,

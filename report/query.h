@@ -54,6 +54,7 @@ struct request {
     const char *by;
     const char *method;
     const char *at;
+    const char *sort; /* only for a table that keeps some of its rows, to choose them by */
 };
 
 /* Where a request keeps the option of this name, such as "since" or "user"; or null. */

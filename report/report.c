@@ -1,6 +1,8 @@
 #include "report/report.h"
 
+#include "report/actions/actions.h"
 #include "report/charting.h"
+#include "report/paper/paper.h"
 
 static void name_entry(struct report *report, struct report_entry *entry, const struct query *query)
 {
@@ -19,12 +21,12 @@ static void name_entry(struct report *report, struct report_entry *entry, const 
     strbuf_release(&name);
 }
 
-static bool has_entry(const struct report *report, const char *name)
+const struct report_entry *report_entry_named(const struct report *report, const char *name)
 {
     EACH (entry, report->entries)
         if (!strcmp(entry->name, name))
-            return true;
-    return false;
+            return entry;
+    return NULL;
 }
 
 /* `by` is null for the analysis's own grouping. Returns whether there is a table. */
@@ -44,7 +46,7 @@ static bool add_entry(struct report *report, const struct analysis *analysis, co
     else if (analysis_run(analysis, &query, by, &entry.table, &error))
         entry.failure = arena_format(&report->texts, "%s", error.message);
     name_entry(report, &entry, &query);
-    if (by && (entry.failure || has_entry(report, entry.name))) {
+    if (by && (entry.failure || report_entry_named(report, entry.name))) {
         table_release(&entry.table);
         return false;
     }
@@ -91,6 +93,24 @@ static void add_analysis(struct report *report, const struct analysis *analysis)
     }
 }
 
+static const char *say_scope(struct report *report)
+{
+    const struct query *query = report->query;
+    const struct zone *zone = &query->data->context->zone;
+    struct strbuf scope = {0};
+    strbuf_adds(&scope, say_counted((double)query->selection.count, "job").text);
+    if (known(query->selection.from))
+        strbuf_addf(&scope, " from %s to %s (%s)", say_date(zone, query->selection.from).text,
+                    say_date(zone, query->selection.to - 1).text, zone->name);
+    for (int key = 0; key < FILTER_COUNT; key++) {
+        if (!query->request.filters[key])
+            continue;
+        strbuf_addf(&scope, "; only %s ", key_infos[key].name);
+        dataset_alias_list(query->data, key_infos[key].field, query->request.filters[key], &scope);
+    }
+    return strbuf_move(&scope, &report->texts).at;
+}
+
 void report_init(struct report *report, const struct query *query, const char *command)
 {
     *report = (struct report){.query = query, .command = command};
@@ -103,6 +123,14 @@ void report_init(struct report *report, const struct query *query, const char *c
         add_analysis(report, analysis);
     }
     findings_rank(&report->findings);
+    struct report_entry actions = {&actions_analysis, actions_analysis.name, actions_analysis.title,
+                                   .first_chart = report->charts.all.count};
+    actions_table(query, &report->findings, &actions.table);
+    PUSH(report->entries, actions);
+    struct strbuf methods = {0};
+    report->scope = say_scope(report);
+    paper_methods(report, &methods);
+    report->methods = strbuf_move(&methods, &report->texts).at;
     report->svgs = xcalloc(report->charts.all.count, sizeof(*report->svgs));
 }
 

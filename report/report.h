@@ -21,7 +21,9 @@ struct report_entry {
 
 struct report {
     const struct query *query;
-    const char *command;                /* the command line, which the page records */
+    const char *command; /* the command line, which the page records */
+    const char *scope;   /* "12 jobs from 2025-03-01 to 2025-03-02 (UTC)", and the filters */
+    const char *methods; /* a paragraph */
     ARRAY(struct report_entry) entries; /* in the order of the page */
     struct charts charts;
     struct findings findings;
@@ -33,10 +35,12 @@ struct report {
 /* Runs every analysis. One that fails gets an entry with the reason. */
 void report_init(struct report *report, const struct query *query, const char *command);
 void report_release(struct report *report);
+/* Or null. */
+const struct report_entry *report_entry_named(const struct report *report, const char *name);
 
-/* Writes index.html, report.md, tables/ and charts/ in `folder`. They replace an earlier report's
- * only once all are whole, and not if `*stop` gets set first. No other file is touched. `formats`
- * is a comma list of chart formats to make besides SVG. */
+/* Writes index.html, report.md, tables/, charts/ and paper/ in `folder`. They replace an earlier
+ * report's only once all are whole, and not if `*stop` gets set first. No other file is touched.
+ * `formats` is a comma list of chart formats to make besides SVG. */
 int report_write(struct report *report, const char *folder, const char *formats,
                  const volatile sig_atomic_t *stop, struct error *error);
 /* Fails if report_write would have to replace what is not a report's. */

@@ -6,11 +6,12 @@
 #include "plots/gnuplot.h"
 #include "report/manifest.h"
 #include "report/page/page.h"
+#include "report/paper/paper.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const parts[] = {"tables", "charts", "report.md", "index.html"};
+static const char *const parts[] = {"tables", "charts", "paper", "report.md", "index.html"};
 
 int report_check_folder(const char *folder, struct error *error)
 {
@@ -60,9 +61,23 @@ static enum drawing draw(const struct chart *chart, const char *folder, const ch
     return outcome;
 }
 
+/* A heat map spans both columns. */
+static enum drawing draw_for_paper(const struct chart *chart, const char *folder,
+                                   const char *paper_folder, struct error *error)
+{
+    struct strbuf image = {0};
+    enum drawing outcome =
+        chart_render(chart, folder, chart->kind == CHART_HEAT ? "pdf" : "column", &image, error)
+            ? NOT_DRAWN
+        : chart_save(chart, paper_folder, "pdf", &image, error) ? NOT_WRITTEN
+                                                                : DRAWN;
+    strbuf_release(&image);
+    return outcome;
+}
+
 /* A chart that gnuplot cannot draw is not an error: the report leaves it out, and says so. */
-static int write_charts(struct report *report, const char *folder, const char *formats,
-                        const volatile sig_atomic_t *stop, struct error *error)
+static int write_charts(struct report *report, const char *folder, const char *paper_folder,
+                        const char *formats, const volatile sig_atomic_t *stop, struct error *error)
 {
     const struct context *context = report->query->data->context;
     struct chart **charts = report->charts.all.items;
@@ -86,6 +101,8 @@ static int write_charts(struct report *report, const char *folder, const char *f
         enum drawing outcome = *stop || chart_is_empty(charts[i])
                                    ? DRAWN
                                    : draw(charts[i], folder, formats, &report->svgs[i], &own);
+        if (outcome == DRAWN && !*stop && paper_has_chart(report, i))
+            outcome = draw_for_paper(charts[i], folder, paper_folder, &own);
 #pragma omp critical
         if (outcome == NOT_WRITTEN) {
             status = -1;
@@ -155,7 +172,8 @@ static int move_into_place(struct arena *paths, const char *staging, const char 
         status = status || check_place(&earlier, file->name,
                                        arena_format(paths, "%s/%s", folder, file->name), error);
     status = status || folder_make(arena_format(paths, "%s/tables", folder), error) ||
-             folder_make(arena_format(paths, "%s/charts", folder), error);
+             folder_make(arena_format(paths, "%s/charts", folder), error) ||
+             folder_make(arena_format(paths, "%s/paper", folder), error);
     EACH (file, earlier.files)
         if (!manifest_find(&written, file->name))
             PUSH(written.files, *file);
@@ -181,10 +199,12 @@ int report_write(struct report *report, const char *folder, const char *formats,
                         : folder_make_temporary(arena_format(paths, "%s/.qwatt-", folder), error);
     if (!staging)
         return -1;
-    int status =
-        write_tables(report, arena_format(paths, "%s/tables", staging), error) ||
-        write_charts(report, arena_format(paths, "%s/charts", staging), formats, stop, error) ||
-        write_pages(report, staging, error);
+    const char *paper = arena_format(paths, "%s/paper", staging);
+    int status = folder_make(paper, error) ||
+                 write_tables(report, arena_format(paths, "%s/tables", staging), error) ||
+                 write_charts(report, arena_format(paths, "%s/charts", staging), paper, formats,
+                              stop, error) ||
+                 paper_write(report, paper, error) || write_pages(report, staging, error);
     if (!status)
         status = *stop ? fail(error, "interrupted; '%s' is as it was", folder)
                        : move_into_place(paths, staging, folder, error);

@@ -102,7 +102,9 @@ static bool read_time(struct span text, double *seconds)
 {
     bool unlimited = span_is_nocase(text, "unlimited") || span_is_nocase(text, "infinite");
     *seconds = 0;
-    if (!unlimited && (!duration_parse(text, MINUTE_S, seconds) || !(*seconds >= 0)))
+    if (!unlimited &&
+        (!(duration_parse(text, MINUTE_S, seconds) || duration_parse_unit(text, seconds)) ||
+         !(*seconds >= 0)))
         return false;
     /* Slurm counts whole minutes, and takes 0 for no limit. */
     *seconds = *seconds > 0 ? ceil(*seconds / MINUTE_S) * MINUTE_S : INFINITY;

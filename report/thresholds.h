@@ -6,8 +6,14 @@
 
 #include "base/util/stats.h"
 
+/* A smaller share of the waiting, the energy, the failures or the hours is not worth acting on. */
+#define LEAST_ACTION_SHARE 0.005
+
 /* Waits */
 
+/* With these shares of jobs within the target, waits are called short, or long for only some. */
+#define SHORT_WAITS_SHARE 0.9
+#define FAIR_WAITS_SHARE 0.75
 /* A shorter wait is about what the scheduler itself takes. The name over_minute_share states it. */
 #define LONG_WAIT_S MINUTE_S
 /* Long waits closer together than this probably have one cause, so they are one episode. */

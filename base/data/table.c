@@ -62,8 +62,16 @@ void table_term(struct table *table, const char *name, const char *label)
 {
     size_t column = table->cells.count % table->columns.count;
     if (!label_of(table, column, name))
-        PUSH(table->terms, (struct term){column, name, label});
+        PUSH(table->terms, (struct term){column, name, label, 0});
     table_text(table, name);
+}
+
+void table_ordinal(struct table *table, const char *text, size_t place)
+{
+    size_t column = table->cells.count % table->columns.count;
+    if (!label_of(table, column, text))
+        PUSH(table->terms, (struct term){column, text, text, (double)place + 1});
+    table_text(table, text);
 }
 
 void table_note(struct table *table, const char *format, ...)
@@ -104,6 +112,12 @@ static const struct column *find_column(const struct table *table, const char *n
 bool table_has_column(const struct table *table, const char *name)
 {
     return find_column(table, name);
+}
+
+bool table_column_is_main(const struct table *table, size_t column)
+{
+    return column < table->key_count || !table->main_columns ||
+           list_has(table->main_columns, ',', span_of(table->columns.items[column].name));
 }
 
 int table_check_column(const struct table *table, const char *name, struct error *error)
@@ -195,15 +209,25 @@ double table_max(const struct table *table, const char *name)
     return table_number_at(table, (size_t)table_top_row(table, name), name);
 }
 
-/* Numbers that sort as the column's texts do in natural order (n2 before n10). */
+/* Numbers that sort as the column's texts do: by their places if they have them, and else in
+ * natural order (n2 before n10). */
 static void text_keys(const struct table *table, size_t column, double *keys)
 {
     struct names texts = {0};
     for (size_t row = 0; row < table_rows(table); row++)
         keys[row] = names_add(&texts, span_of(table_cell(table, row, column).text));
     name_id *ranks = names_sort(&texts);
+    double *places = xcalloc(names_limit(&texts), sizeof(*places));
+    EACH (term, table->terms)
+        if (term->column == column)
+            places[names_find(&texts, span_of(term->name))] = term->rank;
+
     for (size_t row = 0; row < table_rows(table); row++)
-        keys[row] = keys[row] > 0 ? ranks[(name_id)keys[row]] : MISSING;
+        keys[row] = keys[row] > 0
+                        ? places[ranks[(name_id)keys[row]]] * (double)names_limit(&texts) +
+                              ranks[(name_id)keys[row]]
+                        : MISSING;
+    free(places);
     free(ranks);
     names_release(&texts);
 }
@@ -301,12 +325,14 @@ static void keep_columns(struct table *table, const index_array *kept)
 {
     struct table old = *table;
     *table = (struct table){.notes = {old.notes.items, old.notes.count, old.notes.capacity},
+                            .main_columns = old.main_columns,
                             .texts = old.texts};
     EACH (column, *kept) {
         table->key_count += *column < old.key_count && table->key_count == table->columns.count;
         EACH (term, old.terms)
             if (term->column == *column)
-                PUSH(table->terms, (struct term){table->columns.count, term->name, term->label});
+                PUSH(table->terms,
+                     (struct term){table->columns.count, term->name, term->label, term->rank});
         PUSH(table->columns, old.columns.items[*column]);
     }
     for (size_t row = 0; row < table_rows(&old); row++)
@@ -334,4 +360,12 @@ int table_keep_columns(struct table *table, const char *names, struct error *err
         keep_columns(table, &kept);
     free(kept.items);
     return status;
+}
+
+int table_sort_as_asked(struct table *table, const char *sort, struct error *error)
+{
+    if (table_check_column(table, sort + (*sort == '-'), error))
+        return -1;
+    table_sort(table, sort + (*sort == '-'), *sort == '-');
+    return 0;
 }

@@ -39,6 +39,7 @@ union cell {
 struct term {
     size_t column;
     const char *name, *label;
+    double rank; /* 0, or its place among values that have an order of their own */
 };
 
 /* Zero it to start. Add all the columns, then the cells from left to right and row by row. */
@@ -47,7 +48,10 @@ struct table {
     ARRAY(union cell) cells;
     ARRAY(const char *) notes;
     ARRAY(struct term) terms;
-    size_t key_count;   /* how many leading columns identify a row */
+    size_t key_count; /* how many leading columns identify a row */
+    /* A comma list of the columns besides the keys that matter most, some of which the table may
+     * lack. They are shown where there is no room for all. Null for all. */
+    const char *main_columns;
     struct arena texts; /* owns the notes and formatted cells */
 };
 
@@ -65,6 +69,8 @@ void table_text(struct table *table, const char *text);
 void table_textf(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 /* A cell that holds `name`, and is shown to people as `label`. It borrows both. */
 void table_term(struct table *table, const char *name, const char *label);
+/* A text that sorts by its `place` from 0, such as a weekday or a range. It borrows the text. */
+void table_ordinal(struct table *table, const char *text, size_t place);
 /* A whole sentence. A repeat of an earlier note is dropped. */
 void table_note(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 void table_release(struct table *table);
@@ -76,6 +82,7 @@ void table_row_label(const struct table *table, size_t row, struct strbuf *out);
 
 /* For a column that only some tables have, such as a key that depends on --by. */
 bool table_has_column(const struct table *table, const char *name);
+bool table_column_is_main(const struct table *table, size_t column);
 /* For a name that a user typed: an unknown one is misuse, with a suggestion. */
 int table_check_column(const struct table *table, const char *name, struct error *error);
 
@@ -97,6 +104,8 @@ double table_max(const struct table *table, const char *name);
 uint32_t *table_order(const struct table *table, const char *name, bool descending);
 /* Puts the rows in that order. */
 void table_sort(struct table *table, const char *name, bool descending);
+/* The same for COLUMN or -COLUMN as a user typed it. */
+int table_sort_as_asked(struct table *table, const char *sort, struct error *error);
 
 /* Adds columns of numbers to a table that is filled. `values` has them row by row. */
 void table_add_number_columns(struct table *table, const struct column *columns, size_t count,
@@ -116,6 +125,11 @@ int format_parse(const char *name, enum format *format, struct error *error);
 /* Only JSON includes the notes. Text, Markdown and LaTeX show times in `zone`, the others in UTC.
  * The caller checks `out` for errors. */
 void table_write(const struct table *table, enum format format, const struct zone *zone, FILE *out);
+
+/* As text of at most `width` characters, as far as breaking its headings and texts allows. With
+ * `left_out`, it may leave columns out too, and lists them there. */
+void table_write_text(const struct table *table, size_t width, const struct zone *zone, FILE *out,
+                      struct strbuf *left_out);
 
 /* Sets a member of `object` for each cell of the row, as FORMAT_JSON has them, and returns it. */
 struct json_object *table_row_json(const struct table *table, size_t row,

@@ -1,4 +1,4 @@
-/* Writing a table as text, CSV, JSON, Markdown or LaTeX. */
+/* Writing a table as CSV, JSON, Markdown or LaTeX. */
 #include "base/data/table.h"
 
 #include "base/text/json_write.h"
@@ -15,7 +15,6 @@ struct writer {
     FILE *file;
     struct strbuf out;     /* not yet written */
     struct strbuf scratch; /* one cell before escaping */
-    size_t *widths;        /* of each column, for FORMAT_TEXT */
 };
 
 /* The row number that stands for the line of column names. */
@@ -56,32 +55,13 @@ static bool is_text(const struct writer *writer, size_t column)
     return writer->table->columns.items[column].unit == UNIT_TEXT;
 }
 
-static size_t cell_width(struct writer *writer, size_t row, size_t column)
-{
-    size_t before = writer->out.length;
-    readable_cell(writer, row, column);
-    size_t width = text_width(strbuf_text(&writer->out) + before);
-    strbuf_cut(&writer->out, before);
-    return width;
-}
-
-static void text_cell(struct writer *writer, size_t row, size_t column)
-{
-    int padding = (int)(writer->widths[column] - cell_width(writer, row, column));
-    if (!is_text(writer, column))
-        strbuf_addf(&writer->out, "%*s", padding, "");
-    readable_cell(writer, row, column);
-    if (is_text(writer, column) && column + 1 < writer->table->columns.count)
-        strbuf_addf(&writer->out, "%*s", padding, "");
-}
-
 static const struct style {
     const char *name;
     void (*cell)(struct writer *writer, size_t row, size_t column);
     escape_fn *escape;
     const char *before, *between, *after; /* a row's cells */
 } styles[] = {
-    [FORMAT_TEXT] = {"text", text_cell, escape_terminal, "", "  ", "\n"},
+    [FORMAT_TEXT] = {.name = "text"},
     [FORMAT_CSV] = {"csv", csv_cell, NULL, "", ",", "\n"},
     [FORMAT_JSON] = {.name = "json"},
     [FORMAT_MARKDOWN] = {"markdown", readable_cell, escape_markdown, "| ", " | ", " |\n"},
@@ -113,22 +93,9 @@ static void add_alignments(struct writer *writer, const char *left, const char *
     strbuf_adds(&writer->out, after);
 }
 
-static void measure(struct writer *writer)
-{
-    for (size_t column = 0; column < writer->table->columns.count; column++) {
-        size_t widest = cell_width(writer, HEADING, column);
-        for (size_t row = 0; row < table_rows(writer->table); row++) {
-            size_t width = cell_width(writer, row, column);
-            widest = width > widest ? width : widest;
-        }
-        writer->widths[column] = widest;
-    }
-}
-
 static void add_opening(struct writer *writer, enum format format)
 {
-    if (format == FORMAT_TEXT)
-        measure(writer);
+
     if (format == FORMAT_LATEX) {
         strbuf_adds(&writer->out, "\\begin{tabular}{");
         add_alignments(writer, "l", "r", "}\n\\hline\n");
@@ -184,16 +151,20 @@ void table_write(const struct table *table, enum format format, const struct zon
         write_json(table, out);
         return;
     }
+    if (format == FORMAT_TEXT) {
+        table_write_text(table, SIZE_MAX, zone, out, NULL);
+        return;
+    }
     struct writer writer = {
         .table = table, .escape = styles[format].escape, .zone = zone, .file = out};
-    writer.widths = xcalloc(table->columns.count, sizeof(*writer.widths));
+
     add_opening(&writer, format);
     for (size_t row = 0; row < table_rows(table) && !ferror(out); row++)
         add_row(&writer, &styles[format], row);
     if (format == FORMAT_LATEX)
         strbuf_adds(&writer.out, "\\hline\n\\end{tabular}\n");
     flush(&writer);
-    free(writer.widths);
+
     strbuf_release(&writer.out);
     strbuf_release(&writer.scratch);
 }

@@ -108,9 +108,7 @@ struct words say_bytes(double value)
 
 struct words say_joules(double value)
 {
-    if (fabs(value) >= JOULES_PER_KWH)
-        return say_kwh(value / JOULES_PER_KWH);
-    return scaled(value, 1000, 1000, (const char *[]){"J", "kJ", NULL});
+    return say_kwh(value / JOULES_PER_KWH);
 }
 
 struct words say_kwh(double value)

@@ -14,7 +14,7 @@ struct words say_number(double value);  /* 0.0123, 1.23, 12,345: three digits at
 struct words say_share(double share);   /* 41%, 3.2%, <0.1% */
 struct words say_seconds(double value); /* 45 s, 3 h 12 min, 2 d 4 h */
 struct words say_bytes(double value);   /* 1.5 GB, in powers of 1024 */
-struct words say_joules(double value);  /* 720 kJ, 1.20 kWh */
+struct words say_joules(double value);  /* as kWh, so that no table mixes units */
 struct words say_kwh(double value);     /* 1.20 kWh, 12.3 MWh */
 struct words say_money(double value);   /* 1,234.50 */
 /* "1 job", "2 jobs". */

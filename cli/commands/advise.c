@@ -121,20 +121,15 @@ static int check_against_log(const struct run *run, struct question *question, s
 /* Indents each line, and breaks it between words unless it is to be copied. */
 static void print_lines(const struct run *run, const char *lines, bool is_code)
 {
-    enum { WIDTH = 96 };
-    bool markdown = run->format == FORMAT_MARKDOWN;
     for (struct span rest = span_of(lines); rest.length;) {
         struct span line = span_take(&rest, '\n');
         struct strbuf shown = {0};
         char *whole = xformat("%.*s", (int)line.length, line.at);
-        (markdown && !is_code ? escape_markdown : escape_terminal)(&shown, whole);
-        for (struct span words = strbuf_span(&shown); words.length;) {
-            const char *space =
-                words.length > WIDTH && !is_code ? memrchr(words.at, ' ', WIDTH) : NULL;
-            size_t length = space ? (size_t)(space - words.at) : words.length;
-            printf("%*s%.*s\n", is_code ? 7 : 3, "", (int)length, words.at);
-            words = span_skip(words, length + (space != NULL));
-        }
+        escape_terminal(&shown, whole);
+        if (is_code)
+            printf("       %s\n", strbuf_text(&shown));
+        else
+            run_print_text(run, whole, 3);
         strbuf_release(&shown);
         free(whole);
     }
@@ -159,11 +154,10 @@ static void print_story(const struct run *run, struct advice_report *report,
                                         [ROLE_RUNNER_UP] = "",
                                         [ROLE_TOGETHER] = " It combines several of these changes.",
                                         [ROLE_MINOR] = ""};
-    struct strbuf title = {0};
-    (run->format == FORMAT_MARKDOWN ? escape_markdown : escape_terminal)(&title, story->words);
-    printf("%td. %c%s.\n", story - report->stories.items + 1, title.data[0] - 'a' + 'A',
-           title.data + 1);
-    strbuf_release(&title);
+    run_print_text(run,
+                   arena_format(&report->texts, "%td. %c%s.", story - report->stories.items + 1,
+                                story->words[0] - 'a' + 'A', story->words + 1),
+                   0);
     print_lines(run,
                 arena_format(&report->texts, "It costs %s.%s %s\n%s%s%s", story->cost,
                              roles[story->advised->role], story->gain, story->losers,
@@ -176,7 +170,8 @@ static void print_story(const struct run *run, struct advice_report *report,
     putchar('\n');
 }
 
-static void tell(struct run *run, const struct question *question, struct advice_report *report)
+static int tell(struct run *run, const struct question *question, struct advice_report *report,
+                struct error *error)
 {
     struct table *table = &report->table;
     __typeof__(table->notes) notes = table->notes;
@@ -186,10 +181,8 @@ static void tell(struct run *run, const struct question *question, struct advice
     EACH (note, notes)
         PUSH(table->notes, *note);
     free((void *)notes.items);
-    if (run->format == FORMAT_CSV || run->format == FORMAT_JSON) {
-        run_print(run, table);
-        return;
-    }
+    if (run_wants_table(run))
+        return run_print(run, table, error);
     if (question->of_growth) {
         view_print(run, table,
                    &(struct view){NULL, "expected_s,yearly_growth_share,headroom_share,missed_in,"
@@ -209,20 +202,21 @@ static void tell(struct run *run, const struct question *question, struct advice
             if (run->format != FORMAT_LATEX)
                 print_story(run, report, story);
     }
-    fflush(stdout);
-    for (size_t i = 0; i < table->notes.count && !run->quiet; i++)
-        console_say("%s", table->notes.items[i]);
+    run_print_notes(run, table);
+    return 0;
 }
 
-static void advise_on_growth(struct run *run, const struct question *question,
-                             struct experiment *experiment, struct advice_report *report)
+static int advise_on_growth(struct run *run, const struct question *question,
+                            struct experiment *experiment, struct advice_report *report,
+                            struct error *error)
 {
     struct growth growth = {experiment, &question->prices, question->goals.all,
                             .stated = question->growth};
     growth_find(&growth);
     growth_report_make(report, &growth);
-    tell(run, question, report);
+    int status = tell(run, question, report, error);
     growth_release(&growth);
+    return status;
 }
 
 static int advise(struct run *run, const struct question *question, struct experiment *experiment,
@@ -246,8 +240,7 @@ static int advise(struct run *run, const struct question *question, struct exper
     advice_find(&advice);
     advice_report_make(report, &advice);
     int status = question->folder ? advice_write_folder(report, question->folder, error) : 0;
-    if (!status)
-        tell(run, question, report);
+    status = status || tell(run, question, report, error);
     free(advice.partitions.items);
     advice_release(&advice);
     remedies_release(&remedies);
@@ -270,14 +263,14 @@ static int run_advise(const struct invocation *invocation, struct error *error)
                    &(struct request){.since = run.request.since, .until = run.request.until},
                    error) ||
         check_against_log(&run, &question, error) ||
-        experiment_init(&experiment, &run.data,
+        experiment_init(&experiment, &run.data, INFINITY,
                         (struct interval){run.query.capacity_from, run.query.capacity_to}, error);
     if (!status) {
         struct advice_report report = {&run.query, &everyone.selection, &question.goals,
                                        &question.prices,
                                        .whatif_command = run_command(&run, "whatif")};
         if (question.of_growth)
-            advise_on_growth(&run, &question, &experiment, &report);
+            status = advise_on_growth(&run, &question, &experiment, &report, error);
         else
             status = advise(&run, &question, &experiment, &report, error);
         advice_report_release(&report);

@@ -3,19 +3,20 @@
 #include "cli/run.h"
 #include "report/job/story.h"
 
-static void print_story(const struct run *run, struct job_story *story)
+static int print_story(const struct run *run, struct job_story *story, struct error *error)
 {
     static const char listed[] = "job_id,cluster,user,name,submit,state";
     const struct table *facts = &story->facts;
     struct strbuf text = {0};
-    if (run->format == FORMAT_TEXT || run->format == FORMAT_MARKDOWN) {
+    int status = 0;
+    if (!run_wants_table(run) && run->format != FORMAT_LATEX) {
         job_story_write(story, run->format, console_width(), &text);
         console_clear();
         printf("%s%s", strbuf_text(&text), table_rows(facts) ? "" : "\n");
         if (!table_rows(facts) &&
             !table_keep_columns(&story->records, listed, &(struct error){0})) {
             table_note(&story->records, "Choose with --since and --until, --cluster or --user.");
-            run_print(run, &story->records);
+            status = run_print(run, &story->records, error);
         }
     } else {
         table_note(&story->records, "%s", strbuf_text(&story->headline));
@@ -24,9 +25,10 @@ static void print_story(const struct run *run, struct job_story *story)
             table_note(&story->records, "%s%s%s", item, *item ? ": " : "",
                        table_text_at(facts, row, "text"));
         }
-        run_print(run, &story->records);
+        status = run_print(run, &story->records, error);
     }
     strbuf_release(&text);
+    return status;
 }
 
 static int job(const struct invocation *invocation, struct error *error)
@@ -49,8 +51,7 @@ static int job(const struct invocation *invocation, struct error *error)
     run.brief = true;
     status = status || run_load(&run, EVERY_FIELD, error) ||
              job_story_init(&story, &run.query, text, invocation_value(invocation, "names"), error);
-    if (!status)
-        print_story(&run, &story);
+    status = status || print_story(&run, &story, error);
     job_story_release(&story);
     run_release(&run);
     return status;

@@ -137,8 +137,7 @@ static int predict(const struct invocation *invocation, struct error *error)
     struct table table = {0};
     int status = run_init(&run, invocation, 0, error) || take_job(&submission, &run, error) ||
                  answer(&run, submission, &table, error);
-    if (!status)
-        run_print(&run, &table);
+    status = status || run_print(&run, &table, error);
     table_release(&table);
     run_release(&run);
     return status;

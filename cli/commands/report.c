@@ -63,7 +63,7 @@ static int report(const struct invocation *invocation, struct error *error)
 const struct command report_command = {
     .name = "report",
     .usage = "SOURCE... [-o DIR]",
-    .summary = "Write every analysis: index.html, report.md, tables/ and charts/",
+    .summary = "Write every analysis: index.html, report.md, tables/, charts/ and paper/",
     .sets = OPTIONS_SITE | OPTIONS_READING | OPTIONS_SELECTING | OPTIONS_GROUPING,
     .options =
         (const struct option[]){

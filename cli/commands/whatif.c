@@ -19,6 +19,10 @@ static const struct view views[] = {
     {"Nodes and energy", "replayed_cpus,scenario_cpus,recorded_utilisation,replayed_utilisation,"
                          "scenario_utilisation,replayed_kwh,scenario_kwh"}};
 
+static const struct view brief_view = {NULL,
+                                       "recorded_mean_s:Recorded mean,replayed_mean_s:Today's "
+                                       "rules,scenario_mean_s:Changed,change_share,change_low,"
+                                       "change_high,effect,replay_error:Replay error"};
 static const struct view cost_view = {"What the change in energy comes to",
                                       "change_kwh,change_cost,change_co2_kg"};
 
@@ -83,6 +87,10 @@ static void print_for_people(const struct run *run, const struct whatif *whatif,
             shown[row] = sweep_has_row(whatif, table, row);
         print_view(run, table, &sweep_view, shown);
         free(shown);
+        return;
+    }
+    if (!invocation_value(run->invocation, "details")) {
+        print_view(run, table, &brief_view, NULL);
         return;
     }
     for (size_t i = 0; i < COUNT_OF(views); i++)
@@ -209,24 +217,26 @@ static void tell_differences(const struct run *run, const struct whatif *whatif,
         putchar('\n');
 }
 
-static void tell(struct run *run, const struct whatif *whatif, const struct keys *keys,
-                 struct table *table)
+static int tell(struct run *run, const struct whatif *whatif, const struct keys *keys,
+                struct table *table, struct error *error)
 {
     struct strbuf answer = {0};
     if (!known(whatif->target.wait_s) || !sweep_answer(whatif, table, &answer))
         whatif_summary(whatif, keys, &answer);
+    bool brief = !run_wants_table(run) && !invocation_value(run->invocation, "details");
+    if (brief && !whatif->experiment.scenarios->swept_key)
+        whatif_side_effects(whatif, &answer);
     run_tell(run, strbuf_text(&answer), table);
-    tell_differences(run, whatif, table);
-    whatif_notes(whatif, table);
-    if (run->format == FORMAT_CSV || run->format == FORMAT_JSON) {
-        run_print(run, table);
-    } else {
-        print_for_people(run, whatif, table);
-        fflush(stdout);
-        for (size_t i = 0; i < table->notes.count && !run->quiet; i++)
-            console_say("%s", table->notes.items[i]);
-    }
     strbuf_release(&answer);
+    tell_differences(run, whatif, table);
+    whatif_notes(whatif, brief, table);
+    if (run_wants_table(run))
+        return run_print(run, table, error);
+    print_for_people(run, whatif, table);
+    if (brief)
+        table_note(table, "For percentiles, energy, users and the method, give --details.");
+    run_print_notes(run, table);
+    return 0;
 }
 
 static int list_keys(void)
@@ -262,7 +272,7 @@ static int run_whatif(const struct invocation *invocation, struct error *error)
         pseudonyms_apply_to_rules(&run.data, &proposal);
     status =
         status ||
-        experiment_init(&whatif.experiment, &run.data,
+        experiment_init(&whatif.experiment, &run.data, INFINITY,
                         (struct interval){run.query.capacity_from, run.query.capacity_to}, error) ||
         experiment_run(&whatif.experiment, &scenarios, whatif.experiment.baseline_runs, error);
     if (!status)
@@ -271,8 +281,7 @@ static int run_whatif(const struct invocation *invocation, struct error *error)
         status = fail(error, "no job that ran matches the window and the filters");
     status = status || (scenarios.swept_key && sweep_check(&whatif, &table, error)) ||
              (folder && write_folder(folder, formats, &whatif, &table, error));
-    if (!status)
-        tell(&run, &whatif, &keys, &table);
+    status = status || tell(&run, &whatif, &keys, &table, error);
     table_release(&table);
     experiment_release(&whatif.experiment);
     scenarios_release(&scenarios);
@@ -297,6 +306,8 @@ const struct command whatif_command = {
              "a scenario for each of A,B,C or FROM..TO[:STEP]; several make a grid", 0},
             {"target", 0, "p90=TIME", "find the value of the sweep that just meets it", 0},
             {"sizes", 0, NULL, "divide each row by the size of the jobs", 0},
+            {"details", 0, NULL,
+             "also print percentiles, energy, sizes of job and users, and every note", 0},
             {"keys", 0, NULL, "list the keys that can be changed", 0},
             {"output", 'o', "DIR", "also write whatif.csv and a chart there", 0},
             {"charts", 0, "LIST", "the chart's formats: svg (default), png, pdf", 0},

@@ -148,28 +148,6 @@ uint32_t *result_page(struct table_result *result, const char *sort, size_t offs
     return rows;
 }
 
-/* The unit to add to the axis label, for a column whose greatest value is `top`. `scale` converts
- * the values to it. */
-static const char *axis_unit(enum unit unit, double top, double *scale)
-{
-    *scale = 1;
-    switch (unit) {
-    case UNIT_SECONDS:
-        *scale = 1 / (top >= HOURS_AXIS_S ? HOUR_S : MINUTE_S);
-        return top >= HOURS_AXIS_S ? " (hours)" : " (minutes)";
-    case UNIT_BYTES:
-        *scale = 1 / BYTES_PER_GB;
-        return " (GB)";
-    case UNIT_JOULES:
-        *scale = 1 / JOULES_PER_KWH;
-        return " (kWh)";
-    case UNIT_KWH:
-        return " (kWh)";
-    default:
-        return "";
-    }
-}
-
 const struct chart *result_metric_chart(const struct table_result *result, const char *column,
                                         struct charts *charts)
 {

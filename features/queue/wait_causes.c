@@ -503,12 +503,42 @@ void wait_causes_add(const struct wait_causes *causes, const struct job *job, do
     }
 }
 
-double *waiting_by_bottleneck(const struct selection *selection)
+static void *sum_by_bottleneck(const struct dataset *data, const void *argument)
 {
-    const struct wait_causes *causes = wait_causes_of(selection->data);
+    const struct selection *selection = argument;
+    const struct wait_causes *causes = wait_causes_of(data);
     struct waiting waiting = {.bottleneck_s =
                                   xcalloc(causes->bottlenecks.all.count, sizeof(double))};
     EACH_JOB (job, selection)
         wait_causes_add(causes, job, selection->from, selection->to, &waiting);
     return waiting.bottleneck_s;
+}
+
+double *waiting_by_bottleneck(const struct selection *selection)
+{
+    static const struct derivation derivation = {sum_by_bottleneck, free};
+    size_t count = wait_causes_of(selection->data)->bottlenecks.all.count;
+    return memcpy(
+        xmalloc(count, sizeof(double)),
+        dataset_derived(selection->data, &derivation, selection_key(selection), selection),
+        count * sizeof(double));
+}
+
+bool partition_lacks_capacity(const struct selection *selection, const char *partition)
+{
+    const struct bottlenecks *set = &wait_causes_of(selection->data)->bottlenecks;
+    const struct bottleneck *greatest = NULL;
+    double *seconds = waiting_by_bottleneck(selection), most_s = 0;
+    EACH (bottleneck, set->all) {
+        if (seconds[bottleneck - set->all.items] > most_s &&
+            !strcmp(dataset_name(selection->data,
+                                 set->cluster->partitions.items[bottleneck->partition].name),
+                    partition)) {
+            most_s = seconds[bottleneck - set->all.items];
+            greatest = bottleneck;
+        }
+    }
+    free(seconds);
+    return greatest && (greatest->kind == BOTTLENECK_WIDE_JOB ||
+                        (greatest->kind == BOTTLENECK_NODES && !greatest->scarce));
 }

@@ -47,5 +47,8 @@ void wait_causes_add(const struct wait_causes *causes, const struct job *job, do
                      double to, struct waiting *waiting);
 /* The selection's seconds of waiting for each bottleneck, for the caller to free. */
 double *waiting_by_bottleneck(const struct selection *selection);
+/* Whether what the selection's jobs waited for most, in the partition of this name, was a lack of
+ * nodes of any kind: not a limit, a few special nodes, or something unknown. */
+bool partition_lacks_capacity(const struct selection *selection, const char *partition);
 
 #endif

@@ -58,9 +58,9 @@ static void correlate_blocks(const void *data, size_t resample, const double *we
     }
 }
 
-/* `ranks` has a column for each feature, and then the wait's. */
-static void find_intervals(const struct dataset *data, const job_indices *jobs, const double *ranks,
-                           size_t features, struct confidence_interval *intervals)
+void correlation_intervals(const struct dataset *data, const job_indices *jobs,
+                           const double *columns, size_t features,
+                           struct confidence_interval *intervals)
 {
     struct time_blocks blocks;
     time_blocks_init(&blocks, data, jobs->items, jobs->count);
@@ -68,7 +68,7 @@ static void find_intervals(const struct dataset *data, const job_indices *jobs, 
     for (size_t k = 0; k < features; k++) {
         intervals[k] = (struct confidence_interval){MISSING, MISSING};
         for (size_t i = 0; i < jobs->count; i++) {
-            double x = ranks[k * jobs->count + i], y = ranks[features * jobs->count + i];
+            double x = columns[k * jobs->count + i], y = columns[features * jobs->count + i];
             if (known(x))
                 moments_add(&moments.sums[k][blocks.of_job[i]],
                             (struct moments){1, x, y, x * x, y * y, x * y}, 1);
@@ -85,7 +85,7 @@ static void find_intervals(const struct dataset *data, const job_indices *jobs, 
 }
 
 size_t wait_correlations(const struct selection *selection, size_t most, correlation_matrix pearson,
-                         correlation_matrix spearman, struct confidence_interval *intervals)
+                         correlation_matrix spearman, struct correlation_intervals *intervals)
 {
     const struct dataset *data = selection->data;
     struct feature_set set = paper_features(data, TARGET_WAIT);
@@ -102,11 +102,12 @@ size_t wait_correlations(const struct selection *selection, size_t most, correla
         columns[x.rows * x.columns + i] = data->jobs[jobs.items[i]].wait_s;
     correlate(columns, x.rows, set.count + 1, spearman ? set.count : 0, pearson);
     if (spearman) {
+        correlation_intervals(data, &jobs, columns, set.count, intervals->pearson);
 #pragma omp parallel for num_threads(data->context->threads) schedule(dynamic)
         for (size_t k = 0; k <= set.count; k++)
             rank_values(columns + k * x.rows, x.rows);
         correlate(columns, x.rows, set.count + 1, set.count, spearman);
-        find_intervals(data, &jobs, columns, set.count, intervals);
+        correlation_intervals(data, &jobs, columns, set.count, intervals->spearman);
     }
     free(columns);
     free(x.values);

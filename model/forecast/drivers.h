@@ -20,7 +20,7 @@ enum { MAX_DRIVERS = 32, MAX_EFFECTS = 3, EFFECT_POINTS = 24, RULE_DEPTH = 3 };
 struct driver {
     const struct feature *feature;
     double importance;               /* a share of the ranking's total */
-    double low, high;                /* its interval, where the method gives one */
+    double low, high;                /* its interval, if there are enough submissions */
     double coefficient;              /* standardised, by ridge regression */
     const struct feature *near_copy; /* another feature that says nearly the same, or null */
     const struct feature *leader;    /* the most important of those it was shuffled with, or null */
@@ -33,6 +33,8 @@ struct feature_effect {
     size_t count;
     double values[EFFECT_POINTS];  /* rising */
     double effects[EFFECT_POINTS]; /* on the models' scale; 0 for the average job */
+    /* The effects that the later jobs near each value allow; missing where those are few. */
+    struct confidence_interval intervals[EFFECT_POINTS];
 };
 
 /* A leaf of a small regression tree of the wait: the conditions that lead to it, and its waits. */
@@ -85,12 +87,20 @@ const struct rankings *holdout_rankings(const struct selection *selection, enum 
 
 typedef double correlation_matrix[MAX_DRIVERS][MAX_DRIVERS];
 
+struct correlation_intervals {
+    struct confidence_interval pearson[MAX_DRIVERS], spearman[MAX_DRIVERS];
+};
+
 /* Correlations among the wait's paper_features and, last, the wait itself, over up to `most` evenly
  * spaced jobs. Returns how many that was. If `spearman` is null, it gives Pearson's r for all
- * pairs; otherwise both measures, for the pairs with the wait alone, and each feature's interval
- * for Spearman's, which is missing if the jobs are of too few submissions. */
+ * pairs; otherwise both measures, for the pairs with the wait alone, and their intervals. */
 size_t wait_correlations(const struct selection *selection, size_t most, correlation_matrix pearson,
-                         correlation_matrix spearman, struct confidence_interval *intervals);
+                         correlation_matrix spearman, struct correlation_intervals *intervals);
+/* `columns` has the jobs' values of each feature, and then those that each is correlated with. An
+ * interval is missing if the jobs are of too few submissions. */
+void correlation_intervals(const struct dataset *data, const job_indices *jobs,
+                           const double *columns, size_t features,
+                           struct confidence_interval *intervals);
 
 /* The rest is for the methods themselves. */
 
@@ -120,8 +130,8 @@ struct time_split {
 void divide_in_time(const struct dataset *data, const job_indices *jobs, job_indices *earlier,
                     job_indices *later);
 
-struct feature_effect effect_of(const struct boost *model, const struct time_split *split,
-                                size_t column);
+struct feature_effect effect_of(const struct dataset *data, const struct boost *model,
+                                const struct time_split *split, size_t column);
 /* Returns how many there are, in the tree's order. */
 size_t rules_of(const struct time_split *split, struct wait_rule *rules);
 

@@ -1,5 +1,6 @@
 /* Accumulated local effects: the direction and size of a feature's effect on a model. */
 #include "model/forecast/drivers.h"
+#include "model/forecast/submissions.h"
 
 enum { EFFECT_ROWS = 3000 };
 
@@ -38,8 +39,44 @@ static void sum_predictions(const struct boost *model, struct matrix *x, size_t 
     free(predicted);
 }
 
-struct feature_effect effect_of(const struct boost *model, const struct time_split *split,
-                                size_t column)
+/* If the model is right at a point of the curve, the residuals of the later jobs there have the
+ * same mean as all have. The interval of their mean says how far off it may be. */
+static void add_intervals(const struct dataset *data, const struct boost *model,
+                          const struct time_split *split, size_t column,
+                          struct feature_effect *effect)
+{
+    const struct examples *later = &split->later;
+    size_t count = later->x.rows;
+    double *residuals = xmalloc(2 * count, sizeof(*residuals)), *near = residuals + count;
+    struct total all = {0};
+    struct time_blocks blocks;
+    time_blocks_init(&blocks, data, split->later_jobs.items, count);
+    boost_predict(model, &later->x, 1, residuals);
+    for (size_t i = 0; i < count; i++) {
+        residuals[i] = later->y[i] - residuals[i];
+        total_add(&all, residuals[i]);
+    }
+    for (size_t k = 0; k < effect->count; k++) {
+        double from = k ? (effect->values[k - 1] + effect->values[k]) / 2 : -INFINITY;
+        double to =
+            k + 1 < effect->count ? (effect->values[k] + effect->values[k + 1]) / 2 : INFINITY;
+        for (size_t i = 0; i < count; i++) {
+            double value = matrix_column(&later->x, column)[i];
+            near[i] = value >= from && value < to ? residuals[i] - total_mean(all) : MISSING;
+        }
+        struct confidence_interval off =
+            time_blocks_mean_interval(&blocks, near, count, data->context->seed);
+        effect->intervals[k] =
+            known(off.low) ? (struct confidence_interval){effect->effects[k] + lesser(off.low, 0),
+                                                          effect->effects[k] + greater(off.high, 0)}
+                           : off;
+    }
+    time_blocks_release(&blocks);
+    free(residuals);
+}
+
+struct feature_effect effect_of(const struct dataset *data, const struct boost *model,
+                                const struct time_split *split, size_t column)
 {
     const struct matrix *all = &split->earlier.x;
     struct feature_effect effect = {.feature = split->set.items[column]};
@@ -76,6 +113,7 @@ struct feature_effect effect_of(const struct boost *model, const struct time_spl
     }
     for (size_t k = 0; k < effect.count; k++)
         effect.effects[k] -= or_else(ratio(mean, weight), 0);
+    add_intervals(data, model, split, column, &effect);
     free(x.values);
     free(intervals);
     free(rows);

@@ -196,8 +196,8 @@ static void judge_skill(struct ranking *ranking, const struct dataset *data,
     free(predicted);
 }
 
-static void add_effects(struct ranking *ranking, const struct boost *model,
-                        const struct time_split *split)
+static void add_effects(const struct dataset *data, struct ranking *ranking,
+                        const struct boost *model, const struct time_split *split)
 {
     for (size_t i = 0; i < ranking->count && ranking->effect_count < MAX_EFFECTS; i++) {
         const struct driver *driver = &ranking->drivers[i];
@@ -207,7 +207,7 @@ static void add_effects(struct ranking *ranking, const struct boost *model,
             driver->feature->traits & TRAIT_CATEGORICAL)
             continue;
         struct feature_effect effect =
-            effect_of(model, split, feature_column(&split->set, driver->feature->id));
+            effect_of(data, model, split, feature_column(&split->set, driver->feature->id));
         if (effect.count > 1)
             ranking->effects[ranking->effect_count++] = effect;
     }
@@ -254,7 +254,7 @@ static void rank_split(struct ranking *ranking, const struct target *target,
     set_importances(ranking, &rises, &random);
     ranking_sort(ranking);
     if (ranking->verdict == RANKING_TRUSTED)
-        add_effects(ranking, &model, split);
+        add_effects(target->data, ranking, &model, split);
     if (ranking->verdict == RANKING_TRUSTED && target->kind == TARGET_WAIT)
         ranking->rule_count = rules_of(split, ranking->rules);
     time_blocks_release(&blocks);

@@ -3,9 +3,10 @@
 #include "model/energy/energy.h"
 #include "model/forecast/drivers.h"
 #include "model/forecast/skill.h"
+#include "model/forecast/submissions.h"
 #include "model/thresholds.h"
 
-enum { SKILL_TREES = 20, SKILL_ROWS = 20000 };
+enum { SKILL_TREES = 20, SKILL_ROWS = 20000, INTERVAL_TREES = 40, INTERVAL_ROWS = 3000 };
 
 struct feature_set paper_features(const struct dataset *data, enum target_kind target)
 {
@@ -90,6 +91,62 @@ static void test_on_later_jobs(struct ranking *ranking, const struct target *tar
     free(test.items);
 }
 
+struct resampling {
+    struct examples examples;
+    struct time_blocks blocks;
+    struct forest_options options;
+};
+
+static void grow_on_resample(const void *data, size_t resample, const double *weights,
+                             double *importances)
+{
+    const struct resampling *all = data;
+    struct forest_options options = all->options;
+    index_array rows = {0};
+    for (uint32_t row = 0; row < all->examples.x.rows; row++)
+        for (int copy = 0; copy < weights[all->blocks.of_job[row]]; copy++)
+            PUSH(rows, row);
+    struct examples drawn = {matrix_rows(&all->examples.x, rows.items, rows.count),
+                             .y = xmalloc(rows.count, sizeof(double))};
+    struct forest forest;
+    for (size_t i = 0; i < rows.count; i++)
+        drawn.y[i] = all->examples.y[rows.items[i]];
+    options.trees = options.threads = 1;
+    options.seed += resample;
+    forest_fit(&forest, &drawn.x, drawn.y, &options);
+    forest_importances(&forest, importances);
+    forest_release(&forest);
+    examples_release(&drawn);
+    free(rows.items);
+}
+
+/* From single trees on resampled stretches of time. A forest varies less than a tree, so the
+ * intervals err on the wide side. */
+static void add_intervals(struct ranking *ranking, const struct target *target,
+                          const job_indices *members, struct forest_options options)
+{
+    job_indices jobs = evenly_spaced(members->items, members->count, INTERVAL_ROWS);
+    struct resampling all = {paper_examples(target, jobs), .options = options};
+    struct random random = random_stream(options.seed, 0);
+    struct confidence_interval intervals[MAX_DRIVERS];
+    time_blocks_init(&all.blocks, target->data, jobs.items, jobs.count);
+    if (all.blocks.count == MAX_TIME_BLOCKS) {
+        bootstrap_intervals(&(struct bootstrap){all.blocks.count, INTERVAL_TREES, ranking->count,
+                                                DRIVERS_CONFIDENCE, grow_on_resample, &all},
+                            &random, intervals);
+        for (size_t i = 0; i < ranking->count; i++) {
+            struct driver *driver = &ranking->drivers[i];
+            driver->low =
+                known(intervals[i].low) ? lesser(intervals[i].low, driver->importance) : MISSING;
+            driver->high =
+                known(intervals[i].high) ? greater(intervals[i].high, driver->importance) : MISSING;
+        }
+    }
+    time_blocks_release(&all.blocks);
+    examples_release(&all.examples);
+    free(jobs.items);
+}
+
 void rank_by_paper(struct ranking *ranking, const struct target *target, const job_indices *members,
                    size_t most)
 {
@@ -109,6 +166,7 @@ void rank_by_paper(struct ranking *ranking, const struct target *target, const j
     ranking_begin(ranking, &set, &all, correlations);
     for (size_t i = 0; i < set.count; i++)
         ranking->drivers[i].importance = importances[i];
+    add_intervals(ranking, target, &jobs, options);
     ranking_sort(ranking);
     forest_release(&forest);
     examples_release(&all);

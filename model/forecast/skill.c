@@ -142,18 +142,26 @@ struct skill backtest_skill(const struct backtest *backtest, const job_indices *
                           .auc = MISSING};
     if (backtest->target.kind == TARGET_FAILURE) {
         skill.error = total_mean(squared);
+        for (size_t i = 0; i < jobs; i++)
+            errors[i] *= errors[i];
         skill.trusted = explains_variance(&predictions);
         skill.auc = auc_of(actual, predicted, jobs);
     } else {
         for (size_t i = 0; i < jobs; i++) {
             actual[i] = log1p(actual[i]);
             predicted[i] = log1p(predicted[i]);
+            errors[i] = fabs(predicted[i] - actual[i]);
         }
         skill.error = mean_absolute_error(actual, predicted, jobs);
         skill.log_r2 = r_squared(actual, predicted, jobs);
         skill.trusted = beats_constants(&predictions, baseline_error);
     }
     skill.trusted &= jobs >= SKILL_MIN_JOBS;
+    struct time_blocks blocks;
+    time_blocks_init(&blocks, predictions.data, scored, jobs);
+    skill.error_interval =
+        time_blocks_mean_interval(&blocks, errors, jobs, predictions.data->context->seed);
+    time_blocks_release(&blocks);
     free(scored);
     free(actual);
     return skill;

@@ -3,6 +3,7 @@
 #define MODEL_FORECAST_SKILL_H
 
 #include "model/forecast/backtest.h"
+#include "model/stats/bootstrap.h"
 
 /* Missing if the actual values never vary. */
 double r_squared(const double *actual, const double *predicted, size_t count);
@@ -29,8 +30,9 @@ bool beats_constants(const struct predictions *predictions, double baseline_erro
 
 struct skill {
     size_t jobs;
-    double error;                    /* for failure the Brier score, and otherwise the log error:
-                                      * mean |ln(1 + predicted) - ln(1 + actual)| */
+    double error; /* for failure the Brier score, and otherwise the log error:
+                   * mean |ln(1 + predicted) - ln(1 + actual)| */
+    struct confidence_interval error_interval;
     double median_error, mean_error; /* absolute, in the target's unit */
     double r2, log_r2;               /* of the values, and of ln(1 + value) */
     double coverage;                 /* the share within the bound */

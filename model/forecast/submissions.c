@@ -1,5 +1,7 @@
 #include "model/forecast/submissions.h"
 
+#include "model/thresholds.h"
+
 #include "base/util/numbering.h"
 
 struct burst {
@@ -68,4 +70,37 @@ void time_blocks_release(struct time_blocks *blocks)
     free(blocks->of_job);
     free(blocks->weights);
     free(blocks->firsts);
+}
+
+static void mean_of_blocks(const void *data, size_t resample, const double *weights, double *mean)
+{
+    (void)resample;
+    const struct total *totals = data;
+    struct fraction all = {0};
+    for (size_t block = 0; block < MAX_TIME_BLOCKS && totals[block].count; block++)
+        fraction_add(&all, weights[block] * totals[block].sum,
+                     weights[block] * (double)totals[block].count);
+    *mean = fraction_value(all);
+}
+
+struct confidence_interval time_blocks_mean_interval(const struct time_blocks *blocks,
+                                                     const double *values, size_t count,
+                                                     uint64_t seed)
+{
+    enum { FEWEST_BLOCKS = 4, RESAMPLES = 1000 };
+    struct total all[MAX_TIME_BLOCKS] = {{0}}, filled[MAX_TIME_BLOCKS] = {{0}};
+    struct confidence_interval interval = {MISSING, MISSING};
+    struct random random = random_stream(seed, 0);
+    size_t used = 0;
+    for (size_t i = 0; i < count; i++)
+        total_add(&all[blocks->of_job[i]], values[i]);
+    for (size_t block = 0; block < blocks->count; block++)
+        if (all[block].count)
+            filled[used++] = all[block];
+    if (used >= FEWEST_BLOCKS)
+        bootstrap_intervals(&(struct bootstrap){used, RESAMPLES, 1,
+                                                expanded_confidence(DRIVERS_CONFIDENCE, used),
+                                                mean_of_blocks, filled},
+                            &random, &interval);
+    return interval;
 }

@@ -4,6 +4,7 @@
 #define MODEL_FORECAST_SUBMISSIONS_H
 
 #include "base/data/dataset.h"
+#include "model/stats/bootstrap.h"
 
 /* For each of the dataset's jobs, the number of its submission. A burst is one user's jobs of as
  * many CPUs in one partition, each submitted within a minute of the last. */
@@ -25,5 +26,12 @@ struct time_blocks {
 void time_blocks_init(struct time_blocks *blocks, const struct dataset *data, const uint32_t *jobs,
                       size_t count);
 void time_blocks_release(struct time_blocks *blocks);
+
+/* The interval of the mean of `values`, one for each of the blocks' `count` jobs, at
+ * DRIVERS_CONFIDENCE. Missing values are left out. It is missing if the others are in few blocks.
+ */
+struct confidence_interval time_blocks_mean_interval(const struct time_blocks *blocks,
+                                                     const double *values, size_t count,
+                                                     uint64_t seed);
 
 #endif

@@ -261,6 +261,7 @@ int job_story_init(struct job_story *story, const struct query *query, const cha
         tell_all(&teller, &own, id, &story->headline);
     if (!status)
         add_columns(&teller, &story->records);
+    story->records.main_columns = jobs_analysis.columns;
     table_release(&teller.queue);
     free((void *)teller.latest.jobs);
     free((void *)teller.like.jobs);

@@ -94,14 +94,14 @@ static void embed(struct page *page, size_t from, size_t count, const char *part
     }
 }
 
-void embed_images(struct page *page, const bool *open)
+void embed_images(struct page *page)
 {
     const struct report *report = page->report;
     size_t room = MOST_EMBEDDED_BYTES;
     page->embedded = xcalloc(report->charts.all.count, sizeof(*page->embedded));
     for (int folded = 0; folded < 2; folded++)
         for (size_t i = 0; i < report->entries.count; i++)
-            if (open[i] != folded)
+            if (is_exhibit(&report->entries.items[i]) != folded)
                 embed(page, report->entries.items[i].first_chart,
                       report->entries.items[i].chart_count, NULL, &room);
     for (size_t n = 0; n < page->partition_count; n++)

@@ -56,8 +56,9 @@ void put_missing_tables(struct page *page)
     put(page, "missing_tables");
     for (size_t n = 0; n < reasons.all.count; n++) {
         struct reason *reason = &reasons.all.items[order[n]];
-        PUT(page, "missing_reason", "why", names_text(&reasons.texts, order[n] + 1), "count",
-            say_counted(reason->count, "table").text, "titles", strbuf_text(&reason->titles));
+        PUT(page, "missing_reason", "why", markup(page, names_text(&reasons.texts, order[n] + 1)),
+            "count", say_counted(reason->count, "table").text, "titles",
+            strbuf_text(&reason->titles));
         strbuf_release(&reason->titles);
     }
     put(page, "missing_tables_end");

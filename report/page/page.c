@@ -2,57 +2,41 @@
 
 #include "report/page/parts.h"
 
-/* How much is unfolded at first: findings, a section's tables, and a table's charts and rows. */
-enum { OPEN_FINDINGS = 8, OPEN_ENTRIES = 3, OPEN_CHARTS = 2, OPEN_ROWS = 12 };
+/* How many of a table's charts and rows are shown as it is unfolded. */
+enum { OPEN_CHARTS = 2, OPEN_ROWS = 12 };
 
 bool page_is_from_qwatt(const char *html)
 {
     return strstr(html, "<meta name=\"generator\" content=\"qwatt ");
 }
 
-static bool supports_a_main_finding(const struct findings *findings,
-                                    const struct report_entry *entry)
+/* Only commands are marked, so that a backquote in a name from the log stays as it is. */
+static const char *find_command(const char *text)
 {
-    for (size_t i = 0; i < findings->all.count && i < OPEN_FINDINGS; i++)
-        if (!strcmp(findings->all.items[i].evidence, entry->name))
-            return true;
-    return false;
+    for (; (text = strchr(text, '`')); text++)
+        if (strchr(text + 1, '`') &&
+            list_has("qwatt,sacct,sacctmgr,scontrol,sinfo,show,nvidia-smi", ',',
+                     (struct span){text + 1, strcspn(text + 1, " `")}))
+            return text;
+    return NULL;
 }
 
-/* However many tables there are, only the first few of each section are unfolded, and those behind
- * the main findings. Returns a flag for each entry, for the caller to free. */
-static bool *choose_open(const struct report *report)
+const char *markup(struct page *page, const char *text)
 {
-    bool *open = xcalloc(report->entries.count, sizeof(*open));
-    size_t opened[SECTION_COUNT] = {0};
-    for (size_t i = 0; i < report->entries.count; i++) {
-        const struct report_entry *entry = &report->entries.items[i];
-        const struct analysis *analysis = entry->analysis;
-        if (entry->failure || entry->extra_grouping || !table_rows(&entry->table))
-            continue;
-        bool routine = analysis->section == SECTION_LOG && analysis != &faults_analysis;
-        open[i] = supports_a_main_finding(&report->findings, entry) ||
-                  (!routine && !(analysis->flags & (ANALYSIS_DETAIL | ANALYSIS_PER_JOB)) &&
-                   opened[analysis->section] < OPEN_ENTRIES);
-        opened[analysis->section] += open[i];
+    struct strbuf out = {0};
+    for (text = text ? text : ""; *text;) {
+        const char *open = find_command(text), *close = open ? strchr(open + 1, '`') : NULL;
+        template_put(&out, &page->template, "prose",
+                     VALUES("text", arena_text(&page->texts, text,
+                                               open ? (size_t)(open - text) : strlen(text))));
+        if (!open)
+            break;
+        template_put(
+            &out, &page->template, "code",
+            VALUES("text", arena_text(&page->texts, open + 1, (size_t)(close - open - 1))));
+        text = close + 1;
     }
-    return open;
-}
-
-/* The advice, escaped, with what is in backquotes as code. It lasts until `scratch` is next used.
- */
-static const char *advice_markup(struct page *page, const char *advice)
-{
-    struct span rest = span_of(advice ? advice : "");
-    strbuf_cut(&page->scratch, 0);
-    for (bool code = false; rest.length; code = !code) {
-        struct span piece = span_take(&rest, '`');
-        char *text = xformat("%.*s", (int)piece.length, piece.at);
-        template_put(&page->scratch, &page->template, code ? "code" : "prose",
-                     VALUES("text", text));
-        free(text);
-    }
-    return strbuf_text(&page->scratch);
+    return strbuf_move(&out, &page->texts).at;
 }
 
 /* Returns how many charts it wrote. */
@@ -78,10 +62,7 @@ static size_t put_charts(struct page *page, const struct report_entry *entry)
 
 static void put_table(struct page *page, const struct report_entry *entry, bool folded)
 {
-    struct excerpt all = {.table = &entry->table, .count = table_rows(&entry->table)};
-    all.rows = xmalloc(all.count, sizeof(*all.rows));
-    for (uint32_t row = 0; row < all.count; row++)
-        all.rows[row] = row;
+    struct excerpt all = whole_table(&entry->table);
     if (folded)
         PUT(page, "table_fold", "rows", say_counted((double)all.count, "row").text);
     put_top_rows(page, entry, all, (size_t)dataset_settings(page->data)->report_rows);
@@ -91,20 +72,20 @@ static void put_table(struct page *page, const struct report_entry *entry, bool 
 }
 
 /* An entry's findings, charts, notes and rows. */
-static void put_body(struct page *page, const struct report_entry *entry, bool open)
+static void put_body(struct page *page, const struct report_entry *entry)
 {
     const struct findings *findings = &page->report->findings;
     size_t rows = table_rows(&entry->table);
     EACH (finding, findings->all)
         if (!strcmp(finding->evidence, entry->name))
-            PUT(page, "table_finding", "text", finding->text);
+            PUT(page, "table_finding", "text", markup(page, finding->text));
     size_t charts = put_charts(page, entry);
     EACH (note, entry->table.notes)
-        PUT(page, "note", "text", *note);
+        PUT(page, "note", "text", markup(page, *note));
     if (entry->analysis->flags & ANALYSIS_PER_JOB)
         PUT(page, "table_whole", "name", entry->name);
     else if (rows)
-        put_table(page, entry, charts ? open || rows > OPEN_ROWS : open && rows > OPEN_ROWS);
+        put_table(page, entry, charts && rows > OPEN_ROWS);
     else
         put(page, "no_rows");
 }
@@ -119,113 +100,54 @@ static const struct report_entry *next_grouping(const struct report *report,
     return NULL;
 }
 
-static void put_entry(struct page *page, const struct report_entry *entry, bool open)
+static void put_entry(struct page *page, const struct report_entry *entry)
 {
-    PUT(page, open ? "open_entry" : "detail", "name", entry->name, "title", entry->title, "about",
-        entry->analysis->about, "remark", table_rows(&entry->table) ? "" : "no rows");
-    put_body(page, entry, open);
+    const char *terms = entry->analysis->terms;
+    PUT(page, "detail", "name", entry->name, "title", entry->title, "about",
+        markup(page, entry->analysis->about), "remark",
+        !table_rows(&entry->table) ? "no rows"
+        : terms                    ? terms
+                                   : "");
+    put_body(page, entry);
     while ((entry = next_grouping(page->report, entry))) {
         PUT(page, "grouping", "name", entry->name, "title", entry->title);
-        put_body(page, entry, false);
+        put_body(page, entry);
         put(page, "fold_end");
     }
-    put(page, open ? "open_entry_end" : "detail_end");
+    put(page, "detail_end");
 }
 
-static void put_contents_entry(struct page *page, const struct report_entry *entry, bool open)
-{
-    (void)open;
-    PUT(page, "contents_table", "name", entry->name, "title", entry->title);
-    /* Another grouping's title is the table's, and then "by" its keys. */
-    size_t common = strlen(entry->title);
-    while ((entry = next_grouping(page->report, entry)))
-        PUT(page, "contents_grouping", "name", entry->name, "title",
-            entry->title + strnlen(entry->title, common + 1));
-    put(page, "contents_table_end");
-}
-
-/* The contents and the body visit entries in one order: by section, the unfolded ones first. */
-struct walk {
-    const char *opening, *closing; /* the template's parts around a section */
-    void (*visit)(struct page *page, const struct report_entry *entry, bool open);
-};
-
-static void walk_sections(struct page *page, const bool *open, struct walk walk)
+static void put_sections(struct page *page)
 {
     for (enum section section = 0; section < SECTION_COUNT; section++) {
-        size_t visited = 0;
-        for (int folded = 0; folded < 2; folded++) {
-            for (size_t i = 0; i < page->report->entries.count; i++) {
-                const struct report_entry *entry = &page->report->entries.items[i];
-                if (entry->analysis->section != section || entry->failure ||
-                    entry->extra_grouping || open[i] == folded)
-                    continue;
-                if (!visited++)
-                    PUT(page, walk.opening, "number", say_count(section + 1).text, "title",
-                        section_titles[section]);
-                walk.visit(page, entry, open[i]);
-            }
+        size_t count = 0;
+        EACH (entry, page->report->entries) {
+            if (entry->analysis->section != section || entry->failure || entry->extra_grouping ||
+                entry->analysis == &actions_analysis)
+                continue;
+            if (!count++)
+                PUT(page, "section", "number", say_count(section + 1).text, "title",
+                    section_titles[section]);
+            put_entry(page, entry);
         }
-        if (visited)
-            put(page, walk.closing);
+        if (count)
+            put(page, "section_end");
     }
-}
-
-static void put_contents(struct page *page, const bool *open)
-{
-    size_t missing = count_missing_tables(page->report);
-    put(page, "contents");
-    walk_sections(page, open,
-                  (struct walk){"contents_section", "contents_section_end", put_contents_entry});
-    if (has_partition_sections(page))
-        PUT(page, "contents_partitions", "count", say_count((double)page->partition_count).text);
-    if (missing)
-        PUT(page, "contents_missing", "count", say_counted((double)missing, "table").text);
-    put(page, "contents_end");
-}
-
-static void put_findings(struct page *page)
-{
-    const struct findings *findings = &page->report->findings;
-    if (!findings->all.count)
-        return;
-    put(page, "findings");
-    for (size_t i = 0; i < findings->all.count; i++) {
-        const struct finding *finding = &findings->all.items[i];
-        if (i == OPEN_FINDINGS)
-            PUT(page, "more_findings", "count", say_count((double)(findings->all.count - i)).text,
-                "next", say_count((double)i + 1).text);
-        PUT(page, finding->advice ? "advised_finding" : "finding", "text", finding->text, "advice",
-            advice_markup(page, finding->advice), "evidence", finding->evidence);
-    }
-    put(page, findings->all.count > OPEN_FINDINGS ? "more_findings_end" : "findings_end");
 }
 
 static void put_head(struct page *page)
 {
     const struct query *query = page->report->query;
-    const struct zone *zone = &page->data->context->zone;
-    struct strbuf title = {0}, scope = {0};
+    struct strbuf title = {0};
     struct groups clusters;
     groups_init(&clusters, &query->selection, &(struct keys){{KEY_CLUSTER}, 1});
     EACH_GROUP (group, &clusters)
         strbuf_join(&title, ", ", group->labels[0]);
     strbuf_adds(&title, title.length ? ": waits, use and energy" : "Waits, use and energy");
-    strbuf_adds(&scope, say_counted((double)query->selection.count, "job").text);
-    if (known(query->selection.from))
-        strbuf_addf(&scope, " from %s to %s (%s)", say_date(zone, query->selection.from).text,
-                    say_date(zone, query->selection.to - 1).text, zone->name);
-    for (int key = 0; key < FILTER_COUNT; key++) {
-        if (!query->request.filters[key])
-            continue;
-        strbuf_addf(&scope, "; only %s ", key_infos[key].name);
-        dataset_alias_list(page->data, key_infos[key].field, query->request.filters[key], &scope);
-    }
-    PUT(page, "head", "title", title.data, "scope", scope.data, "version", QWATT_VERSION, "style",
-        asset_text("report/page/page.css"));
+    PUT(page, "head", "title", title.data, "scope", page->report->scope, "version", QWATT_VERSION,
+        "style", asset_text("report/page/page.css"));
     groups_release(&clusters);
     strbuf_release(&title);
-    strbuf_release(&scope);
 }
 
 static double cpu_seconds(const struct selection *selection)
@@ -254,19 +176,22 @@ static void rank_partitions(struct page *page)
     free(sort_keys);
 }
 
-static void put_page(struct page *page, const bool *open)
+static void put_page(struct page *page)
 {
     const struct report *report = page->report;
     const char *other_format = provenance_foreign_format(&page->data->provenance);
     put_head(page);
-    put_summary(page);
-    put_findings(page);
+    if (*page->overview.verdict)
+        PUT(page, "verdict", "text", page->overview.verdict);
+    put_figures(page, true);
+    put_actions(page);
     if (other_format)
         PUT(page, "other_scheduler", "format", other_format);
     if (report->chart_note.length)
-        PUT(page, "note", "text", report->chart_note.data);
-    put_contents(page, open);
-    walk_sections(page, open, (struct walk){"section", "section_end", put_entry});
+        PUT(page, "note", "text", markup(page, report->chart_note.data));
+    put_chapters(page);
+    put(page, "contents");
+    put_sections(page);
     if (has_partition_sections(page))
         put_partitions(page);
     if (count_missing_tables(report))
@@ -281,21 +206,21 @@ void page_render(const struct report *report, struct strbuf *markdown, struct st
     struct page page = {.out = markdown,
                         .report = report,
                         .data = report->query->data,
-                        .template = {"report/page/page.md", escape_markdown},
-                        .totals = summary_totals(report->query)};
-    bool *open = choose_open(report);
+                        .template = {"report/page/page.md", escape_markdown}};
+    overview_init(&page.overview, report->query);
+
     rank_partitions(&page);
-    put_page(&page, open);
+    put_page(&page);
     page.out = html;
     page.template = (struct template){"report/page/page.html", escape_html};
-    embed_images(&page, open);
-    put_page(&page, open);
+    embed_images(&page);
+    put_page(&page);
     for (size_t i = 0; i < report->charts.all.count; i++)
         strbuf_release(&page.embedded[i]);
     free(page.embedded);
-    free(page.totals);
+    overview_release(&page.overview);
     free(page.busiest);
     groups_release(&page.partitions);
     strbuf_release(&page.scratch);
-    free(open);
+    arena_release(&page.texts);
 }

@@ -1,79 +1,72 @@
 // @ts-check
 "use strict";
 
-/**
- * @param {HTMLTableCellElement} cell
- * @returns {number | string} NaN for a missing number
- */
-function sortKey(cell) {
-    const value = cell.dataset.value;
-    return value === undefined ? cell.textContent || "" : parseFloat(value);
-}
+/** @type {WeakMap<HTMLTableElement, Element[]>} each table's rows, as the page numbers them */
+const allRows = new WeakMap();
 
-/** @param {HTMLTableCellElement} heading */
+/**
+ * A heading lists the rows that come first in its rising and its falling order, of the whole table.
+ * Those that are not shown at first are in the table's <template>.
+ * @param {HTMLTableCellElement} heading
+ */
 function sortBy(heading) {
-    const table = heading.closest("table");
-    if (!table) return;
-    const sign = heading.getAttribute("aria-sort") === "descending" ? 1 : -1;
+    const table = /** @type {HTMLTableElement} */ (heading.closest("table"));
+    const spare = table.querySelector("template")?.content.children || [];
+    const rows = allRows.get(table) || [...table.tBodies[0].rows, ...spare];
+    const before = heading.getAttribute("aria-sort");
+    const rising = before ? before === "descending" : heading.classList.contains("text");
+    allRows.set(table, rows);
     for (const other of table.querySelectorAll("th")) other.removeAttribute("aria-sort");
-    heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-    const rows = Array.from(table.tBodies[0].rows).sort((first, second) => {
-        const a = sortKey(first.cells[heading.cellIndex]);
-        const b = sortKey(second.cells[heading.cellIndex]);
-        if (typeof a === "string" || typeof b === "string") {
-            return sign * String(a).localeCompare(String(b), undefined, { numeric: true });
-        }
-        return Number(isNaN(a)) - Number(isNaN(b)) || sign * (a - b) || 0;
-    });
-    table.tBodies[0].append(...rows);
+    heading.setAttribute("aria-sort", rising ? "ascending" : "descending");
+    const order = (rising ? heading.dataset.rising : heading.dataset.falling) || "";
+    table.tBodies[0].replaceChildren(...order.split(",").map((at) => rows[Number(at)]));
+    const remark = table.parentElement?.nextElementSibling?.querySelector(".which");
+    if (remark) remark.textContent = `in the order of “${heading.textContent}”`;
 }
 
-/**
- * A link into a folded part unfolds it, and the parts around it.
- * @param {string} hash
- */
-function reveal(hash) {
+/** @param {string} hash unfolds the part that it names, and those around it */
+function unfoldTo(hash) {
     const target = document.getElementById(hash.slice(1));
     for (let part = target; part; part = part.parentElement) {
         if (part instanceof HTMLDetailsElement) part.open = true;
+        part.hidden = false;
     }
-    target?.scrollIntoView();
+    return target;
 }
 
-/** @type {HTMLDetailsElement[]} */
-let unfoldedForPrint = [];
-
-/** @returns {HTMLDetailsElement[]} the parts that were folded */
-function unfoldAll() {
-    const folded = Array.from(document.querySelectorAll("details")).filter((part) => !part.open);
-    for (const part of folded) part.open = true;
-    return folded;
+/** @param {string} text hides the tables whose names and descriptions lack any of its words */
+function search(text) {
+    const words = text.toLowerCase().split(/\s+/);
+    let found = 0;
+    for (const section of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".part"))) {
+        const entries = /** @type {HTMLElement[]} */ (Array.from(section.querySelectorAll(".detail[id]")));
+        for (const entry of entries) {
+            const told = entry.id + Array.from(entry.querySelectorAll("summary, .about"), (part) => part.textContent);
+            entry.hidden = !words.every((word) => told.toLowerCase().includes(word));
+            found += Number(!entry.hidden);
+        }
+        section.hidden = text !== "" && entries.every((entry) => entry.hidden);
+    }
+    /** @type {HTMLElement} */ (document.getElementById("found")).textContent = text ? `${found} found` : "";
 }
 
-for (const heading of document.querySelectorAll("th")) {
+for (const heading of /** @type {NodeListOf<HTMLTableCellElement>} */ (document.querySelectorAll("th[data-rising]"))) {
     heading.tabIndex = 0;
     heading.addEventListener("click", () => sortBy(heading));
     heading.addEventListener("keydown", (event) => event.key === "Enter" && sortBy(heading));
 }
-document.querySelector(".tools")?.removeAttribute("hidden");
+for (const tools of document.querySelectorAll(".tools")) tools.removeAttribute("hidden");
 document.getElementById("unfold")?.addEventListener("click", (event) => {
-    const unfolded = unfoldAll().length > 0;
-    for (const part of document.querySelectorAll("details")) part.open = unfolded;
-    /** @type {HTMLElement} */ (event.target).textContent = unfolded ? "Fold all" : "Unfold all";
+    const unfold = document.querySelector("details:not([open])") !== null;
+    for (const part of document.querySelectorAll("details")) part.open = unfold;
+    /** @type {HTMLElement} */ (event.target).textContent = unfold ? "Fold all" : "Unfold all";
 });
-document.getElementById("print-summary")?.addEventListener("click", () => {
-    document.body.classList.add("summary-only");
-    print();
-});
-addEventListener("beforeprint", () => unfoldedForPrint.push(...unfoldAll()));
-addEventListener("afterprint", () => {
-    for (const part of unfoldedForPrint) part.open = false;
-    unfoldedForPrint = [];
-    document.body.classList.remove("summary-only");
-});
+document.getElementById("search")?.addEventListener("input", (event) =>
+    search(/** @type {HTMLInputElement} */ (event.target).value.trim()));
+// The browser then scrolls to the target itself, and so remembers where Back returns to.
 document.addEventListener("click", (event) => {
     const link = event.target instanceof Element && event.target.closest("a[href^='#']");
-    if (link instanceof HTMLAnchorElement) reveal(link.hash);
+    if (link instanceof HTMLAnchorElement) unfoldTo(link.hash);
 });
-addEventListener("hashchange", () => reveal(location.hash));
-reveal(location.hash);
+addEventListener("hashchange", () => unfoldTo(location.hash));
+unfoldTo(location.hash)?.scrollIntoView();

@@ -30,7 +30,7 @@ static void put_partition_rows(struct page *page, const struct report_entry *ent
     for (size_t i = entry->first_chart; i < end; i++)
         if (chart_belongs(page, i, name))
             put_chart(page, i);
-    struct excerpt excerpt = {table, rows.items, rows.count, 1};
+    struct excerpt excerpt = {table, rows.items, rows.count, .first_column = 1};
     if (rows.count == 1)
         put_row_as_list(page, excerpt);
     else if (rows.count > MOST_ROWS)

@@ -69,7 +69,7 @@ void replay_note_error(const struct replay *replay, const struct selection *sele
             say_share(replay->cluster.empty_share).text);
 }
 
-void replay_note_model(const struct replay *replay, struct table *table)
+void replay_note_limits(const struct replay *replay, struct table *table)
 {
     const struct cluster *cluster = &replay->cluster;
     replay_note_stretch(replay, table);
@@ -85,6 +85,15 @@ void replay_note_model(const struct replay *replay, struct table *table)
                    say_counted(cluster_cpus(cluster), "CPU").text);
         return;
     }
+    note_not_modelled(replay, table);
+}
+
+void replay_note_model(const struct replay *replay, struct table *table)
+{
+    const struct cluster *cluster = &replay->cluster;
+    replay_note_limits(replay, table);
+    if (cluster->textbook)
+        return;
     double caps = 0, lost_s;
     EACH (cap, cluster->caps)
         caps += cap_holds(cluster, &cluster->partitions.items[cap->partition], cap);
@@ -94,7 +103,6 @@ void replay_note_model(const struct replay *replay, struct table *table)
                say_share(replay_inferred_outages(replay, &lost_s)).text,
                say_counted((double)cluster->downtimes.count, "full stop").text,
                say_counted(caps, "weekly user cap").text);
-    note_not_modelled(replay, table);
 }
 
 /* Starts a row, whose last cell the caller adds. */

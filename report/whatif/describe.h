@@ -11,6 +11,8 @@ void replay_describe(const struct replay *replay, struct table *table);
 /* These add notes. */
 void replay_note_error(const struct replay *replay, const struct selection *selection,
                        struct table *table);
+void replay_note_limits(const struct replay *replay, struct table *table);
+/* The same, and what calibration inferred. */
 void replay_note_model(const struct replay *replay, struct table *table);
 void replay_note_stretch(const struct replay *replay, struct table *table);
 

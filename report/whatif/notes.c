@@ -67,14 +67,44 @@ void note_energy_price(const struct dataset *data, struct table *table)
     strbuf_release(&text);
 }
 
-void whatif_notes(const struct whatif *whatif, struct table *table)
+void whatif_side_effects(const struct whatif *whatif, struct strbuf *out)
+{
+    const struct experiment *experiment = &whatif->experiment;
+    if (experiment->scenarios->all.count != 1 || experiment_changes_nothing(experiment, 0))
+        return;
+    struct comparison all = experiment_compare(experiment, 0, &whatif->query->selection);
+    double kwh = experiment_change_kwh(experiment, 0);
+    bool summary_gives_energy = strstr(strbuf_text(out), " kWh");
+    strbuf_addf(out, "Of these jobs, %s would start sooner and %s later.",
+                say_share(all.gain_share).text, say_share(all.lose_share).text);
+    if (fabs(kwh) >= 1 && !summary_gives_energy)
+        strbuf_addf(
+            out, " The cluster would use an estimated %s %s.",
+            say_energy_and_cost(
+                experiment->data,
+                (struct energy_figure){fabs(kwh), 0,
+                                       rests_on_nominal_watts(&experiment->today) ? fabs(kwh) : 0})
+                .text,
+            kwh > 0 ? "more" : "less");
+    strbuf_addc(out, '\n');
+}
+
+void whatif_notes(const struct whatif *whatif, bool brief, struct table *table)
 {
     struct interval period = whatif->experiment.workload.period;
     const struct zone *zone = &whatif->query->data->context->zone;
     note_distrust(whatif, table);
     for (size_t i = 0; i < whatif->experiment.scenarios->all.count; i++)
         note_scenario(whatif, i, table);
+    if (brief) {
+        if (whatif->experiment.rules_differed)
+            table_note(table, "The rules changed within the log, so today's give other waits than "
+                              "were recorded.");
+        replay_note_limits(whatif->experiment.replay, table);
+        return;
+    }
     if (whatif->experiment.rules_differed)
+
         table_note(table, "The rules changed within the log. Replayed is every job under the rules "
                           "of today, so that a change is "
                           "measured from those. The replay's error is measured under the rules "

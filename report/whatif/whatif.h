@@ -22,8 +22,11 @@ void whatif_summary(const struct whatif *whatif, const struct keys *keys, struct
 bool rests_on_nominal_watts(const struct cluster *cluster);
 /* What energy is taken to cost, or how to say so. */
 void note_energy_price(const struct dataset *data, struct table *table);
-/* The verdicts in words, and what the figures rest on. */
-void whatif_notes(const struct whatif *whatif, struct table *table);
+/* For a single scenario, a line on how many jobs gain and lose, and on the energy. */
+void whatif_side_effects(const struct whatif *whatif, struct strbuf *out);
+/* The verdicts in words, and what the figures rest on; or if `brief`, only what bears on trusting
+ * them. */
+void whatif_notes(const struct whatif *whatif, bool brief, struct table *table);
 void whatif_chart(const struct table *table, struct charts *charts);
 
 /* These read a sweep's table by partition. Of each scenario's rows, the sweep is about that of the

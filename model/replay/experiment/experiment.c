@@ -117,10 +117,10 @@ int experiment_run(struct experiment *experiment, const struct scenarios *scenar
     return failed_at < count ? -1 : 0;
 }
 
-int experiment_init(struct experiment *experiment, const struct dataset *data,
+int experiment_init(struct experiment *experiment, const struct dataset *data, double most_jobs,
                     struct interval period, struct error *error)
 {
-    *experiment = (struct experiment){data, replay_of(data, INFINITY, error),
+    *experiment = (struct experiment){data, replay_of(data, most_jobs, error),
                                       .task = "replaying today's rules", .done_to = 1};
     if (!experiment->replay || energy_check(data, error))
         return -1;

@@ -43,8 +43,9 @@ struct experiment {
     double done_from, done_to; /* on which one call of experiment_run covers this stretch */
 };
 
-/* Calibrates the replay and runs the baseline. Release the experiment either way. */
-int experiment_init(struct experiment *experiment, const struct dataset *data,
+/* Calibrates the replay of the latest `most_jobs`, and runs the baseline. Release the experiment
+ * either way. */
+int experiment_init(struct experiment *experiment, const struct dataset *data, double most_jobs,
                     struct interval period, struct error *error);
 /* Runs every scenario, on all threads, in place of any that it ran before. `runs` is at most the
  * baseline's. */

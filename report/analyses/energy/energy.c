@@ -111,14 +111,6 @@ static int run(const struct query *query, struct table *table, struct error *err
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
 {
     bool metered = dataset_has(query->data, HAS(ENERGY));
-    if (keys_have(&query->by, KEY_STATE) && metered) {
-        chart_table(query, table, charts,
-                    (struct table_chart){.title = "What the meters cover",
-                                         .columns = "metered_share",
-                                         .axis = "Share of allocated CPU-hours with a reading"})
-            ->value_to = 1;
-        return;
-    }
     chart_table(query, table, charts,
                 (struct table_chart){.title = "Energy, completed against wasted,",
                                      .axis = kwh_axis(query),
@@ -127,6 +119,13 @@ static void chart(const struct query *query, const struct table *table, struct c
                                                     : "completed_kwh,wasted_kwh,other_kwh",
                                      .stacked = true,
                                      .additive = true});
+    if (metered && keys_have(&query->by, KEY_STATE))
+        chart_table(query, table, charts,
+                    (struct table_chart){.title = "What the meters cover",
+                                         .subject = "metered",
+                                         .columns = "metered_share",
+                                         .axis = "Share of allocated CPU-hours with a reading"})
+            ->value_to = 1;
     if (metered && query->by.count == 1 && query->by.items[0] == KEY_PARTITION)
         chart_table(
             query, table, charts,
@@ -225,6 +224,8 @@ static void findings(const struct query *query, const struct table *table,
 
 const struct analysis energy_analysis = {
     .name = "energy",
+    .columns = "jobs,energy_kwh,energy_low_kwh,energy_high_kwh,wasted_kwh,wasted_low_kwh,wasted_"
+               "high_kwh,wasted_share,metered_share,cost",
     .title = "Energy",
     .about = "Slurm charges each job its nodes' whole power, and often leaves killed jobs blank. "
              "The corrected figure divides shared nodes and estimates what has no reading.",

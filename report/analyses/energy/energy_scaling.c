@@ -1,5 +1,7 @@
 /* Metered energy against CPU time and against what jobs asked for. */
 #include "base/util/random.h"
+#include "model/forecast/drivers.h"
+#include "model/thresholds.h"
 #include "report/analyses/energy/energy_sums.h"
 #include "report/charting.h"
 
@@ -43,47 +45,63 @@ static struct selection sample_of(const struct selection *selection, size_t most
     return sample;
 }
 
-static double rank_correlation(const struct selection *sample, enum measure measure)
+static double rank_correlation(const struct selection *sample, enum measure measure,
+                               struct confidence_interval *interval)
 {
-    const struct job_energy *energies = energy_of(sample->data);
-    double *x = xmalloc(sample->count, sizeof(*x)), *y = xmalloc(sample->count, sizeof(*y));
-    size_t count = 0;
-    EACH_JOB (job, sample) {
-        x[count] = measure_of(sample->data, job, measure);
-        y[count] = energies[job_index(sample->data, job)].joules;
-        count += known(x[count]);
+    const struct dataset *data = sample->data;
+    const struct job_energy *energies = energy_of(data);
+    job_indices jobs = {0};
+    EACH_JOB (job, sample)
+        if (known(measure_of(data, job, measure)))
+            PUSH(jobs, (uint32_t)job_index(data, job));
+    size_t count = jobs.count;
+    double *x = xmalloc(2 * count, sizeof(*x)), *y = x + count;
+    for (size_t i = 0; i < count; i++) {
+        x[i] = measure_of(data, &data->jobs[jobs.items[i]], measure);
+        y[i] = energies[jobs.items[i]].joules;
     }
     rank_values(x, count);
     rank_values(y, count);
     double result = count > 2 ? correlation(x, y, count) : MISSING;
+    *interval = (struct confidence_interval){MISSING, MISSING};
+    if (known(result))
+        correlation_intervals(data, &jobs, x, 1, interval);
     free(x);
-    free(y);
+    free(jobs.items);
     return result;
 }
 
 static void fill(const struct query *query, const struct groups *groups, struct table *table)
 {
     bool used = dataset_has(query->data, HAS(CPU_USED));
-    TABLE_COLUMNS(table, {"jobs", "Jobs", UNIT_COUNT},
-                  {"cpu_time", used ? "CPU time used" : "Allocated CPU time", UNIT_NUMBER},
-                  {"cpus", "CPUs requested", UNIT_NUMBER},
-                  {"mem_req", "Memory requested", UNIT_NUMBER},
-                  {"timelimit", "Time limit", UNIT_NUMBER});
+    TABLE_COLUMNS(
+        table, {"jobs", "Jobs", UNIT_COUNT},
+        {"cpu_time", used ? "CPU time used" : "Allocated CPU time", UNIT_NUMBER},
+        {"cpus", "CPUs requested", UNIT_NUMBER}, {"mem_req", "Memory requested", UNIT_NUMBER},
+        {"timelimit", "Time limit", UNIT_NUMBER}, {"cpu_time_low", "CPU time, low", UNIT_NUMBER},
+        {"cpu_time_high", "CPU time, high", UNIT_NUMBER}, {"cpus_low", "CPUs, low", UNIT_NUMBER},
+        {"cpus_high", "CPUs, high", UNIT_NUMBER}, {"mem_req_low", "Memory, low", UNIT_NUMBER},
+        {"mem_req_high", "Memory, high", UNIT_NUMBER},
+        {"timelimit_low", "Time limit, low", UNIT_NUMBER},
+        {"timelimit_high", "Time limit, high", UNIT_NUMBER});
     EACH_GROUP (group, groups) {
         size_t population;
+        struct confidence_interval intervals[MEASURE_COUNT];
         struct selection sample = sample_of(&group->selection, MOST_RANKED, &population);
         if (population) {
             group_row(groups, group, table);
             TABLE_NUMBERS(table, (double)population);
         }
         for (enum measure measure = 0; population && measure < MEASURE_COUNT; measure++)
-            TABLE_NUMBERS(table, rank_correlation(&sample, measure));
+            TABLE_NUMBERS(table, rank_correlation(&sample, measure, &intervals[measure]));
+        for (enum measure measure = 0; population && measure < MEASURE_COUNT; measure++)
+            TABLE_NUMBERS(table, intervals[measure].low, intervals[measure].high);
         free((void *)sample.jobs);
     }
     table_note(table,
                "Spearman's rank correlation with the energy of completed jobs that have a reading; "
-               "from a sample of %s where there are more.",
-               say_count(MOST_RANKED).text);
+               "from a sample of %s where there are more. Each has a %g%% interval.",
+               say_count(MOST_RANKED).text, 100 * DRIVERS_CONFIDENCE);
 }
 
 /* The partitions with the most points get a colour each; returns every partition's series. */
@@ -147,10 +165,12 @@ static void chart(const struct query *query, const struct table *table, struct c
 
 const struct analysis energy_scaling_analysis = {
     .name = "energy-scaling",
+    .columns = "jobs,cpu_time,cpu_time_low,cpu_time_high,cpus,mem_req,timelimit",
+    .terms = "scatter plot",
     .title = "Energy against CPU time and requests",
     .about = "How closely a job's energy follows its CPU time and its request.",
     .section = SECTION_ENERGY,
-    .flags = ANALYSIS_DETAIL,
+    .flags = ANALYSIS_RESEARCH | ANALYSIS_DETAIL,
     .needs = HAS(STATE) | HAS(ENERGY),
     .by = "partition",
     .order = "jobs",

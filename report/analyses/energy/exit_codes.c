@@ -45,6 +45,7 @@ static void chart(const struct query *query, const struct table *table, struct c
 
 const struct analysis exit_codes_analysis = {
     .name = "exit-codes",
+    .columns = "meaning,jobs,wasted_kwh,wasted_low_kwh,wasted_high_kwh,share_of_waste",
     .title = "Exit codes and signals",
     .about =
         "How failed jobs ended: the code that the script returned, or the signal that ended it.",

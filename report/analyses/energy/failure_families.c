@@ -132,6 +132,17 @@ static void findings(const struct query *query, const struct table *table,
         table_number_at(table, reported, "share_of_reported_waste") > DOMINANT_FAMILY_SHARE;
     if (!(share_of_energy(query, total_sum(all->wasted)) >= LEAST_ENERGY_SHARE))
         return;
+    findings_act(findings,
+                 (struct action){
+                     GAIN_ENERGY, CERTAINTY_AT_MOST,
+                     share_of_energy(query, table_number_at(table, 0, "wasted_kwh")),
+                     .energy = figure_of_rows(table, "wasted_kwh", 0, 1),
+                     .caveat = "That is all that the failed runs used. They may still have given "
+                               "results, and their nodes would have drawn some power anyway."},
+                 "Look into the %s of %s, which mostly %s. %s",
+                 say_counted(table_number_at(table, 0, "failed"), "failed run").text,
+                 table_text_at(table, 0, "family"), cause_of(row_cause(table, 0)).what,
+                 family_advice(query, table, 0));
     if (table_number_at(table, 0, "share_of_waste") > DOMINANT_FAMILY_SHARE ||
         (by_reports && !reported))
         find_family(query, table, 0, findings);
@@ -146,9 +157,11 @@ static void chart(const struct query *query, const struct table *table, struct c
 
 const struct analysis failure_families_analysis = {
     .name = "failure-families",
+    .columns = "failed,completed,wasted_kwh,wasted_low_kwh,wasted_high_kwh,share_of_waste,cause",
     .title = "Families of failures",
     .about = "Failed jobs grouped by user and job name, or without those by partition and request.",
     .section = SECTION_WASTE,
+    .flags = ANALYSIS_ACTIONS,
     .needs = HAS(STATE),
     .run = run,
     .chart = chart,

@@ -105,6 +105,7 @@ static void findings(const struct query *query, const struct table *table,
 
 const struct analysis idle_completed_analysis = {
     .name = "idle-completed",
+    .columns = "jobs,energy_kwh,energy_low_kwh,energy_high_kwh,cpu_hours,cpu_eff,gpu_hours",
     .title = "Completed, but idle",
     .about = "Jobs that ended well and hardly used what they held.",
     .section = SECTION_WASTE,

@@ -167,13 +167,32 @@ static void findings(const struct query *query, const struct table *table,
                     "save up to %s; jobs would then wait for it to boot.",
                     say_seconds(dataset_settings(query->data)->sleep_after_s).text,
                     say_energy_and_cost(query->data, spared).text);
+    const struct cluster *cluster = cluster_of(query->data);
+    long top = table_top_row(table, "sleep_kwh");
+    if (isinf(cluster->policy.power_down_s))
+        findings_act(findings,
+                     (struct action){GAIN_ENERGY, CERTAINTY_AT_MOST, sleep / (jobs + idle),
+                                     .energy = {sleep, sleep, spared.nominal_kwh},
+                                     .caveat = arena_format(
+                                         &findings->texts,
+                                         "It assumes that idle nodes stay powered on today%s. Jobs "
+                                         "would wait for a node to boot.%s",
+                                         cluster->has_events ? "" : ", and that none was down",
+                                         capacity_is_doubtful(query)
+                                             ? " The log may lack jobs that kept these nodes busy."
+                                             : "")},
+                     "Power nodes down after %s without a job (SuspendTime), starting with %s.",
+                     say_seconds(dataset_settings(query->data)->sleep_after_s).text,
+                     table_text_at(table, (size_t)top, "node_type"));
 }
 
 const struct analysis idle_energy_analysis = {
     .name = "idle-energy",
+    .columns = "nodes,idle_w,basis,idle_kwh,idle_low_kwh,idle_high_kwh,sleep_kwh",
     .title = "Energy of idle nodes",
     .about = "What nodes drew between jobs, and how much of it power saving could spare.",
     .section = SECTION_ENERGY,
+    .flags = ANALYSIS_ACTIONS,
     .needs = HAS(NODE_LIST) | HAS(START) | HAS(ELAPSED),
     .order = "idle_kwh",
     .run = run,

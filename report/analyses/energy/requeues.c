@@ -132,6 +132,7 @@ static void findings(const struct query *query, const struct table *table,
 
 const struct analysis requeues_analysis = {
     .name = "requeues",
+    .columns = "cause,attempts,cpu_hours,wasted_kwh,wasted_low_kwh,wasted_high_kwh,restart_mean_s",
     .title = "Requeues and preemption",
     .about =
         "Attempts that the scheduler or a lost node cut off, and how long until they ran again.",

@@ -123,6 +123,7 @@ static void loop_findings(const struct query *query, const struct table *table,
 
 const struct analysis resubmit_loops_analysis = {
     .name = "resubmit-loops",
+    .columns = "user,name,attempts,wasted_kwh,wasted_low_kwh,wasted_high_kwh,cause,change",
     .title = "Resubmit loops",
     .about =
         "One user's job failing again and again, and the request with which it completed. Jobs "
@@ -135,6 +136,7 @@ const struct analysis resubmit_loops_analysis = {
 
 const struct analysis checkpoint_chains_analysis = {
     .name = "checkpoint-chains",
+    .columns = "user,name,attempts,energy_kwh,energy_low_kwh,energy_high_kwh,timelimit_s",
     .title = "Checkpoint chains",
     .about = "Timeouts that look deliberate: each job follows the last at once, with no longer a "
              "limit. They are not counted as waste, unless waste.chains says so.",

@@ -24,7 +24,7 @@ static int run(const struct query *query, struct table *table, struct error *err
             if (!sums[i].any)
                 continue;
             group_row(&failures.groups, group, table);
-            table_text(table, buckets[i].label);
+            table_ordinal(table, buckets[i].label, i);
             count_cells(table, sums[i].wasted_jobs, sums[i].running_wasted_jobs);
             waste_cells(&failures, &sums[i], table);
         }
@@ -45,6 +45,7 @@ static void chart(const struct query *query, const struct table *table, struct c
 
 const struct analysis time_to_failure_analysis = {
     .name = "time-to-failure",
+    .columns = "bucket,jobs,wasted_kwh,wasted_low_kwh,wasted_high_kwh,share_of_waste",
     .title = "Time to failure",
     .about = "A job that fails in seconds costs nothing; one that fails after a day costs the day.",
     .section = SECTION_WASTE,

@@ -119,6 +119,8 @@ static void findings(const struct query *query, const struct table *table,
 
 const struct analysis waste_analysis = {
     .name = "waste",
+    .columns = "cause,jobs,wasted_kwh,wasted_low_kwh,wasted_high_kwh,share_of_waste,metered_share",
+    .terms = "failed jobs",
     .title = "Waste and its cause",
     .about = "The energy of jobs that failed, ran out of time or memory, lost a node, or were "
              "preempted or requeued.",

@@ -94,6 +94,7 @@ static void chart(const struct query *query, const struct table *table, struct c
 
 const struct analysis waste_owners_analysis = {
     .name = "waste-owners",
+    .columns = "jobs,wasted_kwh,wasted_low_kwh,wasted_high_kwh,share_of_waste,cause",
     .title = "Whose waste it is",
     .about = "Wasted energy from the greatest share down, with its main cause.",
     .section = SECTION_WASTE,

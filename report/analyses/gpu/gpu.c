@@ -189,6 +189,7 @@ static void findings(const struct query *query, const struct table *table,
 
 const struct analysis gpu_analysis = {
     .name = "gpu",
+    .columns = "jobs,gpu_hours,gpu_util,gpu_mem_eff,unused_gpu_hours,unmeasured_gpu_hours",
     .title = "GPU use",
     .about = "GPU-hours held, and what was used of the cards' compute and of their memory at its "
              "peak, over the jobs that were measured.",

@@ -89,6 +89,7 @@ static void findings(const struct query *query, const struct table *table,
 
 const struct analysis gpu_balance_analysis = {
     .name = "gpu-balance",
+    .columns = "jobs,jobs_without_gpu,hoarding_jobs,stranded_gpu_hours",
     .title = "Balance and stranded GPUs",
     .about = "Balance is a job's share of its nodes' cores or memory, whichever is greater, less "
              "its share of their GPUs, weighted by node-hours. Above zero, it takes more than goes "

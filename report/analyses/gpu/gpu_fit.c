@@ -93,6 +93,7 @@ static void findings(const struct query *query, const struct table *table,
 
 const struct analysis gpu_fit_analysis = {
     .name = "gpu-fit",
+    .columns = "jobs,fitting_jobs,fitting_gpu_hours,peak_bytes,smaller_type",
     .title = "Jobs that would fit a smaller card",
     .about = "Completed jobs of ten minutes or more whose fullest card, with headroom, fits a "
              "smaller type that the cluster has.",

@@ -19,6 +19,7 @@ static void chart(const struct query *query, const struct table *table, struct c
 
 const struct analysis gpu_waits_analysis = {
     .name = "gpu-waits",
+    .columns = "jobs,mean_s,p50_s,p90_s,p99_s,within_target_share,gave_up",
     .title = "Waits for GPUs",
     .about = "From becoming eligible to starting, for the jobs that asked for a GPU.",
     .section = SECTION_GPUS,

@@ -97,6 +97,7 @@ static int run(const struct query *query, struct table *table, struct error *err
 
 const struct analysis jobs_analysis = {
     .name = "jobs",
+    .columns = "user,partition,state,submit,wait_s,elapsed_s,cpus,gpus",
     .title = "Jobs",
     .about = "One row for each attempt that ended in the window, with its steps folded in. Jobs "
              "still pending or "

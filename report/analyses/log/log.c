@@ -76,6 +76,7 @@ static void find_rejected(const struct query *query, const struct table *table,
 
 const struct analysis sources_analysis = {
     .name = "sources",
+    .columns = "format,job_rows,step_rows,rejected_rows",
     .title = "Sources",
     .about = "Each file that was read, and its rows.",
     .section = SECTION_LOG,
@@ -180,6 +181,7 @@ static void fill_job_flow(const struct query *query, const struct groups *groups
 
 const struct analysis job_flow_analysis = {
     .name = "job-flow",
+    .columns = "jobs,never_ran,with_wait,wait_modelled,completed_metered,energy_modelled",
     .title = "From jobs read to jobs modelled",
     .about = "Every job alive in the window, and whether the paper method's models could use it.",
     .section = SECTION_LOG,

@@ -33,6 +33,7 @@ static int run(const struct query *query, struct table *table, struct error *err
 
 const struct analysis wait_backtest_analysis = {
     .name = "wait-backtest",
+    .columns = "submit,partition,wait_s,predicted_s,p90_s",
     .title = "Forecast and actual wait of each later job",
     .about = "The median and the 90% bound that would have been forecast as it joined the queue.",
     .section = SECTION_WAITS,

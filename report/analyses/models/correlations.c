@@ -15,19 +15,24 @@ static int run(const struct query *query, struct table *table, struct error *err
     TABLE_COLUMNS(table, {"feature", "Feature", UNIT_TEXT}, {"pearson", "Pearson", UNIT_NUMBER},
                   {"spearman", "Spearman", UNIT_NUMBER}, {"jobs", "Jobs", UNIT_COUNT},
                   {"spearman_low", "Spearman, low", UNIT_NUMBER},
-                  {"spearman_high", "Spearman, high", UNIT_NUMBER});
+                  {"spearman_high", "Spearman, high", UNIT_NUMBER},
+                  {"pearson_low", "Pearson, low", UNIT_NUMBER},
+                  {"pearson_high", "Pearson, high", UNIT_NUMBER});
     EACH_GROUP (group, &groups) {
         correlation_matrix pearson, spearman;
-        struct confidence_interval intervals[MAX_DRIVERS];
+        struct correlation_intervals intervals;
         size_t jobs =
-            wait_correlations(&group->selection, TABLE_JOBS, pearson, spearman, intervals);
+            wait_correlations(&group->selection, TABLE_JOBS, pearson, spearman, &intervals);
         for (size_t i = 0; i < set.count && jobs >= CORRELATION_MIN_JOBS; i++) {
             group_row(&groups, group, table);
             table_term(table, set.items[i]->name, feature_label(query->data, set.items[i]));
             TABLE_NUMBERS(table, pearson[i][set.count], spearman[i][set.count], (double)jobs);
             bool varies = known(spearman[i][set.count]);
-            TABLE_NUMBERS(table, varies ? intervals[i].low : MISSING,
-                          varies ? intervals[i].high : MISSING);
+            if (varies)
+                TABLE_NUMBERS(table, intervals.spearman[i].low, intervals.spearman[i].high,
+                              intervals.pearson[i].low, intervals.pearson[i].high);
+            else
+                TABLE_NUMBERS(table, MISSING, MISSING, MISSING, MISSING);
         }
         if (jobs < CORRELATION_MIN_JOBS)
             table_note(table, "Groups of under %d started jobs are left out.",
@@ -37,7 +42,7 @@ static int run(const struct query *query, struct table *table, struct error *err
                        say_count(TABLE_JOBS).text);
     }
     table_note(table,
-               "A few arrays can make a correlation by chance. Spearman's has a %g%% interval "
+               "A few arrays can make a correlation by chance. Each has a %g%% interval "
                "that allows for that, where there are enough submissions.",
                100 * DRIVERS_CONFIDENCE);
     groups_release(&groups);
@@ -73,10 +78,13 @@ static void chart(const struct query *query, const struct table *table, struct c
 
 const struct analysis correlations_analysis = {
     .name = "correlations",
+    .columns = "feature,pearson,pearson_low,pearson_high,spearman,spearman_low,spearman_high",
+    .terms = "correlation matrix, heat map, heatmap",
     .title = "Correlations with the wait",
     .about = "From -1 to 1. Pearson's figure follows the few longest waits; Spearman's, of ranks, "
              "follows the many.",
     .section = SECTION_WAITS,
+    .flags = ANALYSIS_RESEARCH,
     .needs = HAS(WAIT),
     .by = "partition",
     .run = run,

@@ -158,9 +158,12 @@ static void note_method(const struct view *view, struct table *table)
     enum target_kind target = view->target;
     struct strbuf differences = {0};
     if (view->paper)
-        table_note(table, "Paper method: an importance is a share of a random forest's fall in "
-                          "squared error, not of variance explained. Near copies share theirs by "
-                          "chance.");
+        table_note(table,
+                   "Paper method: an importance is a share of a random forest's fall in "
+                   "squared error, not of variance explained. Near copies share theirs by "
+                   "chance. The %g%% interval is of single trees on resampled stretches of time, "
+                   "and errs on the wide side.",
+                   100 * DRIVERS_CONFIDENCE);
     else
         table_note(table,
                    "Holdout method: an importance is a share of the rise in error on later jobs "
@@ -235,11 +238,11 @@ static void chart_ranking(const struct view *view, const struct ranking *ranking
     const struct dataset *data = view->query->data;
     const char *partition = dataset_name(data, ranking->partition);
     bool trusted = ranking->verdict == RANKING_TRUSTED;
-    struct chart *chart = charts_add(
-        charts, view->paper ? CHART_BARS : CHART_INTERVALS, *partition ? partition : "all",
-        "What goes with %s in %s (%sR² %s on later jobs)", target_words(view->target),
-        PARTITION_PHRASE_OF(data, ranking->partition),
-        trusted ? "" : "no skill: ", say_number(ranking->r2).text);
+    struct chart *chart =
+        charts_add(charts, CHART_INTERVALS, *partition ? partition : "all",
+                   "What goes with %s in %s (%sR² %s on later jobs)", target_words(view->target),
+                   PARTITION_PHRASE_OF(data, ranking->partition),
+                   trusted ? "" : "no skill: ", say_number(ranking->r2).text);
     chart->partition = partition;
     chart->percent = true;
     chart->value_to = 1;
@@ -249,10 +252,8 @@ static void chart_ranking(const struct view *view, const struct ranking *ranking
                                       100 * DRIVERS_CONFIDENCE);
     chart_add_series(chart, "Importance",
                      trusted ? colour_of(data, KEY_PARTITION, partition, 0) : COLOUR_GREY);
-    if (!view->paper) {
-        chart_add_series(chart, "Low", 0);
-        chart_add_series(chart, "High", 0);
-    }
+    chart_add_series(chart, "Low", 0);
+    chart_add_series(chart, "High", 0);
     for (size_t i = 0; i < ranking->count && (view->paper || i < MAX_CHARTED); i++) {
         const struct driver *driver = &ranking->drivers[i];
         chart_add_row(chart,
@@ -389,42 +390,54 @@ static void find(const struct query *query, struct view view, const struct table
 #define DRIVERS_OF(id, target, always_paper, ...) \
     TARGET_ANALYSIS(id, view_of(query, target, always_paper), .order = "importance", __VA_ARGS__)
 
-DRIVERS_OF(wait_drivers, TARGET_WAIT, false, .name = "wait-drivers", .title = "Drivers of the wait",
+DRIVERS_OF(wait_drivers, TARGET_WAIT, false, .name = "wait-drivers",
+           .columns = "feature,importance,low,high,trusted",
+           .terms = "feature importance, permutation importance", .title = "Drivers of the wait",
            .about = "Which features go with a job's wait, in each partition, and whether that "
                     "holds on later jobs.",
-           .section = SECTION_WAITS, .needs = HAS(WAIT), .reads = EVERY_FIELD & ~HAS(STEPS));
+           .section = SECTION_WAITS, .flags = ANALYSIS_RESEARCH, .needs = HAS(WAIT),
+           .reads = EVERY_FIELD & ~HAS(STEPS));
 
 DRIVERS_OF(wait_drivers_paper, TARGET_WAIT, true, .name = "wait-drivers-paper",
+           .columns = "feature,importance,low,high,trusted",
+           .terms = "feature importance, random forest",
            .title = "Drivers of the wait, by the paper method",
            .about = "A random forest's own ranking of the request, priority, load and calendar, "
                     "for comparison with published studies.",
-           .section = SECTION_WAITS, .flags = ANALYSIS_DETAIL, .needs = HAS(WAIT),
-           .reads = EVERY_FIELD & ~HAS(STEPS));
+           .section = SECTION_WAITS, .flags = ANALYSIS_RESEARCH | ANALYSIS_DETAIL,
+           .needs = HAS(WAIT), .reads = EVERY_FIELD & ~HAS(STEPS));
 
 DRIVERS_OF(energy_drivers, TARGET_COMPLETED_ENERGY, false, .name = "energy-drivers",
+           .columns = "feature,importance,low,high,trusted", .terms = "feature importance",
            .title = "Drivers of completed jobs' energy",
            .about = "Which features go with the energy of a completed job.",
-           .section = SECTION_ENERGY, .needs = HAS(ENERGY) | HAS(STATE));
-
-DRIVERS_OF(energy_drivers_paper, TARGET_COMPLETED_ENERGY, true, .name = "energy-drivers-paper",
-           .title = "Drivers of completed jobs' energy, by the paper method",
-           .about = "A random forest's own ranking, on the energy that Slurm reports.",
-           .section = SECTION_ENERGY, .flags = ANALYSIS_DETAIL, .needs = HAS(ENERGY) | HAS(STATE));
-
-DRIVERS_OF(failed_energy_drivers, TARGET_FAILED_ENERGY, false, .name = "failed-energy-drivers",
-           .title = "Drivers of failed jobs' energy",
-           .about = "The same for jobs whose energy was wasted.", .section = SECTION_ENERGY,
+           .section = SECTION_ENERGY, .flags = ANALYSIS_RESEARCH,
            .needs = HAS(ENERGY) | HAS(STATE));
 
+DRIVERS_OF(energy_drivers_paper, TARGET_COMPLETED_ENERGY, true, .name = "energy-drivers-paper",
+           .columns = "feature,importance,low,high,trusted",
+           .terms = "feature importance, random forest",
+           .title = "Drivers of completed jobs' energy, by the paper method",
+           .about = "A random forest's own ranking, on the energy that Slurm reports.",
+           .section = SECTION_ENERGY, .flags = ANALYSIS_RESEARCH | ANALYSIS_DETAIL,
+           .needs = HAS(ENERGY) | HAS(STATE));
+
+DRIVERS_OF(failed_energy_drivers, TARGET_FAILED_ENERGY, false, .name = "failed-energy-drivers",
+           .columns = "feature,importance,low,high,trusted", .terms = "feature importance",
+           .title = "Drivers of failed jobs' energy",
+           .about = "The same for jobs whose energy was wasted.", .section = SECTION_ENERGY,
+           .flags = ANALYSIS_RESEARCH, .needs = HAS(ENERGY) | HAS(STATE));
+
 DRIVERS_OF(power_drivers, TARGET_WATTS, false, .name = "power-drivers",
-           .title = "Drivers of a job's power",
+           .columns = "feature,importance,low,high,trusted", .title = "Drivers of a job's power",
            .about = "Which of the things known at submission go with a job's own watts for each of "
                     "its nodes.",
-           .section = SECTION_ENERGY, .flags = ANALYSIS_DETAIL,
+           .section = SECTION_ENERGY, .flags = ANALYSIS_RESEARCH | ANALYSIS_DETAIL,
            .needs = HAS(ENERGY) | HAS(ELAPSED) | HAS(NODES));
 
 DRIVERS_OF(failure_drivers, TARGET_FAILURE, false, .name = "failure-drivers",
-           .title = "What foretells failure",
+           .columns = "feature,importance,low,high,trusted", .title = "What foretells failure",
            .about = "Which of the things known at submission go with ending FAILED, TIMEOUT or "
                     "OUT_OF_MEMORY.",
-           .section = SECTION_WASTE, .flags = ANALYSIS_DETAIL, .needs = HAS(STATE));
+           .section = SECTION_WASTE, .flags = ANALYSIS_RESEARCH | ANALYSIS_DETAIL,
+           .needs = HAS(STATE));

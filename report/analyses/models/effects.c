@@ -1,9 +1,10 @@
 /* The direction and size of the top drivers, and a small tree of rules for the wait. */
+#include "model/thresholds.h"
 #include "report/analyses/models/driver_words.h"
 #include "report/analyses/models/target_analysis.h"
 #include "report/partition_phrase.h"
 
-enum { MAX_CHARTS = 12, MAX_FINDINGS = 3, MAX_TICKS = 12 };
+enum { MAX_CHARTS = 12, MAX_FINDINGS = 3, LOG_AXIS_RATIO = 30 };
 
 static void note_trust(struct table *table)
 {
@@ -19,7 +20,8 @@ static void add_effect(const struct dataset *data, enum target_kind target, name
         table_driver(table, data, effect->feature);
         table_textf(table, "%s",
                     feature_say(effect->feature, effect->values[k], &data->context->zone).text);
-        TABLE_NUMBERS(table, effect->values[k], exp(effect->effects[k]));
+        TABLE_NUMBERS(table, effect->values[k], exp(effect->effects[k]),
+                      exp(effect->intervals[k].low), exp(effect->intervals[k].high));
     }
     say_effect(data, target, effect, &sentence);
     table_note(table, "In %s, %s.", PARTITION_PHRASE_OF(data, partition), sentence.data);
@@ -31,15 +33,17 @@ static void tabulate(const struct query *query, enum target_kind target, struct 
     const struct rankings *rankings = holdout_rankings(&query->selection, target);
     TABLE_COLUMNS(table, {"partition", "Partition", UNIT_TEXT}, {"feature", "Feature", UNIT_TEXT},
                   {"at", "At", UNIT_TEXT}, {"value", "Value", UNIT_NUMBER},
-                  {"factor", "Times the average job's", UNIT_NUMBER});
+                  {"factor", "Times the average job's", UNIT_NUMBER},
+                  {"factor_low", "Low", UNIT_NUMBER}, {"factor_high", "High", UNIT_NUMBER});
     table->key_count = 3;
     EACH_RANKING (ranking, rankings)
         for (size_t i = 0; i < ranking->effect_count; i++)
             add_effect(query->data, target, ranking->partition, &ranking->effects[i], table);
     table_note(table,
                "Accumulated local effects: each step compares jobs that are otherwise alike. "
-               "Factors are of geometric means%s.",
-               target == TARGET_WAIT ? " of the wait plus a second" : "");
+               "Factors are of geometric means%s. The %g%% interval is what the later jobs near "
+               "each value allow, and is blank where those are few.",
+               target == TARGET_WAIT ? " of the wait plus a second" : "", 100 * DRIVERS_CONFIDENCE);
     note_trust(table);
 }
 
@@ -59,19 +63,20 @@ static void chart_effect(const struct dataset *data, enum target_kind target,
     chart->caption =
         chart_text(chart, "In %s, %s.", PARTITION_PHRASE_OF(data, ranking->partition), words.data);
     chart->partition = partition;
-    chart->x_label = feature_label(data, effect->feature);
+    double scale, least = effect->values[0], most = effect->values[effect->count - 1];
+    chart->x_label = chart_text(chart, "%s%s", feature_label(data, effect->feature),
+                                axis_unit(effect->feature->unit, most, &scale));
     chart->y_label = "Times the average job's";
-    chart->log_y = true;
+    chart->log_x = least > 0 && most > LOG_AXIS_RATIO * least;
+    chart->log_y = chart->band = true;
     chart->mark = 1;
-    chart->x_from = -0.3;
-    chart->x_to = (double)effect->count - 0.7;
     chart_add_series(chart, "Effect", colour_of(data, KEY_PARTITION, partition, 0));
-    for (size_t k = 0; k < effect->count; k++) {
-        struct words at = feature_say(effect->feature, effect->values[k], &data->context->zone);
-        bool ticked = effect->count <= MAX_TICKS || k % 2 == 0;
-        chart_add_row(chart, (struct chart_row){ticked ? at.text : " ", NULL, (double)k},
-                      (const double[]){exp(effect->effects[k])});
-    }
+    chart_add_series(chart, "Low", 0);
+    chart_add_series(chart, "High", 0);
+    for (size_t k = 0; k < effect->count; k++)
+        chart_add_row(chart, (struct chart_row){.x = effect->values[k] * scale},
+                      (const double[]){exp(effect->effects[k]), exp(effect->intervals[k].low),
+                                       exp(effect->intervals[k].high)});
     free(subject);
     strbuf_release(&words);
 }
@@ -152,21 +157,28 @@ static int run_tree(const struct query *query, struct table *table, struct error
 }
 
 TARGET_ANALYSIS(wait_effects, TARGET_WAIT, .name = "wait-effects",
+                .columns = "factor,factor_low,factor_high",
+                .terms = "partial dependence, accumulated local effects",
                 .title = "How much each driver moves the wait",
                 .about = "The direction and size of each partition's top drivers.",
-                .section = SECTION_WAITS, .needs = HAS(WAIT), .reads = EVERY_FIELD & ~HAS(STEPS));
+                .section = SECTION_WAITS, .flags = ANALYSIS_RESEARCH, .needs = HAS(WAIT),
+                .reads = EVERY_FIELD & ~HAS(STEPS));
 
 TARGET_ANALYSIS(energy_effects, TARGET_COMPLETED_ENERGY, .name = "energy-effects",
+                .columns = "factor,factor_low,factor_high",
                 .title = "How much each driver moves the energy",
                 .about = "The direction and size of the top drivers of completed jobs' energy.",
-                .section = SECTION_ENERGY, .flags = ANALYSIS_DETAIL,
+                .section = SECTION_ENERGY, .flags = ANALYSIS_RESEARCH | ANALYSIS_DETAIL,
                 .needs = HAS(ENERGY) | HAS(STATE));
 
 const struct analysis wait_tree_analysis = {
     .name = "wait-tree",
+    .columns = "jobs,p50_s,p90_s,later_p50_s",
+    .terms = "decision tree",
     .title = "Rules of thumb for the wait",
     .about = "Up to three questions that sort each partition's jobs by how long they wait.",
     .section = SECTION_WAITS,
+    .flags = ANALYSIS_RESEARCH,
     .needs = HAS(WAIT),
     .reads = EVERY_FIELD & ~HAS(STEPS),
     .run = run_tree,

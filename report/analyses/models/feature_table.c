@@ -48,6 +48,7 @@ static int run(const struct query *query, struct table *table, struct error *err
 
 const struct analysis feature_table_analysis = {
     .name = "features",
+    .columns = "submit,partition,wait_s,mem_req,gpus,cpus,nodes,timelimit",
     .title = "The feature matrix",
     .about =
         "A row for each job, with its wait, its energy and every feature that the log can give.",

@@ -25,7 +25,8 @@ static void add_rows(struct table *table, const struct backtest *const *backtest
         else
             TABLE_NUMBERS(table, skill.median_error, skill.mean_error, skill.r2, skill.log_r2,
                           skill.coverage);
-        TABLE_NUMBERS(table, skill.trusted, learner == chosen);
+        TABLE_NUMBERS(table, skill.trusted, learner == chosen, skill.error_interval.low,
+                      skill.error_interval.high);
     }
 }
 
@@ -50,7 +51,10 @@ static void add_columns(struct table *table, enum target_kind target)
                       {errors[target].mean, "Mean error", errors[target].unit},
                       {"r2", "R²", UNIT_NUMBER}, {"log_r2", "R² of logs", UNIT_NUMBER},
                       {"coverage", "Within 90% bound", UNIT_SHARE});
-    TABLE_COLUMNS(table, {"trusted", "Has skill", UNIT_FLAG}, {"chosen", "Chosen", UNIT_FLAG});
+    TABLE_COLUMNS(
+        table, {"trusted", "Has skill", UNIT_FLAG}, {"chosen", "Chosen", UNIT_FLAG},
+        {target == TARGET_FAILURE ? "brier_low" : "log_error_low", "Error, low", UNIT_NUMBER},
+        {target == TARGET_FAILURE ? "brier_high" : "log_error_high", "Error, high", UNIT_NUMBER});
     table->key_count = 2;
 }
 
@@ -71,7 +75,9 @@ static void add_notes(struct table *table, enum target_kind target, const struct
                    "%g%% below that of any constant.",
                    100 * SKILL_MIN_GAIN);
     table_note(table,
-               "Its gain must also hold over separate submissions, not in a few arrays or bursts.");
+               "Its gain must also hold over separate submissions, not in a few arrays or bursts. "
+               "The error has a %g%% interval, from resampled stretches of time.",
+               100 * DRIVERS_CONFIDENCE);
     if (target == TARGET_ENERGY || target == TARGET_WATTS)
         table_note(table, "Only metered jobs count, by their corrected energy.");
     if (backtest->sample)
@@ -116,10 +122,12 @@ static void draw(const struct query *query, enum target_kind target, const struc
 {
     (void)query;
     bool failure = target == TARGET_FAILURE;
-    struct chart *chart = charts_add(charts, CHART_BARS, NULL,
+    struct chart *chart = charts_add(charts, CHART_INTERVALS, NULL,
                                      "Forecasts of %s: error on later jobs", target_words(target));
     chart->x_label = failure ? "Brier score (less is better)" : "Log error (0.69 is a factor of 2)";
     chart_add_series(chart, "Error", COLOUR_BLUE);
+    chart_add_series(chart, "Low", 0);
+    chart_add_series(chart, "High", 0);
     for (size_t row = 0; row < table_rows(table) && !*table_text_at(table, row, "partition");
          row++) {
         double error = table_number_at(table, row, failure ? "brier" : "log_error");
@@ -127,7 +135,11 @@ static void draw(const struct query *query, enum target_kind target, const struc
                                       table_number_at(table, row, "chosen") > 0 ? ", chosen" : "");
         struct strbuf label = {0};
         table_say(table, row, table_column_index(table, "model"), NULL, &label);
-        chart_add_row(chart, (struct chart_row){label.data, note, 0}, &error);
+        chart_add_row(chart, (struct chart_row){label.data, note, 0},
+                      (const double[]){
+                          error,
+                          table_number_at(table, row, failure ? "brier_low" : "log_error_low"),
+                          table_number_at(table, row, failure ? "brier_high" : "log_error_high")});
         strbuf_release(&label);
     }
 }
@@ -161,25 +173,31 @@ static void find(const struct query *query, enum target_kind target, const struc
 }
 
 TARGET_ANALYSIS(wait_skill, TARGET_WAIT, .name = "wait-skill",
+                .columns = "jobs,log_error,log_error_low,log_error_high,coverage,trusted,chosen",
+                .terms = "prediction accuracy, cross-validation",
                 .title = "How well the wait can be forecast",
                 .about = "Two baselines and four learners, on jobs that they never saw.",
-                .section = SECTION_WAITS, .needs = HAS(WAIT) | HAS(SUBMIT));
+                .section = SECTION_WAITS, .flags = ANALYSIS_RESEARCH,
+                .needs = HAS(WAIT) | HAS(SUBMIT));
 
 TARGET_ANALYSIS(
     energy_skill, TARGET_ENERGY, .name = "energy-skill",
+    .columns = "jobs,log_error,log_error_low,log_error_high,coverage,trusted,chosen",
     .title = "How well a job's energy can be forecast",
     .about = "From its request and from how earlier jobs of the same user, name and size ended.",
-    .section = SECTION_ENERGY, .needs = HAS(ENERGY) | HAS(SUBMIT));
+    .section = SECTION_ENERGY, .flags = ANALYSIS_RESEARCH, .needs = HAS(ENERGY) | HAS(SUBMIT));
 
 TARGET_ANALYSIS(
     power_skill, TARGET_WATTS, .name = "power-skill",
+    .columns = "jobs,log_error,log_error_low,log_error_high,coverage,trusted,chosen",
     .title = "How well a job's power can be forecast",
     .about = "Joules are mostly time; this is the rest: its own watts for each of its nodes.",
-    .section = SECTION_ENERGY, .flags = ANALYSIS_DETAIL,
+    .section = SECTION_ENERGY, .flags = ANALYSIS_RESEARCH | ANALYSIS_DETAIL,
     .needs = HAS(ENERGY) | HAS(SUBMIT) | HAS(ELAPSED) | HAS(NODES));
 
 TARGET_ANALYSIS(failure_skill, TARGET_FAILURE, .name = "failure-skill",
+                .columns = "jobs,brier,brier_low,brier_high,auc,trusted,chosen",
                 .title = "How well failure can be foreseen",
                 .about = "The chance of failure as forecast at submission, against what happened.",
-                .section = SECTION_WASTE, .flags = ANALYSIS_DETAIL,
+                .section = SECTION_WASTE, .flags = ANALYSIS_RESEARCH | ANALYSIS_DETAIL,
                 .needs = HAS(STATE) | HAS(SUBMIT));

@@ -103,6 +103,39 @@ static void chart(const struct query *query, const struct table *table, struct c
                              table_number_at(table, row, "expected_share")});
 }
 
+/* The gain is the suspects' failures beyond those that their job mix explains. */
+static void add_action(const struct query *query, const struct table *table, size_t suspects,
+                       struct findings *findings)
+{
+    const char *day = table_text_at(table, 0, "day");
+    struct strbuf names = {0};
+    double excess = 0, failed = energy_sums_in_all(query)->running_wasted_jobs;
+    for (size_t row = 0; row < suspects; row++) {
+        excess +=
+            table_number_at(table, row, "failed") -
+            table_number_at(table, row, "expected_share") * table_number_at(table, row, "jobs");
+        if (row <= MOST_NAMED)
+            strbuf_join(&names, ", ",
+                        row < MOST_NAMED ? table_text_at(table, row, "node") : "and more");
+    }
+    
+    findings_act(findings,
+                 (struct action){
+                     GAIN_FAILURES, CERTAINTY_AT_MOST, lesser(ratio(excess, failed), 1),
+                     lesser(excess, failed),
+                     .energy = figure_of_rows(table, "wasted_kwh", 0, suspects),
+                     .caveat = arena_format(
+                         &findings->texts,
+                         "The jobs of %s failed there far more often than the same users' jobs did "
+                         "elsewhere%s%s. The log cannot tell whether it has been repaired since.",
+                         say_counted(table_number_at(table, 0, "users"), "user").text,
+                         *day ? ", on " : "", day)},
+                 *day ? "Read the logs of node%s %s, and run a health check."
+                      : "Drain node%s %s, and test the memory, disks and mounts.",
+                 suspects > 1 ? "s" : "", names.data);
+    strbuf_release(&names);
+}
+
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
@@ -140,16 +173,19 @@ static void findings(const struct query *query, const struct table *table,
                     *day ? "Read its logs for that day; a health check (HealthCheckProgram in "
                            "slurm.conf) can drain such a node at once."
                          : "Drain it, and test its memory, disks and mounts.");
+    add_action(query, table, (size_t)suspects, findings);
     strbuf_release(&text);
 }
 
 const struct analysis bad_nodes_analysis = {
     .name = "bad-nodes",
+    .columns = "suspect,jobs,failed_share,expected_share,users,exit_code",
     .title = "Nodes that fail jobs",
     .about =
         "A node is suspect when several users' jobs fail on it more often than the same users' "
         "jobs do elsewhere.",
     .section = SECTION_WASTE,
+    .flags = ANALYSIS_ACTIONS,
     .needs = HAS(STATE) | HAS(USER) | HAS(NODE_LIST) | HAS(START) | HAS(ELAPSED),
     .run = run,
     .chart = chart,

@@ -166,6 +166,8 @@ static void chart(const struct query *query, const struct table *table, struct c
 
 const struct analysis cluster_usage_analysis = {
     .name = "cluster-usage",
+    .columns = "cpu_hours,cpu_share,gpu_hours,gpu_share,mem_share,node_share,inferred",
+    .terms = "utilisation, utilization",
     .title = "Shares of the cluster",
     .about = "Allocated hours as shares of what the machine could have given, and of what the jobs "
              "shown were given.",

@@ -1,4 +1,5 @@
 /* What was allocated and what was waited for, against what there is. */
+#include "features/queue/wait_causes.h"
 #include "report/capacity.h"
 #include "report/charting.h"
 #include "report/partition_phrase.h"
@@ -94,7 +95,6 @@ static void chart(const struct query *query, const struct table *table, struct c
 static void findings(const struct query *query, const struct table *table,
                      struct findings *findings)
 {
-    (void)query;
     long fullest = -1;
     double most = 0, all = table_sum(table, "cpus");
     for (size_t row = 0; row < table_rows(table); row++) {
@@ -108,6 +108,10 @@ static void findings(const struct query *query, const struct table *table,
     if (fullest < 0 ||
         table_number_at(table, fullest, "waiting_cpu_share") < FINDING_WAITED_FOR_SHARE)
         return;
+    /* Otherwise it would suggest buying nodes, against the finding on the bottleneck. */
+    if (!dataset_has(query->data, bottlenecks_analysis.needs) ||
+        !partition_lacks_capacity(&query->selection, table_text_at(table, fullest, "partition")))
+        return;
     findings_add(findings, fmin(most / all, 1) / 2,
                  "In %s, %s of the %s%s were allocated on average, while jobs waited for %s more.",
                  PARTITION_PHRASE(table_text_at(table, fullest, "partition")),
@@ -119,6 +123,7 @@ static void findings(const struct query *query, const struct table *table,
 
 const struct analysis demand_analysis = {
     .name = "demand",
+    .columns = "cpus,cpu_share,waiting_cpu_share,gpus,gpu_share,waiting_gpu_share,inferred",
     .title = "Demand against capacity",
     .about = "Averages over time, as shares of the nodes' capacity. Demand is what was allocated "
              "plus what eligible jobs were waiting for.",

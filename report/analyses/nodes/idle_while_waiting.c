@@ -1,5 +1,6 @@
 /* Time for which whole nodes had no job while a job of one of their partitions was waiting. */
 #include "cluster/idle.h"
+#include "features/queue/wait_causes.h"
 #include "report/capacity.h"
 #include "report/charting.h"
 #include "report/thresholds.h"
@@ -170,14 +171,16 @@ static void findings(const struct query *query, const struct table *table,
     double share = top < 0 ? 0 : table_number_at(table, top, "idle_waiting_share");
     if (!(share >= FINDING_IDLE_WAITING_SHARE) || !dataset_has(query->data, HAS(PARTITION)))
         return;
+    /* Nodes are idle in a full partition too, while they are kept for a wide job. */
+    if (dataset_has(query->data, bottlenecks_analysis.needs) &&
+        partition_lacks_capacity(&query->selection, table_text_at(table, top, "partition")))
+        return;
     findings_add(findings, share * table_number_at(table, top, "nodes") / table_sum(table, "nodes"),
-                 "Nodes of %s were %s for %s node-hours, %s of their time, while its jobs waited.",
+                 "Nodes of %s were %s for %s node-hours, %s of their time, while its jobs waited: those jobs were waiting for something other than these nodes.",
                  table_text_at(table, top, "partition"),
                  cluster_of(query->data)->has_events ? "idle" : "idle or down",
                  say_count(table_number_at(table, top, "idle_waiting_node_hours")).text,
                  say_share(share).text);
-    findings_advise(findings, "Before adding nodes, look for a limit, or for requests that only a "
-                              "few of the nodes can meet.");
 }
 
 const struct analysis idle_while_waiting_analysis = {

@@ -208,6 +208,8 @@ static void findings(const struct query *query, const struct table *table,
 
 const struct analysis nodes_analysis = {
     .name = "nodes",
+    .columns = "cpus,gpus,idle_share,down_share,cpu_share,jobs,inferred",
+    .terms = "Gantt chart, timeline, node utilisation",
     .title = "Nodes",
     .about = "Each node's time in service with no job on it, and how much of its CPU time was "
              "allocated and really used.",

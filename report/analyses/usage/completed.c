@@ -98,6 +98,7 @@ static void fill_idle(const struct query *query, const struct groups *groups, st
 
 const struct analysis idle_jobs_analysis = {
     .name = "idle-jobs",
+    .columns = "jobs,measured_jobs,under_10_jobs,under_10_share,under_10_cpu_hours",
     .title = "Idle jobs",
     .about = "Ended jobs that used under 2%, and under 10%, of their allocated CPU time. They may "
              "have hung, been forgotten, used one core of many, or done their work on a GPU.",

@@ -60,7 +60,7 @@ static void count(const struct distribution *what, const struct query *query,
         for (size_t i = 0; jobs > 0 && (!i || what->buckets[i - 1].below < INFINITY); i++) {
             double within = (double)(hours[i].count + hours[i].missing);
             group_row(groups, group, table);
-            table_text(table, what->buckets[i].label);
+            table_ordinal(table, what->buckets[i].label, i);
             TABLE_NUMBERS(table, within, within / jobs, total_sum(hours[i]));
         }
     }
@@ -104,6 +104,7 @@ const struct analysis runtimes_analysis = {
 
 const struct analysis expansion_analysis = {
     .name = "expansion",
+    .terms = "slowdown, XFactor",
     .title = "Expansion ratio",
     .about = "Ended jobs by (end − submit) / run time. A job that started at once has 1, and one "
              "that queued for as long as it ran has 2.",

@@ -75,6 +75,8 @@ static void findings(const struct query *query, const struct table *table,
 
 const struct analysis efficiency_analysis = {
     .name = "efficiency",
+    .columns = "jobs,cpu_eff,mem_eff,time_eff,cpu_measured_share,mem_measured_share",
+    .terms = "seff",
     .title = "Efficiency",
     .about = "What ended jobs used of what they were given, as ratios of sums over the jobs that "
              "were measured. "

@@ -39,11 +39,12 @@ static void add_job(const struct query *query, const struct job *job, struct tab
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    (void)error;
+    const char *sort = query->request.sort;
     double most = floor(dataset_settings(query->data)->summary_rows), jobs = 0;
     struct query shown = *query;
     struct groups groups;
-    KEEP_JOBS(&shown.selection, job, job_ended_within(&query->selection, job) && ++jobs <= most);
+    KEEP_JOBS(&shown.selection, job,
+              job_ended_within(&query->selection, job) && (++jobs <= most || sort));
     groups_begin(&groups, &shown, table);
     add_columns(query, table);
     EACH_GROUP (group, &groups) {
@@ -56,11 +57,16 @@ static int run(const struct query *query, struct table *table, struct error *err
     }
     groups_release(&groups);
     query_release(&shown);
+    if (sort && table_sort_as_asked(table, sort, error))
+        return -1;
+    if (jobs > most && sort)
+        table->cells.count = (size_t)most * table->columns.count;
     if (jobs > most)
         table_note(table,
-                   "These are the first %s of %s, by submission. Narrow the window or the filters, "
+                   "These are the first %s of %s, %s. Narrow the window or the filters, "
                    "raise summary.rows, or use `qwatt show jobs`.",
-                   say_count(most).text, say_counted(jobs, "job").text);
+                   say_count(most).text, say_counted(jobs, "job").text,
+                   sort ? "in the order that was asked for" : "by submission");
     if (keys_have(&query->by, KEY_NODE))
         table_note(table, "A job is listed whole under each of its nodes.");
     return 0;
@@ -83,11 +89,12 @@ static void chart(const struct query *query, const struct table *table, struct c
 
 const struct analysis job_summary_analysis = {
     .name = "job-summary",
+    .columns = "job_id,user,name,cpus_req,gpus_req,run_hours,queue_hours,cpu_used_hours",
     .title = "Job summary",
     .about = "The main figures of each job that ended in the window. Where the log has no request, "
              "the allocation stands in for it.",
     .section = SECTION_USAGE,
-    .flags = ANALYSIS_DETAIL,
+    .flags = ANALYSIS_DETAIL | ANALYSIS_CUT_SHORT,
     .by = "none",
     .run = run,
     .chart = chart,

@@ -152,6 +152,7 @@ static void findings(const struct query *query, const struct table *table,
 
 const struct analysis right_size_analysis = {
     .name = "right-size",
+    .columns = "mem_req_bytes,mem_suggested_bytes,saved_gb_hours,timelimit_s,time_suggested_s",
     .title = "Right-sized requests",
     .about = "For each user and job name, a --mem and a --time learnt from earlier runs and "
              "checked on later ones.",
@@ -165,6 +166,8 @@ const struct analysis right_size_analysis = {
 
 const struct analysis right_size_defaults_analysis = {
     .name = "right-size-defaults",
+    .columns =
+        "mem_req_bytes,mem_suggested_bytes,mem_holds,timelimit_s,time_suggested_s,time_holds",
     .title = "Defaults that would serve most jobs",
     .about = "For each partition, a DefMemPerCPU and a DefaultTime learnt from earlier jobs and "
              "checked on later ones.",

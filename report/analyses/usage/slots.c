@@ -143,6 +143,7 @@ static int run(const struct query *query, struct table *table, struct error *err
 
 const struct analysis slots_analysis = {
     .name = "slots",
+    .columns = "active_days,set_day_mean,set_div_mean,jobs_per_day,suggested_slots",
     .title = "Slot equivalents",
     .about = "The slots kept busy through a day, and through a division of a day, over those with "
              "any use; and a quota to match. Interactive jobs are left out.",

@@ -123,6 +123,17 @@ static void add_finding(const struct query *query, const struct table *table, en
                  say_share(rule.low_use).text, topics[topic].label, underuse_period(&rule).text);
     findings_advise(findings, "Ask what these jobs need; `qwatt letters` drafts the mail, with one "
                               "change to try. " LOW_USE_CAVEAT);
+    findings_act(
+        findings,
+        (struct action){topic == TOPIC_GPU   ? GAIN_GPU_HOURS
+                        : topic == TOPIC_CPU ? GAIN_CPU_HOURS
+                                             : GAIN_MEMORY_HOURS,
+                        CERTAINTY_AT_MOST, share, hours,
+                        .caveat = arena_format(
+                            &findings->texts, "That is what %s left unused %s. " LOW_USE_CAVEAT,
+                            say_counted(jobs, "job").text, underuse_period(&rule).text)},
+        "Write to %s about low %s use; `qwatt letters` drafts the mail.", strbuf_text(&who),
+        topics[topic].label);
     underuse_release(&rule);
     strbuf_release(&who);
 }
@@ -136,9 +147,11 @@ static void findings(const struct query *query, const struct table *table,
 
 const struct analysis gpu_underuse_analysis = {
     .name = "gpu-underuse",
+    .columns = "jobs,low_jobs,low_use,upper_bound,unused_hours,listed",
     .title = "Who leaves GPUs idle",
     .about = "Recent jobs of low GPU use. Someone is listed only when it happens again and again.",
     .section = SECTION_GPUS,
+    .flags = ANALYSIS_ACTIONS,
     .by = "user",
     .run = run_for_gpus,
     .findings = findings,
@@ -146,11 +159,12 @@ const struct analysis gpu_underuse_analysis = {
 
 const struct analysis underuse_analysis = {
     .name = "underuse",
+    .columns = "resource,low_jobs,low_use,unused_hours,unit,listed",
     .title = "Who leaves CPUs or memory idle",
     .about = "Recent jobs without a GPU that used little of their CPUs or memory. Someone is "
              "listed only when it happens again and again.",
     .section = SECTION_REQUESTS,
-    .flags = ANALYSIS_DETAIL,
+    .flags = ANALYSIS_ACTIONS | ANALYSIS_DETAIL,
     .needs = HAS(ELAPSED),
     .by = "user",
     .run = run_for_cpus_and_memory,

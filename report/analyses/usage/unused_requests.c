@@ -54,6 +54,7 @@ static int run(const struct query *query, struct table *table, struct error *err
 
 const struct analysis unused_requests_analysis = {
     .name = "unused-requests",
+    .columns = "jobs,cpu_eff,unused_cpu_hours,mem_eff,unused_gb_hours",
     .title = "Unused CPUs and memory",
     .about = "What ended jobs held and did not use, over those that were measured. Memory counts "
              "as used up to the job's peak.",

@@ -87,6 +87,8 @@ static void chart(const struct query *query, const struct table *table, struct c
 
 const struct analysis usage_analysis = {
     .name = "usage",
+    .columns = "jobs,users,cpu_hours,gpu_hours,mem_gb_hours,node_hours",
+    .terms = "sreport, core-hours",
     .title = "Usage",
     .about = "Hours allocated within the window. A job counts when it ends, and as running or "
              "queueing whenever it was.",

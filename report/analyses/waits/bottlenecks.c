@@ -6,13 +6,16 @@
 
 static const struct {
     const char *name, *label, *advice;
+    const char *action; /* before the subject; or null */
 } kinds[BOTTLENECK_KINDS] = {
     [BOTTLENECK_NODES] = {"nodes", "Nodes",
                           "More of these would help, and other nodes would not. `qwatt advise` "
-                          "says how many."},
+                          "says how many.",
+                          "Consider more of"},
     [BOTTLENECK_LIMIT] = {"limit", "Limit",
                           "More nodes would not shorten these waits; a higher limit would. `qwatt "
-                          "advise` tests one."},
+                          "advise` tests one.",
+                          "Consider raising"},
     [BOTTLENECK_WIDE_JOB] = {"wide_job", "Wide job",
                              "More nodes would help, or a lower priority for large jobs. `qwatt "
                              "advise` compares them."},
@@ -21,7 +24,8 @@ static const struct {
                                "them. `qwatt advise` says how much that gains."},
     [BOTTLENECK_RESERVATION] = {"reservation", "Reservation",
                                 "Look at when the partition is closed or reserved before adding "
-                                "nodes to it."},
+                                "nodes to it.",
+                                "Reconsider"},
     [BOTTLENECK_OUTAGE] = {"outage", "Outage",
                            "Look at why these nodes were out of service before adding more."},
     [BOTTLENECK_UNKNOWN] = {"unknown", "Unknown",
@@ -114,18 +118,36 @@ static void findings(const struct query *query, const struct table *table,
                      table_text_at(table, row, "subject"),
                      table_number_at(table, row, "inferred") > 0 ? " (inferred)" : "",
                      *detail ? " " : "", detail);
-        for (size_t kind = 0; kind < BOTTLENECK_KINDS; kind++)
-            if (!strcmp(kinds[kind].name, table_text_at(table, row, "kind")))
-                findings_advise(findings, "%s", kinds[kind].advice);
+        size_t kind = 0;
+        while (strcmp(kinds[kind].name, table_text_at(table, row, "kind")) != 0)
+            kind++;
+        findings_advise(findings, "%s", kinds[kind].advice);
+        struct action action = {GAIN_WAITING, CERTAINTY_UNTESTED, hours / everything, hours,
+                                .caveat =
+                                    "That is all the waiting that went to it. The gain could not "
+                                    "be simulated, as no replay of these jobs can be trusted; "
+                                    "slurm.conf and sacctmgr's dumps would improve the replay."};
+        if (kinds[kind].action)
+            findings_act(findings, action, "%s %s%s, for jobs in %s.", kinds[kind].action,
+                         table_text_at(table, row, "subject"),
+                         table_number_at(table, row, "inferred") > 0 ? " (inferred)" : "",
+                         PARTITION_PHRASE(partition));
+        else if (kind == BOTTLENECK_UNKNOWN)
+            findings_act(findings, action,
+                         "Find out what holds jobs back in %s before adding nodes: by the log, "
+                         "they would have fitted.",
+                         PARTITION_PHRASE(partition));
     }
     numbering_release(&seen);
 }
 
 const struct analysis bottlenecks_analysis = {
     .name = "bottlenecks",
+    .columns = "waiting_hours,share,inferred,detail",
     .title = "What jobs waited for",
     .about = "The nodes, limits and reservations that each partition's jobs waited for, by name.",
     .section = SECTION_WAITS,
+    .flags = ANALYSIS_ACTIONS,
     .needs = HAS(SUBMIT) | HAS(START) | HAS(ELAPSED) | HAS(CPUS),
     .reads = EVERY_FIELD & ~HAS(STEPS),
     .order = "waiting_hours",

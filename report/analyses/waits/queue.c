@@ -19,21 +19,25 @@ enum reason {
     REASON_UNKNOWN
 };
 
-static const struct term reasons[] = {[REASON_NODES] = {0, "nodes", "Nodes busy"},
-                                      [REASON_PRIORITY] = {0, "priority", "Priority"},
-                                      [REASON_LIMIT] = {0, "limit", "Limit"},
-                                      [REASON_RESERVATION] = {0, "reservation", "Reservation"},
-                                      [REASON_OUTAGE] = {0, "outage", "Outage"},
-                                      [REASON_DEPENDENCY] = {0, "dependency", "Dependency"},
-                                      [REASON_THROTTLE] = {0, "array_throttle", "Array throttle"},
-                                      [REASON_BEGIN] = {0, "begin_time", "Begin time"},
-                                      [REASON_HELD] = {0, "held", "Held"},
-                                      [REASON_UNKNOWN] = {0, "unknown", "Unknown"}};
+struct label {
+    const char *name, *label;
+};
 
-static const struct term bases[] = {[START_UNKNOWN] = {0, "", ""},
-                                    [START_SIMULATED] = {0, "simulation", "Simulation"},
-                                    [START_BLENDED] = {0, "both", "Both"},
-                                    [START_FROM_PAST_WAITS] = {0, "past_waits", "Past waits"}};
+static const struct label reasons[] = {[REASON_NODES] = {"nodes", "Nodes busy"},
+                                       [REASON_PRIORITY] = {"priority", "Priority"},
+                                       [REASON_LIMIT] = {"limit", "Limit"},
+                                       [REASON_RESERVATION] = {"reservation", "Reservation"},
+                                       [REASON_OUTAGE] = {"outage", "Outage"},
+                                       [REASON_DEPENDENCY] = {"dependency", "Dependency"},
+                                       [REASON_THROTTLE] = {"array_throttle", "Array throttle"},
+                                       [REASON_BEGIN] = {"begin_time", "Begin time"},
+                                       [REASON_HELD] = {"held", "Held"},
+                                       [REASON_UNKNOWN] = {"unknown", "Unknown"}};
+
+static const struct label bases[] = {[START_UNKNOWN] = {"", ""},
+                                     [START_SIMULATED] = {"simulation", "Simulation"},
+                                     [START_BLENDED] = {"both", "Both"},
+                                     [START_FROM_PAST_WAITS] = {"past_waits", "Past waits"}};
 
 struct lister {
     const struct dataset *data;
@@ -233,6 +237,7 @@ static int run(const struct query *query, struct table *table, struct error *err
 
 const struct analysis queue_analysis = {
     .name = "queue",
+    .columns = "user,partition,waiting_for,start_p50,start_p90",
     .title = "The waiting jobs, and when they will start",
     .about = "Each job that waits at the log's end, or at --now: why, and its start as a median "
              "and a 90% bound.",

@@ -29,6 +29,7 @@ static int run_jobs(const struct query *query, struct table *table, struct error
 
 const struct analysis replay_analysis = {
     .name = "replay",
+    .columns = "submit,partition,wait_s,replayed_s",
     .title = "Each job's replayed wait",
     .about = "The wait that each job gets when the log is run through a simulated scheduler.",
     .section = SECTION_POLICY,

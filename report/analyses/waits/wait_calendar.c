@@ -27,7 +27,7 @@ static void fill(const struct query *query, const struct groups *groups, struct 
                 total_add(&sum, waits[cell].items[i]);
             if (sort_values(waits[cell].items, count)) {
                 group_row(groups, group, table);
-                table_text(table, weekdays[cell / HOURS]);
+                table_ordinal(table, weekdays[cell / HOURS], (size_t)(cell / HOURS));
                 TABLE_NUMBERS(table, cell % HOURS, (double)count, total_mean(sum),
                               percentile(waits[cell].items, count, 0.5));
             }
@@ -70,6 +70,7 @@ static void chart(const struct query *query, const struct table *table, struct c
 
 const struct analysis wait_calendar_analysis = {
     .name = "wait-calendar",
+    .terms = "heat map, heatmap",
     .title = "Waits by hour and weekday",
     .about = "By when the job was submitted.",
     .section = SECTION_WAITS,

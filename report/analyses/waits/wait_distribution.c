@@ -22,7 +22,7 @@ static void fill(const struct query *query, const struct groups *groups, struct 
         }
         for (size_t i = 0; jobs > 0 && i < COUNT_OF(buckets); i++) {
             group_row(groups, group, table);
-            table_text(table, buckets[i].label);
+            table_ordinal(table, buckets[i].label, i);
             TABLE_NUMBERS(table, (double)waits[i].count, (double)waits[i].count / jobs,
                           waits[i].sum / HOUR_S);
         }
@@ -36,6 +36,7 @@ static void chart(const struct query *query, const struct table *table, struct c
 
 const struct analysis wait_distribution_analysis = {
     .name = "wait-distribution",
+    .terms = "histogram, queue time",
     .title = "Distribution of waits",
     .about = "Started jobs by how long they waited.",
     .section = SECTION_WAITS,

@@ -168,6 +168,8 @@ static void findings(const struct query *query, const struct table *table,
 
 const struct analysis waits_analysis = {
     .name = "waits",
+    .columns = "jobs,mean_s,p50_s,p90_s,p99_s,within_target_share,gave_up",
+    .terms = "queue time, wait time",
     .title = "Waits",
     .about =
         "From becoming eligible to starting. Arrays and bursts swamp figures for single jobs, so "
