@@ -26,6 +26,5 @@ lint:
 	@sh scripts/check-headers.sh '$(HEADERS)' $(CC) $(LANGUAGE) $(WARNINGS) -Werror $(CPPFLAGS)
 	@pyflakes3 $(PYTHON_FILES)
 	@NODE_PATH=/usr/share/nodejs eslint --format unix --no-eslintrc -c scripts/eslint.json $(SCRIPT_FILES)
-	@for script in $(SCRIPT_FILES); do \
-		tsc --noEmit --allowJs --checkJs --strict --target es2020 $$script || exit; done
+	@tsc --noEmit --allowJs --checkJs --strict --target es2020 $(SCRIPT_FILES)
 	@+$(REMAKE) -k tidy

@@ -133,6 +133,7 @@ void overview_init(struct overview *overview, const struct query *query)
          (struct key_figure){
              &usage_analysis, "jobs", "Jobs",
              query->request.since || query->request.until ? "queued or running in the window" : "",
+             .value = (double)query->selection.count,
              .text = arena_format(&overview->texts, "%s",
                                   say_count((double)query->selection.count).text)});
     for (size_t i = 0; i < FIGURE_COUNT; i++) {
@@ -149,3 +150,37 @@ void overview_release(struct overview *overview)
     free(overview->figures.items);
     arena_release(&overview->texts);
 }
+
+static int run(const struct query *query, struct table *table, struct error *error)
+{
+    (void)error;
+    struct overview overview;
+    overview_init(&overview, query);
+    TABLE_COLUMNS(table, {"figure", "Figure", UNIT_TEXT}, {"text", "Value", UNIT_TEXT},
+                  {"remark", "Remark", UNIT_TEXT}, {"value", "As a number", UNIT_NUMBER},
+                  {"table", "From the table", UNIT_TEXT}, {"leading", "Leading", UNIT_FLAG});
+    table->key_count = 1;
+    EACH (figure, overview.figures) {
+        table_term(table, figure->column, figure->label);
+        table_textf(table, "%s", figure->text);
+        table_text(table, figure->remark);
+        TABLE_NUMBERS(table, figure->value);
+        table_text(table, figure->analysis->name);
+        TABLE_NUMBERS(table, figure->leading);
+    }
+    if (*overview.verdict)
+        table_note(table, "%s", overview.verdict);
+    overview_release(&overview);
+    return 0;
+}
+
+const struct analysis overview_analysis = {
+    .name = "overview",
+    .columns = "text,remark",
+    .title = "How the cluster is doing",
+    .about = "The key figures over all the selected jobs.",
+    .section = SECTION_USAGE,
+    .flags = ANALYSIS_SHOW_ONLY,
+    .reads = EVERY_FIELD,
+    .run = run,
+};

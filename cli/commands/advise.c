@@ -1,24 +1,12 @@
 /* qwatt advise: what to buy or change, what it costs, and how sure that is. */
-#include "report/advise/advise.h"
 #include "base/text/text.h"
 #include "base/util/files.h"
 #include "cli/console.h"
 #include "cli/view.h"
 #include "plots/gnuplot.h"
+#include "report/advise/question.h"
 
-/* What the options ask for. */
-struct question {
-    struct goals goals;
-    struct price_list prices;
-    struct keys by;
-    double budget;
-    unsigned kinds;
-    bool of_growth;
-    double growth; /* in a year; missing for the log's trend */
-    const char *folder;
-};
-
-static int read_growth(const struct invocation *invocation, struct question *question,
+static int read_growth(const struct invocation *invocation, struct advice_question *question,
                        struct error *error)
 {
     const char *text = invocation_value(invocation, "growth");
@@ -36,14 +24,16 @@ static int read_growth(const struct invocation *invocation, struct question *que
     }
     if (!question->goals.stated.count || goals_have_energy(&question->goals))
         return misuse(error, "--growth needs a goal for the waits, such as --goal p90=2h");
-    if (isfinite(question->budget) || question->folder || question->kinds != EVERY_REMEDY)
+    if (isfinite(question->budget) || invocation_value(invocation, "output") ||
+        question->kinds != EVERY_REMEDY)
         return misuse(error, "--growth looks only for nodes to buy, and does not go with --budget, "
                              "--only, --without or --output");
     return 0;
 }
 
 /* Reads all that can be read without the log. */
-static int read_question(const struct run *run, struct question *question, struct error *error)
+static int read_question(const struct run *run, struct advice_question *question,
+                         struct error *error)
 {
     const struct invocation *invocation = run->invocation;
     const char *prices = invocation_value(invocation, "prices"),
@@ -68,54 +58,20 @@ static int read_question(const struct run *run, struct question *question, struc
     if (wanted & (1u << REMEDY_POWER | 1u << REMEDY_RETIRE) && !goals_have_energy(&question->goals))
         return misuse(error,
                       "power and retire are tried only for a goal such as --goal energy=-10%%");
-    question->prices.currency = run->context.settings.currency;
-    if ((prices && price_list_read(&question->prices, prices, error)) ||
-        (budget &&
-         money_parse(&question->prices, "--budget", span_of(budget), &question->budget, error)) ||
+    if (advice_question_read_money(question, &run->context.settings, prices, budget, error) ||
         keys_parse(&question->by,
                    by       ? by
                    : growth ? "partition"
                             : "none",
                    error))
         return -1;
-    if (budget && !prices && strspn(budget, "0123456789") != strlen(budget))
-        return misuse(error, "without --prices, --budget is a number of nodes, not '%s'", budget);
     if (question->by.count >
         (size_t)(keys_have(&question->by, KEY_PARTITION) || keys_have(&question->by, KEY_ACCOUNT)))
         return misuse(error, "a goal can hold for each partition or for each account: --by takes "
                              "one of those, or none");
     if (question->by.count && !question->goals.stated.count && !growth)
         return misuse(error, "--by goes with --goal, which then holds for each %s", by);
-    return growth             ? read_growth(invocation, question, error)
-           : question->folder ? gnuplot_check(error)
-                              : 0;
-}
-
-static int check_against_log(const struct run *run, struct question *question, struct error *error)
-{
-    const struct cluster *cluster = cluster_of(&run->data);
-    struct interval period = {run->query.capacity_from, run->query.capacity_to};
-    if (cluster->record.clusters.count > 1)
-        return misuse(error, "the log has jobs of several clusters; name one with --cluster");
-    if (!question->prices.all.count && isfinite(question->budget) &&
-        question->budget > 3.0 * (double)cluster->nodes.count + 1000 && cluster->on_nodes)
-        return misuse(error,
-                      "without --prices, --budget is a number of nodes, and %.0f is far more than "
-                      "the cluster has",
-                      question->budget);
-    if (price_list_check(&question->prices, cluster, error) ||
-        goals_resolve(&question->goals, &run->query, &question->by, error))
-        return -1;
-    if (goals_have_energy(&question->goals) && !cluster->on_nodes)
-        return fail(error, "a goal for energy needs real nodes: ask sacct for NodeList, or name "
-                           "slurm.conf as a source");
-    if (question->of_growth && !known(question->growth) && !can_show_trend(period))
-        return fail(error,
-                    "the log is too short to show a trend: it covers %.0f weeks, and a trend needs "
-                    "%.0f; state one, as in --growth 20%%",
-                    floor((period.to - period.from) / WEEK_S),
-                    FEWEST_TREND_VALUES * TREND_PERIOD_S / WEEK_S);
-    return question->folder ? folder_make(question->folder, error) : 0;
+    return growth ? read_growth(invocation, question, error) : 0;
 }
 
 /* Indents each line, and breaks it between words unless it is to be copied. */
@@ -170,8 +126,8 @@ static void print_story(const struct run *run, struct advice_report *report,
     putchar('\n');
 }
 
-static int tell(struct run *run, const struct question *question, struct advice_report *report,
-                struct error *error)
+static int tell(struct run *run, const struct advice_question *question,
+                struct advice_report *report, struct error *error)
 {
     struct table *table = &report->table;
     __typeof__(table->notes) notes = table->notes;
@@ -206,79 +162,20 @@ static int tell(struct run *run, const struct question *question, struct advice_
     return 0;
 }
 
-static int advise_on_growth(struct run *run, const struct question *question,
-                            struct experiment *experiment, struct advice_report *report,
-                            struct error *error)
-{
-    struct growth growth = {experiment, &question->prices, question->goals.all,
-                            .stated = question->growth};
-    growth_find(&growth);
-    growth_report_make(report, &growth);
-    int status = tell(run, question, report, error);
-    growth_release(&growth);
-    return status;
-}
-
-static int advise(struct run *run, const struct question *question, struct experiment *experiment,
-                  struct advice_report *report, struct error *error)
-{
-    const struct goals *goals = &question->goals;
-    struct remedies remedies = {experiment,
-                                &question->prices,
-                                question->kinds,
-                                goals->all.count,
-                                .cuts_waits = goals->all.count != goals_have_energy(goals) ||
-                                              !goals->all.count,
-                                .saves_energy = goals_have_energy(goals)};
-    struct advice advice = {
-        .search = {experiment, &remedies,
-                   remedies.cuts_waits ? run->query.selection : *report->everyone, goals->all,
-                   question->budget, "", 1, 0, 1, .block_s = 0}};
-    EACH_GROUP (group, &goals->partitions)
-        PUSH(advice.partitions, group->selection);
-    remedies_find(&remedies, &run->query.selection);
-    advice_find(&advice);
-    advice_report_make(report, &advice);
-    int status = question->folder ? advice_write_folder(report, question->folder, error) : 0;
-    status = status || tell(run, question, report, error);
-    free(advice.partitions.items);
-    advice_release(&advice);
-    remedies_release(&remedies);
-    return status;
-}
-
 static int run_advise(const struct invocation *invocation, struct error *error)
 {
+    const char *folder = invocation_value(invocation, "output");
     struct run run;
-    struct question question = {.budget = INFINITY,
-                                .kinds = EVERY_REMEDY,
-                                .growth = MISSING,
-                                .folder = invocation_value(invocation, "output")};
-    struct experiment experiment = {0};
-    struct query everyone = {0};
+    struct advice_question question = ADVICE_QUESTION;
     int status =
         run_init(&run, invocation, 0, error) || read_question(&run, &question, error) ||
-        run_load_one_cluster(&run, error) ||
-        query_init(&everyone, &run.data,
-                   &(struct request){.since = run.request.since, .until = run.request.until},
-                   error) ||
-        check_against_log(&run, &question, error) ||
-        experiment_init(&experiment, &run.data, INFINITY,
-                        (struct interval){run.query.capacity_from, run.query.capacity_to}, error);
-    if (!status) {
-        struct advice_report report = {&run.query, &everyone.selection, &question.goals,
-                                       &question.prices,
-                                       .whatif_command = run_command(&run, "whatif")};
-        if (question.of_growth)
-            status = advise_on_growth(&run, &question, &experiment, &report, error);
-        else
-            status = advise(&run, &question, &experiment, &report, error);
-        advice_report_release(&report);
-    }
-    experiment_release(&experiment);
-    query_release(&everyone);
-    goals_release(&question.goals);
-    price_list_release(&question.prices);
+        (folder && gnuplot_check(error)) || run_load_one_cluster(&run, error) ||
+        advice_question_check(&question, &run.query, error) ||
+        (folder && folder_make(folder, error)) ||
+        advice_question_answer(&question, &run.query, run_command(&run, "whatif"), error) ||
+        (folder && advice_write_folder(&question.report, folder, error)) ||
+        tell(&run, &question, &question.report, error);
+    advice_question_release(&question);
     run_release(&run);
     return status;
 }

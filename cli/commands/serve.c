@@ -2,6 +2,7 @@
 #include "cli/console.h"
 #include "cli/server/http.h"
 #include "cli/server/reload.h"
+#include "model/advise/prices.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -47,7 +48,8 @@ static void *poll_stores(void *argument)
         if (!sem_timedwait(&server->stop_polling, &next))
             return NULL;
         atomic_fetch_add(&server->http.busy, 1);
-        reloader_poll(&server->reloader, &server->dashboard.cache);
+        if (reloader_poll(&server->reloader, &server->dashboard.cache))
+            dashboard_prepare(&server->dashboard);
         atomic_fetch_sub(&server->http.busy, 1);
     }
 }
@@ -106,8 +108,10 @@ static int load_and_serve(struct server *server, struct run *run, struct error *
 #endif
     reloader_init(&server->reloader, run);
     int status = run_load(run, EVERY_FIELD, error);
-    run->context.progress = NULL;
     dashboard_init(&server->dashboard, &run->data, &run->request);
+    if (!status)
+        dashboard_prepare(&server->dashboard);
+    run->context.progress = NULL;
     if (!status)
         status = serve_until_stopped(server, run, error);
     http_stop(&server->http);
@@ -121,12 +125,17 @@ static int serve(const struct invocation *invocation, struct error *error)
     const char *address = invocation_value(invocation, "bind"),
                *hosts = invocation_value(invocation, "allow-host");
     struct server server = {
-        .http = {.address = address ? address : "127.0.0.1", .hosts = hosts ? hosts : ""}};
+        .http = {.address = address ? address : "127.0.0.1", .hosts = hosts ? hosts : ""},
+        .dashboard.prices = invocation_value(invocation, "prices")};
+    struct price_list prices = {.currency = ""};
     long long port = DEFAULT_PORT;
     struct run run;
     int status = run_init(&run, invocation, 0, error) ||
                  parse_whole_number("--port", invocation_value(invocation, "port"), 0, UINT16_MAX,
                                     &port, error);
+    status = status ||
+             (server.dashboard.prices && price_list_read(&prices, server.dashboard.prices, error));
+    price_list_release(&prices);
     server.http.port = (unsigned)port;
     run.reading.checksums = true;
     /* Listen first, so that a port in use is reported before the long read. */
@@ -138,13 +147,14 @@ static int serve(const struct invocation *invocation, struct error *error)
 const struct command serve_command = {
     .name = "serve",
     .usage = "SOURCE... [--port N]",
-    .summary = "Explore every table and chart in a browser",
+    .summary = "Serve the dashboard: an overview, what-ifs, the queue, jobs and every table",
     .sets = OPTIONS_SITE | OPTIONS_READING | OPTIONS_SELECTING,
     .options =
         (const struct option[]){
             {"port", 0, "N", "where to listen (default 8765); 0 picks a free port", 0},
             {"bind", 0, "ADDRESS", "listen on this IP address (default 127.0.0.1)", 0},
             {"allow-host", 0, "LIST", "other names by which browsers may reach the server", 0},
+            {"prices", 0, "FILE", "the prices of nodes, for the page of advice", 0},
             {0}},
     .run = serve,
 };

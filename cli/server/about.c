@@ -1,5 +1,6 @@
 #include "cli/server/about.h"
 
+#include "cluster/change/change.h"
 #include "report/analysis.h"
 
 enum { MOST_VALUES = 5000 };
@@ -41,12 +42,16 @@ static json_object *describe_key(const struct query *query, enum key key)
 
 static json_object *describe_table(const struct dataset *data, const struct analysis *analysis)
 {
+    struct error lack;
+    bool possible = !require_fields(data, analysis->needs, &lack);
     return JSON_OBJECT({"name", json_of_text(analysis->name)},
                        {"title", json_of_text(analysis->title)},
                        {"about", json_of_text(analysis->about)},
                        {"section", json_of_text(section_titles[analysis->section])},
                        {"by", json_of_text(analysis->by)}, {"order", json_of_text(analysis->order)},
-                       {"possible", json_object_new_boolean(dataset_has(data, analysis->needs))});
+                       {"possible", json_object_new_boolean(possible)},
+                       {"lacks", json_of_text(possible ? NULL : lack.message)},
+                       {"terms", json_of_text(analysis->terms)});
 }
 
 static void *describe_dataset(const struct dataset *data, const void *command_line)
@@ -62,13 +67,16 @@ static void *describe_dataset(const struct dataset *data, const void *command_li
             json_object_array_add(keys, describe_key(&query, key));
     for (size_t i = 0; i < analysis_count; i++)
         json_object_array_add(tables, describe_table(data, analysis_in_order(i)));
+    struct strbuf changes = {0};
+    change_describe_keys(&changes);
     json_object *about = JSON_OBJECT(
         {"version", json_of_text(QWATT_VERSION)},
         {"jobs", json_of_number((double)query.selection.count)},
         {"first", json_of_text(timed ? say_time(zone, query.selection.from).text : NULL)},
         {"last", json_of_text(timed ? say_time(zone, query.selection.to - 1).text : NULL)},
         {"zone", json_of_text(zone->name)}, {"anonymous", json_object_new_boolean(data->anonymous)},
-        {"keys", keys}, {"tables", tables});
+        {"keys", keys}, {"tables", tables}, {"change_keys", json_of_text(changes.data)});
+    strbuf_release(&changes);
     char *text = xstrdup(json_format(about));
     json_object_put(about);
     query_release(&query);

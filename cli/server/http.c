@@ -155,7 +155,10 @@ static void respond(struct http *http, struct MHD_Connection *connection, const 
     time_t began = time(NULL);
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, &url);
     atomic_fetch_add(&http->busy, 1);
-    dashboard_respond(http->dashboard, &url, response);
+    dashboard_respond(
+        http->dashboard, &url,
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        response);
     atomic_fetch_sub(&http->busy, 1);
     free(url.parameters.items);
     /* libmicrohttpd would count the time spent computing towards the idle timeout. */

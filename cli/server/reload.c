@@ -47,10 +47,10 @@ static bool any_file_changed(struct reloader *reloader)
     return changed;
 }
 
-void reloader_poll(struct reloader *reloader, struct result_cache *cache)
+bool reloader_poll(struct reloader *reloader, struct result_cache *cache)
 {
     if (!any_file_changed(reloader))
-        return;
+        return false;
     const struct run *run = reloader->run;
     struct dataset data;
     struct error error;
@@ -62,4 +62,5 @@ void reloader_poll(struct reloader *reloader, struct result_cache *cache)
         console_say("read the changed store: %s.", say_counted((double)data.count, "job").text);
     result_cache_reloaded(cache, &data, status ? &error : NULL);
     dataset_release(&data);
+    return !status;
 }

@@ -21,7 +21,7 @@ struct reloader {
 void reloader_init(struct reloader *reloader, const struct run *run);
 void reloader_release(struct reloader *reloader);
 /* If a store has changed, loads the sources and gives the cache the dataset or the error. Otherwise
- * it costs one stat() for each store. */
-void reloader_poll(struct reloader *reloader, struct result_cache *cache);
+ * it costs one stat() for each store. It returns whether they were read. */
+bool reloader_poll(struct reloader *reloader, struct result_cache *cache);
 
 #endif

@@ -37,6 +37,7 @@ void result_free(struct table_result *result)
     free(result->sort);
     free(result->drawable);
     charts_release(&result->charts);
+    findings_release(&result->findings);
     table_release(&result->table);
     query_release(&result->query);
     arena_release(&result->texts);
@@ -104,6 +105,8 @@ static int compute(struct table_result *result)
     snapshot_count_query(result->snapshot, &result->query.selection, !analysis->reads);
     if (analysis_run(analysis, &result->query, result->request.by, table, &result->error))
         return -1;
+    if (analysis->findings && table_rows(table) && !result->request.by)
+        analysis->findings(&result->query, table, &result->findings);
     result->charts.prefix = analysis->name;
     analysis_add_charts(analysis, &result->query, table, &result->charts);
     result->drawable = xcalloc(table->columns.count, sizeof(*result->drawable));

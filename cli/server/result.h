@@ -19,11 +19,12 @@ struct table_result {
 
     /* Set by result_compute, and constant from then on. */
     pthread_mutex_t computing;
-    bool computed;
+    atomic_bool computed;
     int status;
     struct error error; /* if `status` is not 0 */
     struct query query;
     struct table table;
+    struct findings findings;
     struct charts charts; /* the analysis's standard ones */
     bool *drawable;       /* for each column, whether result_metric_chart can draw it */
 

@@ -31,8 +31,8 @@ static void evict(struct result_cache *cache)
         size_t later = cache->results.count - i - 1;
         bool stale = result->snapshot->load_number != current->load_number ||
                      result->snapshot->generation + 1 < current->generation;
-        if (result->readers ||
-            !(stale || kept + later >= MOST_RESULTS || (later && bytes > room))) {
+        if (result->readers || !(stale || !result->computed || kept + later >= MOST_RESULTS ||
+                                 (later && bytes > room))) {
             cache->results.items[kept++] = result;
             continue;
         }
@@ -94,7 +94,7 @@ static struct table_result *remove_matching(struct result_cache *cache,
 
 struct table_result *result_cache_check_out(struct result_cache *cache,
                                             const struct analysis *analysis,
-                                            const struct request *request, struct error *error)
+                                            const struct request *request)
 {
     pthread_mutex_lock(&cache->lock);
     struct table_result *result = remove_matching(cache, analysis, request);
@@ -103,17 +103,14 @@ struct table_result *result_cache_check_out(struct result_cache *cache,
     result->readers++;
     PUSH(cache->results, result);
     pthread_mutex_unlock(&cache->lock);
-    if (!result_compute(result, error))
-        return result;
-    result_cache_check_in(cache, result);
-    return NULL;
+    return result;
 }
 
 void result_cache_check_in(struct result_cache *cache, struct table_result *result)
 {
     pthread_mutex_lock(&cache->lock);
     result->readers--;
-    result->bytes = result_bytes(result);
+    result->bytes = result->computed ? result_bytes(result) : 0;
     evict(cache);
     pthread_mutex_unlock(&cache->lock);
 }

@@ -22,11 +22,10 @@ void result_cache_reloaded(struct result_cache *cache, struct dataset *data,
 
 /* The current snapshot, for the caller to unref. `reload_error`, unless null, gets a copy. */
 struct snapshot *result_cache_snapshot(struct result_cache *cache, struct error *reload_error);
-/* The result of an analysis, computed unless it is cached, for the caller to check in. Null if the
- * analysis fails. */
+/* The result of an analysis, which may not be computed yet, for the caller to check in. */
 struct table_result *result_cache_check_out(struct result_cache *cache,
                                             const struct analysis *analysis,
-                                            const struct request *request, struct error *error);
+                                            const struct request *request);
 void result_cache_check_in(struct result_cache *cache, struct table_result *result);
 
 #endif

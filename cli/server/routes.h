@@ -4,6 +4,7 @@
 
 #include "cli/server/result_cache.h"
 #include "cli/server/url.h"
+#include "cli/server/work_queue.h"
 
 #include <semaphore.h>
 
@@ -15,6 +16,7 @@ enum http_status {
     HTTP_METHOD_NOT_ALLOWED = 405,
     HTTP_UNPROCESSABLE = 422, /* the log lacks what the table needs */
     HTTP_SERVER_ERROR = 500,
+    HTTP_BUSY = 503,
 };
 
 struct response {
@@ -32,7 +34,9 @@ void response_release(struct response *response);
 struct dashboard {
     struct result_cache cache;
     const struct request
-        *command_line;   /* the window and filters that the server was started with */
+        *command_line;  /* the window and filters that the server was started with */
+    const char *prices; /* the file of --prices, or null */
+    struct work_queue work;
     sem_t gnuplot_slots; /* limits how many gnuplots run at a time */
 };
 
@@ -40,9 +44,14 @@ struct dashboard {
 void dashboard_init(struct dashboard *dashboard, struct dataset *data,
                     const struct request *command_line);
 void dashboard_release(struct dashboard *dashboard);
-/* Fills a zeroed response, for the caller to release. Safe from any thread. */
-void dashboard_respond(struct dashboard *dashboard, const struct url *url,
+/* Fills a zeroed response, for the caller to release. It gives up if the client closes `socket`.
+ * Safe from any thread. */
+void dashboard_respond(struct dashboard *dashboard, const struct url *url, int socket,
                        struct response *response);
+/* On a large log, computes what the first pages need, so that they answer at once. */
+void dashboard_prepare(struct dashboard *dashboard);
+/* Takes one of `gnuplot_slots`. */
+void dashboard_wait_to_draw(struct dashboard *dashboard);
 /* Waits for running gnuplots, so that their temporary files are removed, and lets no more start. */
 void dashboard_stop_drawing(struct dashboard *dashboard);
 

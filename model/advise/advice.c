@@ -295,7 +295,10 @@ void advice_find(struct advice *advice)
     experiment->done_to = done_to;
     experiment_run(experiment, &advice->scenarios, experiment->baseline_runs, &unused);
     advice->today = (struct advised_plan){.plan = search->plans.items[0]};
-    test_plan(advice, &advice->today);
+    if (experiment->cancelled)
+        finalists.count = 0;
+    else
+        test_plan(advice, &advice->today);
     for (size_t i = 0; i < finalists.count; i++) {
         struct advised_plan advised = {search->plans.items[finalists.items[i].plan],
                                        finalists.items[i].role, .scenario = i + 1};

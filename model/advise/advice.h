@@ -39,7 +39,7 @@ struct advice {
 };
 
 /* With neither goals nor a budget it ranks single changes. Afterwards, the experiment holds the
- * runs of `scenarios`. */
+ * runs of `scenarios`. If it is cancelled, nothing is ranked. */
 void advice_find(struct advice *advice);
 void advice_release(struct advice *advice);
 

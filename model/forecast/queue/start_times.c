@@ -36,7 +36,8 @@ static double order_statistic(const double *sorted, size_t count, double share)
 static double agreement_of(const struct dataset *data)
 {
     enum { FEWEST_WAITS = 30 };
-    const struct replay *replay = replay_of(data, INFINITY, &(struct error){0});
+    const struct replay *replay =
+        replay_of(data, dataset_settings(data)->replay_summary_jobs, &(struct error){0});
     struct total near = {0};
     for (size_t i = 0; i < data->count; i++)
         if (data->jobs[i].wait_s > UNEXPLAINED_WAIT_S && known(replay->waits_s[i]))

@@ -72,7 +72,8 @@ static int prepare(struct replay *replay, const struct dataset *data, double sin
 int cluster_calibrated_at(struct cluster *cluster, const struct dataset *data, double moment,
                           struct error *error)
 {
-    const struct replay *replay = replay_of(data, INFINITY, error);
+    const struct replay *replay =
+        replay_of(data, dataset_settings(data)->replay_summary_jobs, error);
     *cluster = (struct cluster){0};
     if (!replay)
         return -1;

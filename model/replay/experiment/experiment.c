@@ -26,9 +26,9 @@ static int run_once(const struct experiment *experiment, const struct scenario *
     if (!status) {
         uint64_t seed =
             run ? random_stream(experiment->data->context->seed, (uint64_t)run).state | 1 : 0;
-        struct evaluation result = evaluate(&workload, &cluster, seed, NULL);
+        struct evaluation result = evaluate(&workload, &cluster, seed, &experiment->cancelled);
         runs->waits_s[run] = waits_by_job(experiment->data, &workload, &result, INFINITY);
-        if (!run) {
+        if (!run && !result.cancelled) {
             runs->use = simulated_use(&workload, &cluster, &result, &experiment->energy);
             scenario_cautions(scenario, &experiment->today, &workload, &cluster, &runs->cautions);
         }
@@ -100,10 +100,13 @@ int experiment_run(struct experiment *experiment, const struct scenarios *scenar
         bool wanted; /* the error reported is the first in order, whatever the threads do */
 #pragma omp critical(experiment_failure)
         wanted = i < failed_at;
-        context_progress(context, experiment->task,
-                         experiment->done_from + (experiment->done_to - experiment->done_from) *
-                                                     (double)i / (double)count);
-        if (!wanted ||
+        double done = experiment->done_from +
+                      (experiment->done_to - experiment->done_from) * (double)i / (double)count;
+        context_progress(context, experiment->task, done);
+        if (experiment->observer.report &&
+            !experiment->observer.report(experiment->observer.context, experiment->task, done))
+            experiment->cancelled = true;
+        if (!wanted || experiment->cancelled ||
             !run_once(experiment, &scenarios->all.items[i % sides], scenarios->proposal,
                       (int)(i / sides), &experiment->results.items[i % sides], &own) ||
             experiment->skips_failures)
@@ -114,13 +117,18 @@ int experiment_run(struct experiment *experiment, const struct scenarios *scenar
             *error = own;
         }
     }
-    return failed_at < count ? -1 : 0;
+    EACH (result, experiment->results)
+        result->failed |= experiment->cancelled;
+    return experiment->cancelled ? fail(error, "the simulation was cancelled")
+           : failed_at < count   ? -1
+                                 : 0;
 }
 
 int experiment_init(struct experiment *experiment, const struct dataset *data, double most_jobs,
                     struct interval period, struct error *error)
 {
     *experiment = (struct experiment){data, replay_of(data, most_jobs, error),
+                                      .observer = experiment->observer,
                                       .task = "replaying today's rules", .done_to = 1};
     if (!experiment->replay || energy_check(data, error))
         return -1;

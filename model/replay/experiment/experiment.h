@@ -19,6 +19,12 @@ struct scenario_runs {
     bool failed;               /* the cluster cannot take its changes, so it has nothing else */
 };
 
+/* Is told of an experiment's progress, from any thread, and cancels it by returning false. */
+struct observer {
+    bool (*report)(void *context, const char *task, double done);
+    void *context;
+};
+
 struct experiment {
     const struct dataset *data;
     const struct replay *replay;
@@ -36,15 +42,17 @@ struct experiment {
     const struct scenarios *scenarios;
     int runs;
     ARRAY(struct scenario_runs) results;
+    _Atomic bool cancelled; /* from then on, every scenario fails */
 
     /* The caller may set these. */
+    struct observer observer; /* also before experiment_init */
     bool skips_failures;
     const char *task;          /* for the line of progress, */
     double done_from, done_to; /* on which one call of experiment_run covers this stretch */
 };
 
-/* Calibrates the replay of the latest `most_jobs`, and runs the baseline. Release the experiment
- * either way. */
+/* Calibrates the replay of the latest `most_jobs`, and runs the baseline. The experiment starts as
+ * zeros. Release the experiment either way. */
 int experiment_init(struct experiment *experiment, const struct dataset *data, double most_jobs,
                     struct interval period, struct error *error);
 /* Runs every scenario, on all threads, in place of any that it ran before. `runs` is at most the

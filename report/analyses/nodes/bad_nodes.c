@@ -118,7 +118,7 @@ static void add_action(const struct query *query, const struct table *table, siz
             strbuf_join(&names, ", ",
                         row < MOST_NAMED ? table_text_at(table, row, "node") : "and more");
     }
-    
+
     findings_act(findings,
                  (struct action){
                      GAIN_FAILURES, CERTAINTY_AT_MOST, lesser(ratio(excess, failed), 1),

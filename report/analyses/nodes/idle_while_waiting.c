@@ -176,7 +176,8 @@ static void findings(const struct query *query, const struct table *table,
         partition_lacks_capacity(&query->selection, table_text_at(table, top, "partition")))
         return;
     findings_add(findings, share * table_number_at(table, top, "nodes") / table_sum(table, "nodes"),
-                 "Nodes of %s were %s for %s node-hours, %s of their time, while its jobs waited: those jobs were waiting for something other than these nodes.",
+                 "Nodes of %s were %s for %s node-hours, %s of their time, while its jobs waited: "
+                 "those jobs were waiting for something other than these nodes.",
                  table_text_at(table, top, "partition"),
                  cluster_of(query->data)->has_events ? "idle" : "idle or down",
                  say_count(table_number_at(table, top, "idle_waiting_node_hours")).text,
