@@ -99,10 +99,10 @@ static void add_verdict(const struct query *query, const struct key_figure *all,
     const struct settings *settings = dataset_settings(query->data);
     double within = all[WITHIN_TARGET].value;
     if (known(within))
-        strbuf_addf(out, "%s: %s of jobs started within %s%s, and one in ten waited over %s. ",
-                    within >= SHORT_WAITS_SHARE  ? "Waits are short"
-                    : within >= FAIR_WAITS_SHARE ? "Some jobs wait long"
-                                                 : "Many jobs wait long",
+        strbuf_addf(out, "%s %s of jobs started within %s%s, and one in ten waited over %s. ",
+                    within >= SHORT_WAITS_SHARE  ? "Waits are short:"
+                    : within >= FAIR_WAITS_SHARE ? "Some jobs wait long:"
+                                                 : "Many jobs wait long: only",
                     all[WITHIN_TARGET].text,
                     settings->wait_targets.count ? "their partition's target" : "the target of ",
                     settings->wait_targets.count

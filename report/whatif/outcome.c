@@ -57,7 +57,7 @@ struct wait_extremes wait_extremes_of(const struct experiment *experiment, size_
             outcome.change_s > extremes.rise.change_s)
             extremes.rise = outcome;
         if (outcome.effect != EFFECT_NONE &&
-            outcome.comparison.jobs + outcome.comparison.cannot_run > 0 &&
+            (outcome.change_s != 0 || outcome.comparison.cannot_run > 0) &&
             fabs(outcome.change_s) >= fabs(extremes.greatest.change_s))
             extremes.greatest = outcome;
     }

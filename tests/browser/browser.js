@@ -5,7 +5,8 @@
 const { spawn } = require("child_process");
 const { once } = require("events");
 
-const PATIENCE_MS = 120000;
+const PATIENCE_MS = Number(process.env.PATIENCE_S || 240) * 1000;
+const KEY_CODES = { Tab: 9, Enter: 13, ArrowRight: 39, ArrowDown: 40 };
 const FLAGS = [
     "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
     "--disable-component-update", "--disable-sync", "--no-proxy-server", "--hide-scrollbars", "--remote-debugging-pipe",
@@ -99,6 +100,65 @@ class Browser {
      */
     resize(width, height) {
         return this.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: 1, mobile: false });
+    }
+
+    /** @param {keyof KEY_CODES} key pressed and released, as on a keyboard */
+    async press(key) {
+        const event = { key, code: key, windowsVirtualKeyCode: KEY_CODES[key] };
+        await this.send("Input.dispatchKeyEvent", { type: "keyDown", text: key === "Enter" ? "\r" : "", ...event });
+        await this.send("Input.dispatchKeyEvent", { type: "keyUp", ...event });
+    }
+
+    /**
+     * Presses Tab until an element that matches has the focus.
+     * @param {string} selector
+     */
+    async tabTo(selector) {
+        for (let presses = 0; !(await this.run((/** @type {string} */ wanted) => document.activeElement?.matches(wanted), selector)); presses++) {
+            if (presses > 400) throw new Error(`the keyboard does not reach ${selector}`);
+            await this.press("Tab");
+        }
+    }
+
+    /**
+     * @param {string} selector
+     * @param {string} text typed in place of what the field holds
+     */
+    async type(selector, text) {
+        await this.run((/** @type {string} */ wanted) => {
+            const field = /** @type {HTMLInputElement} */ (document.querySelector(wanted));
+            field.focus();
+            field.select();
+        }, selector);
+        await this.send("Input.insertText", { text });
+    }
+
+    /**
+     * Moves the mouse to the middle of an element.
+     * @param {string} selector
+     */
+    async point(selector) {
+        const place = await this.run((/** @type {string} */ wanted) => {
+            const target = /** @type {Element} */ (document.querySelector(wanted));
+            target.scrollIntoView({ block: "nearest" });
+            const { x, y, width, height } = target.getClientRects()[0];
+            return { x: x + width / 2, y: y + height / 2 };
+        }, selector);
+        await this.send("Input.dispatchMouseEvent", { type: "mouseMoved", ...place });
+        return place;
+    }
+
+    /** @param {string} selector */
+    async click(selector) {
+        const place = await this.point(selector);
+        for (const type of ["mousePressed", "mouseReleased"]) await this.send("Input.dispatchMouseEvent", { type, button: "left", clickCount: 1, ...place });
+    }
+
+    back() {
+        return this.run(() => new Promise((resolve) => {
+            addEventListener("popstate", () => setTimeout(resolve, 200));
+            history.back();
+        }));
     }
 
     async close() {

@@ -1,5 +1,5 @@
 // @ts-check
-// usage: node run.js QWATT
+// usage: node run.js QWATT AXE-CORE [WORD]
 // Runs the tests of the files beside it in one browser. A test's name says what must hold.
 "use strict";
 
@@ -12,6 +12,8 @@ const path = require("path");
 const { Browser } = require("./browser.js");
 
 const program = path.resolve(process.argv[2]);
+const axe = fs.readFileSync(process.argv[3], "utf8");
+const only = process.argv[4] || "";
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "qwatt-browser-"));
 const env = { ...process.env, TZ: "UTC", XDG_CACHE_HOME: scratch, XDG_CONFIG_HOME: scratch };
 
@@ -47,12 +49,24 @@ class Fixture {
         return file;
     }
 
+    /** The page fits the window's width, and axe-core finds nothing serious in it. */
+    async checkLayout() {
+        await this.browser.send("Runtime.evaluate", { expression: axe });
+        const faults = await this.browser.run(async () => {
+            const { violations } = await /** @type {any} */ (window).axe.run({ resultTypes: ["violations"] });
+            return violations.filter((/** @type {any} */ { impact }) => impact === "serious" || impact === "critical")
+                .map((/** @type {any} */ { id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)}`);
+        });
+        assert.deepEqual(faults, []);
+        assert.equal(await this.browser.run(() => document.documentElement.scrollWidth - innerWidth), 0);
+    }
+
     /**
-     * @param {string} source
+     * @param {string[]} words sources and options
      * @returns {Promise<string>} the URL
      */
-    async serve(source) {
-        const server = spawn(program, ["serve", source, "--port", "0", "--quiet"], { env, stdio: ["ignore", "pipe", "inherit"] });
+    async serve(...words) {
+        const server = spawn(program, ["serve", ...words, "--port", "0", "--quiet"], { env, stdio: ["ignore", "pipe", "inherit"] });
         this.servers.push(server);
         const [line] = await Promise.race([once(server.stdout, "data"), once(server, "exit")]);
         assert.match(String(line), /^http:/);
@@ -83,8 +97,8 @@ async function main() {
     const browser = new Browser(path.join(scratch, "profile"));
     try {
         await browser.openTab();
-        for (const file of ["dashboard", "report"]) {
-            for (const [name, test] of Object.entries(require(`./${file}.js`))) {
+        for (const file of ["dashboard", "tasks", "report"]) {
+            for (const [name, test] of Object.entries(require(`./${file}.js`)).filter(([name]) => `${file}: ${name}`.includes(only))) {
                 await attempt(browser, test).then(() => console.log(`ok ${file}: ${name}`), (error) => {
                     console.log(`FAIL ${file}: ${name}\n${error.stack}`);
                     process.exitCode = 1;

@@ -249,7 +249,7 @@ test_a_stated_growth_gives_the_month_in_which_whatif_misses_the_goal() {
 
 test_a_whatif_opens_with_its_effect_and_names_the_bottleneck_that_it_misses() {
     planted gpus
-    qwatt whatif site --change partition.gpu.nodes=+1:g1 >text
+    COLUMNS=300 qwatt whatif site --change partition.gpu.nodes=+1:g1 >text
     head -n 1 text | grep -q 'no noticeable difference'
     has text 'It misses the bottleneck: 100% of the waiting in gpu was for h1. Only it has 4 GPUs. Try --change partition.gpu.nodes=+1:h1.'
     whatif site --change partition.gpu.nodes=+1:h1

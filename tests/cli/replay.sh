@@ -378,7 +378,7 @@ test_the_example_scenarios_run_alike_on_any_threads() {
     gzip -dc "$SAMPLE/jobs.sacct.gz" | awk "NR <= 6000" >log
     for threads in 1 3; do
         qwatt whatif log "$SAMPLE/slurm.conf" "${files[@]/#/--scenario=}" --set replay.runs=2 \
-            --threads $threads >"out$threads"
+            --threads $threads --details >"out$threads"
     done
     same out1 out3
     has out1 'Who gains'
