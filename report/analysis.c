@@ -82,6 +82,14 @@ int require_fields(const struct dataset *data, uint64_t fields, struct error *er
     return -1;
 }
 
+int require_cpu_or_memory_use(const struct dataset *data, struct error *error)
+{
+    if (data->fields & (HAS(CPU_USED) | HAS(MEM_USED)))
+        return 0;
+    return fail(error, "the log has no CPU time or memory used; ask sacct for TotalCPU and "
+                       "MaxRSS, with steps");
+}
+
 static void note_selection(const struct query *query, struct table *table)
 {
     const struct dataset *data = query->data;
@@ -106,6 +114,13 @@ static int run_or_fill(const struct analysis *analysis, const struct query *quer
     return 0;
 }
 
+int analysis_check(const struct analysis *analysis, const struct dataset *data, struct error *error)
+{
+    if (require_fields(data, analysis->needs, error))
+        return -1;
+    return analysis->check ? analysis->check(data, error) : 0;
+}
+
 int analysis_run(const struct analysis *analysis, struct query *query, const char *by,
                  struct table *table, struct error *error)
 {
@@ -114,7 +129,8 @@ int analysis_run(const struct analysis *analysis, struct query *query, const cha
         return misuse(error, "the table '%s' takes no --by", analysis->name);
     by = by ? by : analysis->by;
     if (keys_parse(&query->by, by ? by : "none", error) ||
-        require_fields(query->data, analysis->needs | needs_of_keys(query), error))
+        require_fields(query->data, analysis->needs | needs_of_keys(query), error) ||
+        analysis_check(analysis, query->data, error))
         return -1;
     struct query narrowed = *query;
     int status = (analysis->narrow && analysis->narrow(&narrowed, query, table, error)) ||

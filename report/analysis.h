@@ -49,6 +49,8 @@ struct analysis {
     const char *terms;   /* other names that people know it or its charts by; or null */
     const char *order; /* when a page shows only some rows, the greatest in this column; or null */
 
+    /* Null, or fails if the log or the site file lacks something that `needs` cannot state. */
+    int (*check)(const struct dataset *data, struct error *error);
     /* Null, or makes a narrower query for the table, such as one of GPU jobs only. It may add notes
      * to the table. `narrowed` is released even if it fails. */
     int (*narrow)(struct query *narrowed, const struct query *query, struct table *table,
@@ -78,6 +80,9 @@ extern const size_t analysis_count;
 const struct analysis *analysis_in_order(size_t n);
 /* An unknown name is misuse, with a suggestion. */
 const struct analysis *analysis_find(const char *name, struct error *error);
+/* Fails, saying what is lacking, if no query of this log can give the table. */
+int analysis_check(const struct analysis *analysis, const struct dataset *data,
+                   struct error *error);
 /* Sets `query->by`, from `by` or if that is null the analysis's default, checks that the log has
  * what is needed, and runs it. The table is to be released either way. */
 int analysis_run(const struct analysis *analysis, struct query *query, const char *by,
@@ -87,6 +92,7 @@ int analysis_run(const struct analysis *analysis, struct query *query, const cha
 bool can_group_by(const struct dataset *data, enum key key);
 /* Fails if the log lacks any of the fields: "the log has no users; ask sacct for User". */
 int require_fields(const struct dataset *data, uint64_t fields, struct error *error);
+int require_cpu_or_memory_use(const struct dataset *data, struct error *error);
 
 /* Gives a selection a new list of jobs: those of its old list for which the condition on `job` is
  * true. The old list is not freed, so use it on a copy of a query, and release the copy. */

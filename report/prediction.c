@@ -153,7 +153,7 @@ static void note_excess(const struct question *question,
     table_note(question->table,
                limits == partition->allowed
                    ? "The job cannot run in %s, so it has no forecast there: it asks for more %s "
-                     "(%s) than there is or may be (%s)."
+                     "(%s) than its nodes and limits allow (%s)."
                    : "The job is unlike any seen in %s: it asks for more %s (%s) than any that ran "
                      "there (%s). It may wait far longer, or be refused.",
                *partition->name ? partition->name : "the cluster", measure_infos[at].label,

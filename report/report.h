@@ -11,6 +11,7 @@ struct report_entry {
     const struct analysis *analysis;
     const char *name; /* of its CSV file and its anchor on the page */
     const char *title;
+    struct query query; /* the report's, with this grouping */
     bool
         extra_grouping; /* it is not the analysis's default grouping, whose entry comes before it */
     bool csv_only;      /* the page shows the same table by a shorter period instead */

@@ -93,6 +93,9 @@ static void choose_columns(struct layout *layout, size_t width, struct strbuf *l
 {
     const struct table *table = layout->table;
     bool *shown = xcalloc(table->columns.count, sizeof(*shown));
+    /* Nothing is lost with a blank column, so it is not listed. */
+    EACH (column, layout->columns)
+        shown[column->index] = column->is_blank;
     for (int step = 0; step < 2 && total_width(layout) > width; step++) {
         size_t kept = 0;
         EACH (column, layout->columns)

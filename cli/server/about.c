@@ -43,7 +43,7 @@ static json_object *describe_key(const struct query *query, enum key key)
 static json_object *describe_table(const struct dataset *data, const struct analysis *analysis)
 {
     struct error lack;
-    bool possible = !require_fields(data, analysis->needs, &lack);
+    bool possible = !analysis_check(analysis, data, &lack);
     return JSON_OBJECT({"name", json_of_text(analysis->name)},
                        {"title", json_of_text(analysis->title)},
                        {"about", json_of_text(analysis->about)},

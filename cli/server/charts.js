@@ -11,7 +11,7 @@ import { element } from "./common.js";
  * @typedef {{at: (value: number) => number, ticks: number[]}} Scale
  */
 
-const LETTER = 6.6;
+const LETTER = 7.4;
 const NARROW = 520;
 const DAY_S = 86400;
 
@@ -84,7 +84,8 @@ function drawBars(svg, chart, width) {
     const pitch = above + 8 + thick * (chart.stacked ? 1 : count);
     const bottom = pitch * chart.rows.length;
     const values = chart.rows.flatMap((row) => chart.stacked ? [sum(row.values)] : known(row.values));
-    const x = scaleOf([0, ...values, ...known([chart.value_to, chart.mark])], [left, width - 22 - Math.min(longest(chart.rows.map((row) => row.note)), 90)], { gap: 60 });
+    const noteRoom = Math.min(longest(chart.rows.map((row) => row.note)), width / 4);
+    const x = scaleOf([0, ...values, ...known([chart.value_to, chart.mark])], [left, width - 22 - noteRoom], { gap: 60 });
     for (const tick of x.ticks) {
         add(svg, "path", { d: `M${x.at(tick)} 0V${bottom}`, class: "grid" });
         add(svg, "text", { x: x.at(tick), y: bottom + 14, class: "middle" }, sayTick(chart, tick));
@@ -102,7 +103,7 @@ function drawBars(svg, chart, width) {
         });
         const [, low, high] = row.values;
         if (chart.kind === "intervals" && low !== null && high !== null) add(svg, "path", { d: `M${x.at(low)} ${top + 8}H${x.at(high)}`, class: "range" });
-        add(svg, "text", { x: x.at(Math.max(start, ...known(row.values))) + 5, y: top + 12 }, fit(row.note, 105));
+        add(svg, "text", { x: x.at(Math.max(start, ...known(row.values))) + 5, y: top + 12 }, fit(row.note, noteRoom + 15));
     });
     if (chart.mark) add(svg, "path", { d: `M${x.at(chart.mark)} 0V${bottom}`, class: "mark" });
     return bottom + 20;

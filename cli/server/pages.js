@@ -87,6 +87,7 @@ async function showQueue(state, signal) {
         ...(query === "?" ? [] : [element("section", { id: "forecast" }, element("h2", {}, "The forecast"), later(signal, async () => {
             /** @type {Table} */
             const table = await get("api/predict" + query, signal);
+            if (!table.rows.some((row) => row.can_run !== false)) return [element("p", { class: "failed", role: "alert" }, ...worded(table.notes[0]))];
             return [drawTable(table, { shows: ({ main, name }) => main || name === "weighs_most" }), ...notes(table.notes)];
         }))]),
         panel("queue", pick(state, ["partition", "account", "qos", "cluster"]), signal, { rows: 30 }),

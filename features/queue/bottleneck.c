@@ -236,7 +236,7 @@ static const char *limit_detail(struct bottlenecks *set, const struct bottleneck
     if (!known(limit->most))
         return set->cluster->limits_basis == BASIS_STATED
                    ? "That was Slurm's reason, but no limit that is modelled bound them then."
-                   : "Its amount is unknown: name `sacctmgr show qos` and `show assoc` as sources.";
+                   : "Its amount is unknown: no source gives the QOS and the associations.";
     if (limit->soft)
         return "Their users had as much running as at any time that week: a limit or fair share.";
     struct strbuf text = {0};

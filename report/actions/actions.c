@@ -66,12 +66,14 @@ static void add_row(const struct dataset *data, const struct action *action, str
     strbuf_release(&gain);
 }
 
-void actions_table(const struct query *query, const struct findings *findings, struct table *table)
+void actions_table(const struct query *query, const struct findings *findings,
+                   const struct simulated_actions *simulated, struct table *table)
 {
-    struct findings all = {.evidence = bottlenecks_analysis.name};
-    bool simulated = add_simulated_actions(query, &all);
+    struct findings all = {0};
+    EACH (action, simulated->findings.actions)
+        PUSH(all.actions, *action);
     EACH (action, findings->actions)
-        if (!simulated || action->certainty != CERTAINTY_UNTESTED)
+        if (!simulated->trusted || action->certainty != CERTAINTY_UNTESTED)
             PUSH(all.actions, *action);
     TABLE_COLUMNS(table, {"rank", "Rank", UNIT_PLAIN}, {"action", "Action", UNIT_TEXT},
                   {"gain", "Gain", UNIT_TEXT}, {"certainty", "The gain is", UNIT_TEXT},
@@ -121,7 +123,9 @@ static int run(const struct query *query, struct table *table, struct error *err
             analyses[i]->findings(&own, &evidence, &findings);
         table_release(&evidence);
     }
-    actions_table(query, &findings, table);
+    struct simulated_actions simulated = simulate_actions(query);
+    actions_table(query, &findings, &simulated, table);
+    findings_release(&simulated.findings);
     findings_release(&findings);
     return 0;
 }

@@ -6,11 +6,16 @@
 
 #include "report/analysis.h"
 
-/* Fills an empty table from findings that are already made. */
-void actions_table(const struct query *query, const struct findings *findings, struct table *table);
+/* simulated.c: an action for each change that clearly shortens the waits of the latest jobs. */
+struct simulated_actions {
+    bool trusted; /* false, with no actions, if those jobs have no replay that can be trusted */
+    struct findings findings; /* for the caller to release */
+};
 
-/* simulated.c: adds an action for each change that clearly shortens the waits of the latest jobs.
- * Returns false, and adds none, if those jobs have no replay that can be trusted. */
-bool add_simulated_actions(const struct query *query, struct findings *findings);
+struct simulated_actions simulate_actions(const struct query *query);
+
+/* Fills an empty table from findings that are already made. */
+void actions_table(const struct query *query, const struct findings *findings,
+                   const struct simulated_actions *simulated, struct table *table);
 
 #endif

@@ -85,8 +85,9 @@ static void search_for_actions(struct experiment *experiment, const struct selec
     groups_release(&partitions);
 }
 
-bool add_simulated_actions(const struct query *query, struct findings *findings)
+struct simulated_actions simulate_actions(const struct query *query)
 {
+    struct simulated_actions result = {.findings = {.evidence = bottlenecks_analysis.name}};
     const struct dataset *data = query->data;
     double most_jobs = dataset_settings(data)->action_jobs;
     struct error unused; /* the table replay-error gives the reason */
@@ -94,19 +95,19 @@ bool add_simulated_actions(const struct query *query, struct findings *findings)
                                       ? replay_of(data, most_jobs, &unused)
                                       : NULL;
     if (!replay)
-        return false;
+        return result;
     struct selection jobs = query->selection;
     struct experiment experiment = {0};
     KEEP_JOBS(&jobs, job, known(replay->waits_s[job_index(data, job)]));
     struct fidelity fidelity = replay_fidelity(replay, &jobs);
-    bool trusted =
+    result.trusted =
         fidelity.trusted &&
         (fidelity.no_queue ||
          !experiment_init(&experiment, data, most_jobs,
                           (struct interval){query->capacity_from, query->capacity_to}, &unused));
-    if (trusted && !fidelity.no_queue)
-        search_for_actions(&experiment, &jobs, findings);
+    if (result.trusted && !fidelity.no_queue)
+        search_for_actions(&experiment, &jobs, &result.findings);
     experiment_release(&experiment);
     free((void *)jobs.jobs);
-    return trusted;
+    return result;
 }

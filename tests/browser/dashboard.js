@@ -87,9 +87,9 @@ module.exports = {
 
     async "the job summary is sorted beyond its first 1,000 rows"(fixture) {
         const { browser } = fixture;
-        await open(browser, await fixture.serve(fixture.log(3000, () => ["p", "a", "u", "j"])) + "?table=job-summary&sort=-wait_s");
+        await open(browser, await fixture.serve(fixture.log(3000, () => ["p", "a", "u", "j"])) + "?table=job-summary&sort=-queue_hours");
         assert.equal((await onPage(browser))[1][0], "3000");
-        await click(browser, "Wait");
+        await click(browser, "Hours queued");
         assert.equal((await onPage(browser))[1][0], "1");
     },
 
@@ -143,7 +143,7 @@ module.exports = {
     async "GPU tables chart GPUs at first, and energy is in kWh throughout"(fixture) {
         const { browser } = fixture;
         const url = await fixture.serve(fixture.sample);
-        for (const table of ["gpu", "gpu-underuse", "gpu-nodes"]) {
+        for (const table of ["gpu&by=user", "gpu-waits", "gpu-fit", "gpu-balance&by=user", "gpu-nodes"]) {
             await open(browser, `${url}?table=${table}`);
             assert.match((await texts(browser, "figure"))[0], /GPU/);
             assert.doesNotMatch((await texts(browser, "figure .heading"))[0], /^Jobs/);

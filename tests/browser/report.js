@@ -35,7 +35,7 @@ module.exports = {
         await browser.visit(`file://${fixture.folder}/out/index.html`);
         const actions = await texts(browser, ".actions li");
         assert.equal(actions.length, 5);
-        assert.ok(actions.every((action) => /Saves .*\d.*Evidence./.test(action)));
+        for (const action of actions) assert.match(action, /Saves .*\d.*Evidence./);
         assert.ok(await browser.run(() => document.querySelector(".actions li:last-child").getBoundingClientRect().top < innerHeight));
         await fixture.checkLayout();
         const { data } = await browser.send("Page.printToPDF", { paperWidth: 8.27, paperHeight: 11.69 });

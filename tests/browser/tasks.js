@@ -40,7 +40,8 @@ module.exports = {
         const { browser } = fixture;
         await open(browser, await fixture.serve(fixture.log(9, () => ["p", "a", "u", "j"])) + "?view=tables");
         const marked = await texts(browser, "li.untrusted");
-        assert.match(marked.find((text) => text.startsWith("Efficiency")), /Not in this log: .*TotalCPU/);
+        assert.match(marked.find((text) => text.startsWith("Unused CPUs")), /Not in this log: .*TotalCPU/);
+        assert.match(marked.find((text) => text.startsWith("GPU use")), /Not in this log: .*AllocTRES/);
         assert.ok(!marked.some((text) => text.startsWith("Distribution of waits")));
     },
 

@@ -197,6 +197,7 @@ const struct analysis gpu_analysis = {
     .by = "partition",
     .also_by = "gpu_type;user;group;week",
     .order = "gpu_hours",
+    .check = gpu_check_log,
     .narrow = gpu_query_init,
     .fill = fill,
     .chart = chart,

@@ -41,8 +41,7 @@ static bool is_on_gpu_node(const struct cluster *cluster, size_t job)
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    if (gpu_check_log(query->data, error))
-        return -1;
+    (void)error;
     const struct cluster *cluster = cluster_of(query->data);
     struct query narrowed = *query;
     struct groups groups;
@@ -98,6 +97,7 @@ const struct analysis gpu_balance_analysis = {
     .flags = ANALYSIS_DETAIL,
     .by = "user",
     .order = "stranded_gpu_hours",
+    .check = gpu_check_log,
     .run = run,
     .findings = findings,
 };

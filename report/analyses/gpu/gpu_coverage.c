@@ -55,6 +55,7 @@ const struct analysis gpu_coverage_analysis = {
     .section = SECTION_GPUS,
     .flags = ANALYSIS_DETAIL,
     .by = "gpu_type",
+    .check = gpu_check_log,
     .narrow = gpu_query_init,
     .fill = fill,
 };

@@ -101,6 +101,7 @@ const struct analysis gpu_fit_analysis = {
     .flags = ANALYSIS_DETAIL,
     .by = "user",
     .order = "fitting_gpu_hours",
+    .check = gpu_check_log,
     .narrow = gpu_query_init,
     .run = run,
     .findings = findings,

@@ -27,11 +27,15 @@ static double *stranded_by_node(const struct query *query, const struct cluster 
     return hours;
 }
 
+static int check(const struct dataset *data, struct error *error)
+{
+    return data->site.gpu_samples.count ? 0 : gpu_check_log(data, error);
+}
+
 static int run(const struct query *query, struct table *table, struct error *error)
 {
     const struct dataset *data = query->data;
-    if (!data->site.gpu_samples.count && gpu_check_log(data, error))
-        return -1;
+    (void)error;
     bool placed = dataset_has(data, HAS(NODE_LIST) | HAS(START) | HAS(ELAPSED) | HAS(GPUS));
     if (!data->site.gpu_samples.count && !placed)
         return fail(error, "the log does not say where and when GPU jobs ran; ask sacct for "
@@ -106,6 +110,7 @@ const struct analysis gpu_nodes_analysis = {
              "were at zero.",
     .section = SECTION_GPUS,
     .flags = ANALYSIS_DETAIL,
+    .check = check,
     .run = run,
     .table_charts = TABLE_CHARTS({.title = "Polls in which all of a node's GPUs were idle",
                                   .axis = "Share of polls",

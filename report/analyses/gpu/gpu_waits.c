@@ -26,6 +26,7 @@ const struct analysis gpu_waits_analysis = {
     .flags = ANALYSIS_DETAIL,
     .by = "gpu_type",
     .order = "jobs",
+    .check = gpu_check_log,
     .narrow = gpu_query_init,
     .run = run,
     .chart = chart,

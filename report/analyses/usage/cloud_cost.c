@@ -49,14 +49,19 @@ static double cost_of(struct prices *prices, const struct group *group, const st
     return hourly * job_node_share(data, job) * job->elapsed_s / HOUR_S;
 }
 
-static int run(const struct query *query, struct table *table, struct error *error)
+static int check(const struct dataset *data, struct error *error)
 {
-    const struct settings *settings = dataset_settings(query->data);
+    const struct settings *settings = dataset_settings(data);
     if (!settings->node_prices.count)
         return fail(error, "no node has a price; add [node_prices] to the site file, with lines "
                            "such as c[01-12] = 1.53");
-    if (map_check_numbers(&settings->node_prices, "node_prices", error))
-        return -1;
+    return map_check_numbers(&settings->node_prices, "node_prices", error);
+}
+
+static int run(const struct query *query, struct table *table, struct error *error)
+{
+    const struct settings *settings = dataset_settings(query->data);
+    (void)error;
     struct prices prices = {cluster_of(query->data),
                             node_numbers(cluster_of(query->data), &settings->node_prices),
                             partition_prices(query->data), false};
@@ -116,6 +121,7 @@ const struct analysis cloud_cost_analysis = {
     .by = "partition",
     .also_by = "account;month,partition",
     .order = "cost",
+    .check = check,
     .run = run,
     .chart = chart,
 };

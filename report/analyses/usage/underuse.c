@@ -70,7 +70,7 @@ static int fill(const struct query *query, enum topic first, enum topic last, st
 
 static int run_for_gpus(const struct query *query, struct table *table, struct error *error)
 {
-    return gpu_check_log(query->data, error) ? -1 : fill(query, TOPIC_GPU, TOPIC_GPU, table, error);
+    return fill(query, TOPIC_GPU, TOPIC_GPU, table, error);
 }
 
 static int run_for_cpus_and_memory(const struct query *query, struct table *table,
@@ -153,6 +153,7 @@ const struct analysis gpu_underuse_analysis = {
     .section = SECTION_GPUS,
     .flags = ANALYSIS_ACTIONS,
     .by = "user",
+    .check = gpu_check_log,
     .run = run_for_gpus,
     .findings = findings,
 };
@@ -167,6 +168,7 @@ const struct analysis underuse_analysis = {
     .flags = ANALYSIS_ACTIONS | ANALYSIS_DETAIL,
     .needs = HAS(ELAPSED),
     .by = "user",
+    .check = require_cpu_or_memory_use,
     .run = run_for_cpus_and_memory,
     .findings = findings,
 };

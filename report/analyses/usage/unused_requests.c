@@ -15,9 +15,7 @@ static void add_hours(struct resource_hours *resource_hours, double share, doubl
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    if (!(query->data->fields & (HAS(CPU_USED) | HAS(MEM_USED))))
-        return fail(error, "the log has no CPU time or memory used; ask sacct for TotalCPU and "
-                           "MaxRSS, with steps");
+    (void)error;
     struct groups groups;
     groups_begin(&groups, query, table);
     TABLE_COLUMNS(
@@ -64,6 +62,7 @@ const struct analysis unused_requests_analysis = {
     .by = "user",
     .also_by = "group",
     .order = "unused_cpu_hours",
+    .check = require_cpu_or_memory_use,
     .run = run,
     .table_charts = TABLE_CHARTS({.title = "Unused CPU-hours",
                                   .axis = "CPU-hours held and not used",
