@@ -4,6 +4,9 @@
 #include "model/forecast/submissions.h"
 #include "model/thresholds.h"
 
+/* In a log of over so many times forecast.sample_jobs, the sample's models are fitted less often
+ * and on fewer jobs. That takes half the time, and on one public log added 6% to their error. */
+enum { LARGE_LOG_SAMPLES = 4, LARGE_LOG_FOLDS = 2 };
 enum { FOLDS = 5, MAX_SCORED = 20000, CHUNK_ROWS = 20000, MAX_FITS_AT_ONCE = 6 };
 enum { CORRECTIONS_IN_FOLD = 40, FEWEST_BETWEEN_CORRECTIONS = 100 };
 
@@ -47,9 +50,14 @@ static void divide_jobs(struct folds *folds, const struct arguments *arguments,
          validation = arguments->kind == BACKTEST_VALIDATION;
     size_t half = booked->count / 2, from = validation ? half - half / FOLDS : half;
     size_t span = (validation ? half : booked->count) - from;
-    size_t most = (size_t)dataset_settings(data)->forecast_training_jobs / (folds->sample ? 4 : 1);
+    bool large =
+        folds->sample &&
+        (double)data->count > LARGE_LOG_SAMPLES * dataset_settings(data)->forecast_sample_jobs;
+    size_t most = (size_t)dataset_settings(data)->forecast_training_jobs / (large           ? 8
+                                                                            : folds->sample ? 4
+                                                                                            : 1);
     double test_begins = job_arrival(data, &data->jobs[booked->items[half]]);
-    folds->count = validation ? 1 : FOLDS;
+    folds->count = validation ? 1 : large ? LARGE_LOG_FOLDS : FOLDS;
     for (size_t fold = 0; fold < folds->count; fold++) {
         size_t size = span / folds->count + (fold < span % folds->count);
         job_indices all = {0};
@@ -62,8 +70,9 @@ static void divide_jobs(struct folds *folds, const struct arguments *arguments,
             if (!folds->sample || numbering_find(&folds->sample->features.rows, job) != NO_INDEX)
                 PUSH(all, job);
         }
-        job_indices scored =
-            evenly_spaced(all.items, all.count, folds->sample ? MAX_SCORED / FOLDS : SIZE_MAX);
+        job_indices scored = evenly_spaced(
+            all.items, all.count,
+            folds->sample ? MAX_SCORED / (validation ? FOLDS : folds->count) : SIZE_MAX);
         for (size_t i = 0; i < scored.count; i++)
             PUSH(folds->scored, scored.items[i]);
         if (scored.count)
