@@ -22,10 +22,10 @@ static void print_overview(FILE *out)
           "usage: qwatt COMMAND [SOURCE...] [OPTION...]\n\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nA SOURCE is a job log, a store, a description of nodes, GPU telemetry, a folder of "
-          "these,\n"
-          "or - for standard input. `qwatt COMMAND --help` lists a command's options.\n",
+        fprintf(out, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nA SOURCE is a job log, a store, a description of nodes, GPU or power readings, a "
+          "folder of\n"
+          "these, or - for standard input. `qwatt COMMAND --help` lists a command's options.\n",
           out);
 }
 

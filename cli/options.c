@@ -20,7 +20,7 @@ static const struct option shared[] = {
     {"seed", 0, "N", "seed of all random choices (default 1)", OPTIONS_SELECTING},
     {"by", 0, "KEYS",
      "group by partition, user, account, group, qos, state, gpu_type, cluster, name, exit_code, "
-     "array, node, interactive, day, week, month or none",
+     "array, node, interactive, day, week, month, quarter, year or none",
      OPTIONS_GROUPING},
     {"method", 0, "NAME", "how drivers are ranked: holdout or paper", OPTIONS_GROUPING},
     {"at", 0, "TIME", "the date of a change, for the table before-after", OPTIONS_GROUPING},

@@ -173,7 +173,7 @@ int run_load(struct run *run, uint64_t fields, struct error *error)
 {
     run->reading.fields |= fields;
     int status = load_dataset(&run->data, &run->reading, error);
-    if (!status || !run->reading.strict)
+    if (status ? !run->reading.strict : !run->silent)
         run_print_faults(run);
     return status || energy_check(&run->data, error)
                ? -1
@@ -185,6 +185,15 @@ int run_load_one_cluster(struct run *run, struct error *error)
     const char *name = run->request.filters[KEY_CLUSTER];
     run->reading.only_cluster = name && !strpbrk(name, ",*?") ? name : NULL;
     return run_load(run, EVERY_FIELD, error);
+}
+
+int run_now(const struct run *run, double *now, struct error *error)
+{
+    int status =
+        moment_parse("--now", run->reading.now, &run->context.zone, run->data.last, now, error);
+    /* A span such as 7d has moved the log's end back already. */
+    *now = !status && known(*now) ? greater(*now, run->data.last - 1) : MISSING;
+    return status;
 }
 
 void run_release(struct run *run)

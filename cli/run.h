@@ -18,7 +18,8 @@ struct run {
     const char *columns; /* as given, or null */
     size_t top;
     bool quiet;
-    bool brief; /* the answer is about one job, so remarks on the log as a whole are left out */
+    bool brief;  /* the answer is about one job, so remarks on the log as a whole are left out */
+    bool silent; /* faults of the input are printed only if it cannot be loaded */
     const char *source_folder; /* of the site file that set `source`, with its slash; or "" */
     struct dataset data;
     struct query query;
@@ -35,6 +36,8 @@ int run_load(struct run *run, uint64_t fields, struct error *error);
 /* The same with every field, for a command that changes the cluster. If --cluster names just one,
  * the others are left out, so that a change is to that one alone. */
 int run_load_one_cluster(struct run *run, struct error *error);
+/* The instant of --now, which may be after the end of the loaded log; or missing. */
+int run_now(const struct run *run, double *now, struct error *error);
 void run_release(struct run *run);
 
 /* Prints each fault of the input, and unless quiet each note, on standard error. */

@@ -131,3 +131,22 @@ const struct idle_sets *idle_sets_of(const struct dataset *data)
     static const struct derivation derivation = {build_sets, free_sets};
     return dataset_derived(data, &derivation, 0, NULL);
 }
+
+double node_awake_s(const struct node *node, struct interval period)
+{
+    return period.to - period.from - node_down_s(node, period.from, period.to) -
+           node_asleep_s(node, period.from, period.to);
+}
+
+static void add_awake_time(void *sum, const struct node *node, struct interval gap)
+{
+    *(double *)sum += node_awake_s(node, gap);
+}
+
+double node_idle_awake_s(const struct cluster *cluster, const struct node *node,
+                         struct interval window)
+{
+    double sum = 0;
+    node_each_gap(cluster, node, window, add_awake_time, &sum);
+    return sum;
+}

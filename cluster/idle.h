@@ -11,6 +11,12 @@ typedef void node_gap_fn(void *context, const struct node *node, struct interval
 void node_each_gap(const struct cluster *cluster, const struct node *node, struct interval window,
                    node_gap_fn *visit, void *context);
 
+/* Seconds of a period in which the node was neither down nor powered down. */
+double node_awake_s(const struct node *node, struct interval period);
+/* Seconds of a window in which the node had no job, and was neither down nor powered down. */
+double node_idle_awake_s(const struct cluster *cluster, const struct node *node,
+                         struct interval window);
+
 /* The idle time of some nodes while in service, as a cumulative function of time. */
 struct idle_time {
     index_array nodes;

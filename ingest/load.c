@@ -226,3 +226,15 @@ int load_into_store(struct dataset *data, const struct read_options *options, co
     ingest_release(&ingest);
     return status;
 }
+
+int add_site_to_store(struct dataset *data, const char *path, struct error *error)
+{
+    struct ingest ingest;
+    struct store_summary summary;
+    size_t added, total;
+    ingest_init(&ingest, &(struct read_options){0}, data);
+    int status = store_summarise(path, dataset_settings(data)->store_patience_s, &summary, error) ||
+                 store_add(&ingest, path, &added, &total, error);
+    ingest_release(&ingest);
+    return status ? -1 : 0;
+}

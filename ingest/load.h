@@ -26,4 +26,7 @@ struct store_change {
 int load_into_store(struct dataset *data, const struct read_options *options, const char *path,
                     struct store_change *change, struct error *error);
 
+/* Adds the site of an otherwise empty dataset to a store, which must exist. */
+int add_site_to_store(struct dataset *data, const char *path, struct error *error);
+
 #endif

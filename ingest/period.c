@@ -1,6 +1,7 @@
 #include "ingest/period.h"
 
 #include "ingest/merge/finalize.h"
+#include "ingest/merge/site_tables.h"
 #include "ingest/store/store.h"
 
 /* Jobs that come later tell how busy the cluster was while a job waited and ran. */
@@ -117,7 +118,6 @@ int period_find(const struct ingest *ingest, double *last, struct window *period
 
 void period_keep(struct ingest *ingest, struct window period)
 {
-    struct site *site = &ingest->data->site;
     size_t kept = 0;
     if (!known(period.from) && !known(period.to))
         return;
@@ -126,9 +126,5 @@ void period_keep(struct ingest *ingest, struct window period)
             !(job_is_over(job) && record_last_time(job) < period.from))
             ingest->jobs.items[kept++] = *job;
     ingest->jobs.count = kept;
-    kept = 0;
-    EACH (gpu_sample, site->gpu_samples)
-        if (time_within(gpu_sample->time, period.from, period.to))
-            site->gpu_samples.items[kept++] = *gpu_sample;
-    site->gpu_samples.count = kept;
+    site_keep_samples(&ingest->data->site, period.from, period.to);
 }

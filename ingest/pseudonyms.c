@@ -166,6 +166,12 @@ int pseudonyms_apply(struct dataset *data, struct error *error)
         job_renumber(&data->jobs[i], renumbered);
     free(renumbered);
     pseudonyms_apply_to_rules(data, &data->site);
+    EACH (letter, data->site.letters) {
+        struct words room;
+        enum field field = strcmp(letter->kind, "user") ? FIELD_ACCOUNT : FIELD_USER;
+        letter->name =
+            site_text(&data->site, span_of(dataset_alias(data, field, letter->name, &room)));
+    }
     forget_free_text(data);
     return 0;
 }

@@ -1,6 +1,7 @@
 #include "ingest/rewind.h"
 
 #include "ingest/merge/finalize.h"
+#include "ingest/merge/site_tables.h"
 
 #define ENDING_FIELDS                                                                             \
     (HAS(END) | HAS(EXIT_CODE) | HAS(ELAPSED) | HAS(SUSPENDED) | HAS(CPU_ALLOC) | HAS(CPU_USED) | \
@@ -64,10 +65,11 @@ static void rewind_site(struct site *site, double moment)
             site->rules.items[kept++] = *rule;
     site->rules.count = kept;
     kept = 0;
-    EACH (sample, site->gpu_samples)
-        if (!(sample->time > moment))
-            site->gpu_samples.items[kept++] = *sample;
-    site->gpu_samples.count = kept;
+    EACH (letter, site->letters)
+        if (letter->sent <= moment)
+            site->letters.items[kept++] = *letter;
+    site->letters.count = kept;
+    site_keep_samples(site, MISSING, nextafter(moment, INFINITY));
 }
 
 void rewind_to(struct ingest *ingest, double moment)

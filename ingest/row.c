@@ -143,7 +143,7 @@ static void clear_run(struct parsed_row *row)
         row_unset(row, HAS(WAIT));
     row_unset(row, HAS(START) | HAS(ELAPSED) | HAS(SUSPENDED) | HAS(CPUS) | HAS(NODES) | HAS(GPUS) |
                        HAS(MEM) | HAS(NODE_LIST) | HAS(CPU_ALLOC) | HAS(CPU_USED) | HAS(MEM_USED) |
-                       HAS(ENERGY));
+                       HAS(ENERGY) | HAS(BILLING));
 }
 
 /* Turns a memory request for each CPU or node into one for the whole job. */

@@ -23,20 +23,17 @@ static void find_edges(struct capacity_groups *all)
 {
     const struct dataset *data = all->query.data;
     const struct keys *by = &all->query.by;
-    const struct zone *zone = &data->context->zone;
     double from = all->query.selection.from, to = all->query.selection.to;
-    enum period period = keys_have(by, KEY_DAY)    ? PERIOD_DAY
-                         : keys_have(by, KEY_WEEK) ? PERIOD_WEEK
-                                                   : PERIOD_MONTH;
     if (keys_period(by) == by->count || !(greater(from, data->first) < lesser(to, data->last))) {
         PUSH(all->edges, from);
         PUSH(all->edges, to);
         return;
     }
-    double edge = greater(from, period_start(zone, period, greater(from, data->first)));
+    enum key period = by->items[keys_period(by)];
+    double edge = greater(from, key_period(data, period, greater(from, data->first)).from);
     PUSH(all->edges, edge);
     while (edge < lesser(to, data->last)) {
-        edge = lesser(period_end(zone, period, edge), to);
+        edge = lesser(key_period(data, period, edge).to, to);
         PUSH(all->edges, edge);
     }
 }

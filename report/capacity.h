@@ -53,6 +53,13 @@ union resources part_size(const struct capacity_groups *all, const struct part_u
 const struct hours *part_allocated(const struct capacity_groups *all, struct part_use *part,
                                    size_t period);
 
+/* The period for which idle nodes are counted. */
+static inline struct interval idle_window(const struct query *query)
+{
+    return (struct interval){greater(query->capacity_from, query->data->first),
+                             lesser(query->capacity_to, query->data->last)};
+}
+
 static inline double window_hours(const struct selection *window)
 {
     return (window->to - window->from) / HOUR_S;

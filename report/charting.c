@@ -351,7 +351,9 @@ struct chart *chart_table(const struct query *query, const struct table *table,
 {
     struct drawn drawn = columns_with_values(table, how);
     size_t period_at = keys_period(&query->by);
-    bool over_time = period_at < query->by.count && varies(table, period_at);
+    /* Quarters and years are few, and have labels that are no dates. */
+    bool over_time = period_at < query->by.count && query->by.items[period_at] < KEY_QUARTER &&
+                     varies(table, period_at);
     bool summed = how.additive && (how.stacked || drawn.count == 1 || query->by.count > 1);
     struct chart *chart = charts_add(charts,
                                      !over_time ? CHART_BARS

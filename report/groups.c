@@ -26,15 +26,14 @@ struct divider {
 static void find_edges(struct divider *divider, enum key key)
 {
     const struct dataset *data = divider->data;
-    enum period period = key == KEY_DAY ? PERIOD_DAY : key == KEY_WEEK ? PERIOD_WEEK : PERIOD_MONTH;
     double from = fmax(divider->selection->from, data->first),
            to = fmin(divider->selection->to, data->last);
     if (!known(from))
         return;
-    PUSH(divider->edges, period_start(&data->context->zone, period, from));
+    PUSH(divider->edges, key_period(data, key, from).from);
     while (divider->edges.items[divider->edges.count - 1] < to)
-        PUSH(divider->edges, period_end(&data->context->zone, period,
-                                        divider->edges.items[divider->edges.count - 1]));
+        PUSH(divider->edges,
+             key_period(data, key, divider->edges.items[divider->edges.count - 1]).to);
 }
 
 static void map_groups(struct divider *divider)
@@ -96,8 +95,7 @@ static const char *label_of(struct divider *divider, enum key key, uint32_t valu
     if (key == KEY_NODE)
         return divider->cluster->nodes.items[value].name;
     if (key_is_period(key)) {
-        words = say_date(&data->context->zone, divider->edges.items[value]);
-        words.text[key == KEY_MONTH ? strlen("2025-03") : strlen("2025-03-01")] = '\0';
+        words = key_period_label(data, key, divider->edges.items[value]);
     } else if (key == KEY_ARRAY) {
         words = say_value(UNIT_PLAIN, value, NULL);
     } else if (key == KEY_GPU_TYPE) {

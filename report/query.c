@@ -1,7 +1,8 @@
 #include "report/query.h"
 
 #include "base/text/text.h"
-#include "base/time/window.h"
+
+#include <stdio.h>
 
 const struct key_info key_infos[KEY_COUNT] = {
     [KEY_PARTITION] = {"partition", "Partition", FIELD_PARTITION},
@@ -20,6 +21,8 @@ const struct key_info key_infos[KEY_COUNT] = {
     [KEY_DAY] = {"day", "Day", FIELD_SUBMIT},
     [KEY_WEEK] = {"week", "Week of", FIELD_SUBMIT},
     [KEY_MONTH] = {"month", "Month", FIELD_SUBMIT},
+    [KEY_QUARTER] = {"quarter", "Quarter", FIELD_SUBMIT},
+    [KEY_YEAR] = {"year", "Year", FIELD_SUBMIT},
 };
 
 bool keys_have(const struct keys *keys, enum key key)
@@ -52,6 +55,44 @@ int keys_parse(struct keys *keys, const char *text, struct error *error)
         keys->items[keys->count++] = key;
     } while (rest.length);
     return 0;
+}
+
+/* How many months of the fiscal year come before the one that holds an instant. */
+static int months_into_year(const struct dataset *data, double instant)
+{
+    int month = civil_from(zone_local(&data->context->zone, instant)).month;
+    return (month - (int)dataset_settings(data)->year_start_month + 12) % 12;
+}
+
+struct window key_period(const struct dataset *data, enum key key, double instant)
+{
+    const struct zone *zone = &data->context->zone;
+    enum period unit = key == KEY_DAY ? PERIOD_DAY : key == KEY_WEEK ? PERIOD_WEEK : PERIOD_MONTH;
+    int units = key == KEY_YEAR ? 12 : key == KEY_QUARTER ? 3 : 1;
+    int before = months_into_year(data, instant) % units;
+    struct window period = {period_start(zone, unit, instant), period_end(zone, unit, instant)};
+    for (int i = 0; i < before; i++)
+        period.from = period_start(zone, unit, period.from - 1);
+    for (int i = before + 1; i < units; i++)
+        period.to = period_end(zone, unit, period.to);
+    return period;
+}
+
+struct words key_period_label(const struct dataset *data, enum key key, double instant)
+{
+    struct window period = key_period(data, key >= KEY_QUARTER ? KEY_YEAR : key, instant);
+    struct words words = say_date(&data->context->zone, period.from);
+    size_t length = strlen(key >= KEY_QUARTER ? "2025"
+                           : key == KEY_MONTH ? "2025-03"
+                                              : "2025-03-01");
+    words.text[length] = '\0';
+    if (key >= KEY_QUARTER && dataset_settings(data)->year_start_month >= 2)
+        length += (size_t)snprintf(words.text + length, sizeof(words.text) - length, "/%.2s",
+                                   say_date(&data->context->zone, period.to).text + strlen("20"));
+    if (key == KEY_QUARTER)
+        snprintf(words.text + length, sizeof(words.text) - length, "-Q%d",
+                 months_into_year(data, instant) / 3 + 1);
+    return words;
 }
 
 const char **request_slot(struct request *request, const char *name)

@@ -3,6 +3,7 @@
 #define REPORT_QUERY_H
 
 #include "base/data/dataset.h"
+#include "base/time/window.h"
 
 enum key {
     KEY_PARTITION,
@@ -21,6 +22,8 @@ enum key {
     KEY_DAY,
     KEY_WEEK,
     KEY_MONTH,
+    KEY_QUARTER, /* these two follow the fiscal year */
+    KEY_YEAR,
     KEY_COUNT
 };
 
@@ -46,6 +49,11 @@ static inline bool key_is_period(enum key key)
 {
     return key >= KEY_DAY;
 }
+
+/* The day, week, month, quarter or year that holds an instant. */
+struct window key_period(const struct dataset *data, enum key key, double instant);
+/* Its label: 2025-03-01, 2025-03, 2025-Q1 or 2025; in a fiscal year, 2025/26-Q1 or 2025/26. */
+struct words key_period_label(const struct dataset *data, enum key key, double instant);
 
 /* A query as the command line or a URL words it. Null is "not given". */
 struct request {

@@ -8,6 +8,8 @@
 #include <stdint.h>
 
 #define STORE_FORMAT "qwatt store"
+#define POWER_CSV_FORMAT "power readings"
+#define POWER_JSON_FORMAT "Prometheus JSON"
 #define NOT_READ_FORMAT "not read"
 
 /* One file, archive member, store or command that was read. */
@@ -48,6 +50,7 @@ struct provenance {
     ARRAY(const char *) notes;       /* sentences about the log as a whole */
     ARRAY(const char *) job_formats; /* of the job logs, also those that went into its stores */
     size_t repeats;                  /* records that were merged into another */
+    double last_ingest;   /* when jobs were last added to one of its stores; 0 if it has none */
     bool includes_others; /* a slurm.conf includes a file that is not among the sources */
     struct arena texts;
 };

@@ -170,7 +170,8 @@ const char *site_option(const struct site *site, const char *key)
 size_t site_size(const struct site *site)
 {
     return site->nodes.count + site->partitions.count + site->outages.count + site->rules.count +
-           site->gpu_samples.count + site->gpu_summaries.count;
+           site->gpu_samples.count + site->gpu_summaries.count + site->power_samples.count +
+           site->letters.count;
 }
 
 void site_release(struct site *site)
@@ -181,6 +182,8 @@ void site_release(struct site *site)
     free(site->rules.items);
     free(site->gpu_samples.items);
     free(site->gpu_summaries.items);
+    free(site->power_samples.items);
+    free(site->letters.items);
     names_release(&site->texts);
     *site = (struct site){0};
 }

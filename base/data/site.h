@@ -1,5 +1,5 @@
 /* What the sources say of the machine, apart from its jobs: nodes, partitions, outages, the
- * scheduler's rules and GPU telemetry. */
+ * scheduler's rules, telemetry, and the letters that were sent. */
 #ifndef BASE_DATA_SITE_H
 #define BASE_DATA_SITE_H
 
@@ -99,6 +99,20 @@ struct gpu_summary {
     double mem_used_bytes, mem_total_bytes; /* over all its cards */
 };
 
+/* One reading of a meter outside Slurm: power, or a counter of energy. The other is missing. */
+struct power_sample {
+    const char *meter; /* "" if the source names none */
+    double time, watts, joules;
+};
+
+/* A letter of `qwatt letters` that was sent. */
+struct sent_letter {
+    const char *name, *kind; /* of whoever got it; the kind is user, account or group */
+    const char *topic;
+    double judged_to; /* the end of the window that the letter was about */
+    double sent;
+};
+
 /* Zero it to start. */
 struct site {
     ARRAY(struct site_node) nodes;
@@ -109,6 +123,8 @@ struct site {
     ARRAY(struct site_rule) rules;
     ARRAY(struct gpu_sample) gpu_samples;
     ARRAY(struct gpu_summary) gpu_summaries;
+    ARRAY(struct power_sample) power_samples; /* in a dataset, by meter and then time */
+    ARRAY(struct sent_letter) letters;
     struct names texts;
 };
 

@@ -126,6 +126,14 @@ int output_close(struct output *output, struct error *error)
     return cause ? cannot_write(output->path, cause, error) : 0;
 }
 
+void output_discard(struct output *output)
+{
+    fclose(output->file);
+    if (output->temporary)
+        unlink(output->temporary);
+    release(output);
+}
+
 int output_move(const char *from, const char *path, struct error *error)
 {
     struct stat old;

@@ -20,6 +20,8 @@ struct output {
 int output_open(struct output *output, const char *path, struct error *error);
 /* Follows a successful output_open. If any write failed, the earlier file stays as it was. */
 int output_close(struct output *output, struct error *error);
+/* Instead of output_close: leaves the earlier file as it was. */
+void output_discard(struct output *output);
 /* Moves the whole file `from` to `path` by the same rules. */
 int output_move(const char *from, const char *path, struct error *error);
 

@@ -18,7 +18,7 @@ static int ingest(const struct invocation *invocation, struct error *error)
             run_print_faults(&run);
     }
     if (!status && !run.quiet && change.site_rows)
-        console_say("read %s on nodes, settings, events and GPUs.",
+        console_say("read %s on nodes, settings, events, GPUs and power.",
                     say_counted((double)change.site_rows, "row").text);
     if (!status && !run.quiet)
         console_say("read %s, %s of them new; %s now holds %s.",

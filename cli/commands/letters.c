@@ -27,8 +27,11 @@ static void print_summary(const struct letters *letters, const char *folder, boo
                     "letters.from in the site file.",
                     say_counted(unaddressed, "draft").text);
     if (letters->all.count)
-        console_say("wrote %s to %s, listed in letters.csv. Nothing was sent.",
+        console_say("wrote %s to %s, listed in letters.csv. Nothing was sent; record those that "
+                    "you send with `qwatt sent`.",
                     say_counted((double)letters->all.count, "draft").text, folder);
+    else if (letters->held_back > 0)
+        console_say("there is no new draft.");
     else
         console_say(
             "nobody is over the thresholds, so there is no draft; --explain NAME says why.");

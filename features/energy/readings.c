@@ -9,8 +9,8 @@
 
 const char *energy_source_name(enum energy_source source)
 {
-    static const char *const names[] = {"",         "metered", "shared",
-                                        "reported", "partial", "estimated"};
+    static const char *const names[] = {"",        "metered",   "shared", "reported",
+                                        "partial", "estimated", "meter"};
     return names[source];
 }
 

@@ -12,6 +12,7 @@ enum energy_source {
     ENERGY_REPORTED, /* the whole reading, as the log cannot tell who shared the nodes */
     ENERGY_PARTIAL,  /* from a reading that misses some of its nodes or time */
     ENERGY_ESTIMATED,
+    ENERGY_METER, /* its part of what meters outside Slurm read for each of its nodes */
 };
 
 struct job_energy {

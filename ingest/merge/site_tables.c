@@ -1,5 +1,6 @@
 #include "ingest/merge/site_tables.h"
 
+#include "base/data/job.h"
 #include "ingest/slurm/values.h"
 
 // clang-format off
@@ -14,30 +15,40 @@
 #define OUTAGE(name) MEMBER(site_outage, name)
 #define SAMPLE(name) MEMBER(gpu_sample, name)
 #define SUMMARY(name) MEMBER(gpu_summary, name)
+#define POWER(name) MEMBER(power_sample, name)
+#define LETTER(name) MEMBER(sent_letter, name)
 #define ROWS(array, row) #array, offsetof(struct site, array), sizeof(struct row)
 
 /* Between equally recent descriptions, the members are compared in this order. */
 const struct site_table site_tables[SITE_TABLE_COUNT] = {
     [SITE_NODES] = {ROWS(nodes, site_node), 1, offsetof(struct site_node, seen),
-                    MEMBERS(NODE(name), NODE(cluster), NODE(exists), NODE(cpus), NODE(gpus),
-                            NODE(mem_bytes), NODE(gpu_kinds), NODE(cores), NODE(sockets),
-                            NODE(weight), NODE(features), NODE(system_cpus), NODE(system_mem_bytes),
-                            NODE(seen))},
+                    .members = MEMBERS(NODE(name), NODE(cluster), NODE(exists), NODE(cpus),
+                                       NODE(gpus), NODE(mem_bytes), NODE(gpu_kinds), NODE(cores),
+                                       NODE(sockets), NODE(weight), NODE(features),
+                                       NODE(system_cpus), NODE(system_mem_bytes), NODE(seen))},
     [SITE_PARTITIONS] = {ROWS(partitions, site_partition), 1, offsetof(struct site_partition, seen),
-                         MEMBERS(PARTITION(name), PARTITION(cluster), PARTITION(max_time_s),
-                                 PARTITION(default_time_s), PARTITION(priority_tier),
-                                 PARTITION(priority_job_factor),
-                                 PARTITION(default_mem_per_cpu_bytes), PARTITION(is_default),
-                                 PARTITION(exclusive), PARTITION(nodes), PARTITION(seen))},
+                         .members =
+                             MEMBERS(PARTITION(name), PARTITION(cluster), PARTITION(max_time_s),
+                                     PARTITION(default_time_s), PARTITION(priority_tier),
+                                     PARTITION(priority_job_factor),
+                                     PARTITION(default_mem_per_cpu_bytes), PARTITION(is_default),
+                                     PARTITION(exclusive), PARTITION(nodes), PARTITION(seen))},
     [SITE_OUTAGES] = {ROWS(outages, site_outage), 2, 0,
-                      MEMBERS(OUTAGE(node), OUTAGE(from), OUTAGE(cluster), OUTAGE(to),
-                              OUTAGE(state), OUTAGE(reason))},
+                      .members = MEMBERS(OUTAGE(node), OUTAGE(from), OUTAGE(cluster), OUTAGE(to),
+                                         OUTAGE(state), OUTAGE(reason))},
     [SITE_GPU_SAMPLES] = {ROWS(gpu_samples, gpu_sample), 0, 0,
                           MEMBERS(SAMPLE(time), SAMPLE(node), SAMPLE(index), SAMPLE(util),
-                                  SAMPLE(mem_used_bytes), SAMPLE(mem_total_bytes))},
+                                  SAMPLE(mem_used_bytes), SAMPLE(mem_total_bytes)),
+                          offsetof(struct gpu_sample, time)},
     [SITE_GPU_SUMMARIES] = {ROWS(gpu_summaries, gpu_summary), 0, 0,
-                            MEMBERS(SUMMARY(job_id), SUMMARY(cluster), SUMMARY(util),
-                                    SUMMARY(mem_used_bytes), SUMMARY(mem_total_bytes))},
+                            .members = MEMBERS(SUMMARY(job_id), SUMMARY(cluster), SUMMARY(util),
+                                               SUMMARY(mem_used_bytes), SUMMARY(mem_total_bytes))},
+    [SITE_POWER_SAMPLES] = {ROWS(power_samples, power_sample), 0, 0,
+                            MEMBERS(POWER(meter), POWER(time), POWER(watts), POWER(joules)),
+                            offsetof(struct power_sample, time)},
+    [SITE_LETTERS] = {ROWS(letters, sent_letter),
+                      .members = MEMBERS(LETTER(topic), LETTER(kind), LETTER(name),
+                                         LETTER(judged_to), LETTER(sent))},
 };
 
 struct site_rows site_rows_get(const struct site *site, const struct site_table *table)
@@ -50,6 +61,22 @@ struct site_rows site_rows_get(const struct site *site, const struct site_table 
 void site_rows_set(struct site *site, const struct site_table *table, struct site_rows rows)
 {
     memcpy((char *)site + table->array, &rows, sizeof(rows));
+}
+
+void site_keep_samples(struct site *site, double from, double to)
+{
+    for (const struct site_table *it = site_tables; it < site_tables + SITE_TABLE_COUNT; it++) {
+        struct site_rows rows = site_rows_get(site, it);
+        size_t kept = 0;
+        if (!it->time_offset)
+            continue;
+        for (size_t i = 0; i < rows.count; i++)
+            if (time_within(sample_time(it, rows, i), from, to))
+                memmove(rows.items + kept++ * it->row_size, rows.items + i * it->row_size,
+                        it->row_size);
+        rows.count = kept;
+        site_rows_set(site, it, rows);
+    }
 }
 
 double member_number(const struct site_member *member, const void *row)

@@ -22,6 +22,8 @@ enum site_table_id {
     SITE_OUTAGES,
     SITE_GPU_SAMPLES,
     SITE_GPU_SUMMARIES,
+    SITE_POWER_SAMPLES,
+    SITE_LETTERS,
     SITE_TABLE_COUNT
 };
 
@@ -34,6 +36,8 @@ struct site_table {
     size_t key_count;
     size_t seen_offset; /* of `seen`, which is listed last; 0 if its rows bear no date */
     const struct site_member *members;
+    /* Of `time`, in a table of samples, which are so many that only a period's are loaded; or 0. */
+    size_t time_offset;
 };
 
 extern const struct site_table site_tables[SITE_TABLE_COUNT];
@@ -46,6 +50,14 @@ struct site_rows {
 
 struct site_rows site_rows_get(const struct site *site, const struct site_table *table);
 void site_rows_set(struct site *site, const struct site_table *table, struct site_rows rows);
+
+/* Drops the samples of every table whose times lie outside [from, to); missing sets no bound. */
+void site_keep_samples(struct site *site, double from, double to);
+
+static inline double sample_time(const struct site_table *table, struct site_rows rows, size_t row)
+{
+    return *(const double *)(rows.items + row * table->row_size + table->time_offset);
+}
 
 /* For a member that is a number or a bool. */
 double member_number(const struct site_member *member, const void *row);

@@ -195,11 +195,11 @@ struct gpu_tally {
     bool site_defined; /* the list has a resource that only its site can name */
 };
 
-/* The name of a TRES that slurmdbd gives by number. 1 to 4 are the same everywhere; those over 1000
+/* The name of a TRES that slurmdbd gives by number. 1 to 5 are the same everywhere; those over 1000
  * are defined by the site, GPUs among them. */
 static struct span name_of_tres(struct span number, struct gpu_tally *gpus)
 {
-    static const char *const names[] = {"", "cpu", "mem", "energy", "node"};
+    static const char *const names[] = {"", "cpu", "mem", "energy", "node", "billing"};
     int64_t id = 0;
     span_take_whole(&number, &id);
     gpus->site_defined |= id > 1000;
@@ -221,6 +221,8 @@ static bool take_resource(struct parsed_row *row, bool requested, struct span ke
         return set_quantity(row, requested ? FIELD_NODES_REQ : FIELD_NODES, value, 1024, 1, false);
     if (span_is(key, "energy"))
         return requested || set_quantity(row, FIELD_ENERGY, value, 1000, 1, false);
+    if (span_is(key, "billing"))
+        return requested || set_quantity(row, FIELD_BILLING, value, 1024, 1, true);
     bool typed = span_starts(key, "gres/gpu:");
     if (!typed && !span_is(key, "gres/gpu"))
         return true;

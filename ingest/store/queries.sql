@@ -37,6 +37,8 @@ INSERT INTO sources
 SELECT ingests, CAST(strftime('%s', 'now') AS INTEGER), ?1, ?2, ?3, ?4, ?5, ?6 FROM summary;
 -- @@ rejected_rows
 SELECT total(rejected_rows) FROM sources;
+-- @@ last_ingest
+SELECT max(ingested_at) FROM sources WHERE job_rows > 0;
 -- @@ job_formats
 SELECT DISTINCT format FROM sources WHERE job_rows > 0 AND format != ?1 ORDER BY format;
 -- @@ select_range

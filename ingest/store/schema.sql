@@ -50,6 +50,7 @@ CREATE INDEX IF NOT EXISTS live_records ON records (submit) WHERE last_time IS N
 CREATE INDEX IF NOT EXISTS records_by_id ON records (coalesce(CAST(id AS INTEGER), raw_id));
 CREATE INDEX IF NOT EXISTS tasks_by_raw_id ON records (raw_id) WHERE raw_id != CAST(id AS INTEGER);
 CREATE INDEX IF NOT EXISTS gpu_samples_by_time ON gpu_samples (time);
+CREATE INDEX IF NOT EXISTS power_samples_by_time ON power_samples (time);
 
 DROP VIEW IF EXISTS jobs;
 CREATE VIEW jobs AS

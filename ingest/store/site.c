@@ -4,12 +4,12 @@
 #include "ingest/merge/site_merge.h"
 #include "ingest/store/schema.h"
 
-/* Prepares the query `for_all` on a table; but on the GPU samples, which are many, `for_samples`,
+/* Prepares the query `for_all` on a table; but on samples, which are many, `for_samples`,
  * which covers `period` with both its ends, and samples with no time. */
 static sqlite3_stmt *prepare(struct database *database, const struct site_table *table,
                              const char *for_all, const char *for_samples, struct window period)
 {
-    if (table != &site_tables[SITE_GPU_SAMPLES])
+    if (!table->time_offset)
         return schema_prepare(database, schema_of_site_table(table), for_all);
     return BIND(schema_prepare(database, schema_of_site_table(table), for_samples),
                 sql_number(or_else(period.from, -1e18)), sql_number(or_else(period.to, 1e18)));
@@ -52,10 +52,12 @@ static void load_table(struct database *database, const struct site_table *table
     site_rows_set(site, table, rows);
 }
 
-void store_load_site(struct database *database, struct site *site, struct window period)
+void store_load_site(struct database *database, struct site *site, struct window period,
+                     bool with_power)
 {
     for (size_t i = 0; i < SITE_TABLE_COUNT; i++)
-        load_table(database, &site_tables[i], site, period);
+        if (with_power || i != SITE_POWER_SAMPLES)
+            load_table(database, &site_tables[i], site, period);
 }
 
 static void insert_table(struct database *database, const struct site_table *table,
@@ -86,15 +88,16 @@ static void insert_table(struct database *database, const struct site_table *tab
  * the new ones, once each. */
 void store_add_site(struct database *database, struct site *site)
 {
-    struct window period = {MISSING, MISSING};
-    EACH (gpu_sample, site->gpu_samples) {
-        period.from = lesser(period.from, gpu_sample->time);
-        period.to = greater(period.to, gpu_sample->time);
-    }
     for (const struct site_table *table = site_tables; table < site_tables + SITE_TABLE_COUNT;
          table++) {
-        if (!site_rows_get(site, table).count)
+        struct site_rows rows = site_rows_get(site, table);
+        struct window period = {MISSING, MISSING};
+        if (!rows.count)
             continue;
+        for (size_t i = 0; table->time_offset && i < rows.count; i++) {
+            period.from = lesser(period.from, sample_time(table, rows, i));
+            period.to = greater(period.to, sample_time(table, rows, i));
+        }
         load_table(database, table, site, period);
         database_step(database, prepare(database, table, "delete_all", "delete_samples", period));
         site_drop_repeats(site, table);

@@ -136,6 +136,9 @@ static void load_provenance(struct database *database, struct provenance *proven
             provenance,
             "Ingests into the store rejected %s; its table `sources` says from which files.",
             say_counted(rejected, "row").text);
+    provenance->last_ingest =
+        greater(provenance->last_ingest,
+                database_number(database, database_prepare(database, "last_ingest", NULL)));
     sqlite3_stmt *formats = QUERY(database, "job_formats", sql_text(STORE_FORMAT));
     while (database_step(database, formats))
         PUSH(provenance->job_formats,
@@ -202,7 +205,7 @@ int store_load(struct ingest *ingest, const char *path, struct window period, bo
               record_first_key(or_else(ceil(period.to), LAST_INSTANT)));
     load_rows(&loader, loader.range, record_first_key(MISSING), INT64_MAX);
     batch_release(&loader.batch);
-    store_load_site(&database, &ingest->data->site, period);
+    store_load_site(&database, &ingest->data->site, period, loader.fields & HAS(ENERGY));
     store_load_rules(&database, &ingest->data->site);
     load_provenance(&database, &ingest->data->provenance);
     return database_close(&database);

@@ -3,7 +3,7 @@
 #include "cluster/capacity.h"
 #include "features/energy/excuses.h"
 #include "features/gpu/gpu.h"
-#include "model/energy/power_fit.h"
+#include "model/energy/meter_fit.h"
 
 /* The log is cut into tenths, and alternate tenths make two halves. Rates are fitted on each half,
  * to be validated on the other, and on the whole. */
@@ -15,6 +15,7 @@ enum { OWN_READINGS = 200 };
 struct node_power {
     double idle_w, nominal_w;
     enum idle_basis basis;
+    struct power_line line;
 };
 
 struct energy_model {
@@ -38,6 +39,7 @@ struct estimation {
     uint32_t *type_of_node;               /* an index into `rates` */
     struct rates *rates;                  /* of each node, then of each type */
     struct fraction (*cpu_w)[HALVES + 1]; /* by partition */
+    struct meter_fit metered;             /* all null if there is no usable meter outside Slurm */
 };
 
 static int half_of(const struct estimation *work, size_t job)
@@ -47,7 +49,8 @@ static int half_of(const struct estimation *work, size_t job)
 
 static bool has_whole_reading(const struct job_energy *energy)
 {
-    return energy_is_metered(energy) && energy->source != ENERGY_PARTIAL;
+    return energy_is_metered(energy) && energy->source != ENERGY_PARTIAL &&
+           energy->source != ENERGY_METER;
 }
 
 static void add_reading(struct estimation *work, size_t index)
@@ -109,6 +112,7 @@ static void find_idle_power(struct estimation *work)
         line.shows_idle &= dataset_has(work->data, HAS(CPUS));
         line.shows_idle &= line.card_w > 0 || !(work->cluster->nodes.items[i].gpus > 0);
         given[i] = or_else(given[i], work->settings->idle_w);
+        node->line = line;
         node->nominal_w = node_nominal_w(work->settings, &work->cluster->nodes.items[i]);
         node->basis = known(given[i])      ? IDLE_GIVEN
                       : line.shows_idle    ? IDLE_FITTED
@@ -121,6 +125,26 @@ static void find_idle_power(struct estimation *work)
                 : work->settings->idle_share * or_else(power_sums_mean_w(sums), node->nominal_w);
     }
     free(given);
+}
+
+static void fit_outside_meters(struct estimation *work)
+{
+    struct node_power *nodes = work->model->nodes;
+    double *idle_w = xmalloc(work->cluster->nodes.count, sizeof(*idle_w));
+    for (size_t i = 0; i < work->cluster->nodes.count; i++)
+        idle_w[i] = nodes[i].basis <= IDLE_FITTED ? nodes[i].idle_w : MISSING;
+    meter_fit_init(&work->metered, work->data, work->uses, idle_w);
+    for (size_t i = 0; i < work->cluster->nodes.count; i++) {
+        struct power_line line = work->metered.lines[i];
+        if (!known(line.base_w))
+            continue;
+        nodes[i].line = nodes[i].line.shows_idle ? nodes[i].line : line;
+        if (nodes[i].basis > IDLE_METERS) {
+            nodes[i].basis = IDLE_METERS;
+            nodes[i].idle_w = line.base_w;
+        }
+    }
+    free(idle_w);
 }
 
 /* Fills in each estimator's joules, and returns the best one that has any, else the last. */
@@ -136,14 +160,16 @@ static enum estimator estimate(const struct estimation *work, size_t index, int 
     EACH (node, nodes)
         watts += power_line_at(line_of(work, *node, half), use->load);
     joules[ESTIMATOR_NODE_TYPE] = watts * job_held_s(job) * use->share;
+    joules[ESTIMATOR_METERS] = work->metered.joules ? work->metered.joules[index] : MISSING;
     joules[ESTIMATOR_PARTITION] =
         fraction_value(work->cpu_w[job->partition][half]) * job->cpu_alloc_s;
     joules[ESTIMATOR_NOMINAL] =
         job->cpu_alloc_s * job_cores_per_cpu(work->cluster, index) * settings->core_w +
         or_else(other_w * job->elapsed_s, 0);
-    return known(joules[ESTIMATOR_NODE_TYPE])   ? ESTIMATOR_NODE_TYPE
-           : known(joules[ESTIMATOR_PARTITION]) ? ESTIMATOR_PARTITION
-                                                : ESTIMATOR_NOMINAL;
+    enum estimator best = 0;
+    while (best < ESTIMATOR_NOMINAL && !known(joules[best]))
+        best++;
+    return best;
 }
 
 static void validate_estimators(struct estimation *work, size_t index)
@@ -168,13 +194,13 @@ static void take_off_idle(const struct estimation *work, size_t index, struct jo
 {
     const struct job *job = &work->data->jobs[index];
     struct index_list nodes = cluster_job_nodes(work->cluster, index);
-    bool of_nodes = energy->source != ENERGY_ESTIMATED || energy->estimator == ESTIMATOR_NODE_TYPE;
+    bool of_nodes = energy->source != ENERGY_ESTIMATED || energy->estimator <= ESTIMATOR_METERS;
     double idle_w = nodes.count ? 0 : work->settings->idle_w * job->nodes, nominal_w = 0;
     for (size_t k = 0; k < nodes.count; k++) {
         const struct node_power *node = &work->model->nodes[nodes.items[k]];
         idle_w += node->idle_w;
         nominal_w += node->nominal_w;
-        energy->idle_assumed |= node->basis > IDLE_FITTED;
+        energy->idle_assumed |= node->basis > IDLE_METERS;
     }
     double idle = of_nodes
                       ? ratio(idle_w * job_held_s(job) * or_else(energy->share, 1), energy->joules)
@@ -189,6 +215,9 @@ static void complete_job(struct estimation *work, size_t index)
     double joules[ESTIMATOR_COUNT];
     if (has_whole_reading(energy)) {
         validate_estimators(work, index);
+    } else if (!energy->source && work->metered.is_read && work->metered.is_read[index]) {
+        energy->joules = work->metered.joules[index];
+        energy->source = ENERGY_METER;
     } else if (!energy->source && job_ran(&work->data->jobs[index])) {
         energy->estimator = estimate(work, index, WHOLE, joules);
         energy->joules = joules[energy->estimator];
@@ -216,8 +245,11 @@ static void *compute_energy(const struct dataset *data, const void *unused)
         model->jobs[i].outcome = outcomes->of_job[i];
     fit_rates(&work);
     find_idle_power(&work);
+    if (meters_of(data)->usable)
+        fit_outside_meters(&work);
     for (size_t i = 0; i < data->count; i++)
         complete_job(&work, i);
+    meter_fit_release(&work.metered);
     free(work.uses);
     free(work.type_of_node);
     free(work.rates);
@@ -259,6 +291,16 @@ enum idle_basis node_idle_basis(const struct dataset *data, const struct node *n
     return model_of(data)->nodes[node->original].basis;
 }
 
+struct power_line node_power_line(const struct dataset *data, const struct node *node)
+{
+    return model_of(data)->nodes[node->original].line;
+}
+
+bool energy_has_readings(const struct dataset *data)
+{
+    return dataset_has(data, HAS(ENERGY)) || meters_of(data)->usable;
+}
+
 bool job_is_wasted(const struct dataset *data, const struct job *job)
 {
     return outcomes_of(data)->of_job[job_index(data, job)] == OUTCOME_WASTED;
@@ -271,7 +313,7 @@ int energy_check(const struct dataset *data, struct error *error)
         *error = tariff->error;
         return -1;
     }
-    if (excuses_check(dataset_settings(data), error))
+    if (excuses_check(dataset_settings(data), error) || meters_check(data, error))
         return -1;
     return map_check_numbers(&dataset_settings(data)->node_idle_watts, "idle_watts", error);
 }

@@ -1,8 +1,8 @@
 /* The page for a committee, which prints on two sheets. */
-#include "base/text/template.h"
 #include "base/util/files.h"
 #include "plots/gnuplot.h"
 #include "report/advise/advise.h"
+#include "report/sheet/sheet.h"
 
 /* So that the second sheet holds them. */
 enum { MOST_PARTITIONS = 6, ACCOUNTS_AT_EACH_END = 3 };
@@ -114,7 +114,7 @@ static void put_plans(struct committee_page *page)
                                        : arena_format(&page->report->texts, "%s; %s the goal",
                                                       effect, advised->meets ? "meets" : "misses"));
     }
-    PUT(page, "table_end", NULL);
+    SHEET_PUT(&page->html, "table_end", NULL);
 }
 
 /* Each group's outcome under the first plan, and their order by the waiting that it adds. Both are
@@ -192,7 +192,7 @@ static void put_accounts(struct committee_page *page)
             effect_names[outcome->effect]);
     }
     if (any)
-        PUT(page, "table_end", NULL);
+        SHEET_PUT(&page->html, "table_end", NULL);
     free(outcomes);
     free(order);
 }
@@ -209,25 +209,20 @@ static void put_figures(struct committee_page *page, const struct plan_story *be
         say_change(comparison_change(held_out)).text, "interval",
         arena_format(&page->report->texts, "%s to %s", say_change(held_out->change.low).text,
                      say_change(held_out->change.high).text));
-    PUT(page, "paragraph", "text", best->gain);
+    SHEET_PUT(&page->html, "paragraph", "text", best->gain);
 }
 
 static void put_trust(struct committee_page *page, const struct plan_story *best)
 {
-    PUT(page, "heading", "text", "How far to trust it");
-    PUT(page, "notes", NULL);
+    SHEET_PUT(&page->html, "heading", "text", "How far to trust it");
+    SHEET_PUT(&page->html, "notes", NULL);
     if (best && *best->assumes)
-        PUT(page, "note", "text",
-            arena_format(&page->report->texts, "The plan assumes the following. %s",
-                         best->assumes));
-    EACH (note, page->report->table.notes) {
-        struct strbuf plain = {0};
-        for (const char *at = *note; *at; at++)
-            strbuf_add(&plain, at, *at != '`');
-        PUT(page, "note", "text", strbuf_text(&plain));
-        strbuf_release(&plain);
-    }
-    PUT(page, "notes_end", NULL);
+        SHEET_PUT(&page->html, "note", "text",
+                  arena_format(&page->report->texts, "The plan assumes the following. %s",
+                               best->assumes));
+    EACH (note, page->report->table.notes)
+        sheet_note(&page->html, *note);
+    SHEET_PUT(&page->html, "notes_end", NULL);
 }
 
 static int render(struct committee_page *page, struct error *error)
@@ -238,41 +233,44 @@ static int render(struct committee_page *page, struct error *error)
         report->stories.count && report->stories.items->advised->plan.kinds ? report->stories.items
                                                                             : NULL;
     struct interval period = page->search->experiment->workload.period;
-    PUT(page, "head", "version", QWATT_VERSION, "style", asset_text("report/advise/page.css"),
-        "jobs", say_counted(report->advice->today.all_weeks.jobs, "job").text, "from",
-        say_date(zone, period.from).text, "to", say_date(zone, period.to - 1).text);
+    sheet_begin(&page->html, "What to buy or change",
+                arena_format(&report->texts,
+                             "From a replay of %s, %s to %s. Every figure is an estimate.",
+                             say_counted(report->advice->today.all_weeks.jobs, "job").text,
+                             say_date(zone, period.from).text, say_date(zone, period.to - 1).text));
     for (struct span rest = strbuf_span(&report->answer); rest.length;) {
         struct span line = span_take(&rest, '\n');
-        PUT(page, "answer", "text", arena_text(&report->texts, line.at, line.length));
+        SHEET_PUT(&page->html, "answer", "text", arena_text(&report->texts, line.at, line.length));
     }
     if (best)
         put_figures(page, best);
     if (page->search->plans.count > 1) {
-        PUT(page, "heading", "text", "The plans that were tried");
+        SHEET_PUT(&page->html, "heading", "text", "The plans that were tried");
         if (put_chart(page, chart_plans(page), error))
             return -1;
     }
     if (best) {
         put_plans(page);
         PUT(page, "second_sheet", NULL);
-        PUT(page, "heading", "text", "Before and after");
+        SHEET_PUT(&page->html, "heading", "text", "Before and after");
         if (put_chart(page, chart_partitions(page), error))
             return -1;
-        PUT(page, "heading", "text", "Who gains and who loses");
-        PUT(page, "paragraph", "text", best->losers);
+        SHEET_PUT(&page->html, "heading", "text", "Who gains and who loses");
+        SHEET_PUT(&page->html, "paragraph", "text", best->losers);
         put_accounts(page);
     }
     put_trust(page, best);
     if (best) {
-        PUT(page, "heading", "text", "For the admin");
-        PUT(page, "lines", "text",
-            arena_format(
-                &report->texts, "%s%s%s%s",
-                best->lines.slurm_conf.length ? "# In slurm.conf:\n" : "",
-                strbuf_text(&best->lines.slurm_conf), strbuf_text(&best->lines.commands),
-                arena_format(&report->texts, "# To repeat the estimate:\n%s", best->command)));
+        SHEET_PUT(&page->html, "heading", "text", "For the admin");
+        SHEET_PUT(&page->html, "lines", "text",
+                  arena_format(&report->texts, "%s%s%s%s",
+                               best->lines.slurm_conf.length ? "# In slurm.conf:\n" : "",
+                               strbuf_text(&best->lines.slurm_conf),
+                               strbuf_text(&best->lines.commands),
+                               arena_format(&report->texts, "# To repeat the estimate:\n%s",
+                                            best->command)));
     }
-    PUT(page, "end", NULL);
+    SHEET_PUT(&page->html, "end", NULL);
     return 0;
 }
 

@@ -3,17 +3,17 @@
 #include "base/util/output.h"
 #include "report/letters/letters.h"
 #include "report/letters/mail.h"
+#include "report/letters/sent.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-#define LIST_NAME "letters.csv"
 #define LIST_START "file,name,address,topics,"
 
 /* `list` stays empty if there is none. */
 static int read_list(const char *folder, struct strbuf *list, struct error *error)
 {
-    char *path = xformat("%s/" LIST_NAME, folder);
+    char *path = xformat("%s/" LETTER_LIST_NAME, folder);
     int status = file_exists(path) ? file_read(path, list, error) : 0;
     if (!status && file_exists(path) && !span_starts(span_of(strbuf_text(list)), LIST_START))
         status =
@@ -81,7 +81,9 @@ static void list_letters(const struct letters *letters, bool as_mail, struct tab
     TABLE_COLUMNS(list, {"file", "File", UNIT_TEXT}, {"name", "Name", UNIT_TEXT},
                   {"address", "Address", UNIT_TEXT}, {"topics", "Topics", UNIT_TEXT},
                   {"low_jobs", "Jobs of low use", UNIT_COUNT}, {"low_use", "Their use", UNIT_SHARE},
-                  {"unused_hours", "Unused", UNIT_NUMBER}, {"unit", "Unit", UNIT_TEXT});
+                  {"unused_hours", "Unused", UNIT_NUMBER}, {"unit", "Unit", UNIT_TEXT},
+                  {"by", "To a", UNIT_TEXT}, {"judged_to", "Judged up to", UNIT_TIME},
+                  {"anonymous", "Anonymous", UNIT_FLAG});
     EACH (letter, letters->all) {
         strbuf_cut(&stem, 0);
         escape_file_name(&stem, letter->name);
@@ -92,6 +94,8 @@ static void list_letters(const struct letters *letters, bool as_mail, struct tab
         TABLE_NUMBERS(list, letter->sums.jobs[USE_LOW], fraction_value(letter->sums.low),
                       letter->sums.unused_hours);
         table_text(list, topics[letter->topic].unit);
+        table_text(list, key_infos[letters->key].name);
+        TABLE_NUMBERS(list, letter->date, letters->anonymous);
     }
     strbuf_release(&stem);
 }
@@ -102,7 +106,7 @@ static int write_letter(const struct letters *letters, const struct letter *lett
     struct strbuf bytes = {0};
     if (as_mail) {
         mail_write(&bytes, &(struct mail){letters->from, letter->address, letter->date,
-                                          letter->subject, letter->body});
+                                          letter->subject, letter->body, NULL});
     } else {
         escape_terminal(&bytes, letter->subject);
         strbuf_addf(&bytes, "\n\n%s", letter->body);
@@ -137,8 +141,8 @@ static int move_into_place(const struct table *list, const char *staging, const 
     }
     /* The list goes first, so that it names every draft even if the run is interrupted. */
     status = status || remove_drafts(strbuf_span(&earlier), folder, error) ||
-             output_move(arena_format(paths, "%s/" LIST_NAME, staging),
-                         arena_format(paths, "%s/" LIST_NAME, folder), error);
+             output_move(arena_format(paths, "%s/" LETTER_LIST_NAME, staging),
+                         arena_format(paths, "%s/" LETTER_LIST_NAME, folder), error);
     for (size_t i = 0; i < table_rows(list) && !status; i++)
         status = output_move(draft_path(paths, staging, list, i),
                              draft_path(paths, folder, list, i), error);
@@ -157,7 +161,7 @@ int letters_write(const struct letters *letters, const char *folder, bool as_mai
                         ? NULL
                         : folder_make_temporary(arena_format(&paths, "%s/.qwatt-", folder), error);
     int status =
-        !staging || table_save(&list, arena_format(&paths, "%s/" LIST_NAME, staging), error);
+        !staging || table_save(&list, arena_format(&paths, "%s/" LETTER_LIST_NAME, staging), error);
     for (size_t i = 0; i < letters->all.count && !status; i++) {
         const char *path = draft_path(&paths, staging, &list, i);
         /* A file system that ignores case may take two names for one. */

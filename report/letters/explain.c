@@ -1,5 +1,6 @@
 /* Why someone gets a letter, or does not. */
 #include "report/letters/letters.h"
+#include "report/letters/sent.h"
 
 static void add_count(struct strbuf *out, double count, const char *what)
 {
@@ -72,7 +73,13 @@ int letters_explain(const struct letters *letters, const struct query *query, co
         if (own)
             sums = underuse_sum(&rule, &own->selection);
         explain_sums(&rule, &sums, &reasons);
-        first = !first && sums.listed ? topics[rule.topic].label : first;
+        double sent = sent_recently(&rule, letters->key, found->labels[0]);
+        if (known(sent))
+            strbuf_addf(&reasons,
+                        "  A letter on this was sent on %s, so there is no other yet "
+                        "(letters.repeat_days).\n",
+                        say_date(&query->data->context->zone, sent).text);
+        first = !first && sums.listed && !known(sent) ? topics[rule.topic].label : first;
         groups_release(&recent);
         underuse_release(&rule);
     }

@@ -2,9 +2,7 @@
 
 #include "report/letters/advice.h"
 #include "report/letters/mail.h"
-
-/* .invalid is reserved, so a draft that is sent unedited goes nowhere. */
-#define NO_SENDER "support@example.invalid"
+#include "report/letters/sent.h"
 
 static int check_addresses(const struct settings *settings, struct error *error)
 {
@@ -200,6 +198,10 @@ static void draft_topic(struct letters *letters, const struct underuse_rule *rul
         const char *topic = topics[rule->topic].name;
         if (!sums.listed || !*group->labels[0])
             continue;
+        if (known(sent_recently(rule, letters->key, group->labels[0]))) {
+            letters->held_back++;
+            continue;
+        }
         name_id number = names_add(written, span_of(group->labels[0]));
         if (number <= letters->all.count) {
             struct letter *earlier = &letters->all.items[number - 1];
@@ -229,6 +231,7 @@ int letters_draft(struct letters *letters, const struct query *query, struct err
     if (!can_group_by(data, letters->key))
         return fail(error, "the log has no %s to write to; ask sacct for %s", field->label,
                     field->unlock);
+    letters->anonymous = data->anonymous;
     letters->from = *settings->letter_from && !data->anonymous ? settings->letter_from : NO_SENDER;
     for (int i = 0; i < letters->topic_count; i++) {
         struct underuse_rule rule;
@@ -247,6 +250,12 @@ int letters_draft(struct letters *letters, const struct query *query, struct err
         underuse_release(&rule);
     }
     names_release(&written);
+    if (letters->held_back > 0)
+        table_note(&letters->notes,
+                   "Not drafted: %s, as the same people got one on the same topic in the last %s "
+                   "(letters.repeat_days).",
+                   say_counted(letters->held_back, "letter").text,
+                   say_counted(settings->letter_repeat_days, "day").text);
     underuse_note_caveats(data, &letters->notes);
     return measured ? 0
                     : fail(error,

@@ -20,7 +20,9 @@ struct letters {
     ARRAY(struct letter) all;
     struct table notes; /* has only notes, for whoever runs the command */
     const char *from;
-    enum key key; /* KEY_USER, KEY_ACCOUNT or KEY_GROUP: who gets a letter */
+    bool anonymous;
+    double held_back; /* how many letters were not drafted, as one like them was sent lately */
+    enum key key;     /* KEY_USER, KEY_ACCOUNT or KEY_GROUP: who gets a letter */
     enum topic topics[TOPIC_COUNT];
     int topic_count;
     struct wording wording;

@@ -3,6 +3,7 @@
 #include "base/text/text.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <time.h>
 
 enum { LONGEST_LINE = 998, LONGEST_HEADER = 78 };
@@ -57,7 +58,7 @@ static void add_subject(struct strbuf *out, const char *subject)
     strbuf_release(&line);
 }
 
-static void add_body(struct strbuf *out, const char *body)
+static void add_body(struct strbuf *out, const char *type, const char *body)
 {
     enum { BASE64_LINE_BYTES = 57 };
     struct strbuf lines = {0};
@@ -68,10 +69,11 @@ static void add_body(struct strbuf *out, const char *body)
         strbuf_add(&lines, line.at, line.length);
         strbuf_adds(&lines, "\r\n");
     }
-    strbuf_addf(out, "Content-Transfer-Encoding: %s\r\n\r\n",
-                too_long         ? "base64"
-                : is_ascii(body) ? "7bit"
-                                 : "8bit");
+    strbuf_addf(
+        out, "Content-Type: text/%s; charset=UTF-8\r\nContent-Transfer-Encoding: %s\r\n\r\n", type,
+        too_long         ? "base64"
+        : is_ascii(body) ? "7bit"
+                         : "8bit");
     if (!too_long)
         strbuf_adds(out, strbuf_text(&lines));
     for (size_t at = 0; too_long && at < lines.length; at += BASE64_LINE_BYTES) {
@@ -81,6 +83,21 @@ static void add_body(struct strbuf *out, const char *body)
         strbuf_adds(out, "\r\n");
     }
     strbuf_release(&lines);
+}
+
+static void add_alternatives(struct strbuf *out, const struct mail *mail)
+{
+    char boundary[40];
+    unsigned number = 0;
+    do
+        snprintf(boundary, sizeof(boundary), "--qwatt-part-%u", number++);
+    while (strstr(mail->body, boundary) || strstr(mail->html, boundary));
+    strbuf_addf(out, "Content-Type: multipart/alternative; boundary=\"%s\"\r\n\r\n%s\r\n",
+                boundary + strlen("--"), boundary);
+    add_body(out, "plain", mail->body);
+    strbuf_addf(out, "\r\n%s\r\n", boundary);
+    add_body(out, "html", mail->html);
+    strbuf_addf(out, "\r\n%s--\r\n", boundary);
 }
 
 void mail_write(struct strbuf *out, const struct mail *mail)
@@ -94,7 +111,9 @@ void mail_write(struct strbuf *out, const struct mail *mail)
                 mail->to ? mail->to : "undisclosed-recipients:;", date);
     add_subject(out, mail->subject);
     /* Mail programs that know X-Unsent open the file as a draft. */
-    strbuf_adds(out,
-                "X-Unsent: 1\r\nMIME-Version: 1.0\r\nContent-Type: text/plain; charset=UTF-8\r\n");
-    add_body(out, mail->body);
+    strbuf_adds(out, "X-Unsent: 1\r\nMIME-Version: 1.0\r\n");
+    if (mail->html)
+        add_alternatives(out, mail);
+    else
+        add_body(out, "plain", mail->body);
 }

@@ -4,11 +4,15 @@
 
 #include "base/text/strbuf.h"
 
+/* .invalid is reserved, so a draft that is sent unedited goes nowhere. */
+#define NO_SENDER "support@example.invalid"
+
 struct mail {
     const char *from, *to; /* addresses that mail_address_is_plain accepts; `to` may be null */
     double date;           /* an instant */
     const char *subject;
     const char *body; /* UTF-8, in lines that end in a line feed */
+    const char *html; /* the same as HTML, or null */
 };
 
 /* Whether it is one address of the usual kind, NAME@DOMAIN, that needs no quoting. */

@@ -1,4 +1,5 @@
 /* Energy as reported and as corrected, and how much of it was wasted. */
+#include "features/energy/meters.h"
 #include "report/analyses/energy/waste_table.h"
 
 static void add_columns(const struct query *query, struct table *table)
@@ -110,7 +111,7 @@ static int run(const struct query *query, struct table *table, struct error *err
 
 static void chart(const struct query *query, const struct table *table, struct charts *charts)
 {
-    bool metered = dataset_has(query->data, HAS(ENERGY));
+    bool metered = energy_has_readings(query->data);
     chart_table(query, table, charts,
                 (struct table_chart){.title = "Energy, completed against wasted,",
                                      .axis = kwh_axis(query),
@@ -156,9 +157,11 @@ static void find_waste(const struct query *query, const struct table *table,
     if (all->estimated >= all->corrected.sum)
         strbuf_adds(
             &more,
-            all->nominal.corrected < all->corrected.sum
-                ? " None of these jobs is metered: this is an estimate from other jobs' readings."
-                : " Nothing is metered.");
+            all->nominal.corrected >= all->corrected.sum ? " Nothing is metered."
+            : meters_of(query->data)->usable
+                ? " No job is metered by itself: this is its estimated part of what the meters "
+                  "read."
+                : " None of these jobs is metered: this is an estimate from other jobs' readings.");
     else if (all->estimated_cpu_s > 0)
         strbuf_addf(&more,
                     " Meters cover %s of allocated CPU-hours, and %s of the waste is estimated.",

@@ -1,10 +1,12 @@
 /* How the energy of unmetered jobs was estimated, and how well that works on metered ones. */
+#include "features/energy/meters.h"
 #include "report/analyses/energy/energy_sums.h"
 #include "report/analysis.h"
 
 static int run(const struct query *query, struct table *table, struct error *error)
 {
-    static const char *const names[] = {"node type", "partition", "nominal", "best available"};
+    static const char *const names[] = {"node type", "meters", "partition", "nominal",
+                                        "best available"};
     struct energy_sums sums[ESTIMATOR_COUNT + 1] = {{0}};
     struct group all = {.selection = query->selection};
     struct energy_adder adder;
@@ -26,6 +28,8 @@ static int run(const struct query *query, struct table *table, struct error *err
     table->key_count = 1;
     for (int i = 0; i <= ESTIMATOR_COUNT; i++) {
         struct estimator_error missed = estimator_errors(query->data)[i];
+        if (i == ESTIMATOR_METERS && !meters_of(query->data)->usable)
+            continue;
         table_text(table, names[i]);
         TABLE_NUMBERS(table, sums[i].running_jobs, total_sum(sums[i].corrected), missed.jobs,
                       ratio(missed.missed_j, missed.metered_j),

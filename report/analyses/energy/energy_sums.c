@@ -1,5 +1,7 @@
 #include "report/analyses/energy/energy_sums.h"
 
+#include "features/energy/meters.h"
+
 static struct energy_adder adder_for(const struct dataset *data)
 {
     return (struct energy_adder){energy_of(data), tariff_of(data)};
@@ -288,7 +290,14 @@ const char *kwh_axis(const struct query *query)
 void note_energy_basis(const struct query *query, struct table *table)
 {
     const struct energy_sums *all = energy_sums_in_all(query);
-    if (!dataset_has(query->data, HAS(ENERGY)))
+    EACH (meter, meters_of(query->data)->all)
+        if (meter->problem)
+            table_note(table, "The meter '%s' is left out: %s.", meter->name, meter->problem);
+    if (meters_of(query->data)->usable)
+        table_note(table, "A job with no reading from Slurm gets its part of what meters outside "
+                          "Slurm read. That is an estimate unless each of its nodes has its own "
+                          "meter; see `qwatt show meters`.");
+    else if (!dataset_has(query->data, HAS(ENERGY)))
         table_note(
             table,
             "The log has no energy readings, so every figure is an estimate from nominal watts.");

@@ -34,9 +34,7 @@ static void add_gap(void *context, const struct node *node, struct interval gap)
 static void add_node(const struct query *query, const struct node *node, struct node_type *type)
 {
     struct idle_sums gaps = {.sleep_after_s = dataset_settings(query->data)->sleep_after_s};
-    struct interval window = {greater(query->capacity_from, query->data->first),
-                              lesser(query->capacity_to, query->data->last)};
-    node_each_gap(cluster_of(query->data), node, window, add_gap, &gaps);
+    node_each_gap(cluster_of(query->data), node, idle_window(query), add_gap, &gaps);
     double watts = node_idle_w(query->data, node);
     enum idle_basis basis = node_idle_basis(query->data, node);
     type->last = node;
@@ -58,6 +56,7 @@ static void add_row(const struct query *query, const struct node_type *type, boo
 {
     static const char *const bases[] = {[IDLE_GIVEN] = "site file",
                                         [IDLE_FITTED] = "readings",
+                                        [IDLE_METERS] = "meters",
                                         [IDLE_SHARE_OF_READINGS] = "assumed share of readings",
                                         [IDLE_NOMINAL] = "nominal"};
     table_textf(table, "%s%s%s", type->first->name, type->nodes > 1 ? " to " : "",
@@ -72,7 +71,10 @@ static void add_row(const struct query *query, const struct node_type *type, boo
                 type->nominal_sleep_j / JOULES_PER_KWH);
     if (table_has_column(table, "nominal_kwh"))
         TABLE_NUMBERS(table, type->nominal_sleep_j / JOULES_PER_KWH);
-    TABLE_NUMBERS(table, has_events ? type->asleep_s / HOUR_S : MISSING);
+    struct power_line line = node_power_line(query->data, type->first);
+    TABLE_NUMBERS(table, has_events ? type->asleep_s / HOUR_S : MISSING,
+                  line.shows_idle ? line.core_w : MISSING,
+                  line.shows_idle && type->first->gpus > 0 ? line.card_w : MISSING);
 }
 
 static int run(const struct query *query, struct table *table, struct error *error)
@@ -106,7 +108,9 @@ static int run(const struct query *query, struct table *table, struct error *err
         TABLE_COLUMNS(table, {"nominal_sleep_kwh", "From nominal watts", UNIT_KWH});
         note_nominal_watts(dataset_settings(data), table);
     }
-    TABLE_COLUMNS(table, {"asleep_hours", "Idle node-hours powered down", UNIT_NUMBER});
+    TABLE_COLUMNS(table, {"asleep_hours", "Idle node-hours powered down", UNIT_NUMBER},
+                  {"core_w", "Watts more for a busy core", UNIT_NUMBER},
+                  {"gpu_w", "Watts more for a busy GPU", UNIT_NUMBER});
     table->key_count = 1;
     for (size_t i = 0; i < types.count; i++)
         add_row(query, &types.items[i], cluster->has_events, table);
@@ -114,8 +118,8 @@ static int run(const struct query *query, struct table *table, struct error *err
                "An estimate for %s to %s, which no job's energy holds. It takes an idle node to be "
                "powered on unless its events say otherwise, and the log to hold every job. Sleep "
                "is what follows the first %s of each idle spell.",
-               say_date(&data->context->zone, greater(query->capacity_from, data->first)).text,
-               say_date(&data->context->zone, lesser(query->capacity_to, data->last) - 1).text,
+               say_date(&data->context->zone, idle_window(query).from).text,
+               say_date(&data->context->zone, idle_window(query).to - 1).text,
                say_seconds(dataset_settings(data)->sleep_after_s).text);
     if (query->filtered)
         table_note(table, "Only --partition and --cluster choose nodes, and any job "

@@ -66,7 +66,7 @@ void note_waste(const struct query *query, struct table *table)
                    "%s ran in the window and failed after it. Only the energy within the window is "
                    "counted.",
                    say_counted(all->running_wasted_jobs - all->wasted_jobs, "job").text);
-    if (dataset_has(data, HAS(ENERGY)) && all->wasted_estimated > 0)
+    if (energy_has_readings(data) && all->wasted_estimated > 0)
         table_note(table, "%s of all the waste is estimated, for jobs with no reading.",
                    say_share(all->wasted_estimated / all->wasted.sum).text);
     if (all->chained > 0)

@@ -67,15 +67,11 @@ static void add_rest_row(const struct shares *shares, size_t period, const char 
                          const struct hours *hours, struct table *table)
 {
     const struct query *query = &shares->all.query;
-    const struct zone *zone = &query->data->context->zone;
     double from = shares->all.edges.items[period];
     for (size_t i = 0; i < query->by.count; i++) {
         enum key key = query->by.items[i];
         if (key_is_period(key))
-            table_textf(
-                table, "%.*s", (int)(key == KEY_MONTH ? strlen("2025-03") : strlen("2025-03-01")),
-                say_date(zone, key == KEY_WEEK ? period_start(zone, PERIOD_WEEK, from) : from)
-                    .text);
+            table_textf(table, "%s", key_period_label(query->data, key, from).text);
         else
             table_text(table, label);
     }
