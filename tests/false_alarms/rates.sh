@@ -68,3 +68,58 @@ verdicts_in() {
 
 rate_of_false_changes() { verdicts_in "$1" 0 2025-0{2,3,4,5,6,7,8,9}-05 | tally 'rose|fell|nearer'; }
 rate_of_finding_the_change() { verdicts_in "$1" 140 2025-05-21 | tally '(wait_mean_hours|over_minute_share),fell'; }
+
+# changes_at DAY: the kind and subject of each change in the digest of ./log on that day.
+changes_at() { csv digest log --now "$(date -ud "2025-01-01 +$1 days" +%F)" | pick kind subject | tr '\n' ' '; }
+
+# rate_of_alarms SEEDS DRIFT: over 20 quiet weeks of each log.
+rate_of_alarms() {
+    local seed day
+    for seed in $1; do
+        generate cluster "$seed" nodes=24 days=204 named=1 busy=0.6 drift="$2" >log
+        for day in $(seq 70 7 203); do echo "$(changes_at "$day")."; done
+    done | tally ,
+}
+
+# rate_of_finding_the_event SEEDS PLANT PATTERN
+rate_of_finding_the_event() {
+    local seed
+    for seed in $1; do
+        generate cluster "$seed" nodes=24 days=70 named=1 busy=0.6 plant="$2" >log
+        echo "$(changes_at 70)."
+    done | tally "$3"
+}
+
+# follow_up_of SEED HELPS: the letters of day 200, 2025-07-20, are recorded in ./store.db.
+follow_up_of() {
+    local helped=
+    generate habits "$1" >log
+    "$BUILD/qwatt" letters log --tz UTC --now 2025-07-20 -o drafts --replace --quiet
+    [ "$2" = 0 ] || helped=$(pick name <drafts/letters.csv | tr '\n' ' ')
+    generate habits "$1" helped="$helped" >log
+    rm -f store.db
+    "$BUILD/qwatt" ingest log --db store.db --quiet
+    "$BUILD/qwatt" sent drafts --db store.db --on 2025-07-20 --tz UTC --quiet
+    csv show follow-up store.db
+}
+
+# rate_of_effects SEEDS HELPS
+rate_of_effects() {
+    local seed
+    for seed in $1; do follow_up_of "$seed" "$2" | pick effect | tail -n 1; done | tally 'better|worse'
+}
+
+# worst_energy_error SOURCE...: of any account, against ./truth.
+worst_energy_error() {
+    csv show statement log slurm.conf "$@" | pick account energy_kwh | tr , ' ' | join - truth |
+        awk '{ error = ($2 / $3 - 1) ^ 2; if (error > worst) worst = error } END { print NR == 6 ? sqrt(worst) : 1 }'
+}
+
+# rate_of_close_energy SEEDS: logs in which the room's power gives every account's energy within 10%.
+rate_of_close_energy() {
+    local seed
+    for seed in $1; do
+        generate power "$seed"
+        worst_energy_error room.csv
+    done | tally '^0\\.0'
+}
