@@ -52,6 +52,7 @@ const struct command sent_command = {
                                        {"on", 0, "TIME", "when they were sent (default: now)", 0},
                                        {"tz", 0, "ZONE",
                                         "the zone of that time (default: the machine's)", 0},
+                                       {"quiet", 0, NULL, "do not say what was recorded", 0},
                                        {0}},
     .run = sent,
 };

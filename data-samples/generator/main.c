@@ -15,10 +15,11 @@
 #define JOBS_PER_COPY UINT64_C(1000000) /* a little under ten years of one copy */
 
 enum { EXIT_USAGE = 2 };
-enum extra { CONF, EVENTS, TRUTH, EXTRA_COUNT };
+enum extra { CONF, EVENTS, TRUTH, POWER, EXTRA_COUNT };
 
 static const char usage[] =
-    "usage: generate [--seed N] [--jobs N] [--conf FILE] [--events FILE] [--truth FILE] > log\n"
+    "usage: generate [--seed N] [--jobs N] [--conf FILE] [--events FILE] [--truth FILE]\n"
+    "                [--power FILE] > log\n"
     "\n"
     "Write the sacct log of a made-up cluster.\n"
     "\n"
@@ -26,7 +27,8 @@ static const char usage[] =
     "  --jobs N       write exactly N jobs (default: the jobs of 120 days)\n"
     "  --conf FILE    also write the cluster's slurm.conf\n"
     "  --events FILE  also write its outages, as sacctmgr lists them\n"
-    "  --truth FILE   also write each job's true joules, as CSV\n";
+    "  --truth FILE   also write each job's true joules, as CSV\n"
+    "  --power FILE   also write the energy counter of all nodes together, as CSV\n";
 
 static uint64_t parse_number(const char *option, const char *text, uint64_t low, uint64_t high)
 {
@@ -45,13 +47,10 @@ static void parse_arguments(int argc, char **argv, struct simulation_options *op
                             const char **paths)
 {
     static const struct option known[] = {
-        {"seed", required_argument, NULL, 's'},
-        {"jobs", required_argument, NULL, 'j'},
-        {"conf", required_argument, NULL, CONF},
-        {"events", required_argument, NULL, EVENTS},
-        {"truth", required_argument, NULL, TRUTH},
-        {"help", no_argument, NULL, 'h'},
-        {NULL, 0, NULL, 0},
+        {"seed", required_argument, NULL, 's'},    {"jobs", required_argument, NULL, 'j'},
+        {"conf", required_argument, NULL, CONF},   {"events", required_argument, NULL, EVENTS},
+        {"truth", required_argument, NULL, TRUTH}, {"power", required_argument, NULL, POWER},
+        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
     };
     for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         if (option == 's') {
@@ -109,6 +108,7 @@ int main(int argc, char **argv)
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
 
     options.truth = files[TRUTH];
+    options.power = files[POWER];
     int64_t end = simulation_run(&options);
     close_or_die(stdout, "standard output");
     if (files[CONF])

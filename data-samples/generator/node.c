@@ -45,9 +45,19 @@ int64_t node_room_at(const struct node *node, const struct job *job, int64_t now
     return at > now ? at : now;
 }
 
+static double unread_joules(const struct node *node, int64_t now)
+{
+    return (node->type->idle_w + node->busy_w) * (double)(now - node->metered_at);
+}
+
+double node_peek_meter(const struct node *node, int64_t now)
+{
+    return node->meter_j + unread_joules(node, now);
+}
+
 double node_read_meter(struct node *node, int64_t now)
 {
-    double joules = (node->type->idle_w + node->busy_w) * (double)(now - node->metered_at);
+    double joules = unread_joules(node, now);
     node->meter_j += joules;
     if (node->nominal_w > 0)
         node->j_per_nominal_w += joules / node->nominal_w;

@@ -44,6 +44,9 @@ int64_t node_room_at(const struct node *node, const struct job *job, int64_t now
 /* The node's energy counter at `now`, which must never go back. */
 double node_read_meter(struct node *node, int64_t now);
 
+/* The same, without moving the counter on, whose rounding would then differ. */
+double node_peek_meter(const struct node *node, int64_t now);
+
 /* Put a job on job->nodes at job->start. */
 void job_occupy_nodes(struct job *job);
 

@@ -32,6 +32,7 @@ struct simulation {
     uint64_t eligible_count;                  /* jobs that sacct would list by now */
     uint64_t completed_count;                 /* jobs that reached COMPLETED */
     uint64_t written_count;                   /* job rows in the log */
+    int64_t next_reading;                     /* of the counter for options->power */
 };
 
 static struct scheduler *scheduler_of(struct simulation *sim, const struct job *job)
@@ -365,12 +366,25 @@ static void book_fixed_events(struct simulation *sim)
     }
 }
 
+static void write_power_until(struct simulation *sim, int64_t time)
+{
+    enum { READING_STEP_S = 600 };
+    for (; sim->options->power && sim->next_reading <= time; sim->next_reading += READING_STEP_S) {
+        double joules = 0;
+        for (int copy = 0; copy < sim->options->copies; copy++)
+            for (int i = 0; i < NODE_COUNT; i++)
+                joules += node_peek_meter(&sim->copies[copy].scheduler.nodes[i], sim->next_reading);
+        fprintf(sim->options->power, "%lld,%.0f\n", (long long)sim->next_reading, joules);
+    }
+}
+
 int64_t simulation_run(const struct simulation_options *options)
 {
     struct simulation sim = {.options = options,
                              .rng = {options->seed},
                              .noise_rng = {~options->seed},
                              .now = LOG_START,
+                             .next_reading = LOG_START,
                              .next_id = FIRST_JOB_ID};
     sim.copies = alloc_zeroed((size_t)options->copies, sizeof *sim.copies);
     for (int copy = 0; copy < options->copies; copy++)
@@ -384,8 +398,11 @@ int64_t simulation_run(const struct simulation_options *options)
     sacct_write_header(options->log);
     if (options->truth)
         sacct_write_truth_header(options->truth);
+    if (options->power)
+        fputs("time,total_j\n", options->power);
     while (sim.eligible_count < options->jobs && !ferror(options->log)) {
         struct event event = calendar_take(&sim.calendar);
+        write_power_until(&sim, event.at < options->until ? event.at : options->until);
         if (event.at >= options->until) {
             sim.now = options->until;
             break;

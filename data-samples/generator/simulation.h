@@ -12,6 +12,7 @@ struct simulation_options {
     int64_t until; /* or at this moment, whichever comes first */
     FILE *log;     /* receives the sacct text */
     FILE *truth;   /* receives the true joules; may be NULL */
+    FILE *power;   /* receives the energy counter of all nodes together; may be NULL */
 };
 
 /*

@@ -19,14 +19,19 @@ double job_cores_per_cpu(const struct cluster *cluster, size_t job)
                               nodes.count ? &cluster->nodes.items[nodes.items[0]] : NULL);
 }
 
-double node_nominal_w(const struct settings *settings, const struct node *node)
+double node_cards(const struct node *node)
 {
     double cards = or_else(node->gpus, 0);
     for (size_t i = 0; i < GPU_KINDS_PER_NODE && node->gpu_kinds[i].type; i++)
         cards -=
             or_else(node->gpu_kinds[i].count, 0) * (1 - gpu_type_cards(node->gpu_kinds[i].type));
+    return cards;
+}
+
+double node_nominal_w(const struct settings *settings, const struct node *node)
+{
     return node->cpus * node_cores_per_cpu(settings, node) * settings->core_w +
-           cards * settings->gpu_w +
+           node_cards(node) * settings->gpu_w +
            or_else(node->mem_bytes, 0) / BYTES_PER_GB * settings->mem_gb_w;
 }
 

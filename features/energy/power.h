@@ -14,6 +14,8 @@ struct node_load {
 /* The cards that a job holds, and the physical cores that each of its CPUs is. */
 double job_cards(const struct gpu_uses *gpus, const struct job *job, size_t index);
 double job_cores_per_cpu(const struct cluster *cluster, size_t job);
+/* Its GPUs, with a MIG slice as its part of a card. */
+double node_cards(const struct node *node);
 /* With everything in use. Missing if its size is unknown. */
 double node_nominal_w(const struct settings *settings, const struct node *node);
 /* The same for nodes whose names differ only in digits and whose descriptions agree. */

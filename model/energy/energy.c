@@ -19,6 +19,7 @@ struct node_power {
 };
 
 struct energy_model {
+    bool guesses_idle_split;
     struct job_energy *jobs;
     struct node_power *nodes;
     struct estimator_error errors[ESTIMATOR_COUNT + 1];
@@ -134,6 +135,7 @@ static void fit_outside_meters(struct estimation *work)
     for (size_t i = 0; i < work->cluster->nodes.count; i++)
         idle_w[i] = nodes[i].basis <= IDLE_FITTED ? nodes[i].idle_w : MISSING;
     meter_fit_init(&work->metered, work->data, work->uses, idle_w);
+    work->model->guesses_idle_split = work->metered.guesses_idle_split;
     for (size_t i = 0; i < work->cluster->nodes.count; i++) {
         struct power_line line = work->metered.lines[i];
         if (!known(line.base_w))
@@ -294,6 +296,11 @@ enum idle_basis node_idle_basis(const struct dataset *data, const struct node *n
 struct power_line node_power_line(const struct dataset *data, const struct node *node)
 {
     return model_of(data)->nodes[node->original].line;
+}
+
+bool energy_guesses_idle_split(const struct dataset *data)
+{
+    return model_of(data)->guesses_idle_split;
 }
 
 bool energy_has_readings(const struct dataset *data)

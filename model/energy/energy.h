@@ -50,6 +50,8 @@ double node_idle_w(const struct dataset *data, const struct node *node);
 enum idle_basis node_idle_basis(const struct dataset *data, const struct node *node);
 /* The watts that were fitted for its type, from Slurm's readings or else from outside meters. */
 struct power_line node_power_line(const struct dataset *data, const struct node *node);
+/* Whether meters give only the idle power of several node types together. */
+bool energy_guesses_idle_split(const struct dataset *data);
 /* Whether Slurm or a meter outside it read any energy. */
 bool energy_has_readings(const struct dataset *data);
 

@@ -57,7 +57,7 @@ static void add_type(struct meter_fitting *work, const struct node *node, double
 {
     const struct settings *settings = dataset_settings(work->cluster->data);
     double guess_w = guess_node_w + guess_core_w * or_else(or_else(node->cores, node->cpus), 0) +
-                     guess_card_w * or_else(node->gpus, 0) +
+                     guess_card_w * node_cards(node) +
                      guess_gb_w * or_else(node->mem_bytes, 0) / BYTES_PER_GB;
     double core_w = greater(settings->core_w, 1), card_w = greater(settings->gpu_w, 1);
     const struct coefficient priors[TYPE_TERMS] = {
@@ -104,8 +104,9 @@ static double *row_of(const struct meter_rows *rows, const struct meter_period *
 static void add_gap(void *context, const struct node *node, struct interval gap)
 {
     struct meter_rows *rows = context;
-    EACH_METER_PERIOD(period, rows->meter, gap.from, gap.to)
-    row_of(rows, period)[rows->idle_column] += node_awake_s(node, meter_period_within(period, gap));
+    EACH_METER_PERIOD (period, rows->meter, gap.from, gap.to)
+        row_of(rows, period)[rows->idle_column] +=
+            node_awake_s(node, meter_period_within(period, gap));
 }
 
 static size_t column_of(const struct observations *group, uint32_t type)
@@ -134,6 +135,27 @@ static void find_terms(struct meter_fitting *work, const struct meter *meter,
     PUSH(work->coefficients, (struct coefficient){0, other_spread * fraction_value(power), 0});
 }
 
+/* A node is awake once, however many jobs it has. Their shares are means over their runs, and do
+ * not add up to one at each moment. */
+static void add_jobs(const struct meter_fitting *work, const struct node *node, size_t column,
+                     struct meter_rows *rows)
+{
+    double busy_until = -INFINITY;
+    EACH (index, node->jobs) {
+        const struct job *job = &work->cluster->data->jobs[*index];
+        double terms[TYPE_TERMS];
+        job_terms(work, *index, terms);
+        EACH_METER_PERIOD (period, rows->meter, job->start, job->stop) {
+            double *row = row_of(rows, period) + column;
+            row[AWAKE] +=
+                overlap(greater(job->start, busy_until), job->stop, period->from, period->to);
+            for (int term = AWAKE + 1; term < TYPE_TERMS; term++)
+                row[term] += terms[term] * running_s(job, period);
+        }
+        busy_until = greater(busy_until, job->stop);
+    }
+}
+
 /* Without `with_jobs`, the terms are only those of the idle nodes. Free the `values`. */
 static struct meter_rows measure(const struct meter_fitting *work, const struct meter *meter,
                                  const struct observations *group, bool with_jobs)
@@ -152,14 +174,8 @@ static struct meter_rows measure(const struct meter_fitting *work, const struct 
         size_t column = column_of(group, work->type_of_node[*index]);
         rows.idle_column = column + AWAKE;
         node_each_gap(work->cluster, node, span, add_gap, &rows);
-        for (size_t i = 0; with_jobs && i < node->jobs.count; i++) {
-            const struct job *job = &work->cluster->data->jobs[node->jobs.items[i]];
-            double terms[TYPE_TERMS];
-            job_terms(work, node->jobs.items[i], terms);
-            EACH_METER_PERIOD(period, meter, job->start, job->stop)
-            for (int term = 0; term < TYPE_TERMS; term++)
-                row_of(&rows, period)[column + term] += terms[term] * running_s(job, period);
-        }
+        if (with_jobs)
+            add_jobs(work, node, column, &rows);
     }
     return rows;
 }
@@ -248,8 +264,7 @@ static void find_job_energy(const struct meter_fitting *work, uint32_t index, st
         if (finest == NO_INDEX)
             continue;
         const struct meter *meter = &work->meters->all.items[finest];
-        EACH_METER_PERIOD(period, meter, job->start, job->stop)
-        {
+        EACH_METER_PERIOD (period, meter, job->start, job->stop) {
             joules += watts * running_s(job, period) *
                       (work->factors[finest][period - meter->periods.items] - 1);
             read_s += meter->nodes.count == 1 ? running_s(job, period) : 0;
@@ -280,6 +295,20 @@ static void fit_meters(struct meter_fitting *work, struct meter_fit *fit)
         find_job_energy(work, i, fit);
 }
 
+static bool guesses_idle_split(const struct meter_fitting *work)
+{
+    size_t unknown = 0;
+    for (uint32_t type = 0; type < work->type_count; type++) {
+        bool is_known = work->idle_is_known.items[type];
+        for (size_t i = 0; i < work->meters->all.count; i++) {
+            const index_array *terms = &work->groups[i].terms;
+            is_known |= terms->count / TYPE_TERMS == 1 && terms->items[0] == type * TYPE_TERMS;
+        }
+        unknown += !is_known;
+    }
+    return unknown > 1;
+}
+
 static struct power_line line_of_type(const struct meter_fitting *work, uint32_t type)
 {
     if (type == NO_INDEX)
@@ -300,7 +329,7 @@ void meter_fit_init(struct meter_fit *fit, const struct dataset *data, const str
     size_t nodes = work.cluster->nodes.count, meters = work.meters->all.count;
     *fit = (struct meter_fit){xmalloc(nodes, sizeof(*fit->lines)),
                               xmalloc(data->count, sizeof(*fit->joules)),
-                              xcalloc(data->count, sizeof(*fit->is_read))};
+                              xcalloc(data->count, sizeof(*fit->is_read)), false};
     work.type_of_node = xmalloc(nodes, sizeof(*work.type_of_node));
     work.meter_of_node = xmalloc(nodes, sizeof(*work.meter_of_node));
     work.groups = xcalloc(meters, sizeof(*work.groups));
@@ -309,6 +338,7 @@ void meter_fit_init(struct meter_fit *fit, const struct dataset *data, const str
         work.meter_of_node[i] = NO_INDEX;
     find_types(&work, idle_w);
     fit_meters(&work, fit);
+    fit->guesses_idle_split = guesses_idle_split(&work);
     for (size_t i = 0; i < nodes; i++)
         fit->lines[i] = line_of_type(&work, work.type_of_node[i]);
     for (size_t i = 0; i < meters; i++) {

@@ -11,8 +11,10 @@ struct meter_fit {
     /* For each node, with its cores and cards fully busy; `base_w` is missing if no meter is behind
      * its type. */
     struct power_line *lines;
-    double *joules; /* for each job; missing unless all its nodes have a line */
-    bool *is_read;  /* for each job: meters of single nodes read nearly all of its run */
+    double *joules;          /* for each job; missing unless all its nodes have a line */
+    bool *is_read;           /* for each job: meters of single nodes read nearly all of its run */
+    bool guesses_idle_split; /* several node types have neither known idle watts nor a meter of
+                                their own */
 };
 
 /* There must be a usable meter. `idle_w` has each node's idle power where that is known already,

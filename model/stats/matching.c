@@ -37,7 +37,8 @@ struct matched_effect matching_add(matched_sample *sample, struct person_change 
     numbering_release(&people);
     free(order);
     free(distances);
-    return matching_effect(people.count ? sample->items + first : NULL, sample->count - first);
+    return sample->count > first ? matching_effect(sample->items + first, sample->count - first)
+                                 : matching_effect(NULL, 0);
 }
 
 /* One person may be a control many times, so the variance is clustered by person. */

@@ -111,15 +111,33 @@ rate_of_effects() {
 
 # worst_energy_error SOURCE...: of any account, against ./truth.
 worst_energy_error() {
-    csv show statement log slurm.conf "$@" | pick account energy_kwh | tr , ' ' | join - truth |
-        awk '{ error = ($2 / $3 - 1) ^ 2; if (error > worst) worst = error } END { print NR == 6 ? sqrt(worst) : 1 }'
+    csv show statement log slurm.conf "$@" | pick account energy_kwh | tr , ' ' | sort | join - truth |
+        awk -v accounts="$(wc -l <truth)" '{ error = ($2 / $3 - 1) ^ 2; if (error > worst) worst = error }
+            END { printf "%.4f\n", NR && NR == accounts ? sqrt(worst) : 1 }'
 }
 
-# rate_of_close_energy SEEDS: logs in which the room's power gives every account's energy within 10%.
+with_idle_watts() {
+    generate power "$1"
+    printf '%s\n' '[idle_watts]' 'c[00-15] = 110' 'm[16-19] = 290' 'g[20-23] = 420' >site.ini
+}
+
+# meter_only SEED: the sample's cluster with no energy in its log, in the files that power.awk writes.
+meter_only() {
+    "$BUILD/generate" --seed "$1" --conf slurm.conf --truth joules --power room.csv >metered
+    sed -E '1s/ConsumedEnergy/Unused/g; s/,?energy=[0-9]+//g' metered >log
+    awk -F'[|,]' 'NR == FNR { kwh[$1 " " $2] = $3 / 3.6e6; next } { FS = "|" }
+        FNR == 1 { n = split($0, names); for (i = 1; i <= n; i++) at[names[i]] = i; next }
+        ($1 " " $at["Submit"]) in kwh { sum[$at["Account"]] += kwh[$1 " " $at["Submit"]] }
+        END { for (account in sum) print account, sum[account] }' joules log | sort >truth
+}
+
+# rate_of_close_energy SEEDS COMMAND...: logs in which the room's power gives every account's energy within 10%.
+# The command makes a log from a seed, and may write site.ini.
 rate_of_close_energy() {
     local seed
     for seed in $1; do
-        generate power "$seed"
-        worst_energy_error room.csv
+        : >site.ini
+        "${@:2}" "$seed"
+        worst_energy_error room.csv --config site.ini
     done | tally '^0\\.0'
 }

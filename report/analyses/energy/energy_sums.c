@@ -304,6 +304,12 @@ void note_energy_basis(const struct query *query, struct table *table)
     else if (!energy_can_be_divided(query->data))
         table_note(table, "Without NodeList, Start and End, shared nodes cannot be divided, so "
                           "totals may count a node more than once.");
+    if (energy_guesses_idle_split(query->data))
+        table_note(
+            table,
+            "A meter of several node types cannot tell which of them draws the idle power, so that "
+            "is divided by their size. This can move a fifth or more of the energy of someone who "
+            "uses only one type. To settle it, state each type's idle power under [idle_watts].");
     if (uses_nominal_watts(query))
         note_nominal_watts(dataset_settings(query->data), table);
     if (all->corrected.missing)

@@ -14,8 +14,8 @@ struct balance {
 static void add_gap(void *context, const struct node *node, struct interval gap)
 {
     struct balance *balance = context;
-    EACH_METER_PERIOD(period, balance->meter, gap.from, gap.to)
-    balance->idle_j += balance->idle_w * node_awake_s(node, meter_period_within(period, gap));
+    EACH_METER_PERIOD (period, balance->meter, gap.from, gap.to)
+        balance->idle_j += balance->idle_w * node_awake_s(node, meter_period_within(period, gap));
 }
 
 static void add_node(const struct dataset *data, const struct node *node, struct balance *balance)
@@ -27,9 +27,8 @@ static void add_node(const struct dataset *data, const struct node *node, struct
     EACH (index, node->jobs) {
         const struct job *job = &data->jobs[*index];
         double joules = or_else(per_node(cluster, *index, energies[*index].joules), 0);
-        EACH_METER_PERIOD(period, balance->meter, greater(job->start, balance->window.from),
-                          lesser(job->stop, balance->window.to))
-        {
+        EACH_METER_PERIOD (period, balance->meter, greater(job->start, balance->window.from),
+                           lesser(job->stop, balance->window.to)) {
             struct interval part = meter_period_within(period, balance->window);
             balance->jobs_j += joules * job_part_within(job, part.from, part.to);
         }
@@ -42,8 +41,7 @@ static void add_row(const struct query *query, const struct meter *meter, struct
     struct balance balance = {.meter = meter,
                               .window = {greater(query->selection.from, data->complete_from),
                                          lesser(query->selection.to, data->complete_to)}};
-    EACH_METER_PERIOD(period, meter, balance.window.from, balance.window.to)
-    {
+    EACH_METER_PERIOD (period, meter, balance.window.from, balance.window.to) {
         struct interval part = meter_period_within(period, balance.window);
         balance.covered_s += part.to - part.from;
         balance.metered_j += period->joules * (part.to - part.from) / (period->to - period->from);
