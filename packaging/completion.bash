@@ -10,7 +10,7 @@ _qwatt() {
     elif [[ $previous == show ]]; then
         words=$("$program" show --format csv | sed '1d; s/,.*//')
     elif [[ $previous == export ]]; then
-        words='libsvm swf'
+        words='libsvm swf prometheus'
     elif [[ $previous == --set ]]; then
         words=$("$program" config | awk -F'[][ ]' '/^\[/ { section = $2 } /^[a-z]/ { print section "." $1 "=" }')
         compopt -o nospace 2>/dev/null

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # usage: run.sh BUILD-FOLDER [WORD]
 # Runs the unit tests and the command-line tests, or the files of them with WORD in their names.
+# SUITE=tools runs those of tests/tools/ instead.
 set -u
 ROOT=$(cd "$(dirname "$0")/.." && pwd)
 BUILD=$(cd "$1" && pwd)
@@ -29,8 +30,10 @@ run_file() {
 }
 export -f run_file
 
+folders=("$ROOT/tests/cli" "$ROOT/tests/unit")
+[ -z "${SUITE:-}" ] || folders=("$ROOT/tests/$SUITE")
 # shellcheck disable=SC2016 # $1 is for the inner shell
-find "$ROOT/tests/cli" "$ROOT/tests/unit" \( -name '*.sh' -o -name '*_test.c' \) -name "*${2:-}*" -print0 |
+find "${folders[@]}" \( -name '*.sh' -o -name '*_test.c' \) -name "*${2:-}*" -print0 |
     sort -z | xargs -0 -r -n1 -P"$(nproc)" bash -c 'run_file "$1"' -
 
 passed=$(cat "$SCRATCH"/*.result | grep -c '^ok')

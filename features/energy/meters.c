@@ -213,7 +213,7 @@ static void doubt_all(const struct dataset *data, struct meters *meters)
     if (!placed)
         meters->all.items->problem = "it is named after no node of the log; list its nodes in the "
                                      "site file, as in `rack1 = c[01-12]` under [meters]";
-    else if (read.from >= data->complete_to || read.to <= data->complete_from)
+    else if (read.from >= data->complete_to || read.to < data->complete_from)
         placed->problem = arena_format(&meters->texts,
                                        "its clock cannot be right, or it is of another time: the "
                                        "readings are from %s to %s, and the log from %s to %s",

@@ -59,3 +59,11 @@ test_a_change_must_stand_out_from_placebo_dates() {
     show before-after log --at 2025-04-28
     expect measure=wait_mean_hours change=3.9..4.1 verdict=rose
 }
+
+test_letters_with_no_effect_show_none_though_the_worst_cases_improve() {
+    follow_up_of 1 0 >table
+    expect name= like_change=0.03..0.2 change=-0.05..0.05 effect=unclear
+    # 30 points were planted, less what would pass 100%.
+    follow_up_of 1 1 >table
+    expect name= change=0.24..0.34 effect=better
+}

@@ -220,3 +220,25 @@ test_wildcards_that_pseudonyms_defeat_are_owned_up_to() {
     qwatt letters log -o out --anonymous --set 'letters.exempt_users=course*' 2>errors
     has errors 'those jobs are not exempt'
 }
+
+test_a_letter_that_was_sent_is_not_drafted_again_within_the_set_time() {
+    runs 4 ann gres/gpu=1 gres/gpuutil=5
+    runs 4 bob gres/gpu=1 gres/gpuutil=5
+    qwatt ingest log --db store --quiet
+    qwatt letters store -o out
+    refuses 2 'cannot have been sent on 2025-01-01' sent out/ann.eml --db store --on 2025-01-01
+    refuses 1 'is not among the drafts' sent out/cat.eml --db store
+    qwatt sent out/ann.eml --db store --on 2025-03-05
+    qwatt letters store -o again
+    expect_drafts again './bob.eml ./letters.csv'
+    qwatt letters store --explain ann >why
+    has why 2025-03-05
+    show follow-up store
+    expect name=ann use_before=0.05 use_after= 'effect=too early'
+    runs 4 ann gres/gpu=1 gres/gpuutil=8 7200 70
+    qwatt ingest log --db store --quiet
+    qwatt letters store -o later
+    expect_drafts later './ann.eml ./letters.csv'
+    qwatt letters store -o anonymous --anonymous
+    refuses 1 'names nobody' sent anonymous --db store
+}

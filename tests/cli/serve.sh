@@ -299,3 +299,35 @@ test_clients_share_one_result_while_the_store_is_read_again() {
     for client in 0 1 2 3; do wait "${clients[client]}"; done
     stop
 }
+
+test_a_job_a_what_if_and_advice_are_what_their_commands_print() {
+    local run=$ROOT/tests/lab/runs/today
+    serve "$run/jobs.sacct.gz" "$run/config"
+    get 'api/job?id=30' | jq -r .headline >headline
+    COLUMNS=1000 qwatt job 30 "$run/jobs.sacct.gz" "$run/config" >story
+    has story "$(cat headline)"
+    same <(get 'api/whatif?change=nodes%3D%2B2' | jq -S .rows) \
+        <(qwatt whatif "$run/jobs.sacct.gz" "$run/config" --change nodes=+2 --format json | jq -S .rows)
+    answers 400 colour "${url}api/whatif?change=colour%3Dblue"
+    answers 400 soon "${url}api/advise?goal=p90%3Dsoon"
+    stop
+}
+
+task_is() { get "api/progress?task=$1" | jq -e "$2"; }
+
+test_slow_work_tells_its_progress_is_bounded_and_ends_when_its_client_goes() {
+    local clients=()
+    serve "$SAMPLE" --threads 1
+    # Two run and sixteen wait.
+    for task in $(seq 18); do
+        curl --noproxy '*' -s "${url}api/advise?goal=p90%3D${task}m&task=$task" >/dev/null &
+        clients+=($!)
+        eventually task_is "$task" '.task != null'
+    done
+    task_is 18 '.task == "waiting for other requests"'
+    answers 503 '' "${url}api/advise"
+    get api/table/usage | jq -e '.total == 6'
+    kill "${clients[@]}"
+    for task in 18 1 2; do eventually task_is $task '.task == null'; done
+    stop
+}

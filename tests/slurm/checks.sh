@@ -63,22 +63,31 @@ test_2_a_second_ingest_refreshes_them_and_doubles_nothing() {
     expect node=c2 down_share=0.001..0.5
 }
 
-test_3_cpu_and_gpu_hours_equal_those_of_sreport() {
-    local from to cpu_s gpu_s window=(--since $((HOUR_END - 3600)) --until "$HOUR_END")
+test_3_cpu_gpu_and_billing_hours_equal_those_of_sreport() {
+    local from to cpu_s gpu_s billing_s window=(--since $((HOUR_END - 3600)) --until "$HOUR_END")
     from=$(TZ=$HOUR_ZONE date -d "@$((HOUR_END - 3600))" +%FT%T)
     to=$(TZ=$HOUR_ZONE date -d "@$HOUR_END" +%FT%T)
     TZ=$HOUR_ZONE sacctmgr -i rollup "$from" "$to"
-    TZ=$HOUR_ZONE sreport -nP -t seconds -T cpu,gres/gpu cluster utilization start="$from" end="$to" \
+    TZ=$HOUR_ZONE sreport -nP -t seconds -T cpu,gres/gpu,billing cluster utilization start="$from" end="$to" \
         format=TresName,Allocated >report
-    cpu_s=$(sed -n 's/^cpu|//p' report) gpu_s=$(sed -n 's/^gres.gpu|//p' report)
-    ((cpu_s > 0 && gpu_s > 0))
+    cpu_s=$(sed -n 's/^cpu|//p' report) gpu_s=$(sed -n 's/^gres.gpu|//p' report) billing_s=$(sed -n 's/^billing|//p' report)
+    ((cpu_s > 0 && gpu_s > 0 && billing_s > cpu_s))
     for source in --sacct "$STORE"; do
         show usage "$source" --by none "${window[@]}"
         awk -v cpu="$(cell '' cpu_hours)" -v gpu="$(cell '' gpu_hours)" \
             'BEGIN { printf "%.2f %.2f\n", cpu * 3600, gpu * 3600 }' >ours
         has ours "$cpu_s.00 $gpu_s.00"
     done
-    echo "sreport and qwatt: $cpu_s CPU-seconds, $gpu_s GPU-seconds" >"$SCRATCH/figures"
+    # Without the billing TRES, the weights of slurm.conf must give the same.
+    sacct -a -D -P --noconvert -S now-1hours -o JobID,Account,Partition,State,Submit,Start,End,Suspended,AllocTRES |
+        sed 's/billing=[0-9]*,//' >unbilled
+    for source in "$STORE" unbilled; do
+        show statement "$source" /etc/slurm/slurm.conf --by account "${window[@]}"
+        awk -v cpu="$(cell '' cpu_hours)" -v gpu="$(cell '' gpu_hours)" -v billing="$(cell '' billing_hours)" \
+            'BEGIN { printf "%.2f %.2f %.2f\n", cpu * 3600, gpu * 3600, billing * 3600 }' >ours
+        has ours "$cpu_s.00 $gpu_s.00 $billing_s.00"
+    done
+    echo "sreport and qwatt: $cpu_s CPU-seconds, $gpu_s GPU-seconds, $billing_s billing-seconds" >"$SCRATCH/figures"
 }
 
 test_4_slices_of_seconds_give_the_same_jobs_as_one_call() {
@@ -186,6 +195,7 @@ test_9_the_live_queue_has_what_only_squeue_knows() {
     job tasks true --array=1-2 --dependency="afterok:$second" -t 10 >tasks
     held=$(job held true --hold)
     await 60 recorded second PENDING
+    await 90 sh -c 'squeue -h -n tasks -o %r | grep Dependency'
     show queue --sacct --since 1h --set window.margin_days=0 --strict
     expect_rows 4
     expect "job_id=$(cat tasks)_2" reason=dependency "waiting_for=job $second" slurm_reason=Dependency
