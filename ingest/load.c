@@ -232,7 +232,8 @@ int add_site_to_store(struct dataset *data, const char *path, struct error *erro
     struct ingest ingest;
     struct store_summary summary;
     size_t added, total;
-    ingest_init(&ingest, &(struct read_options){0}, data);
+    const struct read_options options = {.fields = EVERY_FIELD};
+    ingest_init(&ingest, &options, data);
     int status = store_summarise(path, dataset_settings(data)->store_patience_s, &summary, error) ||
                  store_add(&ingest, path, &added, &total, error);
     ingest_release(&ingest);

@@ -11,6 +11,14 @@ set -- "$sample" --tz UTC --quiet --since 2025-03-01 --until 2025-03-20 --at 202
     --set node_prices.c01=1
 PATH=/nonexistent "$qwatt" report "$@" -o "$work" 2>/dev/null
 
+# Two tables need what the sample lacks: a letter that was sent, and a meter.
+"$qwatt" ingest "$sample/slurm.conf" --db "$work/store" --quiet
+printf '%s\n' file,name,topics,by,judged_to,anonymous draft,u064,gpu,user,2025-03-02,false >"$work/letters.csv"
+"$qwatt" sent "$work/draft" --db "$work/store" --quiet
+"$qwatt" show follow-up "$work/store" "$@" --format csv >"$work/tables/follow-up.csv"
+printf '%s\n' time,total_kw 2025-03-02T00:00,12 2025-03-02T01:00,12 >"$work/power.csv"
+"$qwatt" show meters "$work/power.csv" "$@" --format csv >"$work/tables/meters.csv"
+
 cat <<'END'
 # Tables
 

@@ -9,6 +9,8 @@
 #include "ingest/store/rules.h"
 #include "ingest/store/site.h"
 
+#include <assert.h>
+
 /* As in schema.sql: a job that lived longer than this is in an index. */
 #define LONG_LIFE_S (7 * DAY_S)
 /* Always loaded, to place a job in time, and to check it against the others. */
@@ -313,6 +315,8 @@ int store_add(struct ingest *ingest, const char *path, size_t *added, size_t *to
 {
     struct database database;
     size_t source_count = ingest->data->provenance.sources.count, incoming = ingest->jobs.count;
+    /* Stored jobs are taken out and written again, so a field that went unread would be lost. */
+    assert(ingest->options->fields == EVERY_FIELD);
     open_for(&database, ingest, path, true, error);
     struct store_summary before = read_summary(&database);
     if (before.jobs)

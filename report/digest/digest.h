@@ -9,7 +9,7 @@ enum { DIGEST_WEEKS = 9, DIGEST_MOST_LINES = 50 };
 #define DIGEST_SINCE "63d"
 
 /* The most urgent first. */
-enum change_kind {
+enum week_change_kind {
     CHANGE_INGEST,
     CHANGE_NODE,
     CHANGE_LOOP,
@@ -20,7 +20,7 @@ enum change_kind {
 };
 
 struct week_change {
-    enum change_kind kind;
+    enum week_change_kind kind;
     const char *subject;       /* a node, partition, user or meter; or "" */
     const char *what, *action; /* sentences */
     const char *table;         /* the words after `qwatt show` that give the evidence; or null */

@@ -136,10 +136,11 @@ test_the_work_of_unseen_gpus_is_not_taken_for_idle_power() {
 }
 
 test_reported_waste_reads_at_least_only_where_it_is_no_more() {
-    qwatt show waste "$INPUTS/energy-readings.txt" --columns all >text
+    qwatt show waste "$INPUTS/energy-readings.txt" --format markdown --columns all >text
     has text 'Reported waste, at least'
     # Job 3 reports all of a node that it shared with two others.
-    qwatt show waste "$SHARED" --columns all >text
+    qwatt show waste "$SHARED" --format markdown --columns all >text
+    has text 'Reported waste'
     lacks text 'at least'
 }
 

@@ -53,9 +53,11 @@ test_the_backtest_forecasts_the_later_half_and_beats_the_baselines() {
     same one table
     read -r error covered < <(awk -F, 'NR > 1 { d = log(1 + $5) - log(1 + $6); e += d < 0 ? -d : d
         c += $5 <= $7; if ($7 < $6) exit 1 } END { printf "%.8f %.8f\n", e / 1500, c / 1500 }' table)
+    # Most jobs start at once, which any bound covers. Of those that are predicted to wait, it covers nine in ten.
+    awk -F, 'NR > 1 && $6 >= 60 { jobs++; covered += $5 <= $7 } END { exit !(covered >= 0.86 * jobs && covered <= 0.95 * jobs && jobs > 300) }' table
     show wait-skill log
     expect 'partition= model=boosting' jobs=1500 "log_error=$error" "coverage=$covered" trusted=true
-    expect 'partition=p model=boosting' log_error=0..1 coverage=0.87..0.95
+    expect 'partition=p model=boosting' log_error=0..1 "coverage=$covered"
     expect 'partition= model=median' log_error=2..5 trusted=false chosen=false
     for model in ridge svr forest; do expect "partition= model=$model" trusted=true; done
 }

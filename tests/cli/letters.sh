@@ -228,7 +228,9 @@ test_a_letter_that_was_sent_is_not_drafted_again_within_the_set_time() {
     qwatt letters store -o out
     refuses 2 'cannot have been sent on 2025-01-01' sent out/ann.eml --db store --on 2025-01-01
     refuses 1 'is not among the drafts' sent out/cat.eml --db store
+    sqlite3 store 'SELECT * FROM records' >before
     qwatt sent out/ann.eml --db store --on 2025-03-05
+    same before <(sqlite3 store 'SELECT * FROM records')
     qwatt letters store -o again
     expect_drafts again './bob.eml ./letters.csv'
     qwatt letters store --explain ann >why

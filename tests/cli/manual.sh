@@ -9,10 +9,32 @@ test_the_readmes_examples_run() {
     sed -n '/^```sh$/,/^```$/p' "$ROOT/README.md" | sed '1d; $d' >examples
     sh -e examples >output 2>errors || die "$(tail -n 3 errors)"
     has output 'Only they have 4 GPUs'
-    [ -s advice/advice.html ]
+    [ -s qwatt.prom ]
     has output '\begin{tabular}'
     [ -s waits.libsvm ]
     grep -rq u064 drafts
+}
+
+# Each command of a `console` block prints the lines under it, in that order; "..." stands for any others.
+test_the_walk_throughs_show_what_the_program_prints() {
+    local line
+    ln -s "$ROOT/data-samples" .
+    # shellcheck disable=SC2016 # the backquotes are Markdown's
+    sed -n '/^```console$/,/^```$/p' "$ROOT"/docs/*.md >blocks
+    has blocks '$ qwatt advise'
+    while IFS= read -r line; do
+        case $line in
+        '```'* | ...) ;;
+        '$ '*) eval "${line#$ }" >output 2>errors </dev/null || die "$line: $(cat errors)" ;;
+        *)
+            grep -nxF -m1 -- "$line" output >found || die "not printed: $line"
+            sed -i "1,$(cut -d: -f1 found)d" output
+            ;;
+        esac
+    done <blocks
+    [ -s advice/advice.html ]
+    [ -s drafts/u064.eml ]
+    grep -A1 '^The cheapest' "$ROOT/README.md" | same - <(grep -A1 '^The cheapest' blocks)
 }
 
 test_the_page_of_tables_is_current() {

@@ -95,7 +95,7 @@ test_now_uses_nothing_later() {
     make_site
     pending 101 900
     show queue log slurm.conf
-    mv table then
+    mv table earlier
     sed -i '/^10[01]|/d' log
     t=$((NOON - 1200))
     cat >>log <<END
@@ -104,7 +104,7 @@ test_now_uses_nothing_later() {
 102|102|bob|late|p|COMPLETED|$((NOON + 1))|$((NOON + 1))|$((NOON + 9010))|$((NOON + 9020))|10|240|4|4|1|n1|None|sbatch a
 END
     show queue log slurm.conf --now 2025-04-01T12:00
-    same <(cut -d, -f1-11 then) <(cut -d, -f1-11 table)
+    same <(cut -d, -f1-11 earlier) <(cut -d, -f1-11 table)
     expect job_id=101 slurm_reason=
     qwatt ingest log slurm.conf --db store 2>errors
     mv table of_log

@@ -301,7 +301,7 @@ test_clients_share_one_result_while_the_store_is_read_again() {
 }
 
 test_a_job_a_what_if_and_advice_are_what_their_commands_print() {
-    local run=$ROOT/tests/lab/runs/today
+    local run=$INPUTS/../lab/runs/today
     serve "$run/jobs.sacct.gz" "$run/config"
     get 'api/job?id=30' | jq -r .headline >headline
     COLUMNS=1000 qwatt job 30 "$run/jobs.sacct.gz" "$run/config" >story

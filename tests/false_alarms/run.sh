@@ -32,3 +32,10 @@ for fault in outage flaky licence crash; do
 done
 row 'A node that fails every job for four hours' '' "$(rate_of_finding_the_node "$many" hole 0.95)"
 row "A change in \`before-after\`" "$(rate_of_false_changes "$many")" "$(rate_of_finding_the_change "$many")"
+ten=$(seq "$2" $(($2 + 9)))
+row 'Any change in the digest, under a steady load' "$(rate_of_alarms "$ten" 0)" ''
+row 'The same, where demand and rates of failure wander' "$(rate_of_alarms "$ten" 1)" ''
+for event in loop:loop,u7 node:node,n05 waits:waits,batch waster:waste,u3 meter:meter,n; do
+    row "The digest finds the planted \`${event%:*}\`" '' "$(rate_of_finding_the_event "$many" "${event%:*}" "${event#*:}")"
+done
+row "An effect of letters in \`follow-up\`" "$(rate_of_effects "$many" 0)" "$(rate_of_effects "$ten" 1)"

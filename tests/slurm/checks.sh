@@ -192,13 +192,13 @@ test_9_the_live_queue_has_what_only_squeue_knows() {
     first=$(job first 'sleep 3000' -w c1 --exclusive -t 30)
     await 60 recorded first RUNNING
     second=$(job second true -w c1 --exclusive -t 30)
-    job tasks true --array=1-2 --dependency="afterok:$second" -t 10 >tasks
+    job tasks true --array=1-2 --dependency="afterok:$second" -t 10 >array
     held=$(job held true --hold)
     await 60 recorded second PENDING
     await 90 sh -c 'squeue -h -n tasks -o %r | grep Dependency'
     show queue --sacct --since 1h --set window.margin_days=0 --strict
     expect_rows 4
-    expect "job_id=$(cat tasks)_2" reason=dependency "waiting_for=job $second" slurm_reason=Dependency
+    expect "job_id=$(cat array)_2" reason=dependency "waiting_for=job $second" slurm_reason=Dependency
     expect "job_id=$held" reason=held slurm_reason=JobHeldUser start_p50=
     [ -n "$(cell "job_id=$second" start_p50)" ]
     qwatt job "$first" --sacct --strict >story
