@@ -21,7 +21,7 @@ static int submit_before(const struct ingest *ingest, double time, size_t count,
     EACH (job, ingest->jobs)
         if (job->submit < time)
             PUSH(earlier, job->submit);
-    *submit = earlier.count >= count
+    *submit = earlier.count && earlier.count >= count
                   ? earlier.items[sort_values(earlier.items, earlier.count) - count]
                   : MISSING;
     free(earlier.items);

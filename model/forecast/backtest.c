@@ -247,7 +247,7 @@ static void adjust_bounds(struct backtest *backtest)
     for (uint32_t i = 0; i < backtest->count; i++) {
         uint32_t job = backtest->jobs[i];
         double now = job_arrival(target->data, &target->data->jobs[job]);
-        while (heap_next_time(&decided) < now) {
+        while (decided.count && heap_next_time(&decided) < now) {
             uint64_t value = heap_pop(&decided).value;
             uint32_t row = (uint32_t)(value >> 32), at = (uint32_t)value;
             trackers[at].undecided--;

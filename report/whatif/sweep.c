@@ -129,7 +129,7 @@ static void fill_grid(const struct whatif *whatif, const struct table *table, st
         chart_add_series(chart, "target", COLOUR_GREY);
     for (size_t row = 0; row < table_rows(table); row++) {
         size_t index = scenario_of(whatif, table, row);
-        if (sweep_has_row(whatif, table, row))
+        if (values && sweep_has_row(whatif, table, row))
             hours[index % values * (lines + 1) + index / values] =
                 figure_at(table, row, "expected", whatif->target.measure) / HOUR_S;
     }

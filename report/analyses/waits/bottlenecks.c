@@ -18,20 +18,23 @@ static const struct {
                           "Consider raising"},
     [BOTTLENECK_WIDE_JOB] = {"wide_job", "Wide job",
                              "More nodes would help, or a lower priority for large jobs. `qwatt "
-                             "advise` compares them."},
+                             "advise` compares them.",
+                             NULL},
     [BOTTLENECK_TIME_LIMIT] = {"time_limit", "Time limit",
                                "Time limits nearer to the run times would let backfill start "
-                               "them. `qwatt advise` says how much that gains."},
+                               "them. `qwatt advise` says how much that gains.",
+                               NULL},
     [BOTTLENECK_RESERVATION] = {"reservation", "Reservation",
                                 "Look at when the partition is closed or reserved before adding "
                                 "nodes to it.",
                                 "Reconsider"},
     [BOTTLENECK_OUTAGE] = {"outage", "Outage",
-                           "Look at why these nodes were out of service before adding more."},
+                           "Look at why these nodes were out of service before adding more.", NULL},
     [BOTTLENECK_UNKNOWN] = {"unknown", "Unknown",
                             "By the log these jobs would have fitted, so more nodes may not help. "
                             "Look for limits, dependencies, reservations and other jobs that it "
-                            "does not record."},
+                            "does not record.",
+                            NULL},
 };
 
 static int run(const struct query *query, struct table *table, struct error *error)
