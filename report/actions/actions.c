@@ -27,8 +27,11 @@ static void say_gain(const struct dataset *data, const struct action *action, st
                     say_share(action->share).text);
         return;
     }
-    strbuf_addf(out, "%s %s, which is %s of all.", say_count(round(action->amount)).text,
-                units[action->measure], say_share(action->share).text);
+    strbuf_addf(out, "%s %s, which is %s of %s.", say_count(round(action->amount)).text,
+                units[action->measure], say_share(action->share).text,
+                action->measure == GAIN_WAITING    ? "all waiting"
+                : action->measure == GAIN_FAILURES ? "all failures"
+                                                   : "all that were held");
     if (fabs(energy.kwh) >= 1)
         strbuf_addf(out, " It also %s %s.", energy.kwh > 0 ? "saves up to" : "adds about",
                     say_energy_and_cost(data, (struct energy_figure){fabs(energy.kwh),

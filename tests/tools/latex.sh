@@ -19,7 +19,7 @@ test_the_samples_paper_compiles_with_the_runs_own_settings_and_nothing_too_wide(
 }
 
 test_names_from_logs_stay_text() {
-    sed 's/|batch|/|a_b$%\&#\\input{x}^~|/' "$INPUTS/waits.txt" >log
+    sed 's/|cpu|/|a_b$%\&#\\input{x}^~|/' "$INPUTS/waits.txt" >log
     qwatt report log -o out --quiet
     compile out
     has text 'input{x}'
