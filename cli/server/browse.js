@@ -71,8 +71,7 @@ function chooseMetric(state, page) {
     const metrics = page.columns.filter(({ name }) => page.metrics.includes(name));
     const order = reportNamed(state.table)?.order;
     const metric = metrics.find(({ name }) => name === state.metric) || (page.charts.length ? undefined
-        : metrics.find(({ name }) => name === order) || metrics.find(({ name, main }) => main && name !== "jobs")
-            || metrics.find(({ name }) => !name.endsWith("jobs")) || metrics[0]);
+        : metrics.find(({ name }) => name === order) || metrics.find(({ name, main }) => main && name !== "jobs") || (order ? undefined : metrics[0]));
     const options = metrics.map(({ name, label }) => [name, label]);
     if (page.charts.length || !metric) options.unshift(["", page.charts.length ? "Standard charts" : "None"]);
     offer("metric", options, metric ? metric.name : "");

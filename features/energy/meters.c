@@ -33,10 +33,12 @@ static const char *listed_nodes(const struct settings *settings, const char *nam
 /* Prometheus names a node as node01.example.org:9100. */
 static uint32_t node_named(const struct cluster *cluster, const char *name)
 {
+    struct span host = {name, strcspn(name, ".:")};
     uint32_t node = cluster_find_node(cluster, 0, (struct span){name, strcspn(name, ":")});
-    return node != NO_INDEX
-               ? node
-               : cluster_find_node(cluster, 0, (struct span){name, strcspn(name, ".:")});
+    node = node != NO_INDEX ? node : cluster_find_node(cluster, 0, host);
+    for (uint32_t i = 0; node == NO_INDEX && i < cluster->nodes.count; i++)
+        node = span_is_nocase(host, cluster->nodes.items[i].name) ? i : NO_INDEX;
+    return node;
 }
 
 static bool names_whole_cluster(const char *name)

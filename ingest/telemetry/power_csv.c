@@ -9,6 +9,7 @@
 
 #define TIME_HEADINGS "time,timestamp,datetime,date,date_time,date time,ts,_time,epoch"
 #define NAME_HEADINGS "node,nodename,host,hostname,instance,rack,room,meter,pdu,name,device,sensor"
+#define DELIMITERS ",;\t|"
 /* Words in a heading that say what is measured, and not which meter it is. */
 #define QUANTITY_WORDS "power,energy,value,reading,counter,total,active,avg,mean"
 
@@ -26,7 +27,7 @@ struct meter_table {
         const char *meter;
     })
     values;
-    bool states_units;
+    bool states_units, comma_is_decimal;
     enum date_order order;
     struct power_reader reader;
 };
@@ -100,16 +101,9 @@ static void table_free(struct meter_table *table)
     free(table);
 }
 
-/* Null if the input is no such table. */
-static struct meter_table *table_open(const struct input *input)
+static bool read_header(struct meter_table *table, struct span line)
 {
-    struct meter_table *table = xcalloc(1, sizeof(*table));
-    struct span rest = input->head, line = span_of("");
-    while (rest.length && (!line.length || line.at[0] == '#' || span_starts(line, "sep=")))
-        line = span_trim(span_take_line(&rest));
-    table->body = rest.at;
-    table->dialect.quoted = true;
-    for (const char *mark = ",;\t|"; *mark; mark++) {
+    for (const char *mark = DELIMITERS; *mark; mark++) {
         table->dialect.delimiter = (struct span){mark, 1};
         split_line(&table->dialect, line, &table->cells, &table->scratch);
         table->width = table->cells.count < MOST_CELLS ? table->cells.count : MOST_CELLS;
@@ -119,8 +113,36 @@ static struct meter_table *table_open(const struct input *input)
             break;
         }
     }
-    if (table->values.count)
-        return table;
+    return table->values.count;
+}
+
+/* A line of one cell, which a spreadsheet follows with empty ones. */
+static bool is_title(struct span line)
+{
+    while (line.length && strchr(DELIMITERS, span_end(line)[-1]))
+        line.length--;
+    return !span_find(line, '|') && !span_find(line, ';') && !span_find(line, '\t');
+}
+
+/* Null if the input is no such table. A header under a title must state its units. */
+static struct meter_table *table_open(const struct input *input)
+{
+    enum { MOST_TITLES = 4 };
+    struct meter_table *table = xcalloc(1, sizeof(*table));
+    struct span rest = input->head;
+    table->dialect.quoted = true;
+    for (int titles = 0; rest.length && titles <= MOST_TITLES;) {
+        struct span line = span_trim(span_take_line(&rest));
+        if (!line.length || line.at[0] == '#' || span_starts(line, "sep="))
+            continue;
+        if (read_header(table, line) && (!titles || table->states_units)) {
+            table->body = rest.at;
+            table->comma_is_decimal =
+                span_is(table->dialect.delimiter, ";") && span_find(rest, ',');
+            return table;
+        }
+        titles += is_title(line) && !table->values.count ? 1 : MOST_TITLES + 1;
+    }
     table_free(table);
     return NULL;
 }
@@ -163,11 +185,27 @@ static bool read_time(struct meter_table *table, struct batch *batch, struct tim
     return status == TIMESTAMP_OK;
 }
 
+/* With a decimal comma, and perhaps points or spaces between groups of three digits. */
+static bool read_continental(struct span text, double *value)
+{
+    char digits[64];
+    size_t count = 0;
+    for (size_t i = 0; i < text.length && count < sizeof(digits); i++) {
+        size_t mark = text.at[i] == '.' || text.at[i] == ' '      ? 1
+                      : span_starts(span_skip(text, i), "\u00a0") ? strlen("\u00a0")
+                                                                  : 0;
+        struct span after = span_skip(text, i + mark);
+        if (mark && count && span_starts_like(after, "000") && !span_starts_like(after, "0000"))
+            i += mark;
+        digits[count++] = text.at[i] == ',' ? '.' : text.at[i];
+    }
+    return count < sizeof(digits) && span_number((struct span){digits, count}, value);
+}
+
 /* A cell may carry its own unit, as in "1.2 kW". False for one that is blank or unreadable. */
 static bool read_value(const struct meter_table *table, struct span text, double *value,
                        struct power_unit *unit, struct batch *batch)
 {
-    bool comma_is_decimal = span_is(table->dialect.delimiter, ";");
     struct span number = text;
     if (!text.length || means_missing(text))
         return false;
@@ -176,11 +214,17 @@ static bool read_value(const struct meter_table *table, struct span text, double
     struct span own_unit = span_skip(text, number.length);
     number = span_trim(number);
     *unit = own_unit.length ? power_unit_of(own_unit) : *unit;
-    bool good = span_number(number, value) ||
-                (comma_is_decimal ? span_take_number(&number, ',', value) && !number.length
-                                  : grouped_number(number, true, value));
+    bool good = table->comma_is_decimal
+                    ? read_continental(number, value)
+                    : span_number(number, value) || grouped_number(number, true, value);
     if (!good || (own_unit.length && unit->size == 0))
         batch_fault(batch, FAULT_VALUE, text, "unreadable power reading");
+    else if (unit->size == 1 && !table->comma_is_decimal &&
+             span_is(table->dialect.delimiter, ";") && may_have_thousands_point(number))
+        batch_fail(batch,
+                   "the point in '%.*s' could mark thousands or decimals; save the file with "
+                   "commas between its cells",
+                   SPAN_BRIEF(text));
     else if (unit->size == 0)
         batch_fail(batch, "these look like power readings, but nothing states their unit; end the "
                           "heading with it, as in power_w or energy_kwh, or set meter.unit");
@@ -275,6 +319,8 @@ static int read_meters(struct input *input, struct error *error)
         input_skip_to(input, table->body);
         find_date_order(table, input->head);
         status = lines_read(input, parse_line, table, true, error);
+        if (!status && !table->reader.places.count)
+            input_notice(input, "it has a header of power readings, but no reading");
     }
     table_free(table);
     return status;

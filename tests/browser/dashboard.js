@@ -143,11 +143,14 @@ module.exports = {
     async "GPU tables chart GPUs at first, and energy is in kWh throughout"(fixture) {
         const { browser } = fixture;
         const url = await fixture.serve(fixture.sample);
-        for (const table of ["gpu&by=user", "gpu-waits", "gpu-fit", "gpu-balance&by=user", "gpu-nodes"]) {
+        for (const table of ["gpu&by=user", "gpu-waits", "gpu-fit", "gpu-nodes"]) {
             await open(browser, `${url}?table=${table}`);
             assert.match((await texts(browser, "figure"))[0], /GPU/);
             assert.doesNotMatch((await texts(browser, "figure .heading"))[0], /^Jobs/);
         }
+        // No GPU of the sample was stranded, and a count of jobs is no stand-in.
+        await open(browser, `${url}?table=gpu-balance&by=user`);
+        assert.deepEqual(await texts(browser, "figure"), []);
         for (const table of ["jobs", "energy", "job-summary"]) {
             await open(browser, `${url}?table=${table}`);
             assert.doesNotMatch((await texts(browser, "#result td")).join("|"), /\d [kM]?J\b/);

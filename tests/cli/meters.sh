@@ -53,6 +53,16 @@ test_the_same_readings_give_the_same_in_other_shapes_and_from_a_store() {
     expect meter=n1 metered_kwh=1.9999..2.0001
 }
 
+test_a_spreadsheets_title_capitals_and_thousands_are_read_and_an_ambiguous_point_is_not() {
+    two_nodes
+    printf '%s\n' 'Readings, March;;' ';;' 'Time;N1 (W);N2 (W)' "$T;1.200,0;150,5" "$((T + 3600));1 200;150,5" >power.csv
+    show meters log slurm.conf power.csv
+    expect meter=N1 metered_kwh=1.2
+    expect meter=N2 metered_kwh=0.1505
+    printf '%s\n' 'time;n1_w' "$T;950" "$((T + 3600));1.200" >power.csv
+    refuses 1 "power.csv:3: the point in '1.200' could mark" show meters log slurm.conf power.csv
+}
+
 test_a_gap_and_a_reset_are_missing_and_not_zero() {
     two_nodes
     # n1 has no reading between hours 4 and 6, and n2's counter starts again from zero in its fourth hour.
