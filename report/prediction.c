@@ -226,12 +226,17 @@ static struct energy_forecast energy_in(const struct question *question,
         return (struct energy_forecast){forecast->joules, forecast->joules_range};
     if (!known(watts * forecast->likely_elapsed_s))
         return (struct energy_forecast){MISSING, {MISSING, MISSING}};
-    if (known(factors.low))
-        table_note(question->table, "The energy is estimated from nominal watts. Its range allows "
-                                    "for their error, and for that of the run time.");
-    return (struct energy_forecast){watts * forecast->likely_elapsed_s,
-                                    {watts * forecast->shortest_s * or_else(factors.low, 1),
-                                     watts * forecast->longest_s * or_else(factors.high, 1)}};
+    double likely_s = forecast->likely_elapsed_s;
+    if (!known(factors.low))
+        return (struct energy_forecast){
+            watts * likely_s, {watts * forecast->shortest_s, watts * forecast->longest_s}};
+    table_note(question->table,
+               "The energy is estimated from nominal watts. Its range allows "
+               "for their error, and where there are like jobs, for that of the run time.");
+    return (struct energy_forecast){
+        watts * likely_s,
+        {watts * or_else(forecast->shortest_s, likely_s) * factors.low,
+         watts * or_else(forecast->longest_s, likely_s) * factors.high}};
 }
 
 /* The tasks run so many at a time: within the throttle, and as many as one user has had lately. */
@@ -328,11 +333,14 @@ static void add_row(const struct question *question, const struct predictor_part
     if (known(question->submission->tasks))
         TABLE_NUMBERS(table, last_task_wait_s(question, &placed, &forecast, asked));
     if (asked)
-        table_note(table, "Taken%s%s as %s, %s and %s, with %s of memory and a time limit of %s.",
+        table_note(table, "Taken%s%s as %s, %s and %s, with %s of memory and %s%s.",
                    *partition->name ? " in " : "", partition->name,
                    say_counted(request->nodes, "node").text, say_counted(request->cpus, "CPU").text,
-                   say_counted(request->gpus, "GPU").text, say_bytes(request->mem_bytes).text,
-                   say_seconds(request->timelimit_s).text);
+                   say_counted(request->gpus, "GPU").text,
+                   known(request->mem_bytes) ? say_bytes(request->mem_bytes).text
+                                             : "an unknown amount",
+                   known(request->timelimit_s) ? "a time limit of " : "no known time limit",
+                   known(request->timelimit_s) ? say_seconds(request->timelimit_s).text : "");
 }
 
 static void note_skill(struct table *table, const struct forecaster *forecaster,

@@ -88,7 +88,7 @@ struct job_forecast {
     double wait_s, wait_bound_s, joules; /* medians, but for the bound; missing with no model */
     struct energy_range joules_range;    /* that four in five such jobs are within */
     double likely_elapsed_s;             /* going by similar jobs; missing if the log cannot tell */
-    double shortest_s, longest_s;        /* of the latest of those */
+    double shortest_s, longest_s;        /* of the latest of those; missing if there are few */
     /* The groups of features that moved the wait's median most, greatest first. */
     struct contribution {
         const struct feature *feature; /* the group's strongest */

@@ -45,7 +45,7 @@ static void rank_contributions(struct job_forecast *forecast, const double *each
 
 /* The shortest and the longest of nine jobs hold a tenth between them four times in five. */
 static void add_run_times(struct job_forecast *forecast, const struct queue_state *queue,
-                          const struct queue_request *request)
+                          const struct queue_request *request, double limit_s)
 {
     static const enum peer_kind nearest[] = {PEERS_SAME_REQUEST, PEERS_SIZE};
     forecast->shortest_s = forecast->longest_s = MISSING;
@@ -56,9 +56,21 @@ static void add_run_times(struct job_forecast *forecast, const struct queue_stat
             forecast->longest_s = greater(forecast->longest_s, expm1((double)runs[k]));
         }
     }
-    forecast->shortest_s = lesser(or_else(forecast->shortest_s, 0), forecast->likely_elapsed_s);
-    forecast->longest_s =
-        greater(lesser(forecast->longest_s, request->timelimit_s), forecast->likely_elapsed_s);
+    if (!known(forecast->likely_elapsed_s))
+        return;
+    /* Only a log without time limits gives a run that is longer than the one asked for. */
+    if (forecast->likely_elapsed_s > limit_s) {
+        double share = limit_s / forecast->likely_elapsed_s;
+        forecast->joules *= share;
+        forecast->joules_range.low *= share;
+        forecast->joules_range.high *= share;
+        forecast->likely_elapsed_s = limit_s;
+    }
+    if (known(forecast->shortest_s)) {
+        forecast->shortest_s = lesser(forecast->shortest_s, forecast->likely_elapsed_s);
+        forecast->longest_s =
+            greater(lesser(forecast->longest_s, limit_s), forecast->likely_elapsed_s);
+    }
 }
 
 struct job_forecast predictor_forecast(const struct predictor *predictor,
@@ -69,7 +81,7 @@ struct job_forecast predictor_forecast(const struct predictor *predictor,
     const struct forecaster *wait = &predictor->wait, *energy = &predictor->energy;
     uint64_t fields = predictor->info.fields;
     float values[FEATURE_COUNT], later[FEATURE_COUNT];
-    double contributions[FEATURE_COUNT] = {0};
+    double contributions[FEATURE_COUNT] = {0}, limit_s = request.timelimit_s;
     /* As the log would have recorded it, so that it falls in the peer groups of similar jobs. */
     request.gpus = fields & HAS(GPUS) ? request.gpus : MISSING;
     request.mem_bytes = fields & HAS(MEM) ? request.mem_bytes : MISSING;
@@ -103,7 +115,7 @@ struct job_forecast predictor_forecast(const struct predictor *predictor,
             greater(unscaled(apply(energy, &energy->bound, values, NULL) +
                              energy->info.bound_shifts[0]),
                     forecast.joules)};
-    add_run_times(&forecast, queue, &request);
+    add_run_times(&forecast, queue, &request, limit_s);
     rank_contributions(&forecast, contributions, values, dropped | TRAIT_ASSUMED);
     return forecast;
 }

@@ -35,7 +35,11 @@ static void add_energy(const struct report *report, struct strbuf *out)
     if (!has_rows(report, &energy_analysis))
         return;
     const struct energy_sums *all = energy_sums_in_all(report->query);
-    if (!(all->metered_cpu_s > 0))
+    if (!(all->metered_cpu_s > 0) && energy_has_readings(report->query->data) &&
+        !dataset_has(report->query->data, HAS(ENERGY)))
+        strbuf_adds(out, " The jobs' energy is estimated, from watts that were fitted for each "
+                         "node type to meters outside the scheduler.");
+    else if (!(all->metered_cpu_s > 0))
         strbuf_adds(out, " None of these jobs was metered, so their energy is an estimate.");
     else
         strbuf_addf(out, " Energy readings cover %s of the allocated CPU-hours%s. %s",

@@ -171,3 +171,14 @@ test_a_later_ingest_leaves_the_models_beside_the_store() {
     [ -e "$XDG_CACHE_HOME/qwatt" ]
     same shared table
 }
+
+test_an_energy_with_no_like_jobs_has_no_range_and_no_job_outlasts_its_limit() {
+    # 100 jobs of 2 CPUs, which draw 100 W for three hours; the log has no time limits, and only some readings.
+    awk 'BEGIN { print "JobID|State|Submit|Start|End|NCPUS|ConsumedEnergyRaw"
+        for (i = 1; i <= 100; i++) printf "%d|COMPLETED|%d|%d|%d|2|%s\n", i, 1.7e9 + i * 2e4, 1.7e9 + i * 2e4, 1.7e9 + i * 2e4 + 10800, i % 4 ? "" : 1080000 }' >log
+    qwatt predict log --format csv -- -c 2 -t 60 >table
+    expect '' energy_j=360000 energy_low_j=360000 energy_high_j=360000
+    sed -i '1~5!s/|1080000$/|/' log
+    qwatt predict log --format csv -- -c 64 -t 60 >table
+    expect '' energy_low_j= energy_high_j=
+}

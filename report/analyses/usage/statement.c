@@ -168,7 +168,7 @@ const struct analysis statement_analysis = {
     .about = "Hours, Slurm's billing units, energy, cost and CO2. The energy of idle nodes is "
              "shared out, so that the rows add up to the whole cluster.",
     .section = SECTION_USAGE,
-    .needs = HAS(ELAPSED),
+    .needs = HAS(STATE),
     .by = "account",
     .order = "total_kwh",
     .run = run,
