@@ -79,7 +79,7 @@ test_3_cpu_gpu_and_billing_hours_equal_those_of_sreport() {
         has ours "$cpu_s.00 $gpu_s.00"
     done
     # Without the billing TRES, the weights of slurm.conf must give the same.
-    sacct -a -D -P --noconvert -S now-1hours -o JobID,Account,Partition,State,Submit,Start,End,Suspended,AllocTRES |
+    sacct -a -D -P --noconvert -S now-1hours -o JobID,Account,Partition,State,Submit,Start,End,ElapsedRaw,Suspended,AllocTRES |
         sed 's/billing=[0-9]*,//' >unbilled
     for source in "$STORE" unbilled; do
         show statement "$source" /etc/slurm/slurm.conf --by account "${window[@]}"
