@@ -116,7 +116,7 @@ static bool read_header(struct meter_table *table, struct span line)
     return table->values.count;
 }
 
-/* A line of one cell, which a spreadsheet follows with empty ones. */
+/* A title may hold commas, and a spreadsheet may follow it with empty cells. */
 static bool is_title(struct span line)
 {
     while (line.length && strchr(DELIMITERS, span_end(line)[-1]))
@@ -186,7 +186,7 @@ static bool read_time(struct meter_table *table, struct batch *batch, struct tim
 }
 
 /* With a decimal comma, and perhaps points or spaces between groups of three digits. */
-static bool read_continental(struct span text, double *value)
+static bool read_decimal_comma(struct span text, double *value)
 {
     char digits[64];
     size_t count = 0;
@@ -215,7 +215,7 @@ static bool read_value(const struct meter_table *table, struct span text, double
     number = span_trim(number);
     *unit = own_unit.length ? power_unit_of(own_unit) : *unit;
     bool good = table->comma_is_decimal
-                    ? read_continental(number, value)
+                    ? read_decimal_comma(number, value)
                     : span_number(number, value) || grouped_number(number, true, value);
     if (!good || (own_unit.length && unit->size == 0))
         batch_fault(batch, FAULT_VALUE, text, "unreadable power reading");
